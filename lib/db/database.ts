@@ -1,0 +1,54 @@
+import { PrismaPg } from "@prisma/adapter-pg";
+import pg from "pg";
+import type { Logger } from "@/lib/telemetry/logger";
+import { Prisma, PrismaClient } from "./generated/client";
+
+export type Transaction = Prisma.TransactionClient;
+
+const SERVER_POOL_SIZE = 10;
+const CONNECT_TIMEOUT_MS = 10_000;
+const TRANSACTION_TIMEOUT_MS = 30_000;
+
+/** Portico's own database. The embedded one takes a single connection, which everything shares. */
+export class Database {
+  readonly pool: pg.Pool;
+  readonly prisma: PrismaClient;
+
+  constructor(
+    connection: pg.PoolConfig,
+    readonly embedded: boolean,
+    log: Logger,
+  ) {
+    this.pool = new pg.Pool({
+      application_name: "portico",
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      keepAlive: true,
+      ...(embedded
+        ? { max: 1, idleTimeoutMillis: 0 }
+        : // Prisma writes instants without an offset, so the session must read them as UTC.
+          { max: SERVER_POOL_SIZE, onConnect: (client) => client.query("SET TIME ZONE 'UTC'") }),
+      ...connection,
+    });
+    this.pool.on("error", (error) => log.warn(`Lost a database connection: ${error.message}`));
+    // A connection that breaks while it is lent out fails its query, and must not fail the process.
+    this.pool.on("connect", (client) => client.on("error", () => {}));
+    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool) });
+  }
+
+  /** Inside `work`, use `tx` alone: anything else would wait for the connection that it holds. */
+  transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+    return this.prisma.$transaction(work, {
+      maxWait: CONNECT_TIMEOUT_MS,
+      timeout: TRANSACTION_TIMEOUT_MS,
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.prisma.$disconnect();
+    await this.pool.end();
+  }
+}
+
+export function isUniqueViolation(error: unknown): boolean {
+  return error instanceof Prisma.PrismaClientKnownRequestError && error.code === "P2002";
+}

@@ -1,0 +1,20 @@
+import type { Route } from "@/lib/http/records";
+import type { Invoker } from "@/lib/operations/invoker";
+import type { Core } from "./core";
+import type { IdentityWiring } from "./wire-identity";
+import type { PlatformWiring } from "./wire-platform";
+import type { ScriptsWiring } from "./wire-scripts";
+
+interface Below {
+  core: Core;
+  invoker: Invoker;
+  identity: IdentityWiring;
+  platform: PlatformWiring;
+  scripts: ScriptsWiring;
+}
+
+export async function wireEndpoints(_below: Below) {
+  return { operations: {}, routes: [] as Route[] };
+}
+
+export type EndpointsWiring = Awaited<ReturnType<typeof wireEndpoints>>;

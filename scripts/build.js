@@ -1,0 +1,87 @@
+// Builds what is missing or stale: `node scripts/build.js [prisma|server|portal]`.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+
+const root = path.resolve(import.meta.dirname, "..");
+process.chdir(root);
+
+const env = {
+  ...process.env,
+  NEXT_TELEMETRY_DISABLED: "1",
+  CHECKPOINT_DISABLE: "1",
+  // Generating needs no engine, and Prisma downloads one unless this names a file.
+  PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
+};
+
+function node(...args) {
+  execFileSync(process.execPath, args, { env, stdio: ["ignore", process.stderr, "inherit"] });
+}
+
+function filesUnder(entry) {
+  if (!fs.existsSync(entry)) return [];
+  if (fs.statSync(entry).isFile()) return [entry];
+  return fs.readdirSync(entry).flatMap((name) => filesUnder(path.join(entry, name)));
+}
+
+function digest(inputs) {
+  const hash = createHash("sha256");
+  for (const file of [...inputs, "package-lock.json"].flatMap(filesUnder)) {
+    if (!/\.test\.ts$|testing/.test(file)) hash.update(file).update(fs.readFileSync(file));
+  }
+  return hash.digest("hex");
+}
+
+/** Runs `build` unless `output` was made from these same inputs. */
+async function step(label, inputs, output, build) {
+  const stamp = path.join(output, ".built-from");
+  const current = digest(inputs);
+  if (fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === current) return;
+  console.error(`${label}…`);
+  await build();
+  fs.writeFileSync(stamp, current);
+}
+
+async function bundleServer() {
+  const { build } = await import("esbuild");
+  const children = filesUnder("lib").filter((file) => file.endsWith(".child.ts"));
+  const options = {
+    bundle: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    target: "node20",
+    outdir: "dist",
+    entryNames: "[name]",
+    logLevel: "warning",
+  };
+  fs.rmSync("dist", { recursive: true, force: true });
+  // Split, so that a command loads only what it uses. A child is one file, which starts faster.
+  const entryPoints = ["lib/cli/main.ts", "lib/server/next-runtime.ts"].filter(fs.existsSync);
+  await Promise.all([
+    build({ ...options, entryPoints, splitting: true }),
+    build({ ...options, entryPoints: children }),
+  ]);
+}
+
+const steps = {
+  prisma: () =>
+    step("Generating the database client", ["prisma/schema"], "lib/db/generated", () =>
+      node("node_modules/prisma/build/index.js", "generate", "--schema", "prisma/schema"),
+    ),
+  server: () => step("Bundling the server", ["lib", "scripts/build.js"], "dist", bundleServer),
+  portal: () =>
+    step(
+      "Building the portal (a minute or two)",
+      ["app", "components", "lib", "public", "next.config.js", "proxy.ts", "instrumentation.ts"],
+      ".next",
+      () => node("node_modules/next/dist/bin/next", "build"),
+    ),
+};
+
+const last = process.argv[2] ?? "portal";
+for (const [name, run] of Object.entries(steps)) {
+  await run();
+  if (name === last) break;
+}
