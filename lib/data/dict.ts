@@ -1,0 +1,54 @@
+import { type Data, type DataRecord, WholeFloat } from "./data";
+
+export type DataDict = DataRecord | ReadonlyMap<Data, Data>;
+
+export function isList(value: Data | undefined): value is readonly Data[] {
+  return Array.isArray(value);
+}
+
+function isMap(dict: DataDict): dict is ReadonlyMap<Data, Data> {
+  return dict instanceof Map;
+}
+
+export function isDict(value: Data | undefined): value is DataDict {
+  if (typeof value !== "object" || value === null) return false;
+  return !(Array.isArray(value) || value instanceof WholeFloat || value instanceof Uint8Array);
+}
+
+export function dictGet(dict: DataDict, key: string): Data | undefined {
+  if (isMap(dict)) return dict.get(key);
+  return Object.hasOwn(dict, key) ? dict[key] : undefined;
+}
+
+export function dictEntries(dict: DataDict): [Data, Data][] {
+  return isMap(dict) ? [...dict] : Object.entries(dict);
+}
+
+/** Whether a record keeps `key` as a plain entry, in the place where it was added. */
+export function fitsRecord(key: Data): key is string {
+  if (typeof key !== "string") return false;
+  const first = key.charCodeAt(0);
+  return first >= 48 && first <= 57 ? !/^\d+$/.test(key) : key !== "__proto__";
+}
+
+/** Builds a dict from any keys: a record when that keeps them as they are, else a `Map`. */
+export function dictOf(entries: Iterable<readonly [Data, Data]>): DataDict {
+  const pairs = [...entries];
+  const record: Record<string, Data> = {};
+  for (const [key, value] of pairs) {
+    if (!fitsRecord(key)) return new Map(pairs);
+    record[key] = value;
+  }
+  return record;
+}
+
+/** The name that a script's `type()` would give, for messages. */
+export function typeNameOf(value: Data): string {
+  if (value === null) return "None";
+  if (typeof value === "boolean") return "bool";
+  if (typeof value === "string") return "string";
+  if (typeof value === "bigint" || Number.isSafeInteger(value)) return "int";
+  if (typeof value === "number" || value instanceof WholeFloat) return "float";
+  if (value instanceof Uint8Array) return "bytes";
+  return isList(value) ? "list" : "dict";
+}

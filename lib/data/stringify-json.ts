@@ -1,0 +1,103 @@
+import { WholeFloat } from "./data";
+import { MAX_JSON_DEPTH } from "./parse-json";
+
+export interface StringifyOptions {
+  /**
+   * Writes what JSON has no form for instead of throwing: bytes as base64, `nan` and the
+   * infinities as strings, and a tuple key as its JSON text.
+   */
+  lenient?: boolean;
+  /** Spaces for each level. Default: one line. */
+  indent?: number;
+}
+
+/** An answer may wrap a script's value, which is itself as deep as the limit, in a few levels. */
+const MAX_DEPTH = MAX_JSON_DEPTH + 16;
+
+// eslint-disable-next-line no-control-regex -- these are the characters that JSON escapes
+const NEEDS_ESCAPE = /["\\\u0000-\u001f\ud800-\udfff]/;
+
+/**
+ * Writes `Data`, ordinary objects or any mix of them, with every digit. Fields that are
+ * `undefined` are left out. Throws a `TypeError` that names what JSON cannot hold.
+ */
+export function stringifyJson(value: unknown, options: StringifyOptions = {}): string {
+  return write(value, options, 0);
+}
+
+function write(value: unknown, options: StringifyOptions, depth: number): string {
+  switch (typeof value) {
+    case "string":
+      return quote(value);
+    case "number":
+      return Number.isSafeInteger(value) ? String(value) : writeFloat(value, options);
+    case "boolean":
+    case "bigint":
+      return String(value);
+    case "object":
+      return value === null ? "null" : writeObject(value, options, depth);
+    default:
+      return "null";
+  }
+}
+
+function writeObject(value: object, options: StringifyOptions, depth: number): string {
+  if (value instanceof WholeFloat) return writeFloat(value.value, options);
+  if (value instanceof Uint8Array) return writeBytes(value, options);
+  if (value instanceof Date) return JSON.stringify(value);
+  if (depth >= MAX_DEPTH) throw new TypeError(`JSON cannot nest more than ${MAX_JSON_DEPTH} deep`);
+
+  const { indent } = options;
+  const beforeItem = indent ? "\n" + " ".repeat(indent * (depth + 1)) : "";
+  const beforeEnd = indent ? beforeItem.slice(0, -indent) : "";
+  const colon = indent ? ": " : ":";
+  let text = "";
+  let separator = beforeItem;
+  if (Array.isArray(value)) {
+    for (const item of value) {
+      text += separator + write(item, options, depth + 1);
+      separator = "," + beforeItem;
+    }
+    return text ? `[${text}${beforeEnd}]` : "[]";
+  }
+  const entries: Iterable<[unknown, unknown]> =
+    value instanceof Map ? value : Object.entries(value);
+  for (const [key, item] of entries) {
+    if (item === undefined) continue;
+    text +=
+      separator + quote(keyText(key, options.lenient)) + colon + write(item, options, depth + 1);
+    separator = "," + beforeItem;
+  }
+  return text ? `{${text}${beforeEnd}}` : "{}";
+}
+
+/** A dict's key as the name of a JSON field. Numbers, booleans and None become their JSON text. */
+export function keyText(key: unknown, lenient = false): string {
+  if (typeof key === "string") return key;
+  if (!lenient && (Array.isArray(key) || key instanceof Uint8Array)) {
+    throw new TypeError("A JSON key must be a string or a number, not a tuple or bytes");
+  }
+  return stringifyJson(key, { lenient });
+}
+
+function quote(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
+function writeFloat(value: number, options: StringifyOptions): string {
+  if (!Number.isFinite(value)) {
+    const name = Number.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
+    if (options.lenient) return `"${name}"`;
+    throw new TypeError(`JSON has no form for the float ${name}`);
+  }
+  if (Object.is(value, -0)) return "-0.0";
+  if (Math.abs(value) >= 1e16) return value.toExponential();
+  return Number.isInteger(value) ? `${value}.0` : String(value);
+}
+
+function writeBytes(bytes: Uint8Array, options: StringifyOptions): string {
+  if (!options.lenient) {
+    throw new TypeError("JSON has no form for bytes: decode them, or encode them with base64");
+  }
+  return `"${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64")}"`;
+}

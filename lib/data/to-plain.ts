@@ -1,0 +1,14 @@
+import { type Data, WholeFloat } from "./data";
+import { dictEntries, isDict, isList } from "./dict";
+import { keyText } from "./stringify-json";
+
+/** The value as `JSON.parse` would have given it, for validators. Big integers lose digits. */
+export function toPlain(data: Data): unknown {
+  if (typeof data === "bigint") return Number(data);
+  if (data instanceof WholeFloat) return data.value;
+  if (isList(data)) return data.map(toPlain);
+  if (!isDict(data)) return data;
+  return Object.fromEntries(
+    dictEntries(data).map(([key, value]) => [keyText(key, true), toPlain(value)]),
+  );
+}
