@@ -1,0 +1,2 @@
+/** A draft's key-value writes, which are thrown away with it. */
+export class KvOverlay {}

@@ -1,0 +1,90 @@
+import type { Actor } from "@/lib/base/actor";
+import type { Data, DataRecord } from "@/lib/data/data";
+import type { KvOverlay } from "@/lib/kv/kv-overlay";
+
+/** The provider of the built-in tools. */
+export const PLATFORM_PROVIDER = "platform";
+
+/** What the server as a whole lets MCP clients change. */
+export interface MutationPolicy {
+  readOnly: boolean;
+  /** `null` is no limit; `[]` allows no mutation. */
+  mutationAllowlist: readonly string[] | null;
+}
+
+export interface DraftMode {
+  /** Without it, the first call that would write throws `DraftWriteStop`. */
+  allowWrites: boolean;
+  /** Takes the draft's key-value writes, whether or not it may write. One for each draft. */
+  kv: KvOverlay;
+}
+
+/** Who is calling, and under what limits. One context serves all the calls of a request or run. */
+export interface CallContext {
+  actor: Actor;
+  origin: "mcp" | "script" | "console";
+  /** The `session_id` of the audit rows. */
+  sessionId: string;
+  /** Aborts at the deadline, or when the caller goes away. Read only by calls that wait. */
+  readonly signal?: AbortSignal;
+  /** The running script, which owns the key-value namespace. Without one, the user owns it. */
+  scriptId?: string;
+  /** Refuses every write: set inside a tool that was declared read-only. */
+  readOnly?: boolean;
+  /** Given for a call from an MCP client, and not for the calls that its script then makes. */
+  policy?: MutationPolicy;
+  /** Passes every check, runs nothing, and answers with what would be called. */
+  dryRun?: boolean;
+  draft?: DraftMode;
+  /** Awaited before each write. If it throws, the write is not made. */
+  beforeWrite?(): Promise<void>;
+}
+
+/** A call whose arguments have been checked, and which has done nothing yet. */
+export interface PreparedCall {
+  mutates: boolean;
+  /** The connection that it uses, which the caller's persona must allow. */
+  connection?: string;
+  /** The audit row's parameters. They hold no secret, and no more of the caller's data than needed. */
+  audit?: Record<string, unknown>;
+  /** A failure that the caller may read is a `PorticoError`. */
+  run(): Promise<Data>;
+}
+
+/** What the gate's rules know a tool by. */
+export interface ToolIdentity {
+  name: string;
+  providerId: string;
+}
+
+export interface Tool extends ToolIdentity {
+  /** What a mutation allowlist names, such as `platform/sql_execute`. */
+  target: string;
+  /** An older spelling, which the server's allowlist alone honours, and only as an exact match. */
+  legacyTarget?: string;
+  description: string;
+  /** JSON Schema. */
+  inputSchema: Record<string, unknown>;
+  /** No call of it mutates. */
+  readOnly: boolean;
+  /** Which of its calls a script may make. Default: none. */
+  scriptAccess?: "all" | "reads";
+  /** A standby replica refuses even its reads. */
+  activeOnly?: boolean;
+  /** Checks the arguments, and throws `invalid_input`. It runs once the caller may use the tool. */
+  prepare(args: DataRecord, context: CallContext): PreparedCall | Promise<PreparedCall>;
+}
+
+/** The name, provider and allowlist target of a built-in tool. */
+export function builtIn(name: string): Pick<Tool, "name" | "providerId" | "target"> {
+  return { name, providerId: PLATFORM_PROVIDER, target: `${PLATFORM_PROVIDER}/${name}` };
+}
+
+/** Ends a draft at its first write. A script must not be able to catch it. */
+export class DraftWriteStop extends Error {
+  override readonly name = "DraftWriteStop";
+
+  constructor(readonly tool: string) {
+    super(`The draft stopped before ${tool}, which would write. Set allow_writes to let it.`);
+  }
+}
