@@ -1,0 +1,175 @@
+import { z } from "zod";
+import { type DataDict, isDict } from "@/lib/data/dict";
+import type { Data } from "@/lib/data/data";
+import { scriptData, timestamp } from "@/lib/operations/schemas";
+
+export const DEFAULT_PROJECT = "default";
+
+export const scriptName = z
+  .string()
+  .regex(/^[A-Za-z0-9._-]{1,64}$/, "Use 1 to 64 letters, digits, dots, underscores or hyphens");
+
+export const scriptLanguage = z.enum(["starlark", "python"]);
+export type ScriptLanguage = z.infer<typeof scriptLanguage>;
+
+export const scriptStatus = z.enum(["active", "disabled", "deprecated", "superseded"]);
+export type ScriptStatus = z.infer<typeof scriptStatus>;
+
+export const scriptKind = z.enum(["script", "library"]);
+export type ScriptKind = z.infer<typeof scriptKind>;
+
+/** A JSON object, exactly as it was sent. List its field in the operation's `exactFields`. */
+export const scriptDict: z.ZodType<DataDict, unknown> = z
+  .custom<DataDict>((value) => isDict(value as Data), "Must be a JSON object")
+  .meta({ type: "object" });
+
+export const scriptFunction = z.object({
+  name: z.string(),
+  doc: z.string().nullable(),
+  line: z.int(),
+  parameters: z.array(
+    z.object({
+      name: z.string(),
+      kind: z.enum(["normal", "keyword_only", "args", "kwargs"]),
+      required: z.boolean(),
+      default: scriptData.optional().describe("Present when the default is a literal"),
+      annotation: z.string().optional().describe("As written, such as `list[int]`"),
+    }),
+  ),
+});
+export type ScriptFunction = z.infer<typeof scriptFunction>;
+
+export const scriptUse = z.object({
+  kind: z.enum(["endpoint", "schedule", "tool"]),
+  name: z.string().describe("The endpoint's or tool's name, or the schedule's cron expression"),
+  function: z.string().describe("The function that it calls"),
+  enabled: z.boolean(),
+});
+
+export const finding = z.object({
+  severity: z.enum(["error", "warning"]),
+  line: z.int(),
+  column: z.int(),
+  message: z.string(),
+});
+export type Finding = z.infer<typeof finding>;
+
+export const validation = z.object({
+  findings: z.array(finding),
+  tools: z.array(z.string()),
+  connections: z.array(z.string()),
+  functions: z.array(scriptFunction),
+});
+export type Validation = z.infer<typeof validation>;
+
+export const traceFrame = z.object({
+  file: z.string().describe("The name of the script, or of the library that the line is in"),
+  function: z.string(),
+  line: z.int(),
+  column: z.int(),
+});
+export type TraceFrame = z.infer<typeof traceFrame>;
+
+export const platformCall = z.object({
+  tool: z.string(),
+  args: scriptData,
+  result: scriptData.optional().describe("Absent when the call failed or its result is not kept"),
+  error: z.string().optional(),
+  started_ms: z.number().describe("Since the script started"),
+  duration_ms: z.number(),
+});
+export type PlatformCall = z.infer<typeof platformCall>;
+
+export const draftRun = z.object({
+  run_id: z.string().describe("What `testing.replay` takes"),
+  status: z.enum(["succeeded", "failed"]),
+  result: scriptData,
+  log: z.string(),
+  error: z.string().nullable(),
+  traceback: z.string().nullable(),
+  frames: z.array(traceFrame).describe("The traceback's lines, outermost first"),
+  calls: z.array(platformCall),
+  exports: z.array(scriptData).describe("The outputs that a run would have written"),
+  duration_ms: z.number(),
+});
+export type DraftRun = z.infer<typeof draftRun>;
+
+export const testResult = z.object({
+  name: z.string(),
+  passed: z.boolean(),
+  error: z.string().nullable(),
+  line: z.int().describe("Where it failed, or else where it is defined"),
+  column: z.int(),
+  traceback: z.string().nullable(),
+  log: z.string(),
+  duration_ms: z.number(),
+});
+export type TestResult = z.infer<typeof testResult>;
+
+export const pinnedLibrary = z.object({
+  name: z.string(),
+  script_id: z.string(),
+  version: z.int(),
+  latest_version: z.int(),
+  latest_author_email: z.string(),
+});
+export type PinnedLibrary = z.infer<typeof pinnedLibrary>;
+
+export const scriptSummary = z.object({
+  id: z.string(),
+  name: z.string(),
+  project: z.string(),
+  description: z.string(),
+  kind: scriptKind,
+  language: scriptLanguage,
+  status: scriptStatus,
+  shared: z.boolean(),
+  version: z.int(),
+  principal: z.string(),
+  owner_id: z.string(),
+  owner_email: z.string().nullable(),
+  uses: z.array(scriptUse).describe("What publishes it"),
+  created_at: timestamp,
+  updated_at: timestamp,
+});
+export type ScriptSummary = z.infer<typeof scriptSummary>;
+
+const authority = z.object({ email: z.string(), roles: z.array(z.string()) });
+
+export const scriptDetail = scriptSummary.extend({
+  source: z.string(),
+  functions: z.array(scriptFunction),
+  libraries: z.array(pinnedLibrary),
+  runs_as: authority.describe("The current version's author, and the roles that it runs with"),
+  saves_as: authority.describe("What a save, restore or draft by the caller would run with"),
+  written_by_another: z.boolean().describe("Whether someone else saved the current version"),
+});
+export type ScriptDetail = z.infer<typeof scriptDetail>;
+
+export const savedScript = scriptDetail.extend({
+  findings: z.array(finding).describe("Warnings, which do not stop a save"),
+  tests: z.array(testResult),
+});
+export type SavedScript = z.infer<typeof savedScript>;
+
+export const versionSummary = z.object({
+  version: z.int(),
+  language: scriptLanguage,
+  author_email: z.string(),
+  author_roles: z.array(z.string()),
+  libraries: z.array(z.object({ name: z.string(), version: z.int() })),
+  restored_from: z.int().nullable(),
+  created_at: timestamp,
+});
+export type VersionSummary = z.infer<typeof versionSummary>;
+
+export const versionDetail = versionSummary.extend({ source: z.string() });
+export type VersionDetail = z.infer<typeof versionDetail>;
+
+export const referenceEntry = z.object({
+  name: z.string().describe("Such as `len`, `str.split`, `platform.query` or `req.params`"),
+  kind: z.enum(["function", "method", "type", "module", "constant", "request_key"]),
+  signature: z.string().optional(),
+  doc: z.string(),
+});
+export type ReferenceEntry = z.infer<typeof referenceEntry>;

@@ -1,0 +1,198 @@
+import type { Actor } from "@/lib/base/actor";
+import type { Data } from "@/lib/data/data";
+import type { DataDict } from "@/lib/data/dict";
+import type { Transaction } from "@/lib/db/database";
+import type {
+  DraftRun,
+  Finding,
+  PlatformCall,
+  ScriptFunction,
+  ScriptKind,
+  ScriptLanguage,
+  ScriptStatus,
+  TraceFrame,
+} from "./schemas";
+
+/** One save of a script, with its pinned libraries, ready to run. */
+export interface ScriptVersion {
+  scriptId: string;
+  name: string;
+  number: number;
+  language: ScriptLanguage;
+  /** The script's principal, with its author and the roles that they held at the save. */
+  actor: Actor;
+  functions: readonly ScriptFunction[];
+}
+
+export interface Script {
+  id: string;
+  name: string;
+  project: string;
+  description: string;
+  status: ScriptStatus;
+  kind: ScriptKind;
+  ownerId: string;
+  /** The current version. */
+  version: ScriptVersion;
+}
+
+/** An endpoint, schedule or declared tool that calls a function of a script. */
+export interface ScriptUse {
+  scriptId: string;
+  kind: "endpoint" | "schedule" | "tool";
+  /** The endpoint's or tool's name, or the schedule's cron expression. */
+  name: string;
+  function: string;
+  enabled: boolean;
+}
+
+/** How a feature that builds on scripts takes part in saving, listing and deleting them. */
+export interface ScriptHooks {
+  /**
+   * A save that drops a used function is refused, and so is deleting a used script. Read through
+   * `db` alone: it may be the transaction of that save.
+   */
+  uses?(scriptIds: readonly string[], db: Transaction): Promise<ScriptUse[]>;
+  /** Runs inside the transaction that deletes a script. */
+  deleting?(scriptId: string, tx: Transaction): Promise<unknown>;
+}
+
+export interface RunRequest {
+  version: ScriptVersion;
+  function: string;
+  /** Frozen for the script, as `req` is. */
+  args?: readonly Data[];
+  kwargs?: DataDict;
+  /** `live` takes one of the handlers' places. Each lane has its own child processes. */
+  lane: "live" | "draft" | "run";
+  /** Whose share of the handlers' places it counts against, such as `endpoint:orders`. */
+  fairnessKey?: string;
+  timeoutMs: number;
+  /** Default 64 MiB. */
+  memoryBytes?: number;
+  /** Ends the run, as `cancelled`. */
+  signal?: AbortSignal;
+  /** The `session_id` of its audit rows. */
+  sessionId: string;
+  /** Refuses every platform call that would write. */
+  readOnly?: boolean;
+  /** The script's `run` object. `runId` defaults to `sessionId`. */
+  run?: { params?: DataDict; runId?: string; fireTime?: string; caller?: Data };
+  /** Stores outputs. Without it, `platform.export` and `platform.publish_data` fail. */
+  outputs?: Outputs;
+  /** Awaited before each platform call that writes. If it throws, the call is not made. */
+  beforeWrite?(): Promise<void>;
+}
+
+/** A `PorticoError` from either becomes an error in the script. The answer is the call's value. */
+export interface Outputs {
+  export(name: string, rows: Data, format: string): Promise<Data>;
+  publishData(name: string, data: Data): Promise<Data>;
+}
+
+/** Everything that a run learned from outside itself. Store it with `encodeData`. */
+export interface Recording {
+  calls: PlatformCall[];
+  /** Its readings of the clock, in order. */
+  clock?: number[];
+  /** What its random numbers came from. */
+  seed?: string;
+}
+
+export interface RunError {
+  message: string;
+  /** The script called `fail(message)`, so `message` is meant for its caller. */
+  deliberate: boolean;
+  /** Outermost first. */
+  frames: TraceFrame[];
+  /** The frames and the message, as text. */
+  traceback: string;
+}
+
+interface Finished {
+  /** What it printed, cut at 64 KiB. */
+  log: string;
+  recording: Recording;
+  durationMs: number;
+}
+
+export interface RunSuccess extends Finished {
+  status: "succeeded";
+  /** What the function returned. */
+  value: Data;
+  /** What it gave `platform.result`, or else `value`. */
+  result: Data;
+}
+
+export interface RunFailure extends Finished {
+  /**
+   * `busy`: it never started, for want of a place. `killed`: its process had to be ended because of
+   * another script. Both are worth a retry.
+   */
+  status: "failed" | "timeout" | "memory" | "busy" | "killed" | "cancelled";
+  error: RunError;
+}
+
+export type RunOutcome = RunSuccess | RunFailure;
+
+/** Source that belongs to no script. Its `value` is that of its last expression. */
+export interface SourceRequest extends Pick<
+  RunRequest,
+  "timeoutMs" | "signal" | "sessionId" | "readOnly"
+> {
+  source: string;
+  language: ScriptLanguage;
+  /** Its platform calls are this caller's own. */
+  actor: Actor;
+}
+
+/** A failed call, as a feature kept it. */
+export interface KeptCall {
+  scriptId: string;
+  version: number;
+  function: string;
+  args?: readonly Data[];
+  kwargs?: DataDict;
+  caller?: Data;
+  recording: Recording;
+}
+
+export interface GeneratedTest {
+  /** The test function's name. */
+  name: string;
+  /** The function alone. */
+  test: string;
+  /** The given source, or the current one, with the test added at its end. Not yet saved. */
+  source: string;
+  run_id: string;
+}
+
+/** What the features above use of scripts. */
+export interface Scripts {
+  /** Cached: await `revisions.fresh()` first. */
+  get(scriptId: string): Promise<Script | null>;
+  /** Cached: await `revisions.fresh()` first. */
+  find(project: string, name: string): Promise<Script | null>;
+  version(scriptId: string, number: number): Promise<ScriptVersion | null>;
+  /** Throws `not_found` unless the script is the actor's own, or the actor is an administrator. */
+  requireVisible(actor: Actor, scriptId: string): Promise<Script>;
+  /**
+   * Throws `invalid_input` unless the current version defines `name`. To bind a script with no race
+   * against a save, call it inside a `revisions.write` whose topics include `scripts`.
+   */
+  requireFunction(tx: Transaction, scriptId: string, name: string): Promise<void>;
+  /** The tools and connections that a version names and its roles cannot reach. */
+  reachWarnings(version: ScriptVersion): Promise<Finding[]>;
+  addHooks(hooks: ScriptHooks): void;
+
+  /** Never rejects for a fault of the script. It does not look at the script's status. */
+  run(request: RunRequest): Promise<RunOutcome>;
+  runSource(request: SourceRequest): Promise<RunOutcome>;
+
+  /** Recorded results are for administrators and for the author of the version that got them. */
+  mayReadResults(actor: Actor, scriptId: string, version: number): Promise<boolean>;
+  /** Repeats a kept call on `source` (default: the current one), from its recording alone. */
+  replay(actor: Actor, call: KeptCall, source?: string): Promise<DraftRun>;
+  /** Stores a kept call's recording as the actor's, and writes a test that replays it. */
+  makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest>;
+}
