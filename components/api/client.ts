@@ -1,0 +1,33 @@
+import { ApiError, createClient, type InputOf, type OutputOf, toRequest } from "@/lib/api/client";
+import type { Operations } from "@/lib/server/services";
+import { parseExact } from "./exact-json";
+
+export type Route = keyof Operations;
+export type Input<Key extends Route> = InputOf<Operations, Key>;
+export type Output<Key extends Route> = OutputOf<Operations, Key>;
+/** One entry of a list's `items`. */
+export type Item<Key extends Route> =
+  Output<Key> extends { items: (infer Entry)[] } ? Entry : never;
+
+let csrfToken = "";
+
+export function setCsrfToken(token: string): void {
+  csrfToken = token;
+}
+
+export const api = createClient<Operations>("", () => ({ "x-csrf-token": csrfToken }), parseExact);
+
+/** The address of a GET operation, for a download link. */
+export function urlOf<Key extends Route>(route: Key, input: Input<Key>): string {
+  return toRequest(route, input as object).url;
+}
+
+export function hasStatus(error: unknown, status: number): error is ApiError {
+  return error instanceof ApiError && error.status === status;
+}
+
+export function describeError(error: unknown): string {
+  // `fetch` rejects with a bare TypeError when the connection fails.
+  if (error instanceof TypeError) return "Portico could not be reached. Check the connection.";
+  return error instanceof Error ? error.message : String(error);
+}

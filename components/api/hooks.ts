@@ -1,0 +1,98 @@
+import {
+  keepPreviousData,
+  useInfiniteQuery,
+  useMutation,
+  type UseMutationResult,
+  useQuery,
+  useQueryClient,
+  type UseQueryResult,
+} from "@tanstack/react-query";
+import { toast } from "sonner";
+import type { Page } from "@/lib/operations/schemas";
+import { api, describeError, type Input, type Item, type Output, type Route } from "./client";
+
+interface ReadOptions {
+  enabled?: boolean;
+  /** Milliseconds between refreshes, for what changes on its own. */
+  refetchInterval?: number | false;
+  staleTime?: number | "static";
+}
+
+/** Reads an operation. With `keepPrevious`, the last answer stays up while a new input loads. */
+export function useApiQuery<Key extends Route>(
+  route: Key,
+  input: Input<Key>,
+  { keepPrevious, ...options }: ReadOptions & { keepPrevious?: boolean } = {},
+): UseQueryResult<Output<Key>> {
+  return useQuery({
+    queryKey: [route, input],
+    queryFn: ({ signal }) => api(route, input, signal),
+    ...(keepPrevious && { placeholderData: keepPreviousData }),
+    ...options,
+  });
+}
+
+export interface ListResult<Entry> {
+  /** The items of every page loaded so far. */
+  data: Entry[] | undefined;
+  error: Error | null;
+  refetch(): unknown;
+  hasMore: boolean;
+  isLoadingMore: boolean;
+  loadMore(): void;
+}
+
+/** Reads a list page by page. The rows stay up while a changed filter loads. */
+export function useApiList<Key extends Route>(
+  route: Key,
+  input: Input<Key>,
+  options: ReadOptions = {},
+): ListResult<Item<Key>> {
+  const query = useInfiniteQuery({
+    queryKey: [route, input, "pages"],
+    queryFn: ({ signal, pageParam }) => {
+      const paged = { ...(input as object), cursor: pageParam } as Input<Key>;
+      return api(route, paged, signal) as Promise<Page<Item<Key>>>;
+    },
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page.next_cursor ?? undefined,
+    placeholderData: keepPreviousData,
+    ...options,
+  });
+  return {
+    data: query.data?.pages.flatMap((page) => page.items),
+    error: query.error,
+    refetch: query.refetch,
+    hasMore: query.hasNextPage,
+    isLoadingMore: query.isFetchingNextPage,
+    loadMore: () => void query.fetchNextPage(),
+  };
+}
+
+interface WriteOptions<Key extends Route> {
+  /** A toast for when it has worked. */
+  success?: string;
+  onSuccess?(output: Output<Key>, input: Input<Key>): void;
+  /** Toasts a failure. Leave it off under `Form` and `Confirm`, which show failures in place. */
+  toastErrors?: boolean;
+  /** Whether what is on the page is read again afterwards. Default: true. */
+  refresh?: boolean;
+}
+
+export function useApiMutation<Key extends Route>(
+  route: Key,
+  { success, onSuccess, toastErrors, refresh = true }: WriteOptions<Key> = {},
+): UseMutationResult<Output<Key>, Error, Input<Key>> {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: (input: Input<Key>) => api(route, input),
+    onSuccess: async (output, input) => {
+      if (refresh) await queries.invalidateQueries();
+      if (success) toast.success(success);
+      onSuccess?.(output, input);
+    },
+    onError: (error) => {
+      if (toastErrors) toast.error(describeError(error));
+    },
+  });
+}

@@ -1,0 +1,50 @@
+"use client";
+import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { type CSSProperties, type ReactNode, useState } from "react";
+import { Toaster } from "sonner";
+import { hasStatus } from "@/components/api/client";
+import { ApiError } from "@/lib/api/client";
+import { ME } from "./session";
+import { ThemeProvider } from "./theme";
+import type { Theme } from "./theme-choice";
+
+const TOAST_STYLE = {
+  "--normal-bg": "var(--color-surface)",
+  "--normal-text": "var(--color-ink)",
+  "--normal-border": "var(--color-line-strong)",
+  fontFamily: "inherit",
+} as CSSProperties;
+
+function createQueryClient(): QueryClient {
+  // The session may have ended, or been replaced in another tab along with its CSRF token.
+  function recheckSession(error: unknown): void {
+    if (hasStatus(error, 401) || hasStatus(error, 403)) {
+      void client.invalidateQueries({ queryKey: [ME] }, { cancelRefetch: false });
+    }
+  }
+  const client: QueryClient = new QueryClient({
+    queryCache: new QueryCache({
+      onError: (error, query) => query.queryKey[0] !== ME && recheckSession(error),
+    }),
+    mutationCache: new MutationCache({ onError: recheckSession }),
+    defaultOptions: {
+      // A portal on this machine or network works while the browser thinks that it is offline.
+      mutations: { networkMode: "always" },
+      queries: {
+        networkMode: "always",
+        retry: (count, error) => count < 1 && !(error instanceof ApiError && error.status < 500),
+      },
+    },
+  });
+  return client;
+}
+
+export function Providers({ theme, children }: { theme: Theme; children: ReactNode }): ReactNode {
+  const [client] = useState(createQueryClient);
+  return (
+    <QueryClientProvider client={client}>
+      <ThemeProvider initial={theme}>{children}</ThemeProvider>
+      <Toaster position="bottom-center" style={TOAST_STYLE} />
+    </QueryClientProvider>
+  );
+}

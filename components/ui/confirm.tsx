@@ -1,0 +1,60 @@
+"use client";
+import { useMutation } from "@tanstack/react-query";
+import { AlertDialog, Slot } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { describeError } from "@/components/api/client";
+import { Button } from "./button";
+import { cn } from "./cn";
+import { CENTERED, SCRIM } from "./dialog";
+import { Notice } from "./notice";
+
+interface ConfirmProps {
+  title: string;
+  /** What will happen, and whether it can be undone. */
+  description: ReactNode;
+  confirmLabel: string;
+  variant?: "danger" | "primary";
+  /** The dialog closes when this succeeds, and shows the reason when it fails. */
+  onConfirm(): unknown;
+}
+
+/** Asks before acting. Render it while the question is open. */
+export function ConfirmDialog(props: ConfirmProps & { onClose(): void }): ReactNode {
+  const { title, description, confirmLabel, variant = "danger", onConfirm, onClose } = props;
+  const action = useMutation({ mutationFn: async () => await onConfirm(), onSuccess: onClose });
+  const [opener] = useState(() => document.activeElement);
+  return (
+    <AlertDialog.Root open onOpenChange={onClose}>
+      <AlertDialog.Portal>
+        <AlertDialog.Overlay className={SCRIM} />
+        <AlertDialog.Content
+          className={cn(CENTERED, "top-[20dvh] max-w-md gap-2 p-5 wrap-anywhere")}
+          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+        >
+          <AlertDialog.Title className="text-base font-semibold">{title}</AlertDialog.Title>
+          <AlertDialog.Description className="text-muted">{description}</AlertDialog.Description>
+          {action.error && <Notice tone="danger">{describeError(action.error)}</Notice>}
+          <div className="mt-3 flex justify-end gap-2">
+            <AlertDialog.Cancel asChild>
+              <Button>Cancel</Button>
+            </AlertDialog.Cancel>
+            <Button variant={variant} loading={action.isPending} onClick={() => action.mutate()}>
+              {confirmLabel}
+            </Button>
+          </div>
+        </AlertDialog.Content>
+      </AlertDialog.Portal>
+    </AlertDialog.Root>
+  );
+}
+
+/** Makes the button inside it ask first. */
+export function Confirm({ children, ...props }: ConfirmProps & { children: ReactNode }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Slot.Root onClick={() => setOpen(true)}>{children}</Slot.Root>
+      {open && <ConfirmDialog {...props} onClose={() => setOpen(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,26 @@
+import { useSearchParams } from "next/navigation";
+
+/**
+ * State that lives in the address, so that it can be reloaded and shared. A value that equals its
+ * default is left out.
+ */
+export function useUrlState<Name extends string>(
+  defaults: Record<Name, string>,
+): [Record<Name, string>, (changes: Partial<Record<Name, string>>) => void] {
+  const params = useSearchParams();
+  const names = Object.keys(defaults) as Name[];
+  const state = Object.fromEntries(names.map((name) => [name, params.get(name) ?? defaults[name]]));
+
+  function update(changes: Partial<Record<Name, string>>): void {
+    const url = new URL(location.href);
+    for (const name of names) {
+      const value = changes[name];
+      if (value === defaults[name]) url.searchParams.delete(name);
+      else if (value !== undefined) url.searchParams.set(name, value);
+    }
+    // Next.js follows the History API, with no round trip to the server.
+    history.replaceState(null, "", url);
+  }
+
+  return [state as Record<Name, string>, update];
+}
