@@ -1,10 +1,38 @@
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
+import { canTestWith } from "./lib/testing/programs.ts";
+
+const SERVER_TESTS = "lib/**/*.server.test.ts";
+/** For what needs a PostgreSQL server, such as replicas, or is the same on either database. */
+const POSTGRES_TESTS = "lib/**/*.postgres.test.ts";
+const globalSetup = "lib/testing/global-setup.ts";
+const hasPostgres = Boolean(process.env.PORTICO_TEST_POSTGRES_URL) || canTestWith("initdb");
+
+const shared = {
+  testTimeout: 60_000,
+  hookTimeout: 90_000,
+  expect: { poll: { timeout: 15_000, interval: 25 } },
+};
+
+function project(name: string, include: string[], options: object) {
+  return {
+    resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)).slice(0, -1) } },
+    test: { ...shared, name, include, ...options },
+  };
+}
 
 export default defineConfig({
-  resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
-    testTimeout: 30_000,
-    projects: [{ extends: true, test: { name: "unit", include: ["lib/**/*.test.ts"] } }],
+    globalSetup,
+    maxWorkers: "100%",
+    projects: [
+      project("unit", ["lib/**/*.test.ts"], {
+        exclude: [...configDefaults.exclude, SERVER_TESTS, POSTGRES_TESTS],
+      }),
+      project("embedded", [SERVER_TESTS], { globalSetup }),
+      ...(hasPostgres
+        ? [project("postgres", [SERVER_TESTS, POSTGRES_TESTS], { globalSetup })]
+        : []),
+    ],
   },
 });

@@ -54,11 +54,12 @@ async function bundleServer() {
     target: "node20",
     outdir: "dist",
     entryNames: "[name]",
+    loader: { ".py": "text" },
     logLevel: "warning",
   };
   fs.rmSync("dist", { recursive: true, force: true });
   // Split, so that a command loads only what it uses. A child is one file, which starts faster.
-  const entryPoints = ["lib/cli/main.ts", "lib/server/next-runtime.ts"].filter(fs.existsSync);
+  const entryPoints = ["lib/cli/main.ts", "lib/server/next-runtime.ts"];
   await Promise.all([
     build({ ...options, entryPoints, splitting: true }),
     build({ ...options, entryPoints: children }),
@@ -74,7 +75,16 @@ const steps = {
   portal: () =>
     step(
       "Building the portal (a minute or two)",
-      ["app", "components", "lib", "public", "next.config.js", "proxy.ts", "instrumentation.ts"],
+      [
+        "app",
+        "components",
+        "lib",
+        "public",
+        "next.config.js",
+        "postcss.config.js",
+        "proxy.ts",
+        "instrumentation.ts",
+      ],
       ".next",
       () => node("node_modules/next/dist/bin/next", "build"),
     ),

@@ -54,6 +54,7 @@ export type ApiClient<Table extends Shapes> = <Key extends keyof Table & string>
 export function createClient<Table extends Shapes>(
   baseUrl: string,
   headers: () => Record<string, string>,
+  parse: (text: string) => unknown = JSON.parse,
 ): ApiClient<Table> {
   return async (route, input, signal) => {
     const { method, url, body } = toRequest(route, input as object);
@@ -63,7 +64,7 @@ export function createClient<Table extends Shapes>(
       signal,
       headers: { "content-type": "application/json", ...headers() },
     });
-    if (response.ok) return (await response.json()) as OutputOf<Table, typeof route>;
+    if (response.ok) return parse(await response.text()) as OutputOf<Table, typeof route>;
     // A proxy in front of Portico answers in its own format.
     const message = `The server answered ${response.status} ${response.statusText}.`;
     const foreign: ErrorEnvelope = { error: { code: "unavailable", message } };

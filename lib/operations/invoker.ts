@@ -1,7 +1,7 @@
 import type { Actor } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
 import type { Operation, OperationContext, OperationTable, RouteKey } from "./operation";
-import { parseInput } from "./parse-input";
+import { parseOperationInput } from "./parse-input";
 
 /** What the invoker needs from the layers above it. */
 export interface OperationGuard {
@@ -49,7 +49,7 @@ export class Invoker {
     const operation = this.table[route];
     if (!operation) throw new PorticoError("not_found", "There is no such operation.");
     if (operation.permission === "anyone") {
-      return operation.run(parseInput(operation.input, input), context);
+      return operation.run(parseOperationInput(operation, input), context);
     }
     if (!actor) throw new PorticoError("unauthenticated", "Sign in, or send an API key.");
 
@@ -57,7 +57,7 @@ export class Invoker {
     let error: unknown;
     try {
       await this.guard.authorize(actor, operation.permission);
-      return await operation.run(parseInput(operation.input, input), actor, context);
+      return await operation.run(parseOperationInput(operation, input), actor, context);
     } catch (thrown) {
       error = thrown;
       throw thrown;

@@ -1,0 +1,38 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { afterSuite } from "./cleanup.js";
+
+export const PEERS = path.resolve(import.meta.dirname, "../.peers");
+
+/** Installs packages into a folder of their own, once, and returns its node_modules. */
+export function installNpmPeer(name, packages) {
+  const directory = path.join(PEERS, name);
+  if (!fs.existsSync(path.join(directory, "package-lock.json"))) {
+    console.log(`Installing ${packages.join(" ")}…`);
+    fs.mkdirSync(directory, { recursive: true });
+    const flags = ["--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts"];
+    execFileSync("npm", ["install", "--prefix", directory, ...flags, ...packages]);
+  }
+  return path.join(directory, "node_modules");
+}
+
+/** Starts a program, and waits until `readyUrl` answers with a status that `isReady` accepts. */
+export async function startPeer(command, args, { readyUrl, env, isReady = () => true }) {
+  const child = spawn(command, args, { env: { ...process.env, DO_NOT_TRACK: "1", ...env } });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (chunk) => (output = (output + chunk).slice(-4000)));
+  }
+  const exited = once(child, "exit");
+  afterSuite(() => (child.kill("SIGKILL"), exited));
+  for (let tries = 0; tries < 600 && child.exitCode === null; tries++) {
+    const response = await fetch(readyUrl).catch(() => undefined);
+    await response?.body?.cancel();
+    if (response && isReady(response.status)) return child;
+    await delay(100);
+  }
+  throw new Error(`${command} did not start:\n${output}`);
+}

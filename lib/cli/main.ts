@@ -1,0 +1,36 @@
+// Each command loads its code when it runs, so that `run` and `mcp` start with no database code.
+import { Command, InvalidArgumentError } from "commander";
+import { StartError } from "@/lib/base/errors";
+import { porticoVersion } from "@/lib/base/paths";
+import type { Flags } from "@/lib/server/config";
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("A port is a number from 0 to 65535.");
+}
+
+const DATA_DIR = [
+  "--data-dir <dir>",
+  "where the embedded database lives (default: .portico)",
+] as const;
+
+const program = new Command("portico")
+  .description("Write a function, publish it as an HTTP endpoint, an MCP tool or a schedule.")
+  .version(porticoVersion);
+
+program
+  .command("serve")
+  .description("serve the portal, the REST API, endpoints and MCP")
+  .option("--port <port>", "the port to listen on (default: 3000)", parsePort)
+  .option("--host <host>", "the address to listen on (default: 127.0.0.1)")
+  .option(...DATA_DIR)
+  .option("--standby", "refuse declared tools and every other mutating tool")
+  .action(async (flags: Flags) => (await import("./serve")).serveUntilSignal(flags));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof StartError)) throw error;
+  console.error(`portico: ${error.message}`);
+  process.exit(1);
+}

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import http from "node:http";
+import net, { type AddressInfo } from "node:net";
+import { messageOf, StartError } from "@/lib/base/errors";
+
+/** Longer than the 60 s that load balancers keep an idle connection, so that they close first. */
+const KEEP_ALIVE_MS = 65_000;
+const HEADERS_DEADLINE_MS = 20_000;
+const REQUEST_DEADLINE_MS = 120_000;
+/** A request may already be on its way down a connection that looks idle. */
+const IDLE_GRACE_MS = 250;
+/** Longer than the longest time that an endpoint's handler may take. */
+const DRAIN_DEADLINE_MS = 65_000;
+
+/** An HTTP server that can stop without failing a request. */
+export class Listener {
+  private readonly server: http.Server;
+  private closing = false;
+
+  constructor(handle: http.RequestListener) {
+    const options = {
+      keepAliveTimeout: KEEP_ALIVE_MS,
+      headersTimeout: HEADERS_DEADLINE_MS,
+      requestTimeout: REQUEST_DEADLINE_MS,
+      connectionsCheckingInterval: 5_000,
+    };
+    this.server = http.createServer(options, (incoming, outgoing) => {
+      this.prepareAnswer(outgoing);
+      handle(incoming, outgoing);
+    });
+  }
+
+  /** Resolves with the address that a browser on this machine can open. */
+  async listen(port: number, host: string): Promise<string> {
+    try {
+      await once(this.server.listen(port, host), "listening");
+    } catch (error) {
+      const taken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+      const reason = taken ? "another program is using that port" : messageOf(error);
+      throw new StartError(`Cannot listen on ${host}:${port}: ${reason}.`);
+    }
+    const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : host;
+    const address = this.server.address() as AddressInfo;
+    return `http://${net.isIPv6(name) ? `[${name}]` : name}:${address.port}`;
+  }
+
+  /** Once a stop has begun, an answer tells its caller not to send another on that connection. */
+  prepareAnswer(outgoing: http.ServerResponse): void {
+    if (this.closing) outgoing.shouldKeepAlive = false;
+  }
+
+  async close(): Promise<void> {
+    this.closing = true;
+    // The HTTP server's own close() would cut idle connections at once.
+    const closed = new Promise((resolve) => net.Server.prototype.close.call(this.server, resolve));
+    const idle = setInterval(() => this.server.closeIdleConnections(), IDLE_GRACE_MS);
+    const deadline = setTimeout(() => this.server.closeAllConnections(), DRAIN_DEADLINE_MS);
+    await closed;
+    clearInterval(idle);
+    clearTimeout(deadline);
+    this.server.close();
+  }
+}

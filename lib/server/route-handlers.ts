@@ -1,0 +1,16 @@
+// `portico serve` answers these routes before Next.js sees them. They serve under plain Next.js.
+import { sharedRuntime } from "./shared-runtime";
+
+function handle(request: Request): Promise<Response> {
+  return sharedRuntime().handle(request);
+}
+
+export {
+  handle as GET,
+  handle as HEAD,
+  handle as POST,
+  handle as PUT,
+  handle as PATCH,
+  handle as DELETE,
+  handle as OPTIONS,
+};

@@ -1,0 +1,59 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Listener } from "@/lib/http/listener";
+import { NodeRequest, sendResponse } from "@/lib/http/node-adapter";
+import { type Application, type ApplicationOptions, openApplication } from "./application";
+import type { Config } from "./config";
+import { portalPages } from "./portal-pages";
+import { shareRuntime } from "./shared-runtime";
+import { webRuntime } from "./web-runtime";
+
+export interface RunningServer {
+  url: string;
+  application: Application;
+  /** Stops accepting, finishes what is in flight, and flushes. */
+  stop(): Promise<void>;
+}
+
+/** Answers Portico's own routes directly, which is many times faster, and leaves pages to Next.js. */
+export async function serve(config: Config, options?: ApplicationOptions): Promise<RunningServer> {
+  const application = await openApplication(config, options);
+  const { router } = application;
+  const { log } = application.services.core;
+  shareRuntime(webRuntime(application));
+  let url = "";
+  const pages = portalPages(() => url);
+
+  async function answer(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    try {
+      const request = new NodeRequest(incoming, outgoing);
+      const route = router.match(request.path);
+      if (!route) return await pages(incoming, outgoing);
+      const response = await router.answer(route, request);
+      listener.prepareAnswer(outgoing);
+      sendResponse(outgoing, response);
+    } catch (err) {
+      log.error({ err }, "Could not send an answer");
+      if (outgoing.headersSent) outgoing.destroy();
+      else outgoing.writeHead(500, "Internal Server Error").end();
+    }
+  }
+
+  const listener = new Listener((incoming, outgoing) => void answer(incoming, outgoing));
+
+  async function stop(): Promise<void> {
+    const closed = listener.close();
+    application.drain();
+    await closed;
+    await application.stop();
+  }
+
+  try {
+    url = await listener.listen(config.port, config.host);
+    log.info(`Portico is listening on ${url}`);
+    await application.beginServing(url);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { url, application, stop };
+}

@@ -1,0 +1,197 @@
+-- CreateTable
+CREATE TABLE "config_revisions" (
+    "topic" TEXT NOT NULL,
+    "revision" BIGINT NOT NULL,
+
+    CONSTRAINT "config_revisions_pkey" PRIMARY KEY ("topic")
+);
+
+-- CreateTable
+CREATE TABLE "platform_settings" (
+    "section" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+    "updated_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "platform_settings_pkey" PRIMARY KEY ("section")
+);
+
+-- CreateTable
+CREATE TABLE "secrets" (
+    "name" TEXT NOT NULL,
+    "sealed_value" BYTEA NOT NULL,
+    "allow_connections" TEXT[],
+    "allow_personas" TEXT[],
+    "updated_by" TEXT NOT NULL,
+    "updated_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "secrets_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "connections" (
+    "name" TEXT NOT NULL,
+    "settings" TEXT NOT NULL,
+    "is_default" BOOLEAN NOT NULL DEFAULT false,
+    "updated_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "connections_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "kv_entries" (
+    "namespace" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+    "expires_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "kv_entries_pkey" PRIMARY KEY ("namespace","key")
+);
+
+-- CreateTable
+CREATE TABLE "script_runs" (
+    "id" TEXT NOT NULL,
+    "sequence" BIGSERIAL NOT NULL,
+    "script_id" TEXT NOT NULL,
+    "version" INTEGER NOT NULL,
+    "trigger" TEXT NOT NULL,
+    "requested_by" TEXT,
+    "args" TEXT NOT NULL,
+    "fire_time" TIMESTAMPTZ(3),
+    "timeout_seconds" INTEGER NOT NULL,
+    "status" TEXT NOT NULL,
+    "attempt" INTEGER NOT NULL DEFAULT 1,
+    "retry_of" TEXT,
+    "wrote" BOOLEAN NOT NULL DEFAULT false,
+    "cancelled_by" TEXT,
+    "lease_until" TIMESTAMPTZ(3),
+    "queued_at" TIMESTAMPTZ(3) NOT NULL,
+    "started_at" TIMESTAMPTZ(3),
+    "finished_at" TIMESTAMPTZ(3),
+    "result" TEXT,
+    "log" TEXT NOT NULL DEFAULT '',
+    "error" TEXT,
+
+    CONSTRAINT "script_runs_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "script_schedules" (
+    "script_id" TEXT NOT NULL,
+    "cron" TEXT NOT NULL,
+    "timezone" TEXT NOT NULL,
+    "args" TEXT NOT NULL,
+    "timeout_seconds" INTEGER NOT NULL,
+    "enabled" BOOLEAN NOT NULL,
+    "next_fire_at" TIMESTAMPTZ(3),
+    "updated_by" TEXT NOT NULL,
+    "updated_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "script_schedules_pkey" PRIMARY KEY ("script_id")
+);
+
+-- CreateTable
+CREATE TABLE "script_outputs" (
+    "script_id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "version" INTEGER NOT NULL,
+    "run_id" TEXT,
+    "format" TEXT NOT NULL,
+    "size" INTEGER NOT NULL,
+    "content" BYTEA NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "script_outputs_pkey" PRIMARY KEY ("script_id","name","version")
+);
+
+-- CreateTable
+CREATE TABLE "scripts" (
+    "id" TEXT NOT NULL,
+    "project" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "description" TEXT NOT NULL DEFAULT '',
+    "status" TEXT NOT NULL DEFAULT 'active',
+    "shared" BOOLEAN NOT NULL DEFAULT false,
+    "owner_id" TEXT NOT NULL,
+    "version" INTEGER NOT NULL,
+    "kind" TEXT NOT NULL,
+    "language" TEXT NOT NULL,
+    "library_ids" TEXT[],
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updated_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "scripts_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "script_versions" (
+    "script_id" TEXT NOT NULL,
+    "number" INTEGER NOT NULL,
+    "language" TEXT NOT NULL,
+    "source" TEXT NOT NULL,
+    "author_id" TEXT NOT NULL,
+    "author_email" TEXT NOT NULL,
+    "author_roles" TEXT[],
+    "outline" TEXT NOT NULL,
+    "pins" JSONB NOT NULL,
+    "restored_from" INTEGER,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "script_versions_pkey" PRIMARY KEY ("script_id","number")
+);
+
+-- CreateTable
+CREATE TABLE "script_recordings" (
+    "id" TEXT NOT NULL,
+    "script_id" TEXT NOT NULL,
+    "maker_id" TEXT NOT NULL,
+    "kept" BOOLEAN NOT NULL DEFAULT false,
+    "body" TEXT NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "script_recordings_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateIndex
+CREATE INDEX "kv_entries_expires_at_idx" ON "kv_entries"("expires_at");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "script_runs_sequence_key" ON "script_runs"("sequence");
+
+-- CreateIndex
+CREATE INDEX "script_runs_status_sequence_idx" ON "script_runs"("status", "sequence");
+
+-- CreateIndex
+CREATE INDEX "script_runs_script_id_sequence_idx" ON "script_runs"("script_id", "sequence");
+
+-- CreateIndex
+CREATE INDEX "script_runs_finished_at_idx" ON "script_runs"("finished_at");
+
+-- CreateIndex
+CREATE INDEX "script_schedules_next_fire_at_idx" ON "script_schedules"("next_fire_at");
+
+-- CreateIndex
+CREATE INDEX "script_outputs_run_id_idx" ON "script_outputs"("run_id");
+
+-- CreateIndex
+CREATE INDEX "scripts_name_id_idx" ON "scripts"("name", "id");
+
+-- CreateIndex
+CREATE INDEX "scripts_owner_id_idx" ON "scripts"("owner_id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "scripts_project_name_key" ON "scripts"("project", "name");
+
+-- CreateIndex
+CREATE INDEX "script_recordings_script_id_maker_id_created_at_idx" ON "script_recordings"("script_id", "maker_id", "created_at");
+
+-- CreateIndex
+CREATE INDEX "script_recordings_kept_created_at_idx" ON "script_recordings"("kept", "created_at");
+
+-- AddForeignKey
+ALTER TABLE "script_outputs" ADD CONSTRAINT "script_outputs_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "script_runs"("id") ON DELETE SET NULL ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "script_versions" ADD CONSTRAINT "script_versions_script_id_fkey" FOREIGN KEY ("script_id") REFERENCES "scripts"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "script_recordings" ADD CONSTRAINT "script_recordings_script_id_fkey" FOREIGN KEY ("script_id") REFERENCES "scripts"("id") ON DELETE CASCADE ON UPDATE CASCADE;
