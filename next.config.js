@@ -7,6 +7,7 @@ const config = {
   typescript: { ignoreBuildErrors: true },
   images: { unoptimized: true },
   turbopack: { root: import.meta.dirname },
+  experimental: { turbopackFileSystemCacheForBuild: true },
 };
 
 export default config;
