@@ -1,4 +1,22 @@
 -- CreateTable
+CREATE TABLE "audit_events" (
+    "occurred_at" TIMESTAMPTZ(3) NOT NULL,
+    "serial" BIGINT NOT NULL,
+    "source" TEXT NOT NULL,
+    "event_kind" TEXT NOT NULL,
+    "tool_name" TEXT NOT NULL,
+    "principal" TEXT NOT NULL,
+    "session_id" TEXT NOT NULL,
+    "user_id" TEXT,
+    "success" BOOLEAN,
+    "error" TEXT,
+    "duration_ms" DOUBLE PRECISION,
+    "parameters" TEXT NOT NULL,
+
+    CONSTRAINT "audit_events_pkey" PRIMARY KEY ("occurred_at","serial")
+) PARTITION BY RANGE ("occurred_at");
+
+-- CreateTable
 CREATE TABLE "config_revisions" (
     "topic" TEXT NOT NULL,
     "revision" BIGINT NOT NULL,
@@ -13,6 +31,77 @@ CREATE TABLE "platform_settings" (
     "updated_at" TIMESTAMPTZ(3) NOT NULL,
 
     CONSTRAINT "platform_settings_pkey" PRIMARY KEY ("section")
+);
+
+-- CreateTable
+CREATE TABLE "users" (
+    "id" TEXT NOT NULL,
+    "email" TEXT NOT NULL,
+    "password_hash" TEXT,
+    "sso_subject" TEXT,
+    "roles" TEXT[],
+    "disabled" BOOLEAN NOT NULL DEFAULT false,
+    "session_epoch" INTEGER NOT NULL DEFAULT 0,
+    "created_at" TIMESTAMPTZ(3) NOT NULL,
+    "last_sign_in_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "users_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "api_keys" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "user_id" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "prefix" TEXT NOT NULL,
+    "reach" JSONB,
+    "created_at" TIMESTAMPTZ(3) NOT NULL,
+    "expires_at" TIMESTAMPTZ(3),
+    "revoked_at" TIMESTAMPTZ(3),
+    "last_used_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "api_keys_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "browser_sessions" (
+    "hash" TEXT NOT NULL,
+    "user_id" TEXT NOT NULL,
+    "epoch" INTEGER NOT NULL,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "browser_sessions_pkey" PRIMARY KEY ("hash")
+);
+
+-- CreateTable
+CREATE TABLE "personas" (
+    "name" TEXT NOT NULL,
+    "description" TEXT NOT NULL,
+    "roles" TEXT[],
+    "allow_tools" TEXT[],
+    "deny_tools" TEXT[],
+    "allow_connections" TEXT[],
+    "deny_connections" TEXT[],
+
+    CONSTRAINT "personas_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "password_attempts" (
+    "account" TEXT NOT NULL,
+    "attempts" INTEGER NOT NULL,
+    "resets_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "password_attempts_pkey" PRIMARY KEY ("account")
+);
+
+-- CreateTable
+CREATE TABLE "setup_tokens" (
+    "hash" TEXT NOT NULL,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "setup_tokens_pkey" PRIMARY KEY ("hash")
 );
 
 -- CreateTable
@@ -152,6 +241,30 @@ CREATE TABLE "script_recordings" (
 );
 
 -- CreateIndex
+CREATE INDEX "audit_events_session_id_idx" ON "audit_events"("session_id");
+
+-- CreateIndex
+CREATE INDEX "audit_events_tool_name_occurred_at_idx" ON "audit_events"("tool_name", "occurred_at");
+
+-- CreateIndex
+CREATE INDEX "audit_events_principal_occurred_at_idx" ON "audit_events"("principal", "occurred_at");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "users_email_key" ON "users"("email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "users_sso_subject_key" ON "users"("sso_subject");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "api_keys_hash_key" ON "api_keys"("hash");
+
+-- CreateIndex
+CREATE INDEX "api_keys_user_id_idx" ON "api_keys"("user_id");
+
+-- CreateIndex
+CREATE INDEX "browser_sessions_user_id_idx" ON "browser_sessions"("user_id");
+
+-- CreateIndex
 CREATE INDEX "kv_entries_expires_at_idx" ON "kv_entries"("expires_at");
 
 -- CreateIndex
@@ -186,6 +299,12 @@ CREATE INDEX "script_recordings_script_id_maker_id_created_at_idx" ON "script_re
 
 -- CreateIndex
 CREATE INDEX "script_recordings_kept_created_at_idx" ON "script_recordings"("kept", "created_at");
+
+-- AddForeignKey
+ALTER TABLE "api_keys" ADD CONSTRAINT "api_keys_user_id_fkey" FOREIGN KEY ("user_id") REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "browser_sessions" ADD CONSTRAINT "browser_sessions_user_id_fkey" FOREIGN KEY ("user_id") REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "script_outputs" ADD CONSTRAINT "script_outputs_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "script_runs"("id") ON DELETE SET NULL ON UPDATE CASCADE;
