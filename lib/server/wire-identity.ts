@@ -1,18 +1,110 @@
-import { PorticoError } from "@/lib/base/errors";
-import type { Route } from "@/lib/http/records";
+import { Gauge } from "prom-client";
 import type { Authenticate } from "@/lib/api/rest";
-import type { OperationGuard } from "@/lib/operations/invoker";
+import type { Audit } from "@/lib/audit/audit-event";
+import { auditTable } from "@/lib/audit/audit-table";
+import { AuditWriter } from "@/lib/audit/audit-writer";
+import { auditOperations } from "@/lib/audit/operations";
+import { sweepAudit } from "@/lib/audit/retention";
+import { positiveInteger, readEnvironment } from "@/lib/base/environment";
+import type { Route } from "@/lib/http/records";
+import { accountEvent } from "@/lib/identity/account-event";
+import { ApiKeys } from "@/lib/identity/api-keys";
+import { Authenticator } from "@/lib/identity/authenticator";
+import { FirstRun, SETUP_LINK_MINUTES } from "@/lib/identity/first-run";
+import { createGuard } from "@/lib/identity/guard";
+import { readFirstAdministrator, readOidcSettings } from "@/lib/identity/identity-settings";
+import { accountOperations } from "@/lib/identity/operations/account";
+import { apiKeyOperations } from "@/lib/identity/operations/api-keys";
+import { personaOperations } from "@/lib/identity/operations/personas";
+import { userOperations } from "@/lib/identity/operations/users";
+import { Passwords } from "@/lib/identity/passwords";
+import { Personas } from "@/lib/identity/personas";
+import { resetPassword } from "@/lib/identity/reset-password";
+import { Sessions } from "@/lib/identity/sessions";
+import { Users } from "@/lib/identity/users";
 import type { Core } from "./core";
 
-export async function wireIdentity(_core: Core) {
-  const authenticate: Authenticate = async () => null;
-  const guard: OperationGuard = {
-    authorize: async () => {
-      throw new PorticoError("forbidden", "You may not do this.");
+function wireAudit({ config, db, clock, log, metrics, sweeper, lifecycle }: Core): Audit {
+  const { PORTICO_AUDIT_RETENTION_DAYS: days, PORTICO_AUDIT_MAX_MB: megabytes } = readEnvironment(
+    config.env,
+    {
+      PORTICO_AUDIT_RETENTION_DAYS: positiveInteger.default(90),
+      PORTICO_AUDIT_MAX_MB: positiveInteger.default(10_240),
     },
-    record: () => {},
+  );
+  const writer = new AuditWriter(auditTable(db), clock, log);
+  lifecycle.onStop(() => writer.stop());
+  const retention = { days, maxBytes: megabytes * 2 ** 20 };
+  sweeper.register("the audit log", (now) => sweepAudit(db, retention, now, log));
+  new Gauge({
+    name: "audit_queued_rows",
+    help: "Audit rows that wait to be stored.",
+    registers: [metrics.registry],
+    collect() {
+      this.set(writer.queuedRows);
+    },
+  });
+  return writer;
+}
+
+async function wireFirstRun(core: Core, audit: Audit): Promise<FirstRun> {
+  const firstRun = new FirstRun(core.db, core.revisions, core.clock);
+  const administrator = readFirstAdministrator(core.config.env);
+  core.onServing(async () => {
+    if (!(await firstRun.isPending())) return;
+    if (administrator) {
+      const user = await firstRun.completeUnattended(administrator);
+      if (user) audit.record(accountEvent("setup", "environment", user));
+      return;
+    }
+    const link = `${core.baseUrl()}/setup?token=${await firstRun.issueToken()}`;
+    // Not through the log, whose level could hide it and whose JSON would spoil the link.
+    process.stdout.write(
+      `Create the first administrator within ${SETUP_LINK_MINUTES} minutes: ${link}\n`,
+    );
+  });
+  return firstRun;
+}
+
+export async function wireIdentity(core: Core) {
+  const { config, db, revisions, clock, rootKey, sweeper } = core;
+  const oidc = readOidcSettings(config.env);
+  const secureCookies = config.publicUrl?.startsWith("https:") ?? false;
+
+  const audit = wireAudit(core);
+  const users = new Users(db, revisions, clock);
+  const personas = new Personas(db, revisions);
+  const keys = new ApiKeys(db, revisions, clock);
+  const sessions = new Sessions(db, revisions, clock, rootKey);
+  const passwords = new Passwords(db, users, clock);
+  const firstRun = await wireFirstRun(core, audit);
+  const authenticator = new Authenticator(keys, sessions, secureCookies);
+
+  sweeper.register("API keys", (now) => keys.sweep(now));
+  sweeper.register("browser sessions", (now) => sessions.sweep(now));
+  sweeper.register("password attempts", (now) => passwords.sweep(now));
+  sweeper.register("set-up links", (now) => firstRun.sweep(now));
+  core.lifecycle.onStop(() => keys.storeLastUses());
+
+  const authenticate: Authenticate = async (request) => {
+    await revisions.fresh();
+    return authenticator.identify(request);
   };
-  return { authenticate, guard, operations: {}, routes: [] as Route[] };
+  const services = { audit, users, personas, keys, sessions, passwords, firstRun, authenticator };
+  return {
+    ...services,
+    authenticate,
+    guard: createGuard(personas, audit),
+    resetPassword: (email: string) => resetPassword(services, email),
+    operations: {
+      ...accountOperations({ ...services, sso: oidc !== undefined }),
+      ...userOperations(users, passwords),
+      ...apiKeyOperations(keys),
+      ...personaOperations(personas),
+      ...auditOperations(db, audit),
+    },
+    routes: [] as Route[],
+  };
 }
 
 export type IdentityWiring = Awaited<ReturnType<typeof wireIdentity>>;

@@ -1,0 +1,42 @@
+export const AUDIT_SOURCES = ["endpoint", "script", "mcp", "api", "auth", "cli"] as const;
+
+/** The way in: a request to an endpoint, a script's call, an MCP client, the REST API, and so on. */
+export type AuditSource = (typeof AUDIT_SOURCES)[number];
+
+/** What was attempted. */
+export interface AuditIntent {
+  source: AuditSource;
+  /** Such as `endpoint_request`, `tool_call` or `api_call`. */
+  eventKind: string;
+  toolName: string;
+  principal: string;
+  /** Shared by all the rows of one request. */
+  sessionId: string;
+  userId?: string;
+  /** Plain JSON values or JSON text, with no secret in it. */
+  parameters?: Record<string, unknown> | string;
+}
+
+export interface AuditOutcome {
+  success: boolean;
+  error?: string;
+  durationMs?: number;
+}
+
+export type AuditEvent = AuditIntent & AuditOutcome;
+
+export interface Audit {
+  /** Ask before starting work that will be recorded, and answer 503 when there is no room. */
+  hasRoom(): boolean;
+  /** Like `hasRoom`, but throws `unavailable`. */
+  requireRoom(): void;
+  /** Queues a row. It never waits and never drops one. */
+  record(event: AuditEvent): void;
+  /**
+   * Stores the row of a write that is about to be made, or throws `unavailable`. The function
+   * that it gives adds the outcome to that same row.
+   */
+  recordBefore(intent: AuditIntent): Promise<(outcome: AuditOutcome) => void>;
+  /** Resolves when everything recorded so far is stored. */
+  flush(): Promise<void>;
+}

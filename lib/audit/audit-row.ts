@@ -1,0 +1,54 @@
+import type { AuditIntent, AuditOutcome } from "./audit-event";
+
+/** Indexed columns must fit an index entry, whatever a caller sent. */
+const MAX_NAME_LENGTH = 320;
+const MAX_ERROR_LENGTH = 2_000;
+const MAX_PARAMETERS_LENGTH = 16_384;
+
+/** A row as it waits in the queue. */
+export interface AuditRow {
+  occurredAt: number;
+  serial: number;
+  source: string;
+  eventKind: string;
+  toolName: string;
+  principal: string;
+  sessionId: string;
+  userId: string | undefined;
+  success: boolean | undefined;
+  error: string | undefined;
+  durationMs: number | undefined;
+  parameters: string;
+}
+
+/** PostgreSQL refuses NUL and half of a surrogate pair, and would fail the whole batch for one. */
+function storable(text: string, maxLength: number): string {
+  return text.slice(0, maxLength).toWellFormed().replaceAll("\0", "\uFFFD");
+}
+
+function parametersText(parameters: AuditIntent["parameters"] = "{}"): string {
+  const text = typeof parameters === "string" ? parameters : JSON.stringify(parameters);
+  if (text.length <= MAX_PARAMETERS_LENGTH) return storable(text, MAX_PARAMETERS_LENGTH);
+  return JSON.stringify({ truncated: text.slice(0, MAX_PARAMETERS_LENGTH) });
+}
+
+export function toRow(
+  event: AuditIntent & Partial<AuditOutcome>,
+  occurredAt: number,
+  serial: number,
+): AuditRow {
+  return {
+    occurredAt,
+    serial,
+    source: event.source,
+    eventKind: event.eventKind,
+    toolName: storable(event.toolName, MAX_NAME_LENGTH),
+    principal: storable(event.principal, MAX_NAME_LENGTH),
+    sessionId: storable(event.sessionId, MAX_NAME_LENGTH),
+    userId: event.userId,
+    success: event.success,
+    error: event.error && storable(event.error, MAX_ERROR_LENGTH),
+    durationMs: event.durationMs && Math.round(event.durationMs * 100) / 100,
+    parameters: parametersText(event.parameters),
+  };
+}
