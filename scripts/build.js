@@ -7,6 +7,8 @@ import path from "node:path";
 const root = path.resolve(import.meta.dirname, "..");
 process.chdir(root);
 
+const PG_DUMP = "./node_modules/@electric-sql/pglite-tools/dist/pg_dump";
+
 const env = {
   ...process.env,
   NEXT_TELEMETRY_DISABLED: "1",
@@ -57,13 +59,16 @@ async function bundleServer() {
     loader: { ".py": "text" },
     logLevel: "warning",
   };
+  // Bundled, because its peer range would stop npm from installing it beside this PGlite.
+  const alias = { "@electric-sql/pglite-tools/pg_dump": `${PG_DUMP}.js` };
   fs.rmSync("dist", { recursive: true, force: true });
   // Split, so that a command loads only what it uses. A child is one file, which starts faster.
   const entryPoints = ["lib/cli/main.ts", "lib/server/next-runtime.ts"];
   await Promise.all([
     build({ ...options, entryPoints, splitting: true }),
-    build({ ...options, entryPoints: children }),
+    build({ ...options, entryPoints: children, alias }),
   ]);
+  fs.copyFileSync(`${PG_DUMP}.wasm`, "dist/pg_dump.wasm");
 }
 
 const steps = {

@@ -1,4 +1,8 @@
-import { hkdfSync } from "node:crypto";
+import { hkdfSync, randomBytes } from "node:crypto";
+
+export function generateRootSecret(): string {
+  return randomBytes(32).toString("hex");
+}
 
 /** The deployment's one secret. Each purpose gets its own key from it, and none gets the root. */
 export class RootKey {

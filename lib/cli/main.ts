@@ -1,6 +1,6 @@
 // Each command loads its code when it runs, so that `run` and `mcp` start with no database code.
 import { Command, InvalidArgumentError } from "commander";
-import { StartError } from "@/lib/base/errors";
+import { PorticoError, StartError } from "@/lib/base/errors";
 import { porticoVersion } from "@/lib/base/paths";
 import type { Flags } from "@/lib/server/config";
 
@@ -13,6 +13,8 @@ const DATA_DIR = [
   "--data-dir <dir>",
   "where the embedded database lives (default: .portico)",
 ] as const;
+
+const operator = () => import("./operator-commands");
 
 const program = new Command("portico")
   .description("Write a function, publish it as an HTTP endpoint, an MCP tool or a schedule.")
@@ -27,10 +29,40 @@ program
   .option("--standby", "refuse declared tools and every other mutating tool")
   .action(async (flags: Flags) => (await import("./serve")).serveUntilSignal(flags));
 
+program
+  .command("backup")
+  .description("write everything that Portico stores to one file")
+  .argument("<file>")
+  .option(...DATA_DIR)
+  .action(async (file: string, flags: Flags) => (await operator()).backUp(file, flags));
+
+program
+  .command("restore")
+  .description("load a backup, into either kind of database")
+  .argument("<file>")
+  .option("--replace", "delete what the database holds now")
+  .option(...DATA_DIR)
+  .action(async (file: string, flags: Flags) => (await operator()).restore(file, flags));
+
+const admin = program.command("admin").description("recover an account, or change the root key");
+
+admin
+  .command("reset-password")
+  .description("give a user a new, random password, and print it")
+  .argument("<email>")
+  .option(...DATA_DIR)
+  .action(async (email: string, flags: Flags) => (await operator()).resetPassword(email, flags));
+
+admin
+  .command("rotate-key")
+  .description("encrypt everything under PORTICO_NEW_SECRET_KEY, with every replica stopped")
+  .option(...DATA_DIR)
+  .action(async (flags: Flags) => (await operator()).rotateKey(flags));
+
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof StartError)) throw error;
+  if (!(error instanceof StartError || error instanceof PorticoError)) throw error;
   console.error(`portico: ${error.message}`);
   process.exit(1);
 }

@@ -106,6 +106,12 @@ export class Revisions {
     this.listeners.push({ topics, notify });
   }
 
+  /** Empties every cache, after the tables were replaced. */
+  async reload(): Promise<void> {
+    await this.read();
+    for (const { notify } of this.listeners) notify();
+  }
+
   stop(): void {
     clearInterval(this.poll);
   }

@@ -6,7 +6,7 @@ import { parseOperationInput } from "./parse-input";
 /** What the invoker needs from the layers above it. */
 export interface OperationGuard {
   /** Throws `forbidden` unless `actor` holds `permission`. */
-  authorize(actor: Actor, permission: Operation["permission"]): Promise<void>;
+  authorize(actor: Actor, permission: Operation["permission"], mutates: boolean): Promise<void>;
   /** Audits an operation that mutates, whether it succeeded or not. */
   record(entry: OperationRecord): void;
 }
@@ -56,7 +56,7 @@ export class Invoker {
     const startedAt = performance.now();
     let error: unknown;
     try {
-      await this.guard.authorize(actor, operation.permission);
+      await this.guard.authorize(actor, operation.permission, this.mutates(route));
       return await operation.run(parseOperationInput(operation, input), actor, context);
     } catch (thrown) {
       error = thrown;

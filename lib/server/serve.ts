@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Listener } from "@/lib/http/listener";
 import { NodeRequest, sendResponse } from "@/lib/http/node-adapter";
 import { type Application, type ApplicationOptions, openApplication } from "./application";
+import { answerCommands } from "./command-channel";
 import type { Config } from "./config";
 import { portalPages } from "./portal-pages";
 import { shareRuntime } from "./shared-runtime";
@@ -20,11 +21,15 @@ export async function serve(config: Config, options?: ApplicationOptions): Promi
   const { router } = application;
   const { log } = application.services.core;
   shareRuntime(webRuntime(application));
+  answerCommands(config, application);
   let url = "";
+  // The first administrator is made once the port is open, and early requests wait for that.
+  let starting: Promise<void> | undefined;
   const pages = portalPages(() => url);
 
   async function answer(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     try {
+      if (starting) await starting;
       const request = new NodeRequest(incoming, outgoing);
       const route = router.match(request.path);
       if (!route) return await pages(incoming, outgoing);
@@ -50,7 +55,8 @@ export async function serve(config: Config, options?: ApplicationOptions): Promi
   try {
     url = await listener.listen(config.port, config.host);
     log.info(`Portico is listening on ${url}`);
-    await application.beginServing(url);
+    await (starting = application.beginServing(url));
+    starting = undefined;
   } catch (error) {
     await stop();
     throw error;

@@ -18,8 +18,9 @@ const OLDEST_POSTGRES = 15;
 export interface Storage {
   db: Database;
   rootKey: RootKey;
-  /** These two are absent on a PostgreSQL server. */
+  /** These three are absent on a PostgreSQL server. */
   directory: DataDirectory | undefined;
+  embeddedMain: EmbeddedPostgres | undefined;
   embeddedLocal: EmbeddedPostgres | undefined;
 }
 
@@ -41,6 +42,7 @@ async function openEmbedded(config: Config, log: Logger, lifecycle: Lifecycle): 
     db: new Database(main.connection, true, log),
     rootKey: new RootKey(config.secretKey ?? (await directory.readOrCreateKey())),
     directory,
+    embeddedMain: main,
     embeddedLocal: config.localDatabaseUrl ? undefined : embed("local"),
   };
 }
@@ -73,6 +75,7 @@ export async function connectStorage(
           db: new Database({ connectionString: config.databaseUrl }, false, log),
           rootKey: new RootKey(config.secretKey),
           directory: undefined,
+          embeddedMain: undefined,
           embeddedLocal: undefined,
         }
       : await openEmbedded(config, log, lifecycle);

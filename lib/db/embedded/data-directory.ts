@@ -1,15 +1,27 @@
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import lockfile from "proper-lockfile";
 import { StartError } from "@/lib/base/errors";
+import { generateRootSecret } from "@/lib/base/root-key";
 
 const LOCK_SOCKET = "lock.sock";
 
-export class DirectoryInUse extends StartError {}
+export function keyPathIn(directory: string): string {
+  return path.join(directory, "secret.key");
+}
+
+export async function readKeyIn(directory: string): Promise<string | undefined> {
+  const file = keyPathIn(directory);
+  return existsSync(file) ? (await fs.readFile(file, "utf8")).trim() : undefined;
+}
+
+function turnAway(socket: net.Socket): void {
+  socket.destroy();
+}
 
 /**
  * A socket's path holds about 100 bytes and a data directory's may be longer, so sockets are
@@ -50,7 +62,7 @@ export function connectToHolder(directory: string): Promise<net.Socket | undefin
 export class DataDirectory {
   private constructor(
     readonly path: string,
-    readonly lock: net.Server,
+    private readonly lock: net.Server,
     /** A private directory with a short path, for the embedded databases' sockets. */
     readonly socketsPath: string,
   ) {}
@@ -67,7 +79,7 @@ export class DataDirectory {
       const holder = await connectToHolder(directory);
       if (holder) {
         holder.destroy();
-        throw new DirectoryInUse(
+        throw new StartError(
           `Another Portico is using ${directory}. Stop it, or choose another --data-dir.`,
         );
       }
@@ -75,6 +87,7 @@ export class DataDirectory {
       const lock = net.createServer({ allowHalfOpen: true }, (socket) => {
         socket.on("error", () => {});
       });
+      lock.on("connection", turnAway);
       await withShortPath(directory, (socketPath) => once(lock.listen(socketPath), "listening"));
       await fs.chmod(path.join(directory, LOCK_SOCKET), 0o600);
       const sockets = await fs.mkdtemp(path.join(os.tmpdir(), "portico-"));
@@ -85,18 +98,21 @@ export class DataDirectory {
   }
 
   get keyPath(): string {
-    return path.join(this.path, "secret.key");
+    return keyPathIn(this.path);
   }
 
   /** The root key of an embedded deployment, which is made on its first start. */
   async readOrCreateKey(): Promise<string> {
-    try {
-      const key = `${randomBytes(32).toString("hex")}\n`;
-      await fs.writeFile(this.keyPath, key, { flag: "wx", mode: 0o600, flush: true });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-    }
-    return (await fs.readFile(this.keyPath, "utf8")).trim();
+    const existing = await readKeyIn(this.path);
+    if (existing) return existing;
+    const secret = generateRootSecret();
+    await fs.writeFile(this.keyPath, `${secret}\n`, { mode: 0o600, flush: true });
+    return secret;
+  }
+
+  /** Until this is called, whoever connects learns only that the directory is taken. */
+  onVisitor(receive: (socket: net.Socket) => void): void {
+    this.lock.off("connection", turnAway).on("connection", receive);
   }
 
   async release(): Promise<void> {

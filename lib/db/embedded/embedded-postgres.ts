@@ -52,6 +52,22 @@ export class EmbeddedPostgres {
     return (this.starting ??= this.launch());
   }
 
+  /** Copies the database as it is now. Queries wait for the copy, and none fails. */
+  async copyTo(target: string): Promise<void> {
+    await this.start();
+    const { child, exited } = this.running ?? {};
+    const problem = await new Promise<string | undefined>((resolve) => {
+      child?.on("message", function onAnswer(answer: { copyTo: string; error?: string }) {
+        if (answer.copyTo !== target) return;
+        child.off("message", onAnswer);
+        resolve(answer.error);
+      });
+      child?.send({ copyTo: target });
+      void Promise.resolve(exited).then(() => resolve("it exited"));
+    });
+    if (problem) throw new Error(`Could not copy the embedded database: ${problem}`);
+  }
+
   /** Ends it at once. Whatever was committed is recovered from its log at the next start. */
   async kill(): Promise<void> {
     const { running } = this;

@@ -20,17 +20,39 @@ const unfinishedMark = `${dataDirectory}.unfinished`;
 if (fs.existsSync(unfinishedMark)) fs.rmSync(dataDirectory, { recursive: true, force: true });
 if (!fs.existsSync(dataDirectory)) fs.writeFileSync(unfinishedMark, "");
 
+const SETTINGS = [
+  ...["TimeZone=UTC", "shared_buffers=32MB", "max_wal_size=128MB"],
+  ...["fsync=on", "wal_sync_method=fsync"],
+];
+
+/** Emscripten's view of a file on disk. It has no `nfd` for a directory. */
+interface NodeFileSystem {
+  filesystems: { NODEFS: { stream_ops: { fsync?(stream: { nfd?: number }): number } } };
+}
+
 const db = await PGlite.create(dataDirectory, {
-  startParams: [
-    ...PGlite.defaultStartParams,
-    ...["TimeZone=UTC", "shared_buffers=32MB", "max_wal_size=128MB"].flatMap((set) => ["-c", set]),
-  ],
+  startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],
 });
 fs.rmSync(unfinishedMark, { force: true });
+
+// PGlite's fsync does nothing by itself, and a power cut would lose acknowledged writes.
+(db.Module.FS as unknown as NodeFileSystem).filesystems.NODEFS.stream_ops.fsync = ({ nfd }) => {
+  if (nfd !== undefined) fs.fdatasyncSync(nfd);
+  return 0;
+};
 
 // The parent keeps one connection. The spare places are for one that has not finished closing.
 const server = new PGLiteSocketServer({ db, path: socketPath, maxConnections: 8 });
 await server.start();
 
+// The copy blocks the only thread that writes, so it is as consistent as a database after a crash.
+process.on("message", ({ copyTo }: { copyTo: string }) => {
+  try {
+    fs.cpSync(dataDirectory, copyTo, { recursive: true });
+    process.send?.({ copyTo });
+  } catch (error) {
+    process.send?.({ copyTo, error: String(error) });
+  }
+});
 process.once("disconnect", () => void db.close().finally(() => process.exit(0)));
 process.send?.("ready");

@@ -1,0 +1,30 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { sharedRead } from "./shared-read";
+
+test("callers share a read, but never one that started before they asked", async () => {
+  const finishers: (() => void)[] = [];
+  const read = sharedRead(() => new Promise((resolve) => finishers.push(resolve)), 10_000);
+  const done: string[] = [];
+  const ask = (name: string) => read().then(() => done.push(name));
+
+  const early = [ask("a"), ask("b")];
+  await expect.poll(() => finishers.length).toBe(1);
+  const late = [ask("c"), ask("d")];
+  finishers[0]!();
+  await Promise.all(early);
+  await nextTurn();
+  expect(done).toEqual(["a", "b"]);
+
+  await expect.poll(() => finishers.length).toBe(2);
+  finishers[1]!();
+  await Promise.all(late);
+  expect(finishers).toHaveLength(2);
+});
+
+test("a read that hangs is refused at its deadline, and the next one goes ahead", async () => {
+  const reads = [new Promise<void>(() => {}), Promise.resolve()];
+  const read = sharedRead(() => reads.shift()!, 20);
+  await expect(read()).rejects.toMatchObject({ status: 503 });
+  await expect(read()).resolves.toBeUndefined();
+});

@@ -1,0 +1,45 @@
+import fs from "node:fs";
+import path from "node:path";
+import { readBackupHeader } from "@/lib/transfer/backup-file";
+import { checkBackup, restoreBackup } from "@/lib/transfer/restore";
+import type { Config } from "./config";
+import type { Services } from "./services";
+import type { Storage } from "./storage";
+
+/** The running server, or else what a command opens for itself. A command uses one of the two. */
+export interface CommandHost {
+  config: Config;
+  storage(): Promise<Storage>;
+  services(): Promise<Services>;
+  /** Tells a running server that its tables have changed under it. */
+  reload(): Promise<void>;
+}
+
+/** The commands that need the database. Their arguments and results travel as JSON. */
+export const commands = {
+  async resetPassword(host: CommandHost, { email }: { email: string }): Promise<string> {
+    return (await host.services()).identity.resetPassword(email);
+  },
+
+  async copyEmbedded(host: CommandHost, { target }: { target: string }): Promise<void> {
+    const { embeddedMain, embeddedLocal } = await host.storage();
+    await embeddedMain?.copyTo(path.join(target, "main"));
+    if (embeddedLocal && fs.existsSync(embeddedLocal.directory)) {
+      await embeddedLocal.copyTo(path.join(target, "local"));
+    }
+  },
+
+  async restore(host: CommandHost, args: { file: string; replace: boolean }): Promise<void> {
+    const header = await readBackupHeader(args.file);
+    const { db, rootKey, embeddedLocal } = await host.storage();
+    checkBackup(header, rootKey);
+    const { localDatabaseUrl: connectionString } = host.config;
+    const local = connectionString ? { connectionString } : embeddedLocal?.connection;
+    await restoreBackup(args.file, header, { pool: db.pool, local, replace: args.replace });
+    await host.reload();
+  },
+};
+
+export type CommandName = keyof typeof commands;
+export type CommandArguments<Name extends CommandName> = Parameters<(typeof commands)[Name]>[1];
+export type CommandResult<Name extends CommandName> = Awaited<ReturnType<(typeof commands)[Name]>>;

@@ -1,0 +1,42 @@
+import type pg from "pg";
+import type { BackupEntry } from "./backup-file";
+import { listTables } from "./catalog";
+
+const BATCH_BYTES = 1024 * 1024;
+const MAX_BATCH_ROWS = 2_000;
+
+const PARTITIONS = `
+  SELECT format('CREATE TABLE %I PARTITION OF %s %s', relname, inhparent::regclass,
+                pg_get_expr(relpartbound, oid)) AS sql
+  FROM pg_class JOIN pg_inherits ON inhrelid = oid
+  WHERE relispartition AND relkind = 'r' AND relnamespace = current_schema()::regnamespace`;
+
+const SEQUENCES = `
+  SELECT quote_ident(sequencename) AS name, last_value::text AS value FROM pg_sequences
+  WHERE schemaname = current_schema() AND last_value IS NOT NULL`;
+
+async function* dumpRows(client: pg.ClientBase, table: string): AsyncGenerator<BackupEntry> {
+  await client.query(`DECLARE dump NO SCROLL CURSOR FOR SELECT whole::text FROM ${table} whole`);
+  // Rows run from a few bytes to many megabytes, so each batch is sized from the one before.
+  for (let count = 1; ;) {
+    const fetched = await client.query<{ whole: string }>(`FETCH ${count} FROM dump`);
+    const rows = fetched.rows.map((row) => row.whole);
+    if (rows.length === 0) break;
+    yield { type: "rows", table, rows };
+    const bytes = rows.reduce((sum, row) => sum + row.length, 0);
+    count = Math.min(count * 4, MAX_BATCH_ROWS, Math.ceil((rows.length * BATCH_BYTES) / bytes));
+  }
+  await client.query("CLOSE dump");
+}
+
+/** Reads every table, whatever the schema is. The caller's transaction makes it one snapshot. */
+export async function* dumpTables(client: pg.ClientBase): AsyncGenerator<BackupEntry> {
+  await client.query("SET LOCAL DateStyle = ISO");
+  for (const { sql } of (await client.query<{ sql: string }>(PARTITIONS)).rows) {
+    yield { type: "partition", sql };
+  }
+  for (const table of await listTables(client)) yield* dumpRows(client, table);
+  for (const row of (await client.query<{ name: string; value: string }>(SEQUENCES)).rows) {
+    yield { type: "sequence", ...row };
+  }
+}
