@@ -1,0 +1,8 @@
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** The start of the step of time that holds `instant`. */
+export function floorTo(instant: number, stepMs: number): number {
+  return instant - (instant % stepMs);
+}

@@ -1,0 +1,58 @@
+const PARAMETER = /^\{([A-Za-z_]\w*)\}$/;
+const LITERAL = /^[^{}?#%\s\\]+$/;
+
+/** `/a/b` and `/a/b/` both have the segments `a` and `b`: one trailing slash is ignored. */
+function segmentsOf(path: string): string[] {
+  const trimmed = path.endsWith("/") ? path.slice(0, -1) : path;
+  return trimmed === "" ? [] : trimmed.slice(1).split("/");
+}
+
+/** Why `template` cannot be used, if it cannot. */
+export function templateProblem(template: string): string | undefined {
+  if (template !== "" && !template.startsWith("/")) return "Start the path with a slash: /{id}";
+  const names = new Set<string>();
+  for (const segment of segmentsOf(template)) {
+    const name = PARAMETER.exec(segment)?.[1];
+    if (name === undefined) {
+      if (LITERAL.test(segment) && segment !== "." && segment !== "..") continue;
+      return `Each segment is plain text or one {name}, and "${segment}" is neither`;
+    }
+    if (names.has(name)) return `{${name}} appears twice`;
+    names.add(name);
+  }
+  return undefined;
+}
+
+type Segment = { parameter: string } | { literal: string };
+
+/** The part of a route under the endpoint's name, such as `/{id}/items/{n}`. */
+export class PathTemplate {
+  private readonly segments: Segment[];
+
+  constructor(template: string) {
+    this.segments = segmentsOf(template).map((text) => {
+      const parameter = PARAMETER.exec(text)?.[1];
+      return parameter === undefined ? { literal: text } : { parameter };
+    });
+  }
+
+  get parameters(): string[] {
+    return this.segments.flatMap((segment) => ("parameter" in segment ? [segment.parameter] : []));
+  }
+
+  /**
+   * The parameters' values, or `undefined` when the path does not fit. Segments are decoded after
+   * they are split, so that `%2F` stays inside its value. A bad escape throws `URIError`.
+   */
+  match(path: string): [name: string, value: string][] | undefined {
+    const sent = segmentsOf(path);
+    if (sent.length !== this.segments.length) return undefined;
+    const values: [string, string][] = [];
+    for (const [index, segment] of this.segments.entries()) {
+      const text = decodeURIComponent(sent[index] ?? "");
+      if ("literal" in segment ? text !== segment.literal : text === "") return undefined;
+      if ("parameter" in segment) values.push([segment.parameter, text]);
+    }
+    return values;
+  }
+}
