@@ -34,6 +34,88 @@ CREATE TABLE "platform_settings" (
 );
 
 -- CreateTable
+CREATE TABLE "endpoints" (
+    "script_id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "enabled" BOOLEAN NOT NULL,
+    "settings" JSONB NOT NULL,
+    "updated_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "endpoints_pkey" PRIMARY KEY ("script_id")
+);
+
+-- CreateTable
+CREATE TABLE "used_answers" (
+    "digest" TEXT NOT NULL,
+    "endpoint" TEXT NOT NULL,
+    "used_at" TIMESTAMPTZ(3) NOT NULL,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "used_answers_pkey" PRIMARY KEY ("digest")
+);
+
+-- CreateTable
+CREATE TABLE "failures" (
+    "id" TEXT NOT NULL,
+    "sequence" BIGSERIAL NOT NULL,
+    "script_id" TEXT NOT NULL,
+    "source" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "version" INTEGER NOT NULL,
+    "request_id" TEXT NOT NULL,
+    "occurred_at" TIMESTAMPTZ(3) NOT NULL,
+    "status" INTEGER NOT NULL,
+    "duration_ms" DOUBLE PRECISION NOT NULL,
+    "error" TEXT NOT NULL,
+    "line" INTEGER,
+    "cause" TEXT NOT NULL,
+    "evidence" TEXT NOT NULL,
+
+    CONSTRAINT "failures_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "refusal_samples" (
+    "id" BIGSERIAL NOT NULL,
+    "script_id" TEXT NOT NULL,
+    "request_id" TEXT NOT NULL,
+    "occurred_at" TIMESTAMPTZ(3) NOT NULL,
+    "method" TEXT NOT NULL,
+    "path" TEXT NOT NULL,
+    "status" INTEGER NOT NULL,
+    "reason" TEXT NOT NULL,
+    "detail" TEXT NOT NULL,
+
+    CONSTRAINT "refusal_samples_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "refusal_counts" (
+    "script_id" TEXT NOT NULL,
+    "hour" TIMESTAMPTZ(3) NOT NULL,
+    "status" INTEGER NOT NULL,
+    "reason" TEXT NOT NULL,
+    "count" BIGINT NOT NULL,
+
+    CONSTRAINT "refusal_counts_pkey" PRIMARY KEY ("script_id","hour","status","reason")
+);
+
+-- CreateTable
+CREATE TABLE "traffic_rollups" (
+    "script_id" TEXT NOT NULL,
+    "step_seconds" INTEGER NOT NULL,
+    "starts_at" TIMESTAMPTZ(3) NOT NULL,
+    "source" TEXT NOT NULL,
+    "requests" BIGINT NOT NULL,
+    "errors" BIGINT NOT NULL,
+    "failures" BIGINT NOT NULL,
+    "refused" BIGINT NOT NULL,
+    "latencies" BIGINT[],
+
+    CONSTRAINT "traffic_rollups_pkey" PRIMARY KEY ("script_id","step_seconds","starts_at","source")
+);
+
+-- CreateTable
 CREATE TABLE "users" (
     "id" TEXT NOT NULL,
     "email" TEXT NOT NULL,
@@ -248,6 +330,30 @@ CREATE INDEX "audit_events_tool_name_occurred_at_idx" ON "audit_events"("tool_na
 
 -- CreateIndex
 CREATE INDEX "audit_events_principal_occurred_at_idx" ON "audit_events"("principal", "occurred_at");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "endpoints_name_key" ON "endpoints"("name");
+
+-- CreateIndex
+CREATE INDEX "used_answers_endpoint_used_at_idx" ON "used_answers"("endpoint", "used_at");
+
+-- CreateIndex
+CREATE INDEX "used_answers_expires_at_idx" ON "used_answers"("expires_at");
+
+-- CreateIndex
+CREATE INDEX "failures_script_id_sequence_idx" ON "failures"("script_id", "sequence");
+
+-- CreateIndex
+CREATE INDEX "failures_sequence_idx" ON "failures"("sequence");
+
+-- CreateIndex
+CREATE INDEX "failures_occurred_at_idx" ON "failures"("occurred_at");
+
+-- CreateIndex
+CREATE INDEX "refusal_samples_script_id_id_idx" ON "refusal_samples"("script_id", "id");
+
+-- CreateIndex
+CREATE INDEX "traffic_rollups_step_seconds_starts_at_idx" ON "traffic_rollups"("step_seconds", "starts_at");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "users_email_key" ON "users"("email");
