@@ -27,7 +27,7 @@ const SETTINGS = [
 
 /** Emscripten's view of a file on disk. It has no `nfd` for a directory. */
 interface NodeFileSystem {
-  filesystems: { NODEFS: { stream_ops: { fsync?(stream: { nfd?: number }): number } } };
+  NODEFS: { stream_ops: { fsync?(stream: { nfd?: number }): number } };
 }
 
 const db = await PGlite.create(dataDirectory, {
@@ -36,7 +36,7 @@ const db = await PGlite.create(dataDirectory, {
 fs.rmSync(unfinishedMark, { force: true });
 
 // PGlite's fsync does nothing by itself, and a power cut would lose acknowledged writes.
-(db.Module.FS as unknown as NodeFileSystem).filesystems.NODEFS.stream_ops.fsync = ({ nfd }) => {
+(db.Module as unknown as NodeFileSystem).NODEFS.stream_ops.fsync = ({ nfd }) => {
   if (nfd !== undefined) fs.fdatasyncSync(nfd);
   return 0;
 };
