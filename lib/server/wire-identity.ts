@@ -6,7 +6,6 @@ import { AuditWriter } from "@/lib/audit/audit-writer";
 import { auditOperations } from "@/lib/audit/operations";
 import { sweepAudit } from "@/lib/audit/retention";
 import { positiveInteger, readEnvironment } from "@/lib/base/environment";
-import type { Route } from "@/lib/http/records";
 import { accountEvent } from "@/lib/identity/account-event";
 import { ApiKeys } from "@/lib/identity/api-keys";
 import { Authenticator } from "@/lib/identity/authenticator";
@@ -21,6 +20,8 @@ import { Passwords } from "@/lib/identity/passwords";
 import { Personas } from "@/lib/identity/personas";
 import { resetPassword } from "@/lib/identity/reset-password";
 import { Sessions } from "@/lib/identity/sessions";
+import { authRoute } from "@/lib/identity/sign-in/auth-route";
+import { SsoAccounts } from "@/lib/identity/sign-in/sso-accounts";
 import { Users } from "@/lib/identity/users";
 import type { Core } from "./core";
 
@@ -50,13 +51,11 @@ function wireAudit({ config, db, clock, log, metrics, sweeper, lifecycle }: Core
 async function wireFirstRun(core: Core, audit: Audit): Promise<FirstRun> {
   const firstRun = new FirstRun(core.db, core.revisions, core.clock);
   const administrator = readFirstAdministrator(core.config.env);
+  // Before the port opens, so that the very first request can use the administrator's key.
+  const created = administrator && (await firstRun.completeUnattended(administrator));
+  if (created) audit.record(accountEvent("setup", "environment", created));
   core.onServing(async () => {
     if (!(await firstRun.isPending())) return;
-    if (administrator) {
-      const user = await firstRun.completeUnattended(administrator);
-      if (user) audit.record(accountEvent("setup", "environment", user));
-      return;
-    }
     const link = `${core.baseUrl()}/setup?token=${await firstRun.issueToken()}`;
     // Not through the log, whose level could hide it and whose JSON would spoil the link.
     process.stdout.write(
@@ -67,7 +66,7 @@ async function wireFirstRun(core: Core, audit: Audit): Promise<FirstRun> {
 }
 
 export async function wireIdentity(core: Core) {
-  const { config, db, revisions, clock, rootKey, sweeper } = core;
+  const { config, db, revisions, clock, rootKey, sweeper, log, baseUrl } = core;
   const oidc = readOidcSettings(config.env);
   const secureCookies = config.publicUrl?.startsWith("https:") ?? false;
 
@@ -86,10 +85,8 @@ export async function wireIdentity(core: Core) {
   sweeper.register("set-up links", (now) => firstRun.sweep(now));
   core.lifecycle.onStop(() => keys.storeLastUses());
 
-  const authenticate: Authenticate = async (request) => {
-    await revisions.fresh();
-    return authenticator.identify(request);
-  };
+  const authenticate: Authenticate = (request) => authenticator.identify(request);
+  const ssoAccounts = oidc && new SsoAccounts(oidc, revisions, clock);
   const services = { audit, users, personas, keys, sessions, passwords, firstRun, authenticator };
   return {
     ...services,
@@ -103,7 +100,9 @@ export async function wireIdentity(core: Core) {
       ...personaOperations(personas),
       ...auditOperations(db, audit),
     },
-    routes: [] as Route[],
+    routes: [
+      authRoute({ ...services, ssoAccounts, secureCookies, revisions, rootKey, log, baseUrl }),
+    ],
   };
 }
 

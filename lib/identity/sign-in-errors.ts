@@ -1,0 +1,20 @@
+/** The codes in `/sign-in?error=`. A page shows the text for a code, and never the code itself. */
+const MESSAGES = {
+  CredentialsSignin: "The email address or password is wrong.",
+  TooManyAttempts: "Too many attempts for this account. Wait up to 15 minutes, then try again.",
+  Unavailable: "Portico cannot check your sign-in right now. Try again in a moment.",
+  SessionRequired: "Sign in to continue.",
+  OAuthSignin: "The single sign-on provider could not be reached.",
+  NoEmail: "The single sign-on provider did not give a verified email address.",
+  NoAccount: "You have no account here. Ask an administrator to add you, or to give you a role.",
+  AccountDisabled: "Your account is disabled.",
+  OtherIdentity: "This email address belongs to a different single sign-on account.",
+};
+
+export type SignInErrorCode = keyof typeof MESSAGES;
+
+export function signInErrorMessage(code: string): string {
+  return Object.hasOwn(MESSAGES, code)
+    ? MESSAGES[code as SignInErrorCode]
+    : "Signing in failed. Try again, or ask an administrator to look in the server's log.";
+}
