@@ -1,5 +1,17 @@
+import { Activity } from "@/lib/activity/activity";
+import { activityOperations } from "@/lib/activity/operations";
+import { BotCheck } from "@/lib/botcheck/bot-check";
+import { Ledger } from "@/lib/botcheck/ledger";
+import { botCheckOperations } from "@/lib/botcheck/operations";
+import { readProviders } from "@/lib/botcheck/providers";
+import { botCheckSettings } from "@/lib/botcheck/settings";
+import { BindingStore, scriptUses, webhookSecretUses } from "@/lib/endpoints/binding-store";
+import { bindingOperations } from "@/lib/endpoints/operations";
 import type { Route } from "@/lib/http/records";
 import type { Invoker } from "@/lib/operations/invoker";
+import type { Scripts } from "@/lib/scripts/types";
+import type { SecretStore } from "@/lib/secrets/secret-store";
+import { SettingsSection } from "@/lib/settings/settings-section";
 import type { Core } from "./core";
 import type { IdentityWiring } from "./wire-identity";
 import type { PlatformWiring } from "./wire-platform";
@@ -13,8 +25,46 @@ interface Below {
   scripts: ScriptsWiring;
 }
 
-export async function wireEndpoints(_below: Below) {
-  return { operations: {}, routes: [] as Route[] };
+function wireActivity({ db, clock, log, sweeper, lifecycle }: Core, scripts: Scripts): Activity {
+  const activity = new Activity(db, scripts, clock, log);
+  sweeper.register("failures, refusals and rollups", (now) => activity.sweep(now));
+  lifecycle.onStop(() => activity.stop());
+  scripts.addHooks({ deleting: (scriptId, tx) => activity.forgetScript(scriptId, tx) });
+  return activity;
+}
+
+function wireBotCheck(core: Core, secrets: SecretStore): BotCheck {
+  const { db, revisions, clock } = core;
+  const settings = new SettingsSection("bot_check", botCheckSettings, db.prisma, revisions);
+  const ledger = new Ledger(db, clock);
+  core.sweeper.register("used bot-check answers", (now) => ledger.sweep(now));
+  secrets.registerUses(async (tx) => {
+    const { provider, secret_name } = await settings.read(tx);
+    if (provider === "pow" || provider === "none") return [];
+    return [{ secret: secret_name, kind: "bot_check", name: provider }];
+  });
+  const providers = readProviders(core.config.env);
+  const signingKey = core.rootKey.derive("challenges");
+  return new BotCheck({ settings, ledger, providers, secrets, signingKey, clock });
+}
+
+export async function wireEndpoints({ core, platform, scripts: { service: scripts } }: Below) {
+  const { db, revisions } = core;
+  const { secrets } = platform;
+  const activity = wireActivity(core, scripts);
+  const botCheck = wireBotCheck(core, secrets);
+  const bindings = new BindingStore({ db, revisions, scripts, secrets, botCheck });
+  scripts.addHooks({ uses: scriptUses });
+  secrets.registerUses(webhookSecretUses);
+  return {
+    activity,
+    operations: {
+      ...bindingOperations({ db, bindings, scripts, failures: activity.failureReader }),
+      ...activityOperations(activity, scripts, db),
+      ...botCheckOperations(botCheck),
+    },
+    routes: [] as Route[],
+  };
 }
 
 export type EndpointsWiring = Awaited<ReturnType<typeof wireEndpoints>>;
