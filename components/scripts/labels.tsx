@@ -1,0 +1,50 @@
+import { CalendarClock, Globe, Plug } from "lucide-react";
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import { humanize } from "@/components/ui/format";
+import type { ScriptStatus, ScriptSummary } from "@/lib/scripts/schemas";
+
+export const LANGUAGES = [
+  { value: "starlark", label: "Starlark" },
+  { value: "python", label: "Python" },
+] as const;
+
+const STATUSES: ScriptStatus[] = ["active", "disabled", "deprecated", "superseded"];
+export const STATUS_OPTIONS = STATUSES.map((value) => ({ value, label: humanize(value) }));
+
+export function qualifiedName({ project, name }: { project: string; name: string }): string {
+  return project === "default" ? name : `${project}/${name}`;
+}
+
+/** What sets a script apart from the usual active one. */
+export function ScriptBadges({ script }: { script: ScriptSummary }): ReactNode {
+  return (
+    <>
+      {script.status !== "active" && <Badge tone="warning">{humanize(script.status)}</Badge>}
+      {script.kind === "library" && <Badge>{script.shared ? "Shared library" : "Library"}</Badge>}
+    </>
+  );
+}
+
+const USE_ICONS = { endpoint: Globe, schedule: CalendarClock, tool: Plug };
+
+/** The endpoint, schedule and tools that publish a script. */
+export function UseBadges({ uses }: { uses: ScriptSummary["uses"] }): ReactNode {
+  return uses.map(({ kind, name, enabled }) => {
+    const Icon = USE_ICONS[kind];
+    return (
+      <Badge
+        key={kind + name}
+        mono
+        tone={enabled ? "accent" : "neutral"}
+        title={humanize(kind)}
+        className="max-w-56"
+      >
+        <Icon className="shrink-0" />
+        <span className="sr-only">{kind}</span>
+        <span className="truncate">{kind === "endpoint" ? `/${name}` : name}</span>
+        {!enabled && <span className="font-sans">off</span>}
+      </Badge>
+    );
+  });
+}

@@ -1,0 +1,108 @@
+"use client";
+import { useQueryClient } from "@tanstack/react-query";
+import { Trash2 } from "lucide-react";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { useForm } from "react-hook-form";
+import { useApiMutation } from "@/components/api/hooks";
+import { useMe } from "@/components/shell/session";
+import { Button } from "@/components/ui/button";
+import { Facts } from "@/components/ui/card";
+import { Code } from "@/components/ui/code";
+import { Confirm } from "@/components/ui/confirm";
+import { CancelButton, Dialog } from "@/components/ui/dialog";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { SelectField, SwitchField, TextareaField, TextField } from "@/components/ui/form-fields";
+import { plural } from "@/components/ui/format";
+import { Time } from "@/components/ui/time";
+import { useDraft } from "@/components/workbench/draft";
+import { describeAuthority } from "./authority";
+import { STATUS_OPTIONS } from "./labels";
+import { useScript } from "./script-context";
+
+export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
+  const script = useScript();
+  const { isAdmin } = useMe();
+  const { id, description, status, shared } = script;
+  const owner = script.owner_email ?? "";
+  const form = useForm({ defaultValues: { description, status, shared, owner_email: owner } });
+  const update = useApiMutation("PATCH /portal/scripts/{id}", {
+    success: "Settings saved",
+    onSuccess: onClose,
+  });
+  const actions = (
+    <>
+      <DeleteButton />
+      <CancelButton />
+      <SubmitButton>Save settings</SubmitButton>
+    </>
+  );
+  return (
+    <Dialog title="Script settings" onClose={onClose}>
+      <Form
+        form={form}
+        actions={actions}
+        onSubmit={({ owner_email, ...rest }) =>
+          update.mutateAsync({ id, ...rest, ...(owner_email !== owner && { owner_email }) })
+        }
+      >
+        <TextareaField name="description" label="Description" rows={2} />
+        <div className="grid gap-4 sm:grid-cols-2">
+          <SelectField
+            name="status"
+            label="Status"
+            options={STATUS_OPTIONS}
+            hint="Only an active script answers requests and runs."
+          />
+          <TextField
+            name="owner_email"
+            label="Owner"
+            type="email"
+            disabled={!isAdmin}
+            hint="The owner and administrators see and edit it."
+          />
+        </div>
+        {script.kind === "library" && (
+          <SwitchField name="shared" label="Shared" hint="Every author may load this library." />
+        )}
+        <div className="rounded-md bg-subtle p-3 text-xs">
+          <Facts
+            facts={{
+              Principal: <Code>{script.principal}</Code>,
+              "Runs with the roles of": describeAuthority(script.runs_as),
+              Created: <Time exact value={script.created_at} />,
+            }}
+          />
+        </div>
+      </Form>
+    </Dialog>
+  );
+}
+
+function DeleteButton(): ReactNode {
+  const { id, name, version } = useScript();
+  const router = useRouter();
+  const queries = useQueryClient();
+  const { discard } = useDraft();
+  const remove = useApiMutation("DELETE /portal/scripts/{id}", {
+    success: `${name} is deleted`,
+    refresh: false,
+    onSuccess() {
+      discard();
+      queries.removeQueries({ queryKey: ["GET /portal/scripts"] });
+      router.replace("/automations");
+    },
+  });
+  return (
+    <Confirm
+      title={`Delete ${name}?`}
+      description={`The script and its ${plural(version, "version")} are removed for good.`}
+      confirmLabel="Delete script"
+      onConfirm={() => remove.mutateAsync({ id })}
+    >
+      <Button variant="danger" icon={Trash2} className="mr-auto">
+        Delete
+      </Button>
+    </Confirm>
+  );
+}
