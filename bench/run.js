@@ -3,12 +3,19 @@ import os from "node:os";
 import path from "node:path";
 import { cleanUp } from "./harness/cleanup.js";
 
-const directory = path.join(import.meta.dirname, "suites");
-const known = fs
-  .readdirSync(directory)
-  .filter((file) => file.endsWith(".js"))
-  .map((file) => path.basename(file, ".js"));
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : known;
+function filesIn(folder) {
+  const directory = path.join(import.meta.dirname, folder);
+  const names = fs.readdirSync(directory).filter((file) => file.endsWith(".js"));
+  return Object.fromEntries(
+    names.map((file) => [path.basename(file, ".js"), path.join(directory, file)]),
+  );
+}
+
+// The drills take many minutes, so they run only when they are named.
+const suites = filesIn("suites");
+const files = { ...suites, ...filesIn("drills") };
+const known = Object.keys(files);
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
 
 const unknown = chosen.find((name) => !known.includes(name));
 if (unknown) {
@@ -24,7 +31,7 @@ console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}, Node ${proce
 for (const name of chosen) {
   console.log(`\n# ${name}`);
   try {
-    await (await import(path.join(directory, `${name}.js`))).default();
+    await (await import(files[name])).default();
   } catch (error) {
     console.error(error);
     process.exitCode = 1;

@@ -43,3 +43,8 @@ export async function publish(portico, name, source, binding = {}) {
   const headers = { authorization: `Bearer ${portico.adminKey}` };
   return { url: `${portico.url}/endpoints/${name}/42`, headers };
 }
+
+/** Waits for the audit rows still queued, so that they are not written on the next one's time. */
+export async function settle(portico) {
+  await portico.ok("GET", "/admin/audit?limit=1");
+}

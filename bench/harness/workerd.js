@@ -1,0 +1,24 @@
+import fs from "node:fs";
+import path from "node:path";
+import { freePort } from "@/lib/testing/ports";
+import { installNpmPeer, PEERS, startPeer } from "./peers.js";
+
+/** Serves one worker module, and returns its address. */
+export async function startWorkerd(source) {
+  const modules = installNpmPeer("workerd", ["workerd"]);
+  const { default: program } = (await import(`${modules}/workerd/lib/main.js`)).default;
+  const port = await freePort();
+  const config = path.join(PEERS, "workerd", "config.capnp");
+  fs.writeFileSync(
+    config,
+    `using Workerd = import "/workerd/workerd.capnp";
+     const config :Workerd.Config = (
+       services = [(name = "main", worker = (
+         modules = [(name = "main.js", esModule = ${JSON.stringify(source)})],
+         compatibilityDate = "2025-01-01"))],
+       sockets = [(name = "http", address = "127.0.0.1:${port}", http = (), service = "main")]);`,
+  );
+  const url = `http://127.0.0.1:${port}`;
+  await startPeer(program, ["serve", config], { readyUrl: url });
+  return url;
+}
