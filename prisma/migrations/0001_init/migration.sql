@@ -187,6 +187,48 @@ CREATE TABLE "setup_tokens" (
 );
 
 -- CreateTable
+CREATE TABLE "oauth_clients" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "redirect_uris" TEXT[],
+    "secret_hash" TEXT,
+    "created_at" TIMESTAMPTZ(3) NOT NULL,
+    "used_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "oauth_clients_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "oauth_grants" (
+    "id" TEXT NOT NULL,
+    "user_id" TEXT NOT NULL,
+    "client_id" TEXT NOT NULL,
+    "client_name" TEXT NOT NULL,
+    "redirect_uri" TEXT NOT NULL,
+    "resource" TEXT NOT NULL,
+    "tools" TEXT[],
+    "read_only" BOOLEAN NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL,
+    "renewed_at" TIMESTAMPTZ(3),
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "oauth_grants_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "oauth_tokens" (
+    "hash" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "grant_id" TEXT NOT NULL,
+    "code_challenge" TEXT,
+    "spent" BOOLEAN NOT NULL DEFAULT false,
+    "created_at" TIMESTAMPTZ(3) NOT NULL,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "oauth_tokens_pkey" PRIMARY KEY ("hash")
+);
+
+-- CreateTable
 CREATE TABLE "secrets" (
     "name" TEXT NOT NULL,
     "sealed_value" BYTEA NOT NULL,
@@ -371,6 +413,12 @@ CREATE INDEX "api_keys_user_id_idx" ON "api_keys"("user_id");
 CREATE INDEX "browser_sessions_user_id_idx" ON "browser_sessions"("user_id");
 
 -- CreateIndex
+CREATE INDEX "oauth_grants_user_id_idx" ON "oauth_grants"("user_id");
+
+-- CreateIndex
+CREATE INDEX "oauth_tokens_grant_id_idx" ON "oauth_tokens"("grant_id");
+
+-- CreateIndex
 CREATE INDEX "kv_entries_expires_at_idx" ON "kv_entries"("expires_at");
 
 -- CreateIndex
@@ -411,6 +459,9 @@ ALTER TABLE "api_keys" ADD CONSTRAINT "api_keys_user_id_fkey" FOREIGN KEY ("user
 
 -- AddForeignKey
 ALTER TABLE "browser_sessions" ADD CONSTRAINT "browser_sessions_user_id_fkey" FOREIGN KEY ("user_id") REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "oauth_tokens" ADD CONSTRAINT "oauth_tokens_grant_id_fkey" FOREIGN KEY ("grant_id") REFERENCES "oauth_grants"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "script_outputs" ADD CONSTRAINT "script_outputs_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "script_runs"("id") ON DELETE SET NULL ON UPDATE CASCADE;
