@@ -1,0 +1,4 @@
+import type { NativeModule } from "../runtime";
+
+/** The standard modules. */
+export const MODULES: readonly NativeModule[] = [];

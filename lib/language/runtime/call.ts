@@ -1,0 +1,160 @@
+import { instantiate } from "./classes";
+import { Dict } from "./dict";
+import { typeError, type Exception } from "./errors";
+import { BoundMethod, Builtin, Callable, ClassMethod, ScriptFunction } from "./functions";
+import { MAX_DIRECT, StaticMethod } from "./functions";
+import { isPython } from "./machine";
+import { Type, typeName, typeOf, type Value } from "./object";
+import { didYouMean } from "./spelling";
+import type { Outcome } from "./suspend";
+
+/** Calls anything callable. The last `names.length` of `args` are passed by those keywords. */
+export function call(callee: Value, args: readonly Value[], names?: readonly string[]): Outcome {
+  if (callee instanceof Callable) {
+    const direct = !names && args.length <= MAX_DIRECT && (callee.direct >> args.length) & 1;
+    return callee.entry(callee as never, ...(direct ? args : bind(callee, args, names)));
+  }
+  if (callee instanceof BoundMethod) return call(callee.method, [callee.receiver, ...args], names);
+  if (callee instanceof Type) return instantiate(callee, args, names);
+  if (callee instanceof StaticMethod) return call(callee.method, args, names);
+  const method = typeOf(callee).lookup("__call__");
+  if (method !== undefined) return callMember(method, callee, args, names);
+  const type = typeName(callee);
+  throw typeError(`'${type}' object is not callable`, `invalid call of non-function (${type})`);
+}
+
+/** `callee(*args, **kwargs)`. */
+export function callWithKeywords(callee: Value, args: readonly Value[], kwargs: Dict): Outcome {
+  if (kwargs.size === 0) return call(callee, args);
+  return call(callee, [...args, ...kwargs.values()], kwargs.keys() as string[]);
+}
+
+/** Whether a class's attribute takes the instance as its first argument. */
+export function bindsReceiver(member: Value | undefined): member is Callable {
+  return member instanceof ScriptFunction || (member instanceof Builtin && !!member.owner);
+}
+
+/** Calls what `lookup` found on the receiver's type. */
+export function callMember(
+  member: Value,
+  receiver: Value,
+  args: readonly Value[],
+  names?: readonly string[],
+): Outcome {
+  if (bindsReceiver(member)) return call(member, [receiver, ...args], names);
+  if (member instanceof ClassMethod) return call(member.method, [typeOf(receiver), ...args], names);
+  return call(member, args, names);
+}
+
+/** Calls a dunder method of the receiver's type; `undefined` when it has none. */
+export function callSpecial(receiver: Value, name: string, ...args: Value[]): Outcome | undefined {
+  const member = typeOf(receiver).lookup(name);
+  return member === undefined ? undefined : callMember(member, receiver, args);
+}
+
+export function isCallable(value: Value): boolean {
+  if (value instanceof Callable || value instanceof BoundMethod) return true;
+  return value instanceof Type || typeOf(value).lookup("__call__") !== undefined;
+}
+
+const NO_NAMES: readonly string[] = [];
+
+function bind(callee: Callable, args: readonly Value[], keywords = NO_NAMES): unknown[] {
+  const { names, positional, positionalOnly, optional, varargs, kwargs } = callee.signature;
+  const given = args.length - keywords.length;
+  if (given > positional && !varargs) throw tooMany(callee, given);
+  const bound: unknown[] = [];
+  for (let i = 0; i < names.length; i++) {
+    bound.push(i < given && i < positional ? args[i] : undefined);
+  }
+  const extra = kwargs ? new Dict() : undefined;
+  for (let i = 0; i < keywords.length; i++) {
+    const keyword = keywords[i]!;
+    const index = names.indexOf(keyword, positionalOnly);
+    if (index < 0 ? extra?.has(keyword) : bound[index] !== undefined) {
+      throw repeated(callee, keyword);
+    }
+    if (index >= 0) bound[index] = args[given + i];
+    else if (extra) extra.set(keyword, args[given + i]!);
+    else throw unexpected(callee, keyword);
+  }
+  for (let i = 0; i < names.length; i++) {
+    if (bound[i] === undefined && !optional[i]) throw missing(callee, bound, given);
+  }
+  if (varargs) bound.push(args.slice(Math.min(positional, given), given));
+  if (extra) bound.push(extra);
+  return bound;
+}
+
+function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function title(callee: Callable): string {
+  if (callee instanceof ScriptFunction) {
+    return isPython() ? `${callee.code.qualifiedName}()` : `function ${callee.name}`;
+  }
+  return isPython() ? `${callee.name}()` : `${callee.name}:`;
+}
+
+/** The counts that a caller would recognise: a native method's receiver is not among them. */
+function arity(callee: Callable, given: number): { least: number; most: number; got: number } {
+  const { positional, optional } = callee.signature;
+  const hidden = callee instanceof Builtin && callee.owner ? 1 : 0;
+  const least = optional.slice(0, positional).filter((is) => !is).length;
+  return { least: least - hidden, most: positional - hidden, got: given - hidden };
+}
+
+function tooMany(callee: Callable, given: number): Exception {
+  const { least, most, got } = arity(callee, given);
+  const accepted = plural(most, "positional argument");
+  const range = least === most ? accepted : `from ${least} to ${most} positional arguments`;
+  const atMost = least === most ? "" : "at most ";
+  const accepts = callee.signature.names.length === 0 ? "no arguments" : atMost + accepted;
+  return typeError(
+    `${title(callee)} takes ${range} but ${got} ${got === 1 ? "was" : "were"} given`,
+    callee instanceof Builtin
+      ? `${title(callee)} got ${plural(got, "argument")}, want ${atMost}${most}`
+      : `${title(callee)} accepts ${accepts} (${got} given)`,
+  );
+}
+
+function repeated(callee: Callable, keyword: string): Exception {
+  return typeError(
+    `${title(callee)} got multiple values for argument '${keyword}'`,
+    `${title(callee)} got multiple values for parameter "${keyword}"`,
+  );
+}
+
+function unexpected(callee: Callable, keyword: string): Exception {
+  const { names, positionalOnly } = callee.signature;
+  const hint = didYouMean(keyword, names.slice(positionalOnly));
+  const got = callee instanceof Builtin ? "" : " got an";
+  return typeError(
+    names.includes(keyword)
+      ? `${title(callee)} got some positional-only arguments passed as keyword arguments: '${keyword}'`
+      : `${title(callee)} got an unexpected keyword argument '${keyword}'`,
+    `${title(callee)}${got} unexpected keyword argument "${keyword}"${hint}`,
+  );
+}
+
+function missing(callee: Callable, bound: readonly unknown[], given: number): Exception {
+  const { names, optional, positional, positionalOnly } = callee.signature;
+  const absent = names.filter((_, i) => bound[i] === undefined && !optional[i]);
+  const byPosition = absent.filter((name) => names.indexOf(name) < positional);
+  const listed = (byPosition.length > 0 ? byPosition : absent).map((name) => `'${name}'`);
+  const kind = `required ${byPosition.length > 0 ? "positional" : "keyword-only"} argument`;
+  const list = new Intl.ListFormat("en").format(listed);
+  let starlark = `missing ${plural(absent.length, "argument")} (${absent.join(", ")})`;
+  if (callee instanceof Builtin) {
+    const { least, most, got } = arity(callee, given);
+    starlark =
+      names.indexOf(absent[0]!) < positionalOnly
+        ? `got ${plural(got, "argument")}, want ${least === most ? "" : "at least "}${least}`
+        : `missing argument for ${absent[0]}`;
+  }
+  return typeError(
+    `${title(callee)} missing ${plural(listed.length, kind)}: ${list}`,
+    `${title(callee)} ${starlark}`,
+  );
+}

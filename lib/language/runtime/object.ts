@@ -1,0 +1,142 @@
+/**
+ * What a script's values are in JavaScript.
+ *
+ * None is `null` and a bool a boolean. An int is a `number` when it is a safe integer (never -0)
+ * and a `bigint` only when it is not. A str is a string, indexed by code point through text.ts.
+ * All else, every float included, is an Obj. `undefined` is never a value: it means "absent".
+ */
+import type { DialectName } from "../dialects";
+import type { Dict } from "./dict";
+import type { Builtin } from "./functions";
+import { machine } from "./machine";
+
+export type Int = number | bigint;
+export type Value = null | boolean | number | bigint | string | Obj;
+
+/**
+ * Extend this for a native type. Its operators are the dunder methods of its Type, and the memory
+ * walk follows its fields by itself, through arrays, Maps and plain records.
+ */
+export class Obj {
+  // Hot classes declare their fields: initializers would make each allocation much slower.
+  declare type: Type;
+  /** The last memory walk or freeze that reached this object. */
+  declare mark: number;
+  /** Attributes that a script has set, where they are not kept in an Instance's slots. */
+  declare attributes?: Dict;
+
+  constructor(type: Type) {
+    this.type = type;
+    this.mark = 0;
+  }
+}
+
+export interface TypeOptions {
+  readonly base?: Type;
+  readonly doc?: string;
+  /** What Starlark's `type()` calls it, where that differs. */
+  readonly starlarkName?: string;
+  /** For `<class 'datetime.date'>`. */
+  readonly module?: string;
+}
+
+let lastVersion = 0;
+
+/** A class. Native ones are shared by all tasks, and no script can change them. */
+export class Type extends Obj {
+  readonly base: Type | undefined;
+  readonly doc: string | undefined;
+  readonly starlarkName: string;
+  readonly module: string | undefined;
+  /** Made by a `class` statement. */
+  scripted = false;
+  /** Its own attributes, as each dialect sees them. */
+  readonly members: Record<DialectName, Map<string, Value>>;
+  /** What calling a native type runs. */
+  readonly constructors: Partial<Record<DialectName, Builtin>> = {};
+  /** Makes an empty instance of a subclass. A type without it cannot be subclassed. */
+  allocate: ((type: Type) => Obj) | undefined;
+  /** Where its instances keep each attribute. */
+  readonly slots = new Map<string, number>();
+  /** Unique to this class as it is now, so that compiled code can cache lookups against it. */
+  version = ++lastVersion;
+  readonly subclasses: Type[] = [];
+
+  constructor(
+    readonly name: string,
+    options: TypeOptions = {},
+  ) {
+    super(roots.type!);
+    this.base = options.base ?? roots.object;
+    this.doc = options.doc;
+    this.module = options.module;
+    this.starlarkName = options.starlarkName ?? name;
+    this.members = { starlark: new Map(), python: new Map() };
+  }
+
+  /** An attribute of this class or of a base. */
+  lookup(name: string): Value | undefined {
+    const members = machine.dialect.pythonSyntax ? this.members.python : this.members.starlark;
+    const own = members.get(name);
+    return own !== undefined ? own : this.base?.lookup(name);
+  }
+
+  isSubtypeOf(other: Type): boolean {
+    return this === other || (this.base?.isSubtypeOf(other) ?? false);
+  }
+
+  /** Call after changing a scripted class's members. */
+  changed(): void {
+    this.version = ++lastVersion;
+    for (const subclass of this.subclasses) subclass.changed();
+  }
+}
+
+// `object` is a type and `type` is an object, so the first two are tied together afterwards.
+const roots: { object?: Type; type?: Type } = {};
+export const OBJECT = (roots.object = new Type("object", { doc: "The base of every class." }));
+export const TYPE = (roots.type = new Type("type", { doc: "The class of classes." }));
+OBJECT.type = TYPE.type = TYPE;
+
+export const NONE = new Type("NoneType");
+export const INT = new Type("int", { doc: "A whole number of any size." });
+export const BOOL = new Type("bool", { base: INT, doc: "True or False." });
+export const FLOAT = new Type("float", { doc: "A 64-bit floating-point number." });
+export const STR = new Type("str", { starlarkName: "string", doc: "Text, indexed by code point." });
+export const BYTES = new Type("bytes", { doc: "An immutable sequence of bytes." });
+export const LIST = new Type("list", { doc: "A mutable sequence." });
+export const TUPLE = new Type("tuple", { doc: "An immutable sequence." });
+export const DICT = new Type("dict", { doc: "A mapping that keeps insertion order." });
+export const SET = new Type("set", { doc: "A mutable collection of distinct values." });
+export const FROZENSET = new Type("frozenset", { doc: "An immutable set." });
+export const RANGE = new Type("range", { doc: "An arithmetic sequence of ints." });
+export const SLICE = new Type("slice", { doc: "The start, stop and step of a subscript." });
+export const STRUCT = new Type("struct", { doc: "An immutable record with named fields." });
+export const MODULE = new Type("module");
+export const FUNCTION = new Type("function");
+export const BUILTIN = new Type("builtin_function_or_method");
+export const METHOD = new Type("method", { starlarkName: "builtin_function_or_method" });
+export const PROPERTY = new Type("property", { doc: "An attribute computed by methods." });
+export const STATICMETHOD = new Type("staticmethod", { doc: "A method that takes no instance." });
+export const CLASSMETHOD = new Type("classmethod", { doc: "A method that takes the class." });
+/** The base of native iterators, from which they get `__iter__` and `__next__`. */
+export const ITERATOR = new Type("iterator");
+
+export const NOT_IMPLEMENTED = new Obj(new Type("NotImplementedType"));
+export const ELLIPSIS = new Obj(new Type("ellipsis"));
+
+export function typeOf(value: Value): Type {
+  if (typeof value === "object") return value === null ? NONE : value.type;
+  if (typeof value === "string") return STR;
+  return typeof value === "boolean" ? BOOL : INT;
+}
+
+/** The name of the value's type in the running dialect. */
+export function typeName(value: Value): string {
+  const type = typeOf(value);
+  return machine.dialect.pythonSyntax ? type.name : type.starlarkName;
+}
+
+export function isInt(value: unknown): value is Int {
+  return typeof value === "number" || typeof value === "bigint";
+}

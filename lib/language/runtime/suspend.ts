@@ -1,0 +1,252 @@
+/**
+ * How running code stops for a host call or a time slice, and goes on later.
+ *
+ * Everything runs as plain JavaScript calls. What has to wait returns PENDING; each caller then
+ * saves a frame that can continue it, and returns PENDING too. The saved frames are all that a
+ * task holds, which is what makes its memory measurable.
+ *
+ * So whoever receives an Outcome must at once do one of four things: return it, pass it to
+ * `after`, `yield` it from steps, or `finish` it.
+ */
+import type { Dialect } from "../dialects";
+import { MAX_CALL_DEPTH } from "../limits";
+import { Exception, error } from "./errors";
+import { machine, refuel } from "./machine";
+import type { Value } from "./object";
+
+export const PENDING: unique symbol = Symbol("pending");
+export type Outcome<T = Value> = T | typeof PENDING;
+
+/**
+ * Native code that calls back into the script. `yield outcome` gives the outcome's value, and is
+ * also a point at which the task can pause; `yield* wait(outcome)` does so with the exact type.
+ */
+export type Steps<T = Value> = Generator<unknown, T, Value>;
+
+/** Script calls that may be on the JavaScript stack at once. */
+const STACK_SEGMENT = 150;
+
+export abstract class Frame {
+  declare depth: number;
+  declare dialect: Dialect;
+
+  abstract resume(value: unknown): unknown;
+
+  fail(thrown: unknown): unknown {
+    throw thrown;
+  }
+
+  /** What the frame keeps alive. */
+  abstract roots(): unknown;
+
+  save(): typeof PENDING {
+    this.depth = machine.depth;
+    this.dialect = machine.dialect;
+    machine.unwound.push(this);
+    return PENDING;
+  }
+}
+
+class Continuation<T> extends Frame {
+  constructor(
+    private readonly next: (value: T) => unknown,
+    private readonly held: unknown,
+    private readonly recover?: (thrown: unknown) => unknown,
+  ) {
+    super();
+  }
+
+  resume(value: unknown): unknown {
+    return this.next(value as T);
+  }
+
+  override fail(thrown: unknown): unknown {
+    if (!this.recover) throw thrown;
+    return this.recover(thrown);
+  }
+
+  roots(): unknown {
+    return this.held;
+  }
+}
+
+/** Continues the outcome that has just come back PENDING. `held` is what `next` keeps alive. */
+export function later<T>(
+  next: (value: T) => unknown,
+  held?: unknown,
+  recover?: (thrown: unknown) => unknown,
+): typeof PENDING {
+  return new Continuation(next, held, recover).save();
+}
+
+/** Applies `next` to the outcome's value, now or when it arrives. */
+export function after<T, R>(
+  outcome: Outcome<T>,
+  next: (value: T) => Outcome<R>,
+  held?: unknown,
+): Outcome<R> {
+  return outcome === PENDING ? later(next, held) : next(outcome);
+}
+
+/** Gives the value back, after a pause if one is due. */
+export function safepoint<T>(value: Outcome<T>): Outcome<T> {
+  return machine.pauseDue && value !== PENDING ? pauseWith(value) : value;
+}
+
+function pauseWith(value: unknown): typeof PENDING {
+  return later(() => value, value);
+}
+
+/** Counts one loop turn, and says whether the loop should save itself and return PENDING. */
+export function shouldPause(): boolean {
+  return --machine.fuel < 0 && refuel();
+}
+
+/** Suspends the task until the host answers `request`. Its answer is the outcome's value. */
+export function hostCall(request: NonNullable<unknown>): Outcome {
+  machine.request = request;
+  return PENDING;
+}
+
+export class Sleep {
+  constructor(readonly ms: number) {}
+}
+
+export function sleep(ms: number): Outcome {
+  return hostCall(new Sleep(ms));
+}
+
+let runningSteps: StepsFrame | undefined;
+
+function enterSteps(frame: StepsFrame | undefined): StepsFrame | undefined {
+  const outer = runningSteps;
+  runningSteps = frame;
+  return outer;
+}
+
+/** Yielded by the steps of a lazy iterator to hand out an item. */
+export const EMITTED: unique symbol = Symbol("emitted");
+
+export class StepsFrame extends Frame {
+  constructor(
+    private readonly steps: Steps<unknown>,
+    readonly held: unknown[],
+  ) {
+    super();
+  }
+
+  resume(value: unknown): unknown {
+    return this.advance(value, undefined);
+  }
+
+  override fail(thrown: unknown): unknown {
+    if (!(thrown instanceof Exception)) throw thrown;
+    return this.advance(null, thrown);
+  }
+
+  roots(): unknown {
+    return this.held;
+  }
+
+  private advance(sent: unknown, thrown: Exception | undefined): unknown {
+    const outer = enterSteps(this);
+    try {
+      let step = thrown ? this.steps.throw(thrown) : this.steps.next(sent as Value);
+      while (!step.done) {
+        if (step.value === EMITTED) return EMITTED;
+        if (step.value === PENDING) return this.save();
+        if (shouldPause()) {
+          pauseWith(step.value);
+          return this.save();
+        }
+        step = this.steps.next(step.value as Value);
+      }
+      return step.value === PENDING ? PENDING : step.value;
+    } finally {
+      runningSteps = outer;
+    }
+  }
+}
+
+/** Runs steps as an Outcome. A builtin written as `function*` is run this way by itself. */
+export function run<T>(steps: Steps<Outcome<T>>, held: unknown[] = []): Outcome<T> {
+  return new StepsFrame(steps, held).resume(null) as Outcome<T>;
+}
+
+export function* wait<T>(outcome: Outcome<T>): Steps<T> {
+  return (yield outcome) as T;
+}
+
+/** Within steps: counts a growing array, Map or value as held by the task until they end. */
+export function hold<T>(container: T): T {
+  runningSteps?.held.push(container);
+  return container;
+}
+
+/** Moves the frames that were just saved on top of `stack`. */
+export function takeUnwound(stack: Frame[]): void {
+  for (let frame; (frame = machine.unwound.pop());) stack.push(frame);
+}
+
+/** Resumes the frames of `stack` from the top, until none is left or they suspend again. */
+export function resumeStack(stack: Frame[], input: () => unknown): unknown {
+  let result: unknown;
+  let failed = false;
+  try {
+    result = input();
+  } catch (thrown) {
+    [result, failed] = [thrown, true];
+  }
+  for (let frame; result !== PENDING && (frame = stack.pop());) {
+    machine.depth = frame.depth;
+    machine.depthMark = Math.min(frame.depth + STACK_SEGMENT, MAX_CALL_DEPTH);
+    machine.dialect = frame.dialect;
+    try {
+      result = failed ? frame.fail(result) : frame.resume(result);
+      failed = false;
+    } catch (thrown) {
+      [result, failed] = [thrown, true];
+    }
+  }
+  if (failed) throw result;
+  if (result === PENDING) takeUnwound(stack);
+  return result;
+}
+
+export function resetDepth(): void {
+  machine.depth = 0;
+  machine.depthMark = STACK_SEGMENT;
+}
+
+/**
+ * The outcome's value, for native code that cannot be suspended, such as a hash table. Limits
+ * still hold, but other tasks wait and the script cannot call the host meanwhile.
+ */
+export function finish<T>(outcome: Outcome<T>): T {
+  return outcome === PENDING ? (finishPending() as T) : outcome;
+}
+
+function finishPending(): unknown {
+  const { depth, depthMark, dialect, sliceEnd } = machine;
+  const stack: Frame[] = [];
+  takeUnwound(stack);
+  machine.sliceEnd = Infinity;
+  try {
+    for (;;) {
+      const { request } = machine;
+      machine.request = undefined;
+      machine.pauseDue = false;
+      const result = resumeStack(stack, request === undefined ? () => null : refuseHostCall);
+      if (result !== PENDING) return result;
+    }
+  } finally {
+    Object.assign(machine, { depth, depthMark, dialect, sliceEnd, fuel: -1 });
+  }
+}
+
+function refuseHostCall(): never {
+  throw error(
+    "RuntimeError",
+    "the platform cannot be called from here, such as from __hash__ or __eq__ of a dict key",
+  );
+}

@@ -1,0 +1,84 @@
+/** Strings are UTF-16 underneath, and scripts count code points. */
+import { tick } from "./machine";
+
+const SURROGATE = /[\ud800-\udfff]/;
+const SHORT = 12;
+
+// A loop usually indexes one string many times, so the last long answer is kept.
+let lastText = "";
+let lastOffsets: Uint32Array | undefined;
+
+/** Lets go of the remembered string, which belongs to the task that has just run. */
+export function forgetText(): void {
+  lastText = "";
+  lastOffsets = undefined;
+}
+
+/** The UTF-16 offset of each code point and of the end; `undefined` when they are the indexes. */
+function offsetsOf(text: string): Uint32Array | undefined {
+  if (text.length <= SHORT) {
+    for (let i = 0; i < text.length; i++) {
+      if ((text.charCodeAt(i) & 0xf800) === 0xd800) return findOffsets(text);
+    }
+    return undefined;
+  }
+  if (text !== lastText) {
+    tick(text.length >> 8);
+    lastOffsets = SURROGATE.test(text) ? findOffsets(text) : undefined;
+  }
+  lastText = text;
+  return lastOffsets;
+}
+
+function findOffsets(text: string): Uint32Array {
+  tick(text.length >> 3);
+  const offsets = new Uint32Array(text.length + 1);
+  let count = 0;
+  for (let i = 0; i < text.length; i += text.codePointAt(i)! > 0xffff ? 2 : 1) offsets[count++] = i;
+  offsets[count] = text.length;
+  return offsets.subarray(0, count + 1);
+}
+
+/** Whether each code point is one UTF-16 unit, so that JavaScript's own indexes are right. */
+export function isNarrow(text: string): boolean {
+  return offsetsOf(text) === undefined;
+}
+
+export function textLength(text: string): number {
+  const offsets = offsetsOf(text);
+  return offsets ? offsets.length - 1 : text.length;
+}
+
+/** The UTF-16 offset of a code point index, which is from 0 to the length. */
+export function toOffset(text: string, index: number): number {
+  return offsetsOf(text)?.[index] ?? index;
+}
+
+/** The code point index of a UTF-16 offset. A negative one, for "not found", stays as it is. */
+export function toIndex(text: string, offset: number): number {
+  const offsets = offset > 0 ? offsetsOf(text) : undefined;
+  if (!offsets) return offset;
+  let [low, high] = [0, offsets.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (offsets[middle]! < offset) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** By code point indexes, each from 0 to the length. */
+export function sliceText(text: string, start: number, stop: number): string {
+  const offsets = offsetsOf(text);
+  return offsets ? text.slice(offsets[start], offsets[stop]) : text.slice(start, stop);
+}
+
+/** Orders by code point, where JavaScript's `<` would put an emoji before U+E000. */
+export function compareText(a: string, b: string): number {
+  const shared = Math.min(a.length, b.length);
+  if (shared > 256) tick(shared >> 4);
+  for (let i = 0; i < shared; i++) {
+    if (a.charCodeAt(i) !== b.charCodeAt(i)) return a.codePointAt(i)! - b.codePointAt(i)!;
+  }
+  return a.length - b.length;
+}
