@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { operation, type OperationTable } from "@/lib/operations/operation";
 import { deleted, pageOf } from "@/lib/operations/schemas";
-import type { Authoring } from "./authoring";
 import * as inputs from "./inputs";
 import * as schemas from "./schemas";
+import type { Authoring } from "./service";
 
 const permission = "scripts";
 
-export function scriptOperations({ directory, history, saver, workbench }: Authoring) {
+export function scriptOperations({ directory, drafts, history, saver, workbench }: Authoring) {
   return {
     "GET /portal/scripts": operation({
       summary: "List scripts, by name",
@@ -77,7 +77,7 @@ export function scriptOperations({ directory, history, saver, workbench }: Autho
       input: inputs.runDraft,
       exactFields: ["args", "request"],
       output: schemas.draftRun,
-      run: (input, actor, { requestId }) => workbench.draft(actor, input, requestId),
+      run: (input, actor, { requestId }) => drafts.run(actor, input, requestId),
     }),
     "GET /portal/scripts/{id}/versions": operation({
       summary: "List a script's versions, newest first",
@@ -132,8 +132,8 @@ export function scriptOperations({ directory, history, saver, workbench }: Autho
       permission,
       input: inputs.reference,
       output: pageOf(schemas.referenceEntry),
-      run: async ({ language }) => ({
-        items: await workbench.reference(language),
+      run: async ({ language }, actor) => ({
+        items: await workbench.reference(actor, language),
         next_cursor: null,
       }),
     }),

@@ -75,6 +75,7 @@ export const platformCall = z.object({
   args: scriptData,
   result: scriptData.optional().describe("Absent when the call failed or its result is not kept"),
   error: z.string().optional(),
+  unanswered: z.boolean().optional().describe("It has no result or error that could be replayed"),
   started_ms: z.number().describe("Since the script started"),
   duration_ms: z.number(),
 });

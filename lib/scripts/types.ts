@@ -2,6 +2,8 @@ import type { Actor } from "@/lib/base/actor";
 import type { Data } from "@/lib/data/data";
 import type { DataDict } from "@/lib/data/dict";
 import type { Transaction } from "@/lib/db/database";
+import type { Program } from "@/lib/executor/job";
+import type { Circumstances, Outline, ProgramContent, RunInfo } from "./sandbox/contract";
 import type {
   DraftRun,
   Finding,
@@ -13,6 +15,9 @@ import type {
   TraceFrame,
 } from "./schemas";
 
+/** A library version that a version loads. */
+export type Pin = { name: string; scriptId: string; version: number };
+
 /** One save of a script, with its pinned libraries, ready to run. */
 export interface ScriptVersion {
   scriptId: string;
@@ -22,6 +27,12 @@ export interface ScriptVersion {
   /** The script's principal, with its author and the roles that they held at the save. */
   actor: Actor;
   functions: readonly ScriptFunction[];
+  source: string;
+  outline: Outline;
+  pins: readonly Pin[];
+  /** The pinned versions, but for those of libraries that have since been deleted. */
+  libraries: readonly ScriptVersion[];
+  program: Program<ProgramContent>;
 }
 
 export interface Script {
@@ -32,6 +43,7 @@ export interface Script {
   status: ScriptStatus;
   kind: ScriptKind;
   ownerId: string;
+  shared: boolean;
   /** The current version. */
   version: ScriptVersion;
 }
@@ -77,7 +89,7 @@ export interface RunRequest {
   /** Refuses every platform call that would write. */
   readOnly?: boolean;
   /** The script's `run` object. `runId` defaults to `sessionId`. */
-  run?: { params?: DataDict; runId?: string; fireTime?: string; caller?: Data };
+  run?: RunInfo;
   /** Stores outputs. Without it, `platform.export` and `platform.publish_data` fail. */
   outputs?: Outputs;
   /** Awaited before each platform call that writes. If it throws, the call is not made. */
@@ -91,12 +103,8 @@ export interface Outputs {
 }
 
 /** Everything that a run learned from outside itself. Store it with `encodeData`. */
-export interface Recording {
+export interface Recording extends Circumstances {
   calls: PlatformCall[];
-  /** Its readings of the clock, in order. */
-  clock?: number[];
-  /** What its random numbers came from. */
-  seed?: string;
 }
 
 export interface RunError {

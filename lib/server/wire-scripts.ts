@@ -1,22 +1,36 @@
+import { positiveInteger, readEnvironment } from "@/lib/base/environment";
+import { childEntry } from "@/lib/base/paths";
+import { DEFAULT_MAX_HANDLERS, Executor } from "@/lib/executor/executor";
 import type { Route } from "@/lib/http/records";
-import type { Invoker } from "@/lib/operations/invoker";
-import type { Authoring } from "@/lib/scripts/authoring";
 import { scriptOperations } from "@/lib/scripts/operations";
-import type { Scripts } from "@/lib/scripts/types";
+import { createScriptServices } from "@/lib/scripts/service";
 import type { Core } from "./core";
-import type { IdentityWiring } from "./wire-identity";
 import type { PlatformWiring } from "./wire-platform";
 
 interface Below {
   core: Core;
-  invoker: Invoker;
-  identity: IdentityWiring;
   platform: PlatformWiring;
 }
 
-export async function wireScripts(_below: Below) {
-  const service = { addHooks: () => {} } as unknown as Scripts;
-  return { service, operations: scriptOperations({} as Authoring), routes: [] as Route[] };
+export async function wireScripts({ core, platform }: Below) {
+  const { db, revisions, clock, log } = core;
+  const { PORTICO_MAX_HANDLERS: maxHandlers } = readEnvironment(core.config.env, {
+    PORTICO_MAX_HANDLERS: positiveInteger.default(DEFAULT_MAX_HANDLERS),
+  });
+  const executor = new Executor({ entry: childEntry("script"), log, maxHandlers });
+  core.lifecycle.onStop(() => executor.close());
+  core.onReadyCheck("executor", () => executor.ready());
+
+  const { service, authoring, recordings } = createScriptServices({
+    db,
+    revisions,
+    clock,
+    executor,
+    gate: platform.gate,
+    defaultConnection: async () => undefined,
+  });
+  core.sweeper.register("recordings", (now) => recordings.sweep(now));
+  return { service, executor, operations: scriptOperations(authoring), routes: [] as Route[] };
 }
 
 export type ScriptsWiring = Awaited<ReturnType<typeof wireScripts>>;

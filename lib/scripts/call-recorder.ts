@@ -1,0 +1,67 @@
+import { messageOf, PorticoError } from "@/lib/base/errors";
+import type { Data } from "@/lib/data/data";
+import { sizeOf } from "@/lib/data/size";
+import { MIB } from "@/lib/executor/job";
+import type { PlatformCall } from "./schemas";
+
+/** The server holds a run's calls until it ends, so they must not grow with what it reads. */
+const MAX_RECORDED_BYTES = 8 * MIB;
+
+function milliseconds(duration: number): number {
+  return Math.round(duration * 100) / 100;
+}
+
+/** Notes each platform call of one run, with its timing and its answer. */
+export class CallRecorder {
+  readonly calls: PlatformCall[] = [];
+  private readonly startedAt = performance.now();
+  private room = MAX_RECORDED_BYTES;
+  /** A script waits for each call, so there is at most one. */
+  private pending: PlatformCall | undefined;
+
+  async record(tool: string, args: Data, make: () => Data | Promise<Data>): Promise<Data> {
+    const keepsArgs = this.fits(args);
+    const call: PlatformCall = {
+      tool,
+      args: keepsArgs ? args : null,
+      started_ms: this.elapsed(),
+      duration_ms: 0,
+    };
+    this.calls.push(call);
+    this.pending = call;
+    try {
+      const result = await make();
+      this.close(call, keepsArgs && this.fits(result) ? { result } : { unanswered: true });
+      return result;
+    } catch (error) {
+      const answered = error instanceof PorticoError;
+      this.close(call, { error: messageOf(error), unanswered: !answered || undefined });
+      throw error;
+    }
+  }
+
+  /** Ends the recording, and gives the run's duration. */
+  finish(): number {
+    const unfinished = { error: "The script ended before this call did.", unanswered: true };
+    if (this.pending) this.close(this.pending, unfinished);
+    return this.elapsed();
+  }
+
+  private close(call: PlatformCall, ending: Partial<PlatformCall>): void {
+    if (this.pending !== call) return;
+    this.pending = undefined;
+    call.duration_ms = milliseconds(this.elapsed() - call.started_ms);
+    Object.assign(call, ending);
+  }
+
+  private elapsed(): number {
+    return milliseconds(performance.now() - this.startedAt);
+  }
+
+  private fits(value: Data): boolean {
+    const size = sizeOf(value, this.room);
+    if (size > this.room) return false;
+    this.room -= size;
+    return true;
+  }
+}

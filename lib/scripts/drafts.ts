@@ -1,0 +1,146 @@
+import { randomUUID } from "node:crypto";
+import type { z } from "zod";
+import { type Actor, isAdmin } from "@/lib/base/actor";
+import { PorticoError } from "@/lib/base/errors";
+import type { DataRecord } from "@/lib/data/data";
+import { KvOverlay } from "@/lib/kv/kv-overlay";
+import type { Gate } from "@/lib/platform/gate";
+import { type Checker, describeFinding, errorsIn, type Proposal, proposalFor } from "./checker";
+import { signatureOf } from "./entry-points";
+import { LiveHost, NotedOutputs, type ScriptHost } from "./hosts";
+import type * as inputs from "./inputs";
+import { Playback } from "./playback";
+import { programOf } from "./program";
+import type { Recordings } from "./recordings";
+import { draftLimits, runError, type Runner, unlessBusy } from "./runner";
+import { buildRequest } from "./sandbox/build-request";
+import type { CallTask } from "./sandbox/contract";
+import type { DraftRun, TraceFrame } from "./schemas";
+import type { ScriptStore } from "./store";
+import type { GeneratedTest, KeptCall, RunOutcome, Script } from "./types";
+import { writeTest } from "./write-test";
+
+const DRAFT_TIMEOUT_MS = 30_000;
+
+function callerOf({ userId, email, authType }: Actor): DataRecord {
+  return { user_id: userId, email, auth_type: authType };
+}
+
+function notStarted(message: string, frames: TraceFrame[] = []): RunOutcome {
+  const error = runError({ message, frames, deliberate: false });
+  return { status: "failed", error, log: "", recording: { calls: [] }, durationMs: 0 };
+}
+
+function describeDraft(runId: string, outcome: RunOutcome, exports: DataRecord[]): DraftRun {
+  const succeeded = outcome.status === "succeeded";
+  return {
+    run_id: runId,
+    status: succeeded ? "succeeded" : "failed",
+    result: succeeded ? outcome.result : null,
+    log: outcome.log,
+    error: succeeded ? null : outcome.error.message,
+    traceback: succeeded ? null : outcome.error.traceback,
+    frames: succeeded ? [] : outcome.error.frames,
+    calls: outcome.recording.calls,
+    exports,
+    duration_ms: outcome.durationMs,
+  };
+}
+
+interface Dependencies {
+  store: ScriptStore;
+  checker: Checker;
+  runner: Runner;
+  recordings: Recordings;
+  gate: Gate;
+}
+
+/** Runs unsaved source: live as the person drafting, or from what a failed call recorded. */
+export class Drafts {
+  constructor(private readonly parts: Dependencies) {}
+
+  async run(
+    actor: Actor,
+    input: z.output<typeof inputs.runDraft>,
+    sessionId: string,
+  ): Promise<DraftRun> {
+    const { store, recordings, gate } = this.parts;
+    const script = await store.requireVisible(actor, input.id);
+    const runId = randomUUID();
+    const caller = callerOf(actor);
+    const run = { runId, caller, params: input.args ?? undefined };
+    const task: CallTask = input.request
+      ? { task: "call", function: "handle", args: [buildRequest(input.request, caller)], run }
+      : { task: "call", function: "main", run };
+    const draft = { allowWrites: input.allow_writes ?? false, kv: new KvOverlay() };
+    const outputs = input.request ? undefined : new NotedOutputs();
+    const host = new LiveHost(gate, { actor, scriptId: script.id, sessionId, draft }, outputs);
+
+    const outcome = await this.execute(proposalFor(actor, script, input), task, host);
+    await recordings.add(actor, script.id, outcome.recording, runId);
+    return describeDraft(runId, outcome, outputs?.noted ?? []);
+  }
+
+  async mayReadResults(actor: Actor, scriptId: string, number: number): Promise<boolean> {
+    if (isAdmin(actor)) return true;
+    const version = await this.parts.store.version(scriptId, number);
+    return version?.actor.userId === actor.userId;
+  }
+
+  async replay(actor: Actor, call: KeptCall, source?: string): Promise<DraftRun> {
+    const script = await this.requireReplayable(actor, call);
+    const { calls, ...circumstances } = recordingOf(call);
+    const playback = new Playback();
+    playback.addRecorded(calls);
+    const { args, kwargs } = call;
+    const task: CallTask = {
+      task: "call",
+      function: call.function,
+      args,
+      kwargs,
+      ...circumstances,
+    };
+    const host: ScriptHost = { callTool: (tool, given) => playback.answer(tool, given) };
+
+    const outcome = await this.execute(proposalFor(actor, script, { source }), task, host);
+    const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
+    return describeDraft(runId, outcome, []);
+  }
+
+  async makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest> {
+    const script = await this.requireReplayable(actor, call);
+    const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
+    return writeTest(call, runId, source ?? script.version.source);
+  }
+
+  /** Replayed source can print whatever the recording answers, so replaying it is reading it. */
+  private async requireReplayable(actor: Actor, call: KeptCall): Promise<Script> {
+    const script = await this.parts.store.requireVisible(actor, call.scriptId);
+    if (await this.mayReadResults(actor, script.id, call.version)) return script;
+    throw new PorticoError(
+      "forbidden",
+      `What version ${call.version} recorded is for administrators and for its author.`,
+    );
+  }
+
+  private async execute(proposal: Proposal, task: CallTask, host: ScriptHost): Promise<RunOutcome> {
+    const compiled = await this.parts.checker.compile(proposal);
+    const [error] = errorsIn(compiled.findings);
+    if (error) {
+      const { line, column } = error;
+      const frame = { file: proposal.name, function: "<toplevel>", line, column };
+      return notStarted(`The source is refused at ${describeFinding(error)}`, [frame]);
+    }
+    if (!compiled.outline.functions.some(({ name }) => name === task.function)) {
+      const hint = task.function === "main" ? " To draft handle(req), give a request." : "";
+      return notStarted(`The source does not define ${signatureOf(task.function)}.${hint}`);
+    }
+    const limits = draftLimits(proposal.actor, DRAFT_TIMEOUT_MS);
+    const program = { content: programOf(compiled) };
+    return unlessBusy(await this.parts.runner.execute(program, task, limits, host));
+  }
+}
+
+function recordingOf({ recording, caller }: KeptCall): KeptCall["recording"] {
+  return { ...recording, run: { caller, ...recording.run } };
+}

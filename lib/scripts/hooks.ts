@@ -1,0 +1,27 @@
+import type { Transaction } from "@/lib/db/database";
+import type { ScriptHooks, ScriptUse } from "./types";
+
+const USE_NAMES = { endpoint: "the endpoint", schedule: "the schedule", tool: "the MCP tool" };
+
+export function describeUse({ kind, name }: ScriptUse): string {
+  return `${USE_NAMES[kind]} "${name}"`;
+}
+
+/** The hooks of every feature that builds on scripts. They run in turn, sharing one connection. */
+export class HookList {
+  private readonly all: ScriptHooks[] = [];
+
+  add(hooks: ScriptHooks): void {
+    this.all.push(hooks);
+  }
+
+  async uses(scriptIds: readonly string[], db: Transaction): Promise<ScriptUse[]> {
+    const uses: ScriptUse[] = [];
+    for (const hooks of this.all) uses.push(...((await hooks.uses?.(scriptIds, db)) ?? []));
+    return uses;
+  }
+
+  async deleting(scriptId: string, tx: Transaction): Promise<void> {
+    for (const hooks of this.all) await hooks.deleting?.(scriptId, tx);
+  }
+}

@@ -1,0 +1,65 @@
+import { PorticoError } from "@/lib/base/errors";
+import type { Data, DataRecord } from "@/lib/data/data";
+import { type DataDict, dictEntries, isDict, isList } from "@/lib/data/dict";
+import { FatalCallError, type HostCallControl } from "@/lib/executor/job";
+import type { Gate } from "@/lib/platform/gate";
+import { type CallContext, DraftWriteStop } from "@/lib/platform/tool";
+import type { HostCall } from "./sandbox/contract";
+import type { Outputs } from "./types";
+
+export type TestingCall = Extract<HostCall, { name: "replay" | "stub" | "outputs" }>;
+
+/** What answers a running script. */
+export interface ScriptHost {
+  callTool(tool: string, args: DataDict, control: HostCallControl): Data | Promise<Data>;
+  outputs?: Outputs;
+  /** Only a test has one. */
+  testing?(call: TestingCall): Data | Promise<Data>;
+}
+
+/** The real platform, behind its gate. */
+export class LiveHost implements ScriptHost {
+  constructor(
+    private readonly gate: Gate,
+    private readonly context: Omit<CallContext, "origin" | "signal">,
+    readonly outputs?: Outputs,
+  ) {}
+
+  async callTool(tool: string, args: DataDict, control: HostCallControl): Promise<Data> {
+    if (args instanceof Map) {
+      const keys = dictEntries(args).map(([key]) => String(key));
+      throw new PorticoError(
+        "invalid_input",
+        `${tool} does not take the arguments ${keys.join(", ")}.`,
+      );
+    }
+    const context: CallContext = {
+      ...this.context,
+      origin: "script",
+      get signal() {
+        return control.signal;
+      },
+    };
+    try {
+      return await this.gate.call(tool, args as DataRecord, context);
+    } catch (error) {
+      throw error instanceof DraftWriteStop ? new FatalCallError(error.message) : error;
+    }
+  }
+}
+
+/** Stands in for a run's outputs in a draft or a test: it notes them, and stores nothing. */
+export class NotedOutputs implements Outputs {
+  readonly noted: DataRecord[] = [];
+
+  async export(name: string, rows: Data, format: string): Promise<Data> {
+    const count = isList(rows) ? rows.length : isDict(rows) ? 1 : null;
+    this.noted.push({ name, format, row_count: count, rows });
+    return { name, format };
+  }
+
+  async publishData(name: string, data: Data): Promise<Data> {
+    this.noted.push({ name, format: "data", data });
+    return { name, format: "html" };
+  }
+}

@@ -1,0 +1,81 @@
+import { PorticoError } from "@/lib/base/errors";
+import type { Data } from "@/lib/data/data";
+import { sameData } from "@/lib/data/equal";
+import { stringifyJson } from "@/lib/data/json";
+import { FatalCallError } from "@/lib/executor/job";
+import type { PlatformCall } from "./schemas";
+
+const SHOWN_CHARACTERS = 600;
+
+interface Stub {
+  result: Data;
+  used: boolean;
+}
+
+function show({ tool, args }: Pick<PlatformCall, "tool" | "args">): string {
+  const text = stringifyJson(args, { lenient: true });
+  return `${tool} ${text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text}`;
+}
+
+function wordsOf(text: string): Set<string> {
+  return new Set(text.split(/\W+/));
+}
+
+/** Answers platform calls with no live platform: from stubs first, and then from recordings. */
+export class Playback {
+  private readonly recorded: PlatformCall[] = [];
+  private readonly spent = new Set<PlatformCall>();
+  private readonly stubs = new Map<string, Stub[]>();
+
+  /** Each recorded call answers one call with the same tool and arguments, in any order. */
+  addRecorded(calls: readonly PlatformCall[]): void {
+    this.recorded.push(...calls);
+  }
+
+  /** A tool's stubs answer in turn, and the last goes on answering. */
+  addStub(tool: string, result: Data): void {
+    const waiting = (this.stubs.get(tool) ?? []).filter((stub) => !stub.used);
+    this.stubs.set(tool, [...waiting, { result, used: false }]);
+  }
+
+  answer(tool: string, args: Data): Data {
+    const stubs = this.stubs.get(tool) ?? [];
+    const stub = stubs.find((each) => !each.used) ?? stubs.at(-1);
+    if (stub) {
+      stub.used = true;
+      return stub.result;
+    }
+    const same = this.recorded.filter((call) => call.tool === tool && sameData(call.args, args));
+    const call = same.find((each) => !each.unanswered && !this.spent.has(each));
+    if (!call) {
+      const asked = show({ tool, args });
+      throw new FatalCallError(`Nothing answers ${asked}\n${this.whyNot(asked, tool, same)}`);
+    }
+    this.spent.add(call);
+    if (call.error !== undefined) throw new PorticoError("internal", call.error);
+    return call.result ?? null;
+  }
+
+  private whyNot(asked: string, tool: string, same: readonly PlatformCall[]): string {
+    const unanswered = same.find((call) => call.unanswered);
+    if (unanswered) {
+      return `It was recorded with no answer. ${unanswered.error ?? "Its result was too large to keep."}`;
+    }
+    if (same.length > 0)
+      return `It was recorded ${same.length} time(s), and has been answered as often.`;
+    const nearest = this.nearest(asked, tool);
+    if (nearest) return `The nearest recorded call is ${show(nearest)}`;
+    return `There is no live platform here. A test answers it with testing.replay(run_id) or testing.stub("${tool}", result).`;
+  }
+
+  /** A call of the same tool, if there is one, that shares the most words with it. */
+  private nearest(asked: string, tool: string): PlatformCall | undefined {
+    const words = wordsOf(asked);
+    const scored = this.recorded.map((call) => {
+      const others = wordsOf(show(call));
+      const shared = [...others].filter((word) => words.has(word)).length;
+      return { call, score: Number(call.tool === tool) + shared / (words.size + others.size) };
+    });
+    return scored.sort((a, b) => b.score - a.score)[0]?.call;
+  }
+}

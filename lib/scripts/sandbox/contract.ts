@@ -1,0 +1,113 @@
+// What the server and a script's child process say to each other, on top of the executor's protocol.
+import type { Data } from "@/lib/data/data";
+import type { DataDict } from "@/lib/data/dict";
+import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
+
+export interface SourceModule {
+  /** Its name in tracebacks. */
+  file: string;
+  language: ScriptLanguage;
+  source: string;
+  /** Each library that it loads, with that library's index among the program's modules. */
+  links: [name: string, index: number][];
+}
+
+/** The script comes first, and then every library that it reaches. */
+export interface ProgramContent {
+  modules: SourceModule[];
+}
+
+/** The script's `run` object. */
+export interface RunInfo {
+  params?: DataDict;
+  runId?: string;
+  fireTime?: string;
+  caller?: Data;
+}
+
+/** What a run learned from outside itself, other than by platform calls. */
+export interface Circumstances {
+  run?: RunInfo;
+  /** Its readings of the clock, in order. */
+  clock?: number[];
+  /** What its random numbers came from. */
+  seed?: string;
+}
+
+export interface CallTask extends Circumstances {
+  task: "call" | "test";
+  function: string;
+  args?: readonly Data[];
+  kwargs?: DataDict;
+}
+
+export type Task =
+  | CallTask
+  | ({ task: "evaluate" } & Circumstances)
+  | { task: "analyze" }
+  | { task: "reference"; language: ScriptLanguage };
+
+export interface RunNotes extends Omit<Circumstances, "run"> {
+  /** What it gave `platform.result`. */
+  result?: Data;
+}
+
+export interface Position {
+  line: number;
+  column: number;
+}
+
+export interface ImportSite extends Position {
+  name: string;
+  /** The names that it takes from the library. */
+  members: string[];
+}
+
+/** A platform call in the source. */
+export interface CallSite extends Position {
+  tool: string;
+  /** `null` is the default connection. Absent when it uses none, or one that is only known later. */
+  connection?: string | null;
+}
+
+/** What can be told of a source without running it. It is stored with each version. */
+export interface Outline {
+  functions: ScriptFunction[];
+  globals: string[];
+  imports: ImportSite[];
+  calls: CallSite[];
+}
+
+export interface Analysis {
+  findings: Finding[];
+  outline: Outline;
+}
+
+/** The calls that a script makes to the server, and their arguments. */
+export interface HostCalls {
+  tool: [tool: string, args: DataDict];
+  export: [name: string, rows: Data, format: string];
+  publish_data: [name: string, data: Data];
+  /** Answered with the recording's `Circumstances`. */
+  replay: [runId: string];
+  stub: [tool: string, result: Data];
+  /** Answered with `{exports, calls}`. */
+  outputs: [];
+}
+
+export type HostCall = {
+  [Name in keyof HostCalls]: { name: Name; args: HostCalls[Name] };
+}[keyof HostCalls];
+
+/** The tool behind each function of `platform`. */
+export const TOOL_BY_FUNCTION: ReadonlyMap<string, string> = new Map([
+  ["platform.query", "sql_query"],
+  ["platform.execute", "sql_execute"],
+  ["platform.http", "http_request"],
+  ["platform.email", "send_email"],
+  ["platform.kv.get", "kv_get"],
+  ["platform.kv.set", "kv_set"],
+  ["platform.kv.delete", "kv_delete"],
+  ["platform.kv.list", "kv_list"],
+  ["platform.kv.increment", "kv_increment"],
+]);

@@ -1,0 +1,81 @@
+import type { Clock } from "@/lib/base/clock";
+import type { Database } from "@/lib/db/database";
+import type { Revisions } from "@/lib/db/revisions";
+import type { Executor } from "@/lib/executor/executor";
+import type { Gate } from "@/lib/platform/gate";
+import { Checker } from "./checker";
+import { Directory } from "./directory";
+import { Drafts } from "./drafts";
+import { History } from "./history";
+import { HookList } from "./hooks";
+import { LibraryResolver } from "./libraries";
+import { ReachCheck } from "./reach";
+import { Recordings } from "./recordings";
+import { Runner } from "./runner";
+import { Saver } from "./saver";
+import { ScriptStore } from "./store";
+import { Tester } from "./tester";
+import type { Scripts } from "./types";
+import { Workbench } from "./workbench";
+
+interface Dependencies {
+  db: Database;
+  revisions: Revisions;
+  clock: Clock;
+  executor: Executor;
+  gate: Gate;
+  /** The name of the SQL connection that a call gets when it names none. */
+  defaultConnection(): Promise<string | undefined>;
+}
+
+/** What the operations are made of. */
+export interface Authoring {
+  directory: Directory;
+  history: History;
+  saver: Saver;
+  workbench: Workbench;
+  drafts: Drafts;
+}
+
+export interface ScriptServices {
+  service: Scripts;
+  authoring: Authoring;
+  recordings: Recordings;
+}
+
+export function createScriptServices(dependencies: Dependencies): ScriptServices {
+  const { db, revisions, clock, executor, gate, defaultConnection } = dependencies;
+  const store = new ScriptStore(db, revisions);
+  const hooks = new HookList();
+  const runner = new Runner(executor, gate);
+  const reach = new ReachCheck(gate, defaultConnection);
+  const recordings = new Recordings(db, clock);
+  const checker = new Checker(runner, new LibraryResolver(db, store), reach);
+  const tester = new Tester(runner, recordings);
+  const directory = new Directory({ db, revisions, store, hooks });
+  const drafts = new Drafts({ store, checker, runner, recordings, gate });
+
+  const authoring = {
+    directory,
+    drafts,
+    history: new History(db, store),
+    saver: new Saver({ db, revisions, store, hooks, checker, tester, recordings, directory }),
+    workbench: new Workbench({ db, store, hooks, checker, tester, runner }),
+  };
+  const service: Scripts = {
+    get: store.get.bind(store),
+    find: store.find.bind(store),
+    version: store.version.bind(store),
+    requireVisible: store.requireVisible.bind(store),
+    requireFunction: store.requireFunction.bind(store),
+    reachWarnings: async (version) =>
+      reach.warnings(await reach.needs(version), version.actor.roles),
+    addHooks: hooks.add.bind(hooks),
+    run: runner.run.bind(runner),
+    runSource: runner.runSource.bind(runner),
+    mayReadResults: drafts.mayReadResults.bind(drafts),
+    replay: drafts.replay.bind(drafts),
+    makeTest: drafts.makeTest.bind(drafts),
+  };
+  return { service, authoring, recordings };
+}

@@ -1,0 +1,152 @@
+import { LRUCache } from "lru-cache";
+import { type Actor, isAdmin } from "@/lib/base/actor";
+import { PorticoError } from "@/lib/base/errors";
+import { decodeData } from "@/lib/data/encoding";
+import type { Database, Transaction } from "@/lib/db/database";
+import type { Script as ScriptRow } from "@/lib/db/generated/client";
+import type { ConfigCache, Revisions } from "@/lib/db/revisions";
+import { defines, signatureOf } from "./entry-points";
+import { programOf, versionKey } from "./program";
+import type { Outline } from "./sandbox/contract";
+import {
+  DEFAULT_PROJECT,
+  type ScriptKind,
+  type ScriptLanguage,
+  type ScriptStatus,
+} from "./schemas";
+import type { Pin, Script, ScriptVersion } from "./types";
+
+const CACHED_SOURCE_CHARACTERS = 64 * 1024 * 1024;
+const VERSION_OVERHEAD = 2_000;
+
+type Named = Pick<Script, "id" | "name" | "project">;
+
+export function principalOf({ project, name }: Pick<Script, "project" | "name">): string {
+  return project === DEFAULT_PROJECT ? `script:${name}` : `script:${project}/${name}`;
+}
+
+/** "Not yours" is answered like "does not exist", so that neither tells of the other. */
+export function assertVisible<Owned extends { ownerId: string }>(
+  actor: Actor,
+  script: Owned | null,
+): Owned {
+  if (script && (isAdmin(actor) || script.ownerId === actor.userId)) return script;
+  throw new PorticoError("not_found", "There is no such script.");
+}
+
+/** Reads scripts and their versions, from memory whenever that is exact. */
+export class ScriptStore {
+  private readonly byId: ConfigCache<Script | null>;
+  private readonly byName: ConfigCache<Script | null>;
+  /** Versions never change, so a write to a script does not empty this. */
+  private readonly versions = new LRUCache<string, ScriptVersion>({
+    maxSize: CACHED_SOURCE_CHARACTERS,
+    sizeCalculation: (version) => version.source.length + VERSION_OVERHEAD,
+  });
+
+  constructor(
+    private readonly db: Database,
+    revisions: Revisions,
+  ) {
+    const { script } = db.prisma;
+    this.byId = revisions.cache(["scripts"], async (id) =>
+      this.withVersion(await script.findUnique({ where: { id } })),
+    );
+    this.byName = revisions.cache(["scripts"], async (key) => {
+      const [project, name] = JSON.parse(key) as [string, string];
+      const where = { project_name: { project, name } };
+      return this.withVersion(await script.findUnique({ where }));
+    });
+  }
+
+  get(scriptId: string): Promise<Script | null> {
+    return this.byId.get(scriptId);
+  }
+
+  find(project: string, name: string): Promise<Script | null> {
+    return this.byName.get(JSON.stringify([project, name]));
+  }
+
+  async requireVisible(actor: Actor, scriptId: string): Promise<Script> {
+    return assertVisible(actor, await this.get(scriptId));
+  }
+
+  async version(scriptId: string, number: number): Promise<ScriptVersion | null> {
+    const script = await this.get(scriptId);
+    return script && this.versionOf(script, number);
+  }
+
+  async requireVersion(script: Named, number: number): Promise<ScriptVersion> {
+    const version = await this.versionOf(script, number);
+    if (!version) throw new PorticoError("not_found", `${script.name} has no version ${number}.`);
+    return version;
+  }
+
+  async requireFunction(tx: Transaction, scriptId: string, name: string): Promise<void> {
+    const current = await tx.scriptVersion.findFirst({
+      where: { scriptId },
+      orderBy: { number: "desc" },
+      select: { outline: true, script: { select: { name: true, kind: true } } },
+    });
+    if (!current) throw new PorticoError("not_found", "There is no such script.");
+    if (defines(decodeData<Outline>(current.outline).functions, name)) return;
+    const { script } = current;
+    const problem =
+      script.kind === "library" ? "is a library: it does not define" : "does not define";
+    throw new PorticoError("invalid_input", `${script.name} ${problem} ${signatureOf(name)}.`);
+  }
+
+  private async withVersion(row: ScriptRow | null): Promise<Script | null> {
+    const version = row && (await this.versionOf(row, row.version));
+    if (!version) return null;
+    const { id, name, project, description, ownerId, shared } = row;
+    const status = row.status as ScriptStatus;
+    const kind = row.kind as ScriptKind;
+    return { id, name, project, description, status, kind, ownerId, shared, version };
+  }
+
+  private async versionOf(script: Named, number: number): Promise<ScriptVersion | null> {
+    const { id: scriptId, name } = script;
+    const key = versionKey(scriptId, number);
+    const known = this.versions.get(key);
+    if (known) return known;
+    const row = await this.db.prisma.scriptVersion.findUnique({
+      where: { scriptId_number: { scriptId, number } },
+    });
+    if (!row) return null;
+
+    const pins = row.pins as Pin[];
+    const outline = decodeData<Outline>(row.outline);
+    const language = row.language as ScriptLanguage;
+    const libraries = await this.pinnedVersions(script.project, pins);
+    const linked = { name, language, source: row.source, libraries };
+    const version: ScriptVersion = {
+      ...linked,
+      scriptId,
+      number,
+      outline,
+      pins,
+      functions: outline.functions,
+      program: { key, content: programOf(linked) },
+      actor: {
+        principal: principalOf(script),
+        authType: "script",
+        userId: row.authorId,
+        email: row.authorEmail,
+        roles: row.authorRoles,
+      },
+    };
+    this.versions.set(key, version);
+    return version;
+  }
+
+  /** One at a time, so that a library which several of them load is read once. */
+  private async pinnedVersions(project: string, pins: readonly Pin[]): Promise<ScriptVersion[]> {
+    const versions: ScriptVersion[] = [];
+    for (const { scriptId, name, version } of pins) {
+      const library = await this.versionOf({ id: scriptId, name, project }, version);
+      if (library) versions.push(library);
+    }
+    return versions;
+  }
+}
