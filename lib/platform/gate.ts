@@ -1,22 +1,168 @@
+import type { Audit, AuditIntent, AuditOutcome } from "@/lib/audit/audit-event";
 import type { Actor } from "@/lib/base/actor";
+import { messageOf, PorticoError } from "@/lib/base/errors";
+import type { Connections } from "@/lib/connections/connections";
 import type { Data, DataRecord } from "@/lib/data/data";
-import type { CallContext, Tool, ToolIdentity } from "./tool";
+import type { Personas } from "@/lib/identity/personas";
+import type { ToolRateLimit } from "./rate-limit";
+import {
+  forbidIf,
+  whyConnectionRefused,
+  whyModeRefuses,
+  whyNotForScripts,
+  whyToolRefused,
+} from "./rules";
+import {
+  type CallContext,
+  DraftWriteStop,
+  type PreparedCall,
+  type Tool,
+  type ToolIdentity,
+} from "./tool";
+
+interface GateParts {
+  personas: Personas;
+  connections: Connections;
+  audit: Audit;
+  rateLimit: ToolRateLimit;
+  standby: boolean;
+}
 
 /** The one way to call a tool: persona, mode, allowlist, rate limit, audit row. */
-export interface Gate {
+export class Gate {
+  private readonly builtIns = new Map<string, Tool>();
+
+  constructor(private readonly parts: GateParts) {}
+
   /** Adds a built-in tool. Tools that come and go are passed to `call` as objects. */
-  register(tool: Tool): void;
+  register(tool: Tool): void {
+    this.builtIns.set(tool.name, tool);
+  }
+
   /** The built-in tools. */
-  tools(): Tool[];
-  /** The caller has awaited `revisions.fresh()` for the first call of a request. */
-  call(tool: Tool | string, args: DataRecord, context: CallContext): Promise<Data>;
+  tools(): Tool[] {
+    return [...this.builtIns.values()];
+  }
+
+  /** Await `revisions.fresh()` before a request's first call. Refusals are audited too. */
+  async call(target: Tool | string, args: DataRecord, context: CallContext): Promise<Data> {
+    const { audit } = this.parts;
+    audit.requireRoom();
+    const startedAt = performance.now();
+    const intent = intentOf(typeof target === "string" ? target : target.name, context);
+    let finish = (outcome: AuditOutcome): void => audit.record({ ...intent, ...outcome });
+    let error: string | undefined;
+    try {
+      const tool = typeof target === "string" ? this.find(target) : target;
+      const call = await this.admit(tool, args, context, intent);
+      if (context.dryRun) return describeDryRun(tool, call, args);
+      if (call.mutates) {
+        if (context.draft?.allowWrites === false) throw new DraftWriteStop(tool.name);
+        finish = await audit.recordBefore(intent);
+        await context.beforeWrite?.();
+        // Storing the row took time, and a caller who has been told "too late" must find no write.
+        if (context.signal?.aborted) throw new PorticoError("timeout", "The call was cancelled.");
+      }
+      return await call.run();
+    } catch (thrown) {
+      error = messageOf(thrown);
+      throw thrown;
+    } finally {
+      finish({ success: error === undefined, error, durationMs: performance.now() - startedAt });
+    }
+  }
+
   /** Tells which tools an actor may see and call, by persona and by the credential's reach. */
-  toolFilter(actor: Pick<Actor, "roles" | "reach">): Promise<(tool: ToolIdentity) => boolean>;
+  async toolFilter(
+    actor: Pick<Actor, "roles" | "reach">,
+  ): Promise<(tool: ToolIdentity) => boolean> {
+    const policy = await this.parts.personas.policy();
+    return (tool) => whyToolRefused(policy, actor, tool) === undefined;
+  }
+
   /** Why a script with these roles could not call the tool, or undefined when it could. */
-  whyToolUnreachable(roles: readonly string[], name: string): Promise<string | undefined>;
+  async whyToolUnreachable(roles: readonly string[], name: string): Promise<string | undefined> {
+    const tool = this.builtIns.get(name);
+    if (!tool) return noSuchTool(name);
+    const policy = await this.parts.personas.policy();
+    return whyNotForScripts(tool) ?? whyToolRefused(policy, { roles }, tool);
+  }
+
   /** The same for a connection. `null` is the default SQL connection. */
-  whyConnectionUnreachable(
+  async whyConnectionUnreachable(
     roles: readonly string[],
     name: string | null,
-  ): Promise<string | undefined>;
+  ): Promise<string | undefined> {
+    const { personas, connections } = this.parts;
+    const policy = await personas.policy();
+    const resolved = name ?? (await connections.defaultName());
+    return (
+      whyConnectionRefused(policy, roles, resolved) ??
+      (await connections.whyUnusable(resolved, policy.personasOf(roles)))
+    );
+  }
+
+  private find(name: string): Tool {
+    const tool = this.builtIns.get(name);
+    if (!tool) throw new PorticoError("not_found", noSuchTool(name));
+    return tool;
+  }
+
+  /** Runs every check, and adds to `intent` what the call turns out to be. */
+  private async admit(
+    tool: Tool,
+    args: DataRecord,
+    context: CallContext,
+    intent: AuditIntent,
+  ): Promise<PreparedCall> {
+    const { personas, rateLimit, standby } = this.parts;
+    const { actor } = context;
+    const policy = await personas.policy();
+    if (context.origin === "script") forbidIf(whyNotForScripts(tool));
+    forbidIf(whyToolRefused(policy, actor, tool));
+
+    const call = await tool.prepare(args, context);
+    intent.parameters = parametersOf(call, context);
+    if (call.connection !== undefined) {
+      forbidIf(whyConnectionRefused(policy, actor.roles, call.connection));
+    }
+    forbidIf(whyModeRefuses(tool, call, context, standby));
+    rateLimit.spend(actor.principal);
+    return call;
+  }
+}
+
+function noSuchTool(name: string): string {
+  return `There is no tool named "${name}" that a script can call.`;
+}
+
+function intentOf(toolName: string, context: CallContext): AuditIntent {
+  const { actor, origin, sessionId } = context;
+  return {
+    source: origin === "console" ? "api" : origin,
+    eventKind: "tool_call",
+    toolName,
+    principal: actor.principal,
+    userId: actor.userId,
+    sessionId,
+    parameters: actor.key && parametersOf({}, context),
+  };
+}
+
+function parametersOf(
+  call: Pick<PreparedCall, "connection" | "audit">,
+  { actor, draft, dryRun }: CallContext,
+): Record<string, unknown> {
+  return {
+    connection: call.connection,
+    ...call.audit,
+    key_id: actor.key?.id,
+    key_name: actor.key?.name,
+    draft: draft && true,
+    dry_run: dryRun || undefined,
+  };
+}
+
+function describeDryRun(tool: Tool, { mutates }: PreparedCall, args: DataRecord): Data {
+  return { dryRun: true, tool: tool.name, target: tool.target, mutates, arguments: args };
 }

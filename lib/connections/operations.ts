@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { operation, type OperationTable } from "@/lib/operations/operation";
+import { deleted, pageOf, paging, toPage } from "@/lib/operations/schemas";
+import type { ConnectionStore } from "./connection-store";
+import type { Connections } from "./connections";
+import { connectionInput, connectionName, connectionView, testOutcome } from "./schemas";
+
+const byName = z.strictObject({ name: connectionName });
+
+export function connectionOperations(store: ConnectionStore, connections: Connections) {
+  return {
+    "GET /admin/connections": operation({
+      summary: "List the connections",
+      permission: "admin",
+      input: z.strictObject(paging),
+      output: pageOf(connectionView),
+      async run({ cursor = "", limit }) {
+        const names = (await connections.names()).filter((name) => name > cursor);
+        const views = names.slice(0, limit + 1).map((name) => connections.describe(name));
+        return toPage(await Promise.all(views), limit, (last) => last.name);
+      },
+    }),
+    "GET /admin/connections/{name}": operation({
+      summary: "Read a connection's settings",
+      permission: "admin",
+      input: byName,
+      output: connectionView,
+      run: ({ name }) => connections.describe(name),
+    }),
+    "PUT /admin/connections/{name}": operation({
+      summary: "Create or replace a connection",
+      permission: "admin",
+      input: connectionInput,
+      output: connectionView,
+      async run(settings) {
+        await store.put(settings);
+        return connections.describe(settings.name);
+      },
+    }),
+    "DELETE /admin/connections/{name}": operation({
+      summary: "Delete a connection",
+      permission: "admin",
+      input: byName,
+      output: deleted,
+      async run({ name }) {
+        await store.delete(name);
+        return { deleted: true as const };
+      },
+    }),
+    "POST /admin/connections/{name}/default": operation({
+      summary: "Make a SQL connection the one that scripts use when they name none",
+      permission: "admin",
+      input: byName,
+      output: connectionView,
+      async run({ name }) {
+        await connections.describe(name);
+        await store.makeDefault(name);
+        return connections.describe(name);
+      },
+    }),
+    "POST /admin/connections/{name}/test": operation({
+      summary: "Sign in through a connection, and change nothing",
+      permission: "admin",
+      input: byName,
+      output: testOutcome,
+      run: ({ name }) => connections.test(name),
+    }),
+  } satisfies OperationTable;
+}

@@ -1,0 +1,88 @@
+import type pg from "pg";
+import { serialize } from "pg-protocol";
+import { MAX_RESULT_BYTES, resultTooLarge } from "../sql/result";
+
+/** What came back for the one statement of an exchange that was described. */
+export interface Reply {
+  fields: pg.FieldDef[];
+  rows: (string | null)[][];
+  /** Such as `UPDATE 3`. */
+  tag: string;
+  parameterTypes: number[];
+}
+
+/** A fixed statement, as messages to put before or after another in one exchange. */
+export function command(text: string): Buffer {
+  return Buffer.concat([serialize.parse({ text }), serialize.bind(), serialize.execute()]);
+}
+
+/**
+ * Several statements in one write and one answer, where `pg` would take a round trip for each.
+ * After an error the server skips the rest. The `handle…` methods are `pg`'s protocol for a query.
+ */
+export class Exchange implements pg.Submittable {
+  readonly done: Promise<Reply>;
+  private readonly reply: Reply = { fields: [], rows: [], tag: "", parameterTypes: [] };
+  private resolve!: (reply: Reply) => void;
+  private reject!: (error: Error) => void;
+  private connection: pg.Connection | undefined;
+  private received = 0;
+
+  /** `onOverflow` must stop the stream: one row can be larger than a process can hold. */
+  constructor(
+    private readonly messages: readonly Buffer[],
+    private readonly onOverflow: () => void,
+  ) {
+    this.done = new Promise((resolve, reject) => Object.assign(this, { resolve, reject }));
+  }
+
+  submit(connection: pg.Connection): void {
+    this.connection = connection;
+    connection.stream.on("data", this.countBytes);
+    connection.on("parameterDescription", this.noteParameters);
+    connection.stream.write(Buffer.concat([...this.messages, serialize.sync()]));
+  }
+
+  handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
+    this.reply.fields = fields;
+  }
+
+  handleDataRow({ fields }: { fields: (string | null)[] }): void {
+    this.reply.rows.push(fields);
+  }
+
+  handleCommandComplete({ text }: { text: string }): void {
+    // Only the tags that count rows end in a number, and the fixed statements count none.
+    if (/\d$/.test(text)) this.reply.tag = text;
+  }
+
+  handlePortalSuspended(): void {}
+
+  handleEmptyQuery(): void {}
+
+  handleError(error: Error): void {
+    this.detach();
+    this.reject(error);
+  }
+
+  handleReadyForQuery(): void {
+    this.detach();
+    this.resolve(this.reply);
+  }
+
+  private readonly countBytes = (chunk: Buffer): void => {
+    this.received += chunk.length;
+    if (this.received <= MAX_RESULT_BYTES) return;
+    this.handleError(resultTooLarge("bytes"));
+    this.onOverflow();
+  };
+
+  private readonly noteParameters = ({ dataTypeIDs }: { dataTypeIDs: number[] }): void => {
+    this.reply.parameterTypes = dataTypeIDs;
+  };
+
+  private detach(): void {
+    this.connection?.stream.off("data", this.countBytes);
+    this.connection?.off("parameterDescription", this.noteParameters);
+  }
+}

@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { interruptible } from "../deadline";
+import type { Pooled } from "../pool";
+import { Exchange, type Reply } from "./exchange";
+
+/** What differs between a PostgreSQL server and the embedded database. */
+export interface Backend {
+  connect(): Promise<pg.Client>;
+  /** Stops the statement that `client` is running. It may be called again, and never rejects. */
+  cancel(client: pg.Client): Promise<void>;
+  /** How long an abandoned statement may go on by itself before it is cancelled. */
+  graceMs: number;
+}
+
+/** A cancel request does nothing when it arrives between two messages, so it is repeated. */
+const CANCEL_ATTEMPTS = 8;
+const CANCEL_INTERVAL_MS = 250;
+
+/** One connection to PostgreSQL. */
+export class Session implements Pooled {
+  usable = true;
+
+  constructor(
+    private readonly client: pg.Client,
+    private readonly backend: Backend,
+  ) {
+    client.on("error", () => this.close());
+  }
+
+  /** With a signal, an abort cancels the statement, and this settles once it has stopped. */
+  async exchange(messages: readonly Buffer[], signal?: AbortSignal): Promise<Reply> {
+    signal?.throwIfAborted();
+    let stopping: Promise<void> | undefined;
+    const { done } = this.client.query(
+      new Exchange(messages, () => {
+        this.close();
+        stopping = this.backend.cancel(this.client);
+      }),
+    );
+    const interrupt = (): void => void (stopping ??= this.stop(done));
+    try {
+      return await (signal ? interruptible(done, signal, interrupt) : done);
+    } finally {
+      if (stopping) await stopping;
+    }
+  }
+
+  close(): void {
+    if (!this.usable) return;
+    this.usable = false;
+    void this.client.end();
+  }
+
+  private async stop(statement: Promise<unknown>): Promise<void> {
+    const ended = statement.then(
+      () => true,
+      () => true,
+    );
+    const endsWithin = (ms: number): Promise<boolean> =>
+      Promise.race([ended, sleep(ms, false, { ref: false })]);
+    if (await endsWithin(this.backend.graceMs)) return;
+    for (let attempt = 0; attempt < CANCEL_ATTEMPTS; attempt++) {
+      await this.backend.cancel(this.client);
+      if (await endsWithin(CANCEL_INTERVAL_MS)) break;
+    }
+    // A cancel request that is still on its way must not meet another caller's statement.
+    this.close();
+  }
+}

@@ -1,0 +1,10 @@
+import type { ConnectionSettings } from "./schemas";
+
+export const CONNECT_TIMEOUT_MS = 10_000;
+
+export function tlsOptions({ mode, ca }: ConnectionSettings["tls"]): {
+  rejectUnauthorized: boolean;
+  ca: string | undefined;
+} {
+  return { rejectUnauthorized: mode !== "unverified", ca: ca ?? undefined };
+}

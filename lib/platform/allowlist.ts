@@ -1,0 +1,15 @@
+import type { Tool } from "./tool";
+
+/** An entry is a target, a prefix that ends in `/`, or `<providerId>:<tool>`. `null` is no limit. */
+export function allowlistAdmits(
+  entries: readonly string[] | null | undefined,
+  tool: Tool,
+): boolean {
+  if (!entries) return true;
+  return entries.some(
+    (entry) =>
+      entry === tool.target ||
+      entry === `${tool.providerId}:${tool.name}` ||
+      (entry.endsWith("/") && tool.target.startsWith(entry)),
+  );
+}

@@ -1,0 +1,27 @@
+import type { Connections } from "@/lib/connections/connections";
+import type { DriverOf, Family } from "@/lib/connections/driver";
+import type { Personas } from "@/lib/identity/personas";
+import type { CallContext } from "../tool";
+
+/** Opens connections for tools, as the caller: a secret may be limited to some personas. */
+export class ConnectionAccess {
+  constructor(
+    private readonly connections: Connections,
+    private readonly personas: Personas,
+  ) {}
+
+  defaultName(): Promise<string> {
+    return this.connections.defaultName();
+  }
+
+  async use<Wanted extends Family, Result>(
+    name: string,
+    family: Wanted,
+    context: CallContext,
+    work: (driver: DriverOf<Wanted>, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    const caller = (await this.personas.policy()).personasOf(context.actor.roles);
+    const connection = await this.connections.open(name, family, caller);
+    return connection.use(context.signal, work);
+  }
+}

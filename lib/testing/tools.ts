@@ -1,0 +1,22 @@
+import { randomUUID } from "node:crypto";
+import type { Actor } from "@/lib/base/actor";
+import type { CallContext } from "@/lib/platform/tool";
+import type { TestPortico } from "./portico";
+
+export function actorWith(roles: string[], fields: Partial<Actor> = {}): Actor {
+  const email = "someone@example.com";
+  return { principal: "script:test", authType: "script", userId: "u1", email, roles, ...fields };
+}
+
+/** Calls a server's gate as a script does, by default with an administrator's roles. */
+export function toolCaller(portico: TestPortico) {
+  return async (tool: any, args: any = {}, context: Partial<CallContext> = {}): Promise<any> => {
+    await portico.services.core.revisions.fresh();
+    return portico.services.platform.gate.call(tool, args, {
+      actor: actorWith(["admin"]),
+      origin: "script",
+      sessionId: randomUUID(),
+      ...context,
+    });
+  };
+}
