@@ -4,6 +4,7 @@ import { type ErrorCode, STATUS_BY_CODE } from "@/lib/base/errors";
 const CODE_BY_REASON = {
   endpoint_disabled: "not_found",
   path_mismatch: "not_found",
+  not_public: "not_found",
   malformed_path: "invalid_input",
   method_not_allowed: "method_not_allowed",
   unlisted_origin: "forbidden",

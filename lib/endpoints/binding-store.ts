@@ -45,6 +45,11 @@ interface Parts {
 export class BindingStore {
   constructor(private readonly parts: Parts) {}
 
+  async names(): Promise<string[]> {
+    const rows = await this.parts.db.prisma.endpoint.findMany({ select: { name: true } });
+    return rows.map((row) => row.name);
+  }
+
   async named(name: string): Promise<Binding | null> {
     const row = await this.parts.db.prisma.endpoint.findUnique({ where: { name } });
     return row && toBinding(row);

@@ -29,10 +29,10 @@ type Segment = { parameter: string } | { literal: string };
 export class PathTemplate {
   private readonly segments: Segment[];
 
-  constructor(template: string) {
-    this.segments = segmentsOf(template).map((text) => {
-      const parameter = PARAMETER.exec(text)?.[1];
-      return parameter === undefined ? { literal: text } : { parameter };
+  constructor(readonly text: string) {
+    this.segments = segmentsOf(text).map((literal) => {
+      const parameter = PARAMETER.exec(literal)?.[1];
+      return parameter === undefined ? { literal } : { parameter };
     });
   }
 
