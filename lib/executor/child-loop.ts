@@ -14,26 +14,34 @@ import {
   type ToParent,
 } from "./protocol";
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** The host's answer to the call that an execution is waiting on. */
 export type Answer = { value: Data } | { error: string };
 
 export type Step =
   | { kind: "paused" }
+  | { kind: "sleeping"; ms: number }
   | { kind: "call"; name: string; args: Data }
   | { kind: "succeeded"; value: Data }
-  | { kind: "failed" | "memory"; fault: Fault };
+  | { kind: "failed" | "timeout" | "memory"; fault: Fault };
 
 /** One job inside a child. */
 export interface Execution {
   /** Runs until it ends, calls its host or has used a time slice. */
   advance(answer?: Answer): Step;
   /** Abandons it, and says where it was. */
-  stop(): Fault["frames"];
+  stop(reason: string): Fault;
   notes?(): object | undefined;
 }
 
-export interface JobContext {
+interface JobLimits {
+  timeMs: number;
   memoryBytes: number;
+}
+
+export interface JobContext {
+  limits: JobLimits;
   log: CappedLog;
 }
 
@@ -48,6 +56,7 @@ interface ActiveJob {
   id: number;
   log: CappedLog;
   execution: Execution;
+  alarm?: NodeJS.Timeout;
 }
 
 /** Makes this process an executor child, until its parent closes the channel. */
@@ -94,22 +103,25 @@ class ChildLoop<Content, Prepared, Input> {
       case "forget":
         return void this.programs.delete(message[1]);
       case "start":
-        return this.start(message[1], message[2], message[3] as Input, message[4]);
+        return this.start(message[1], message[2], message[3] as Input, {
+          timeMs: message[4],
+          memoryBytes: message[5],
+        });
       case "answer":
         return this.advance(this.jobs.get(message[1]), { value: message[2] });
       case "raise":
         return this.advance(this.jobs.get(message[1]), { error: message[2] });
       case "stop":
-        return this.stop(this.jobs.get(message[1]));
+        return this.stop(this.jobs.get(message[1]), message[2]);
     }
   }
 
-  private start(id: number, program: string | object, input: Input, memoryBytes: number): void {
+  private start(id: number, program: string | object, input: Input, limits: JobLimits): void {
     const log = new CappedLog();
     let job: ActiveJob | undefined;
     this.markRunning(id);
     try {
-      const execution = this.environment.start(this.prepared(program), input, { memoryBytes, log });
+      const execution = this.environment.start(this.prepared(program), input, { limits, log });
       job = { id, log, execution };
       this.jobs.set(id, job);
     } catch (error) {
@@ -144,6 +156,9 @@ class ChildLoop<Content, Prepared, Input> {
         // Others' answers do not wait for the next slow job's slice.
         this.channel.flush();
         return this.scheduleTurn();
+      case "sleeping":
+        job.alarm = setTimeout(() => this.advance(job), Math.min(step.ms, LONGEST_TIMER_MS));
+        return;
       case "call":
         return this.channel.send("call", job.id, step.name, step.args);
       case "succeeded":
@@ -166,12 +181,11 @@ class ChildLoop<Content, Prepared, Input> {
     });
   }
 
-  private stop(job: ActiveJob | undefined): void {
+  private stop(job: ActiveJob | undefined, reason: string): void {
     if (!job) return;
     this.paused.delete(job);
-    const outcome = failure("cancelled", "It was stopped.");
-    outcome.fault.frames = job.execution.stop();
-    this.end(job, outcome);
+    clearTimeout(job.alarm);
+    this.end(job, { status: "cancelled", fault: job.execution.stop(reason), log: "" });
   }
 
   private end(job: ActiveJob, outcome: JobOutcome): void {

@@ -60,7 +60,7 @@ export class Child {
   constructor(private readonly options: ChildOptions) {
     const flags = [`--max-old-space-size=${options.heapMib}`, `--stack-size=${STACK_KIB}`];
     this.process = spawn(process.execPath, [...flags, options.entry], {
-      env: {},
+      env: {} as NodeJS.ProcessEnv,
       stdio: ["ignore", "pipe", "pipe", "pipe"],
     });
     const { stdio } = this.process;
@@ -91,20 +91,27 @@ export class Child {
   }
 
   start(running: RunningJob): void {
-    const { program, input, memoryBytes = DEFAULT_MEMORY_BYTES } = running.job;
+    const { program, input, timeoutMs, memoryBytes = DEFAULT_MEMORY_BYTES } = running.job;
     if (program.key !== undefined && !this.loaded.get(program.key)) {
       this.channel.send("load", program.key, program.content);
       this.loaded.set(program.key, true);
     }
-    this.channel.send("start", running.id, program.key ?? program.content, input, memoryBytes);
+    this.channel.send(
+      "start",
+      running.id,
+      program.key ?? program.content,
+      input,
+      timeoutMs,
+      memoryBytes,
+    );
     this.jobs.set(running.id, running);
-    this.lastStartAt = running.deadline - running.job.timeoutMs;
+    this.lastStartAt = running.deadline - timeoutMs;
   }
 
   stop(running: RunningJob, status: JobFailure["status"], message: string): void {
     if (running.isOver) return;
     running.beginStopping(status, message);
-    this.channel.send("stop", running.id);
+    this.channel.send("stop", running.id, message);
   }
 
   /** Enforces the deadlines, and kills the process as the last resort. */

@@ -55,6 +55,8 @@ export interface Fault {
   deliberate: boolean;
   /** Outermost first. */
   frames: Frame[];
+  /** The frames and the message, as text. */
+  traceback: string;
 }
 
 interface Ended {
@@ -77,7 +79,7 @@ export interface JobFailure extends Ended {
 export type JobOutcome = JobSuccess | JobFailure;
 
 export function failure(status: JobFailure["status"], message: string): JobFailure {
-  return { status, log: "", fault: { message, deliberate: false, frames: [] } };
+  return { status, log: "", fault: { message, deliberate: false, frames: [], traceback: message } };
 }
 
 /** The part of a logger that the executor uses. */

@@ -9,10 +9,17 @@ export const CHANNEL_FD = 3;
 export type ToChild =
   | [kind: "load", key: string, content: object]
   | [kind: "forget", key: string]
-  | [kind: "start", id: number, program: string | object, input: object, memoryBytes: number]
+  | [
+      kind: "start",
+      id: number,
+      program: string | object,
+      input: object,
+      timeMs: number,
+      memoryBytes: number,
+    ]
   | [kind: "answer", id: number, value: Data]
   | [kind: "raise", id: number, message: string]
-  | [kind: "stop", id: number];
+  | [kind: "stop", id: number, reason: string];
 
 export type ToParent =
   | [kind: "ready"]

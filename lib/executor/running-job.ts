@@ -35,11 +35,10 @@ export class RunningJob implements HostCallControl {
     this.controller?.abort();
   }
 
-  /** The child's word on a stopped job adds only its log and where it was. */
+  /** The child knows a stopped job's log and where it was, but not why it was stopped. */
   ended(reported: JobOutcome): void {
-    if (!this.stopping || reported.status === "succeeded") return this.settle(reported);
-    const { status, fault } = this.stopping.outcome;
-    this.settle({ ...reported, status, fault: { ...fault, frames: reported.fault.frames } });
+    if (!this.stopping || reported.status !== "cancelled") return this.settle(reported);
+    this.settle({ ...reported, status: this.stopping.outcome.status });
   }
 
   /** Ends it with no word from the child. */

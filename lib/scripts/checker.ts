@@ -14,7 +14,6 @@ import type { Script, ScriptUse } from "./types";
 /** A source that someone wants to save or run. */
 export interface Proposal extends Loader {
   name: string;
-  language: ScriptLanguage;
   source: string;
 }
 
@@ -110,8 +109,19 @@ export class Checker {
   async compile(proposal: Proposal): Promise<Compiled> {
     const { name, language, source } = proposal;
     const { outline, findings } = await this.runner.analyze(proposal, proposal.actor);
-    const { libraries, findings: more } = await this.resolver.resolve(outline.imports, proposal);
-    return { name, language, source, libraries, outline, findings: [...findings, ...more] };
+    const {
+      imports,
+      libraries,
+      findings: more,
+    } = await this.resolver.resolve(outline.imports, proposal);
+    return {
+      name,
+      language,
+      source,
+      libraries,
+      outline: { ...outline, imports },
+      findings: [...findings, ...more],
+    };
   }
 
   async check(proposal: Proposal, script?: Script): Promise<Checked> {

@@ -12,7 +12,7 @@ import type * as inputs from "./inputs";
 import { Playback } from "./playback";
 import { programOf } from "./program";
 import type { Recordings } from "./recordings";
-import { draftLimits, runError, type Runner, unlessBusy } from "./runner";
+import { draftLimits, type Runner, unlessBusy } from "./runner";
 import { buildRequest } from "./sandbox/build-request";
 import type { CallTask } from "./sandbox/contract";
 import type { DraftRun, TraceFrame } from "./schemas";
@@ -27,7 +27,7 @@ function callerOf({ userId, email, authType }: Actor): DataRecord {
 }
 
 function notStarted(message: string, frames: TraceFrame[] = []): RunOutcome {
-  const error = runError({ message, frames, deliberate: false });
+  const error = { message, frames, deliberate: false, traceback: message };
   return { status: "failed", error, log: "", recording: { calls: [] }, durationMs: 0 };
 }
 

@@ -3,7 +3,7 @@ import type { Database } from "@/lib/db/database";
 import { kindOf } from "./entry-points";
 import { closureOf } from "./program";
 import type { ImportSite } from "./sandbox/contract";
-import type { Finding } from "./schemas";
+import type { Finding, ScriptLanguage } from "./schemas";
 import type { ScriptStore } from "./store";
 import type { Pin, Script, ScriptVersion } from "./types";
 
@@ -12,6 +12,7 @@ const MAX_LIBRARIES = 100;
 export interface Loader {
   actor: Actor;
   project: string;
+  language: ScriptLanguage;
   /** Absent for a script that does not exist yet. */
   scriptId?: string;
   /** Those of the version that the source was edited from. */
@@ -21,6 +22,8 @@ export interface Loader {
 }
 
 export interface Resolution {
+  /** Each names a library: `from pkg import module` has become `pkg.module`. */
+  imports: ImportSite[];
   libraries: ScriptVersion[];
   findings: Finding[];
 }
@@ -41,7 +44,8 @@ export class LibraryResolver {
     private readonly store: ScriptStore,
   ) {}
 
-  async resolve(imports: readonly ImportSite[], loader: Loader): Promise<Resolution> {
+  async resolve(written: readonly ImportSite[], loader: Loader): Promise<Resolution> {
+    const imports = await this.nameSubmodules(written, loader);
     const libraries = new Map<string, ScriptVersion>();
     const findings: Finding[] = [];
     for (const site of imports) {
@@ -64,7 +68,28 @@ export class LibraryResolver {
         break;
       }
     }
-    return { libraries: [...libraries.values()], findings };
+    return { imports, libraries: [...libraries.values()], findings };
+  }
+
+  /** Python's `from pkg import x` takes a member of the library `pkg`, or else the library `pkg.x`. */
+  private async nameSubmodules(
+    written: readonly ImportSite[],
+    { language, project }: Loader,
+  ): Promise<ImportSite[]> {
+    if (language !== "python") return [...written];
+    const imports: ImportSite[] = [];
+    for (const site of written) {
+      const globals = (await this.store.find(project, site.name))?.version.outline.globals ?? [];
+      const members: string[] = [];
+      for (const member of site.members) {
+        const name = `${site.name}.${member}`;
+        const isLibrary = !globals.includes(member) && (await this.store.find(project, name));
+        if (isLibrary) imports.push({ ...site, name, members: [] });
+        else members.push(member);
+      }
+      if (members.length > 0 || site.members.length === 0) imports.push({ ...site, members });
+    }
+    return imports;
   }
 
   private async load(

@@ -2,25 +2,25 @@ import type { Actor } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
 import type { Executor } from "@/lib/executor/executor";
-import {
-  type Fault,
-  type HostCallControl,
-  type Job,
-  type JobOutcome,
-  type Program,
-} from "@/lib/executor/job";
+import type { HostCallControl, Job, JobOutcome, Program } from "@/lib/executor/job";
 import type { Gate } from "@/lib/platform/gate";
 import { CallRecorder } from "./call-recorder";
 import { LiveHost, type ScriptHost } from "./hosts";
 import { type Linked, programOf } from "./program";
-import type { Analysis, HostCall, ProgramContent, RunNotes, Task } from "./sandbox/contract";
+import type {
+  Analysis,
+  HostCall,
+  Inquiry,
+  ProgramContent,
+  RunNotes,
+  RunTask,
+} from "./sandbox/contract";
 import type { ReferenceEntry, ScriptLanguage } from "./schemas";
-import type { RunError, RunOutcome, RunRequest, SourceRequest } from "./types";
+import type { RunOutcome, RunRequest, SourceRequest } from "./types";
 
 const INQUIRY_TIMEOUT_MS = 20_000;
 
 type Limits = Pick<Job, "lane" | "fairnessKey" | "timeoutMs" | "memoryBytes" | "signal">;
-type Runnable = Extract<Task, { task: "call" | "test" | "evaluate" }>;
 
 /** The limits of something that a person tries out. */
 export function draftLimits(actor: Actor, timeoutMs: number): Limits {
@@ -34,12 +34,6 @@ export function unlessBusy<Outcome extends { status: JobOutcome["status"] }>(
   if (outcome.status !== "busy" && outcome.status !== "killed") return outcome;
   const message = "Too many drafts and tests are running. Try again in a moment.";
   throw new PorticoError("unavailable", message, { retryAfterSeconds: 1 });
-}
-
-export function runError(fault: Fault): RunError {
-  const lines = fault.frames.map((at) => `  ${at.file}:${at.line}:${at.column}: in ${at.function}`);
-  const heading = lines.length > 0 ? ["Traceback (most recent call last):"] : [];
-  return { ...fault, traceback: [...heading, ...lines, fault.message].join("\n") };
 }
 
 function answer(
@@ -96,7 +90,7 @@ export class Runner {
 
   async execute(
     program: Program<ProgramContent>,
-    task: Runnable,
+    task: RunTask,
     { lane, fairnessKey, timeoutMs, memoryBytes, signal }: Limits,
     host: ScriptHost,
   ): Promise<RunOutcome> {
@@ -121,7 +115,7 @@ export class Runner {
       seed: notes?.seed,
     };
     if (outcome.status !== "succeeded") {
-      return { status: outcome.status, error: runError(outcome.fault), log, recording, durationMs };
+      return { status: outcome.status, error: outcome.fault, log, recording, durationMs };
     }
     const { value } = outcome;
     const result = notes?.result === undefined ? value : notes.result;
@@ -140,7 +134,7 @@ export class Runner {
 
   private async inquire<Answer>(
     content: ProgramContent,
-    input: Task,
+    input: Inquiry,
     actor: Actor,
   ): Promise<Answer> {
     const job = { program: { content }, input, ...draftLimits(actor, INQUIRY_TIMEOUT_MS) };

@@ -38,7 +38,7 @@ export function assertVisible<Owned extends { ownerId: string }>(
 export class ScriptStore {
   private readonly byId: ConfigCache<Script | null>;
   private readonly byName: ConfigCache<Script | null>;
-  /** Versions never change, so a write to a script does not empty this. */
+  /** A version never changes, but restoring a backup can give its number to another. */
   private readonly versions = new LRUCache<string, ScriptVersion>({
     maxSize: CACHED_SOURCE_CHARACTERS,
     sizeCalculation: (version) => version.source.length + VERSION_OVERHEAD,
@@ -49,6 +49,7 @@ export class ScriptStore {
     revisions: Revisions,
   ) {
     const { script } = db.prisma;
+    revisions.subscribe(["scripts"], () => this.versions.clear());
     this.byId = revisions.cache(["scripts"], async (id) =>
       this.withVersion(await script.findUnique({ where: { id } })),
     );
@@ -127,7 +128,7 @@ export class ScriptStore {
       outline,
       pins,
       functions: outline.functions,
-      program: { key, content: programOf(linked) },
+      program: { key: `${key}:${row.createdAt.getTime()}`, content: programOf(linked) },
       actor: {
         principal: principalOf(script),
         authType: "script",

@@ -2,7 +2,7 @@ import type { Actor } from "@/lib/base/actor";
 import type { Data } from "@/lib/data/data";
 import type { DataDict } from "@/lib/data/dict";
 import type { Transaction } from "@/lib/db/database";
-import type { Program } from "@/lib/executor/job";
+import type { Fault, Program } from "@/lib/executor/job";
 import type { Circumstances, Outline, ProgramContent, RunInfo } from "./sandbox/contract";
 import type {
   DraftRun,
@@ -12,7 +12,6 @@ import type {
   ScriptKind,
   ScriptLanguage,
   ScriptStatus,
-  TraceFrame,
 } from "./schemas";
 
 /** A library version that a version loads. */
@@ -107,15 +106,8 @@ export interface Recording extends Circumstances {
   calls: PlatformCall[];
 }
 
-export interface RunError {
-  message: string;
-  /** The script called `fail(message)`, so `message` is meant for its caller. */
-  deliberate: boolean;
-  /** Outermost first. */
-  frames: TraceFrame[];
-  /** The frames and the message, as text. */
-  traceback: string;
-}
+/** `deliberate` marks `fail(message)`, whose message is meant for the caller. */
+export type RunError = Fault;
 
 interface Finished {
   /** What it printed, cut at 64 KiB. */

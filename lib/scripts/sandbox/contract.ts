@@ -41,11 +41,10 @@ export interface CallTask extends Circumstances {
   kwargs?: DataDict;
 }
 
-export type Task =
-  | CallTask
-  | ({ task: "evaluate" } & Circumstances)
-  | { task: "analyze" }
-  | { task: "reference"; language: ScriptLanguage };
+export type RunTask = CallTask | ({ task: "evaluate" } & Circumstances);
+
+/** A question about the source or the language, for which no script runs. */
+export type Inquiry = { task: "analyze" } | { task: "reference"; language: ScriptLanguage };
 
 export interface RunNotes extends Omit<Circumstances, "run"> {
   /** What it gave `platform.result`. */

@@ -1,0 +1,18 @@
+import type { Data } from "@/lib/data/data";
+import { askHost } from "@/lib/executor/task-execution";
+import { type Outcome, typeError, typeName, type Value } from "@/lib/language";
+import type { HostCalls } from "./contract";
+
+/** `askHost`, held to the calls that the server knows. */
+export function ask<Name extends keyof HostCalls>(
+  name: Name,
+  args: HostCalls[Name] & Data,
+  options?: Parameters<typeof askHost>[2],
+): Outcome {
+  return askHost(name, args, options);
+}
+
+export function requireString(value: Value, what: string): string {
+  if (typeof value === "string") return value;
+  throw typeError(`${what} must be a string, not ${typeName(value)}`);
+}

@@ -1,0 +1,125 @@
+import type { Data } from "@/lib/data/data";
+import { isDict } from "@/lib/data/dict";
+import { MIB } from "@/lib/executor/job";
+import { toResult } from "@/lib/executor/task-execution";
+import {
+  type Builtin,
+  builtin,
+  defineModule,
+  host,
+  type Outcome,
+  toData,
+  typeError,
+  typeName,
+  type Value,
+} from "@/lib/language";
+import { ask, requireString } from "./arguments";
+import { TOOL_BY_FUNCTION } from "./contract";
+import { surroundings } from "./surroundings";
+
+const OUTPUT_LIMIT = { maxBytes: 100 * MIB };
+
+/** A function whose parameters are a tool's arguments. One that is None is left out. */
+function toolFunction(module: string, header: string, doc: string): Builtin {
+  const declared = builtin(header, doc, (...values: (Value | undefined)[]) => {
+    const args: Record<string, Data> = {};
+    declared.signature.names.forEach((name, index) => {
+      const value = values[index];
+      if (value != null) args[name] = toData(value);
+    });
+    return ask("tool", [tool, args]);
+  });
+  const tool = TOOL_BY_FUNCTION.get(`${module}.${declared.name}`) as string;
+  return declared;
+}
+
+function callTool(tool: Value, given: Value | undefined): Outcome {
+  const args = given == null ? {} : toData(given);
+  if (!isDict(args)) throw typeError(`args must be a dict, not ${typeName(given ?? null)}`);
+  return ask("tool", [requireString(tool, "tool"), args]);
+}
+
+function exportRows(name: Value, rows: Value, format: Value | undefined): Outcome {
+  const [named, kind] = [requireString(name, "name"), requireString(format ?? "csv", "format")];
+  return ask("export", [named, toData(rows), kind], OUTPUT_LIMIT);
+}
+
+/** Version 4, from the run's own randomness, so that a replay gives the same one. */
+function uuid(): string {
+  const bytes = Buffer.from(host().randomBytes(16));
+  bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x40, 6);
+  bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8);
+  return bytes.toString("hex").replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+}
+
+const KV = defineModule({
+  name: "platform.kv",
+  doc: "This script's durable keys and values, shared by all replicas.",
+  functions: (
+    [
+      ["get(key, default=None)", "The key's value, or default when it has none."],
+      ["set(key, value, ttl_seconds=None)", "Stores a value, for good or for ttl_seconds."],
+      ["delete(key)", "Deletes a key, and tells whether it was there."],
+      [
+        'list(prefix="", after=None, limit=1000)',
+        "The keys that start with prefix, in order. For the next page, give the last one as after.",
+      ],
+      [
+        "increment(key, by=1, ttl_seconds=None)",
+        "Adds to an integer atomically, and gives the total. A new key starts at 0 and takes ttl_seconds.",
+      ],
+    ] as const
+  ).map(([header, doc]) => toolFunction("platform.kv", header, doc)),
+});
+
+export const PLATFORM = defineModule({
+  name: "platform",
+  doc: "Databases, HTTP, e-mail, state and outputs. Every call is authorized and audited.",
+  values: { kv: KV },
+  functions: [
+    toolFunction(
+      "platform",
+      "query(sql, connection=None, params=None)",
+      'Runs one read-only statement, with params bound to each :name. Gives {"columns", "rows", "row_count"}; each row is a dict.',
+    ),
+    toolFunction(
+      "platform",
+      "execute(sql, connection=None, params=None)",
+      "Runs a statement that writes, and gives its RETURNING rows as query does. A list of (sql, params) pairs is one transaction.",
+    ),
+    toolFunction(
+      "platform",
+      'http(connection, path, method="GET", query=None, headers=None, json=None, body=None)',
+      'Sends a request under the connection\'s base URL. Gives {"status", "headers", "body", "json"}, whatever the status.',
+    ),
+    toolFunction(
+      "platform",
+      "email(connection, to, subject, text, reply_to=None, cc=None)",
+      "Sends plain text through an SMTP connection. to and cc are an address or a list of them.",
+    ),
+    builtin(
+      "call(tool, args=None)",
+      'Calls a tool by name, such as "mcp_status", with a dict of arguments.',
+      callTool,
+    ),
+    builtin("result(value)", "Sets the result of this run or draft.", (value: Value) => {
+      surroundings().result = toResult(value);
+      return null;
+    }),
+    builtin(
+      'export(name, rows, format="csv")',
+      "In a run, stores a new version of a downloadable output: csv, json, markdown, text or html.",
+      exportRows,
+    ),
+    builtin(
+      "publish_data(name, data)",
+      'In a run, replaces the JSON in the id="data" element of an html output.',
+      (name: Value, data: Value) =>
+        ask("publish_data", [requireString(name, "name"), toData(data)], OUTPUT_LIMIT),
+    ),
+    builtin("now()", "The time in RFC 3339 UTC, such as 2026-03-01T09:00:00.000Z.", () =>
+      new Date(host().now()).toISOString(),
+    ),
+    builtin("uuid()", "A new random UUID, as a string.", uuid),
+  ],
+});

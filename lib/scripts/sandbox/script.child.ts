@@ -1,0 +1,91 @@
+// The process that managed scripts run in.
+import type { Data } from "@/lib/data/data";
+import { dictEntries } from "@/lib/data/dict";
+import { type Execution, type JobContext, serveJobs } from "@/lib/executor/child-loop";
+import { TaskExecution } from "@/lib/executor/task-execution";
+import { after, call, fromData, halt, type Outcome, type Program, Task } from "@/lib/language";
+import { analyze } from "./analyze";
+import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from "./contract";
+import { compileModule, PREDECLARED } from "./predeclared";
+import { scriptReference } from "./reference";
+import { Surroundings } from "./surroundings";
+
+const FROZEN = { frozen: true };
+
+/** A script and its libraries, each compiled when it is first needed. */
+class LinkedProgram {
+  private readonly programs: Program[] = [];
+
+  constructor(private readonly modules: readonly SourceModule[]) {}
+
+  module(index: number): SourceModule {
+    return this.modules[index] as SourceModule;
+  }
+
+  program(index: number): Program {
+    return (this.programs[index] ??= compileOrThrow(this.module(index)));
+  }
+
+  /** Each importer has the versions that it pinned. */
+  readonly load = (name: string, importer: Program): Program | undefined => {
+    const links = this.modules[this.programs.indexOf(importer)]?.links;
+    const link = links?.find(([linked]) => linked === name);
+    return link && this.program(link[1]);
+  };
+}
+
+function compileOrThrow(module: SourceModule): Program {
+  const compiled = compileModule(module);
+  if (compiled.ok) return compiled.program;
+  const lines = compiled.errors.map(
+    (at) => `${module.file}:${at.line}:${at.column}: ${at.message}`,
+  );
+  throw new Error(lines.join("\n"));
+}
+
+function callFunction(task: Task, { function: name, args = [], kwargs }: CallTask): Outcome {
+  const callee = task.global(name);
+  if (callee === undefined) throw halt(`The script does not define ${name}.`);
+  const values = args.map((each) => fromData(each, FROZEN));
+  if (!kwargs) return call(callee, values);
+  const named = dictEntries(kwargs);
+  values.push(...named.map(([, value]) => fromData(value)));
+  return call(
+    callee,
+    values,
+    named.map(([key]) => key as string),
+  );
+}
+
+function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobContext): Execution {
+  const host = new Surroundings(log, input);
+  const program = linked.program(0);
+  const task = new Task(program, { host, limits, predeclared: PREDECLARED, load: linked.load });
+  return new TaskExecution(task, {
+    python: program.dialect === "python",
+    notes: () => host.notes(),
+    main: (lastExpression) => {
+      if (input.task === "evaluate") return lastExpression;
+      host.topLevelEnded();
+      const outcome = callFunction(task, input);
+      return input.task === "test" ? after(outcome, () => null) : outcome;
+    },
+  });
+}
+
+function inquire(linked: LinkedProgram, input: Inquiry): Execution {
+  const value: unknown =
+    input.task === "analyze" ? analyze(linked.module(0)) : scriptReference(input.language);
+  return {
+    advance: () => ({ kind: "succeeded", value: value as Data }),
+    stop: (message) => ({ message, deliberate: false, frames: [], traceback: message }),
+  };
+}
+
+serveJobs({
+  prepare: ({ modules }: ProgramContent) => new LinkedProgram(modules),
+  start: (linked, input: RunTask | Inquiry, context) =>
+    input.task === "analyze" || input.task === "reference"
+      ? inquire(linked, input)
+      : execute(linked, input, context),
+});

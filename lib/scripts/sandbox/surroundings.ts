@@ -1,0 +1,86 @@
+import { createHash, randomBytes } from "node:crypto";
+import type { Data } from "@/lib/data/data";
+import type { CappedLog } from "@/lib/executor/capped-log";
+import { fromData, host, type Host, type Value } from "@/lib/language";
+import type { Circumstances, RunInfo, RunNotes } from "./contract";
+
+const MAX_CLOCK_READINGS = 1_000;
+const SEED_BYTES = 32;
+
+/**
+ * What one run sees of the world, apart from platform calls. The clock's readings and the seed of
+ * its random numbers are noted, so that a replay can give it the same ones.
+ */
+export class Surroundings implements Host {
+  result: Data | undefined;
+  private run: RunInfo = {};
+  private frozen: Map<string, Value> | undefined;
+  private readings: number[] | undefined;
+  private seed: string | undefined;
+  private draws = 0;
+  private replayed: { clock: number[]; next: number; endedAt?: number } | undefined;
+  /** The top level has run before a test can ask for a replay, so its share is skipped. */
+  private usedByTopLevel = { readings: 0, draws: 0 };
+
+  constructor(
+    private readonly log: CappedLog,
+    circumstances: Circumstances,
+  ) {
+    this.adopt(circumstances);
+  }
+
+  adopt({ run = {}, clock, seed }: Circumstances): void {
+    this.run = run;
+    this.frozen = undefined;
+    this.seed = seed;
+    this.draws = this.usedByTopLevel.draws;
+    this.replayed = clock && { clock, next: this.usedByTopLevel.readings };
+  }
+
+  topLevelEnded(): void {
+    this.usedByTopLevel = { readings: this.readings?.length ?? 0, draws: this.draws };
+  }
+
+  /** A field of the `run` object. */
+  runField(name: keyof RunInfo, otherwise: Data = null): Value {
+    const values = (this.frozen ??= new Map<string, Value>());
+    const value = values.get(name) ?? fromData(this.run[name] ?? otherwise, { frozen: true });
+    values.set(name, value);
+    return value;
+  }
+
+  print(text: string): void {
+    this.log.write(text);
+  }
+
+  now(): number {
+    const reading = this.replayedReading() ?? Date.now();
+    const readings = (this.readings ??= []);
+    if (readings.length < MAX_CLOCK_READINGS) readings.push(reading);
+    return reading;
+  }
+
+  randomBytes(count: number): Uint8Array {
+    this.seed ??= randomBytes(SEED_BYTES).toString("base64url");
+    const stream = createHash("shake256", { outputLength: count });
+    return new Uint8Array(stream.update(`${this.seed} ${this.draws++}`).digest());
+  }
+
+  notes(): RunNotes | undefined {
+    const { result, readings: clock, seed } = this;
+    return result === undefined && !clock && !seed ? undefined : { result, clock, seed };
+  }
+
+  /** Past the recorded readings, time goes on from the last of them. */
+  private replayedReading(): number | undefined {
+    const { replayed } = this;
+    const last = replayed?.clock.at(-1);
+    if (!replayed || last === undefined) return undefined;
+    return replayed.clock[replayed.next++] ?? last + Date.now() - (replayed.endedAt ??= Date.now());
+  }
+}
+
+/** Those of the run whose turn it is. */
+export function surroundings(): Surroundings {
+  return host() as Surroundings;
+}

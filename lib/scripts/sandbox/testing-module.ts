@@ -1,0 +1,64 @@
+import { PorticoError } from "@/lib/base/errors";
+import type { Data } from "@/lib/data/data";
+import type { DataDict } from "@/lib/data/dict";
+import {
+  builtin,
+  defineModule,
+  type Dict,
+  fromData,
+  Struct,
+  toData,
+  type Value,
+  valueError,
+} from "@/lib/language";
+import { ask, requireString } from "./arguments";
+import { buildRequest } from "./build-request";
+import type { Circumstances } from "./contract";
+import { surroundings } from "./surroundings";
+
+function adoptRecording(answer: Data): Value {
+  surroundings().adopt(answer as Circumstances);
+  return null;
+}
+
+function outputsFrom(answer: Data): Value {
+  const fields = { result: surroundings().result ?? null, ...(answer as Record<string, Data>) };
+  return new Struct(new Map(Object.entries(fields).map(([name, data]) => [name, fromData(data)])));
+}
+
+function request(method: Value | undefined, path: Value | undefined, parts: Dict): Value {
+  if (method !== undefined) parts.set("method", method);
+  if (path !== undefined) parts.set("path", path);
+  try {
+    return fromData(buildRequest(toData(parts) as DataDict), { frozen: true });
+  } catch (error) {
+    throw error instanceof PorticoError ? valueError(`testing.${error.message}`) : error;
+  }
+}
+
+export const TESTING = defineModule({
+  name: "testing",
+  doc: "Stands in for the platform in test_* functions, which a save runs.",
+  functions: [
+    builtin(
+      "replay(run_id)",
+      "Answers platform calls from a draft's recording, and brings back its run.params, clock and random numbers.",
+      (runId: Value) => ask("replay", [requireString(runId, "run_id")], { read: adoptRecording }),
+    ),
+    builtin(
+      "stub(tool, result)",
+      'Answers the calls of a tool, such as "sql_query", with result. Several stubs answer in turn.',
+      (tool: Value, result: Value) => ask("stub", [requireString(tool, "tool"), toData(result)]),
+    ),
+    builtin(
+      'request(method="GET", path="/", **parts)',
+      "Builds a req from any of params, query, headers, json, body, form, files and caller.",
+      request,
+    ),
+    builtin(
+      "outputs()",
+      "What the test has produced so far: .result (of platform.result), .exports and .calls.",
+      () => ask("outputs", [], { read: outputsFrom }),
+    ),
+  ],
+});
