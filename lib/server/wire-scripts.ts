@@ -27,7 +27,7 @@ export async function wireScripts({ core, platform }: Below) {
     clock,
     executor,
     gate: platform.gate,
-    defaultConnection: async () => undefined,
+    defaultConnection: () => platform.connections.defaultName(),
   });
   core.sweeper.register("recordings", (now) => recordings.sweep(now));
   return { service, executor, operations: scriptOperations(authoring), routes: [] as Route[] };

@@ -1,5 +1,4 @@
 import { Builtin, NativeModule } from "@/lib/language";
-import { languageReference } from "@/lib/language/reference";
 import type { ReferenceEntry, ScriptLanguage } from "../schemas";
 import { REQUEST_KEYS } from "./build-request";
 import { PREDECLARED } from "./predeclared";
@@ -33,5 +32,5 @@ export function scriptReference(language: ScriptLanguage): ReferenceEntry[] {
       doc: "What a failed platform call raises.",
     });
   }
-  return [...entries, ...languageReference(language)];
+  return entries;
 }
