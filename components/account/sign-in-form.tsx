@@ -1,22 +1,23 @@
 "use client";
-import { useQuery } from "@tanstack/react-query";
-import { getProviders, signIn } from "next-auth/react";
+import { signIn } from "next-auth/react";
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
+import { useApiQuery } from "@/components/api/hooks";
 import { Button } from "@/components/ui/button";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { TextField } from "@/components/ui/form-fields";
+import { signInErrorMessage } from "@/lib/identity/sign-in-errors";
 
-interface Credentials {
+export interface Credentials {
   email: string;
   password: string;
 }
 
 export async function signInWithPassword(credentials: Credentials): Promise<void> {
-  const result = await signIn("credentials", { ...credentials, redirect: false });
-  if (result?.error === "CredentialsSignin") throw new Error("The email or password is wrong.");
+  // Given no address, next-auth would read this page's own `error` parameter as the outcome.
+  const result = await signIn("credentials", { ...credentials, redirect: false, callbackUrl: "/" });
   if (!result?.ok || result.error)
-    throw new Error(result?.error ?? "Portico could not be reached.");
+    throw new Error(signInErrorMessage(result?.error ?? "Unavailable"));
 }
 
 interface SignInFormProps {
@@ -28,8 +29,7 @@ interface SignInFormProps {
 
 export function SignInForm({ email = "", next, onSignedIn }: SignInFormProps): ReactNode {
   const form = useForm<Credentials>({ defaultValues: { email, password: "" } });
-  const providers = useQuery({ queryKey: ["sign-in providers"], queryFn: getProviders });
-  const singleSignOn = Object.values(providers.data ?? {}).find(({ type }) => type === "oauth");
+  const options = useApiQuery("GET /portal/sign-in-options", {});
 
   async function submit(credentials: Credentials): Promise<void> {
     await signInWithPassword(credentials);
@@ -39,11 +39,8 @@ export function SignInForm({ email = "", next, onSignedIn }: SignInFormProps): R
   const actions = (
     <>
       <SubmitButton className="h-9 w-full">Sign in</SubmitButton>
-      {singleSignOn && (
-        <Button
-          className="h-9 w-full"
-          onClick={() => signIn(singleSignOn.id, { callbackUrl: next })}
-        >
+      {options.data?.sso && (
+        <Button className="h-9 w-full" onClick={() => signIn("oidc", { callbackUrl: next })}>
           Use single sign-on
         </Button>
       )}

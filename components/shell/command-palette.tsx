@@ -27,7 +27,7 @@ function useEntries(search: string): Record<string, Entry[]> {
   const scripts = useApiQuery(
     "GET /portal/scripts",
     { q: search, limit: 6 },
-    { keepPrevious: true },
+    { keepPrevious: true, enabled: me.can_manage_scripts },
   );
   const link = (href: string): Pick<Entry, "key" | "run"> => ({
     key: href,
@@ -52,7 +52,9 @@ function useEntries(search: string): Record<string, Entry[]> {
       ...link(`/automations/${id}`),
     })),
     Actions: matching([
-      { label: "New script", icon: Plus, ...link("/automations/new") },
+      ...(me.can_manage_scripts
+        ? [{ label: "New script", icon: Plus, ...link("/automations/new") }]
+        : []),
       ...THEMES.map(({ theme, label, icon }) => ({
         key: theme,
         label,

@@ -55,6 +55,6 @@ const ADMINISTRATION: DestinationGroup[] = [
 
 /** The pages that someone can use, for the sidebar and the command palette. */
 export function destinationsFor(me: Me): DestinationGroup[] {
-  const own = { destinations: [...AUTHORING, REFERENCE] };
+  const own = { destinations: me.can_manage_scripts ? [...AUTHORING, REFERENCE] : [REFERENCE] };
   return me.isAdmin ? [own, ...ADMINISTRATION] : [own];
 }

@@ -30,7 +30,7 @@ function here(): string {
 }
 
 function signInPath(): string {
-  return here() === "/" ? "/sign-in" : `/sign-in?next=${encodeURIComponent(here())}`;
+  return here() === "/" ? "/sign-in" : `/sign-in?callbackUrl=${encodeURIComponent(here())}`;
 }
 
 /**

@@ -52,9 +52,11 @@ export function UserMenu({ onNavigate }: { onNavigate?(): void }): ReactNode {
         <MenuItem icon={Blocks} onSelect={openConnectedApps}>
           Connected apps
         </MenuItem>
-        <MenuItem icon={KeyRound} onSelect={() => setChangingPassword(true)}>
-          Change password
-        </MenuItem>
+        {me.has_password && (
+          <MenuItem icon={KeyRound} onSelect={() => setChangingPassword(true)}>
+            Change password
+          </MenuItem>
+        )}
         <MenuItem icon={LogOut} onSelect={() => void leave()}>
           Sign out
         </MenuItem>

@@ -1,0 +1,39 @@
+"use client";
+import { useSearchParams } from "next/navigation";
+import type { ReactNode } from "react";
+import { useApiQuery } from "@/components/api/hooks";
+import { LoneCard } from "@/components/shell/lone-card";
+import { Code } from "@/components/ui/code";
+import { Notice } from "@/components/ui/notice";
+import { signInErrorMessage } from "@/lib/identity/sign-in-errors";
+import { SignInForm } from "./sign-in-form";
+
+/** A link to this page cannot send someone on to another site. */
+function onThisSite(address: string): string {
+  const url = URL.parse(address, location.origin);
+  return url?.origin === location.origin && url.protocol === location.protocol ? url.href : "/";
+}
+
+export function SignInPage(): ReactNode {
+  const params = useSearchParams();
+  const options = useApiQuery("GET /portal/sign-in-options", {});
+  const next = params.get("callbackUrl") ?? "/";
+  const error = params.get("error");
+
+  if (options.data?.setup_required) {
+    return (
+      <LoneCard title="Portico has no administrator yet">
+        <p>
+          Open the set-up link that <Code>portico serve</Code> printed when it started. If it has
+          expired, restart the server for a new one.
+        </p>
+      </LoneCard>
+    );
+  }
+  return (
+    <LoneCard title="Sign in">
+      {error && <Notice tone="danger">{signInErrorMessage(error)}</Notice>}
+      <SignInForm next={next} onSignedIn={() => location.replace(onThisSite(next))} />
+    </LoneCard>
+  );
+}

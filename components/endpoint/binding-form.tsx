@@ -1,0 +1,185 @@
+"use client";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { useForm, useWatch } from "react-hook-form";
+import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { useScript } from "@/components/scripts/script-context";
+import { CancelButton } from "@/components/ui/dialog";
+import { Form, SubmitButton } from "@/components/ui/form";
+import {
+  CheckboxesField,
+  NumberField,
+  RadioField,
+  SelectField,
+  SwitchField,
+  TagsField,
+  TextField,
+} from "@/components/ui/form-fields";
+import { AUTH_MODES } from "./auth-modes";
+import { type BindingValues, newBinding, toInput, toValues } from "./binding-values";
+import type { Binding } from "./use-binding";
+
+const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
+
+const SCHEMES = [
+  { value: "github", label: "GitHub" },
+  { value: "stripe", label: "Stripe" },
+  { value: "slack", label: "Slack" },
+  { value: "standard", label: "Standard Webhooks" },
+  { value: "hmac", label: "Other HMAC" },
+];
+
+interface BindingFormProps {
+  /** The binding to change, in a dialog. Without one, this makes a new binding. */
+  binding?: Binding;
+  onSaved?(): void;
+}
+
+export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
+  const script = useScript();
+  const form = useForm({ defaultValues: binding ? toValues(binding) : newBinding(script.name) });
+  const [endpoint, path, authMode] = form.watch(["endpoint", "path", "auth_mode"]);
+  const save = useApiMutation("PUT /portal/scripts/{id}/endpoint", {
+    success: binding ? "Binding saved" : "The endpoint is published",
+    onSuccess: onSaved,
+  });
+  const actions = (
+    <>
+      {binding && <CancelButton />}
+      <SubmitButton>{binding ? "Save binding" : "Publish endpoint"}</SubmitButton>
+    </>
+  );
+  return (
+    <Form
+      form={form}
+      onSubmit={(values) => save.mutateAsync(toInput(script.id, values))}
+      actions={actions}
+    >
+      <div className="grid gap-4 sm:grid-cols-2">
+        <TextField
+          required
+          mono
+          name="endpoint"
+          label="Name"
+          hint={`Answers at /endpoints/${endpoint}${path}`}
+        />
+        <TextField
+          optional
+          mono
+          name="path"
+          label="Path"
+          placeholder="/{id}"
+          hint={'The handler reads {id} as req["params"]["id"].'}
+        />
+      </div>
+      <CheckboxesField
+        name="methods"
+        label="Methods"
+        options={binding?.methods.includes("HEAD") ? [...METHODS, "HEAD"] : METHODS}
+      />
+      <RadioField name="auth_mode" label="Who may call" options={AUTH_MODES} />
+      {authMode === "signed_in" && (
+        <TagsField
+          optional
+          name="allowed_roles"
+          label="Allowed roles"
+          placeholder="Any user"
+          suggestions={["admin", "author", "caller"]}
+        />
+      )}
+      {authMode === "public" && (
+        <SwitchField name="open_reads" label="Open reads" hint="GET and HEAD need no bot check." />
+      )}
+      {authMode === "signature" && <SignatureFields />}
+      <TagsField
+        optional
+        name="allowed_origins"
+        label="Allowed origins"
+        placeholder="https://www.example.com"
+        hint="Sites whose pages may call it from a browser."
+      />
+      <LimitFields perCaller={authMode === "signed_in"} />
+      <SwitchField
+        name="capture_failures"
+        label="Keep the requests that fail"
+        hint="For seven days, without credentials, so that they can be replayed."
+      />
+    </Form>
+  );
+}
+
+function SignatureFields(): ReactNode {
+  const { scheme } = useWatch<BindingValues, "signature">({ name: "signature" });
+  const secrets = useApiQuery("GET /admin/secrets", { limit: 1000 });
+  const usable = (secrets.data?.items ?? []).filter(({ allow_connections }) =>
+    allow_connections.includes("webhook"),
+  );
+  const hint = (
+    <>
+      A{" "}
+      <Link href="/admin/secrets" target="_blank" className="link">
+        stored secret
+      </Link>{" "}
+      that webhooks may use.
+    </>
+  );
+  return (
+    <div className="flex flex-col gap-4 rounded-md border bg-canvas p-3">
+      <div className="grid gap-4 sm:grid-cols-2">
+        <SelectField name="signature.scheme" label="Scheme" options={SCHEMES} />
+        <SelectField
+          required
+          name="signature.secret_name"
+          label="Secret"
+          hint={hint}
+          options={[{ value: "", label: "Choose a secret" }, ...usable.map(({ name }) => name)]}
+        />
+      </div>
+      {scheme === "hmac" && (
+        <div className="grid gap-4 sm:grid-cols-3">
+          <TextField required mono name="signature.header" label="Header" />
+          <SelectField name="signature.encoding" label="Encoding" options={["hex", "base64"]} />
+          <TextField optional mono name="signature.prefix" label="Prefix" placeholder="sha256=" />
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** The server would state these two limits in bytes. */
+function between(
+  min: number,
+  max: number,
+  unit: string,
+): { validate(value: number): true | string } {
+  return { validate: (value) => (value >= min && value <= max) || `From ${min} to ${max} ${unit}` };
+}
+
+function LimitFields({ perCaller }: { perCaller: boolean }): ReactNode {
+  return (
+    <div className="grid grid-cols-2 gap-4 border-t pt-4 sm:grid-cols-3">
+      <NumberField required name="timeout_seconds" label="Timeout (seconds)" />
+      <NumberField
+        required
+        name="max_memory_bytes"
+        label="Memory (MiB)"
+        rules={between(1, 512, "MiB")}
+      />
+      <NumberField
+        required
+        name="max_body_bytes"
+        label="Body size (KiB)"
+        rules={between(0, 10_240, "KiB")}
+      />
+      <NumberField required name="rate_limit" label="Requests a minute" hint="On each replica." />
+      {perCaller && (
+        <NumberField
+          required
+          name="caller_rate_limit"
+          label="From one caller"
+          hint="Requests a minute."
+        />
+      )}
+    </div>
+  );
+}

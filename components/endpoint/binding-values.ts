@@ -1,0 +1,72 @@
+import type { Input } from "@/components/api/client";
+import type { BindingFields, SignatureSettings } from "@/lib/endpoints/binding";
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** A binding as its form holds it: memory in MiB, the body in KiB, and every signature field. */
+export interface BindingValues extends Omit<BindingFields, "signature"> {
+  signature: {
+    scheme: SignatureSettings["scheme"];
+    secret_name: string;
+    header: string;
+    encoding: "hex" | "base64";
+    prefix: string;
+  };
+}
+
+const SIGNATURE = {
+  scheme: "github",
+  secret_name: "",
+  header: "X-Signature",
+  encoding: "hex",
+  prefix: "",
+} as const;
+
+export function newBinding(scriptName: string): BindingValues {
+  return {
+    endpoint: scriptName.toLowerCase().replaceAll(".", "-"),
+    methods: ["GET"],
+    path: "",
+    auth_mode: "signed_in",
+    allowed_roles: null,
+    open_reads: false,
+    signature: SIGNATURE,
+    timeout_seconds: 10,
+    max_memory_bytes: 64,
+    max_body_bytes: 1024,
+    allowed_origins: [],
+    rate_limit: 600,
+    caller_rate_limit: 120,
+    capture_failures: true,
+  };
+}
+
+export function toValues(binding: BindingFields): BindingValues {
+  const names = Object.keys(newBinding("")) as (keyof BindingFields)[];
+  return {
+    ...(Object.fromEntries(names.map((name) => [name, binding[name]])) as BindingFields),
+    signature: { ...SIGNATURE, ...binding.signature },
+    max_memory_bytes: binding.max_memory_bytes / MIB,
+    max_body_bytes: binding.max_body_bytes / KIB,
+  };
+}
+
+/** Leaves out what belongs to an auth mode that is not the chosen one. */
+export function toInput(
+  id: string,
+  values: BindingValues,
+): Input<"PUT /portal/scripts/{id}/endpoint"> {
+  const { auth_mode, allowed_roles } = values;
+  const { scheme, secret_name, ...hmac } = values.signature;
+  const signature = scheme === "hmac" ? { scheme, secret_name, ...hmac } : { scheme, secret_name };
+  return {
+    ...values,
+    id,
+    allowed_roles: auth_mode === "signed_in" && allowed_roles?.length ? allowed_roles : null,
+    open_reads: auth_mode === "public" && values.open_reads,
+    signature: auth_mode === "signature" ? signature : null,
+    max_memory_bytes: Math.round(values.max_memory_bytes * MIB),
+    max_body_bytes: Math.round(values.max_body_bytes * KIB),
+  };
+}

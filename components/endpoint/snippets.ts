@@ -1,0 +1,78 @@
+export function hasBody(method: string): boolean {
+  return ["POST", "PUT", "PATCH"].includes(method);
+}
+
+function shellQuote(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** A path template as an address to try: curl would take its braces for a pattern. */
+export function samplePath(template: string): string {
+  return template.replace(/\{\w+\}/g, "1");
+}
+
+interface CurlOptions {
+  url: string;
+  method: string;
+  /** Written between double quotes, so that they can name shell variables. */
+  headers: string[];
+}
+
+export const API_KEY_HEADER = "Authorization: Bearer $PORTICO_API_KEY";
+export const BOT_CHECK_HEADER = "X-Bot-Check: $ANSWER";
+
+export function curlCommand({ url, method, headers }: CurlOptions): string {
+  const verb = { GET: "", HEAD: " --head" }[method] ?? ` -X ${method}`;
+  return [
+    `curl${verb} ${shellQuote(url)}`,
+    ...headers.map((header) => `-H "${header}"`),
+    ...(hasBody(method) ? ['-H "Content-Type: application/json"', "-d '{}'"] : []),
+  ].join(" \\\n  ");
+}
+
+interface FormOptions {
+  endpoint: string;
+  url: string;
+  solverUrl: string;
+  method: string;
+}
+
+/** A string in a script element, where `</script>` would end it. */
+function scriptString(text: string): string {
+  return JSON.stringify(text).replaceAll("<", "\\u003c");
+}
+
+/** A plain HTML form that passes the bot check, whichever provider is set. */
+export function htmlForm({ endpoint, url, solverUrl, method }: FormOptions): string {
+  return `<form id="portico-form">
+  <label>Name <input name="name" required></label>
+  <label>Email <input name="email" type="email" required></label>
+  <label>Message <textarea name="message" required></textarea></label>
+  <div id="portico-check"></div>
+  <button>Send</button>
+  <output></output>
+</form>
+<script src="${solverUrl}"></script>
+<script>
+  document.getElementById("portico-form").addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const form = event.target;
+    const output = form.querySelector("output");
+    output.value = "Sending...";
+    try {
+      const container = document.getElementById("portico-check");
+      const answer = await PlatformBotCheck.answer(${scriptString(endpoint)}, { container });
+      const response = await fetch(${scriptString(url)}, {
+        method: ${scriptString(method)},
+        headers: { "Content-Type": "application/json", [PlatformBotCheck.header]: answer },
+        body: JSON.stringify(Object.fromEntries(new FormData(form))),
+      });
+      if (!response.ok) throw new Error("the server answered " + response.status);
+      form.reset();
+      output.value = "Thank you.";
+    } catch (error) {
+      output.value = "Not sent: " + error.message;
+    }
+  });
+</script>`;
+}

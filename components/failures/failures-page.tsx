@@ -1,0 +1,255 @@
+"use client";
+import { ChevronRight, CircleCheck } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import { useApiList, useApiQuery } from "@/components/api/hooks";
+import { RANGE_HOURS, RangePicker, toRange } from "@/components/charts/range-picker";
+import { type Series, SeriesChart } from "@/components/charts/series-chart";
+import { useScript } from "@/components/scripts/script-context";
+import { HttpStatus } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { formatCount, formatDuration, plural } from "@/components/ui/format";
+import { SearchInput, Select } from "@/components/ui/input";
+import { PageBody } from "@/components/ui/page";
+import { EmptyState, QueryView } from "@/components/ui/states";
+import { type Column, LoadMore, Table } from "@/components/ui/table";
+import { Time } from "@/components/ui/time";
+import { useUrlState } from "@/components/ui/use-url-state";
+import { Workbench } from "@/components/workbench/workbench";
+import type {
+  ActivitySource,
+  FailureFilter,
+  FailureGroup,
+  FailureSummary,
+} from "@/lib/activity/schemas";
+import { FailurePanel } from "./failure-panel";
+
+const NO_FILTER = { q: "", status: "", source: "" };
+const FAILURES: Series[] = [
+  { name: "Failures", color: "danger", value: (point) => point.failures },
+];
+const REFRESH = { refetchInterval: 5000, keepPrevious: true };
+
+const STATUSES = [
+  { value: "", label: "Any status" },
+  { value: "500", label: "500 Failed" },
+  { value: "503", label: "503 Unavailable" },
+  { value: "504", label: "504 Timed out" },
+];
+const SOURCES = [
+  { value: "", label: "Endpoint and tools" },
+  { value: "endpoint", label: "Endpoint" },
+  { value: "tool", label: "Tools" },
+];
+
+/** The list, or with a failure open, the editor beside that failure. */
+export function FailuresPage(): ReactNode {
+  const [{ failure }, setUrl] = useUrlState({ failure: "" });
+  const open = (id: string): void => setUrl({ failure: id }, "push");
+  if (!failure) return <FailureList onOpen={open} />;
+  return (
+    <Workbench
+      failure={<FailurePanel key={failure} failureId={failure} onClose={() => open("")} />}
+    />
+  );
+}
+
+function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
+  const { id } = useScript();
+  const [url, setUrl] = useUrlState({ ...NO_FILTER, range: "7d", cause: "" });
+  const range = toRange(url.range);
+  const from = useMemo(
+    () => new Date(Date.now() - RANGE_HOURS[range] * 3_600_000).toISOString(),
+    [range],
+  );
+  const source = (url.source as ActivitySource) || undefined;
+  const filter = {
+    from,
+    source,
+    q: url.q.trim() || undefined,
+    status: Number(url.status) || undefined,
+  };
+  const statistics = useApiQuery(
+    "GET /portal/scripts/{id}/statistics",
+    { id, range, source },
+    REFRESH,
+  );
+  const groups = useApiQuery("GET /portal/scripts/{id}/failure-groups", { id, ...filter }, REFRESH);
+  const empty =
+    url.q || url.status || url.source ? (
+      <EmptyState
+        title="No failure matches"
+        action={<Button onClick={() => setUrl(NO_FILTER)}>Clear the filters</Button>}
+      />
+    ) : (
+      <EmptyState icon={CircleCheck} title="Nothing has failed">
+        A request or tool call that fails is kept here for seven days, ready to be replayed.
+      </EmptyState>
+    );
+  return (
+    <PageBody>
+      <div className="flex flex-wrap gap-2">
+        <SearchInput
+          label="Search errors or a request id"
+          value={url.q}
+          onChange={(q) => setUrl({ q })}
+          className="w-full sm:w-72"
+        />
+        <Select
+          aria-label="Status"
+          options={STATUSES}
+          value={url.status}
+          onChange={(event) => setUrl({ status: event.target.value })}
+        />
+        <Select
+          aria-label="Source"
+          options={SOURCES}
+          className="mr-auto"
+          value={url.source}
+          onChange={(event) => setUrl({ source: event.target.value })}
+        />
+        <RangePicker
+          ranges={["1h", "24h", "7d"]}
+          value={range}
+          onChange={(range) => setUrl({ range })}
+        />
+      </div>
+      <Card>
+        <QueryView query={statistics}>
+          {(loaded) => (
+            <SeriesChart
+              label={plural(loaded.totals.failures, "failure")}
+              kind="bars"
+              height={120}
+              statistics={loaded}
+              series={FAILURES}
+              format={formatCount}
+            />
+          )}
+        </QueryView>
+      </Card>
+      <Card flush title="By cause">
+        <QueryView query={{ ...groups, data: groups.data?.items }} empty={empty}>
+          {(items) => (
+            <ul className="divide-y">
+              {items.map((group) => {
+                const expanded = group.cause === url.cause;
+                return (
+                  <li key={group.cause}>
+                    <GroupRow
+                      group={group}
+                      expanded={expanded}
+                      onToggle={() => setUrl({ cause: expanded ? "" : group.cause })}
+                      onOpen={onOpen}
+                    />
+                    {expanded && (
+                      <Occurrences filter={{ ...filter, cause: group.cause }} onOpen={onOpen} />
+                    )}
+                  </li>
+                );
+              })}
+            </ul>
+          )}
+        </QueryView>
+      </Card>
+    </PageBody>
+  );
+}
+
+interface GroupRowProps {
+  group: FailureGroup;
+  expanded: boolean;
+  onToggle(): void;
+  onOpen(id: string): void;
+}
+
+function GroupRow({ group, expanded, onToggle, onOpen }: GroupRowProps): ReactNode {
+  const { latest, count, first_at } = group;
+  return (
+    <div className="flex items-center gap-2 pr-3 hover:bg-subtle/60">
+      <button
+        className="flex min-w-0 flex-1 items-start gap-3 py-2.5 pl-4 text-left -outline-offset-2"
+        onClick={() => onOpen(latest.id)}
+      >
+        <HttpStatus status={latest.status} />
+        <span className="min-w-0">
+          <span className="line-clamp-2 font-mono text-xs/5 wrap-anywhere">{latest.error}</span>
+          <span className="block text-xs text-muted">
+            Version {latest.version}
+            {latest.line !== null && `, line ${latest.line}`} · last{" "}
+            <Time value={latest.occurred_at} />
+            {count > 1 && (
+              <>
+                {" "}
+                · first <Time value={first_at} />
+              </>
+            )}
+          </span>
+        </span>
+      </button>
+      <Button
+        variant="ghost"
+        size="sm"
+        aria-expanded={expanded}
+        className="tabular-nums"
+        onClick={onToggle}
+      >
+        {plural(count, "time")}
+        <ChevronRight className={expanded ? "rotate-90" : undefined} />
+      </Button>
+    </div>
+  );
+}
+
+function Occurrences({
+  filter,
+  onOpen,
+}: {
+  filter: FailureFilter;
+  onOpen(id: string): void;
+}): ReactNode {
+  const failures = useApiList("GET /portal/scripts/{id}/failures", {
+    id: useScript().id,
+    ...filter,
+    limit: 10,
+  });
+  const columns: Column<FailureSummary>[] = [
+    {
+      header: "When",
+      cell: ({ id, occurred_at }) => (
+        <button className="link" onClick={() => onOpen(id)}>
+          <Time exact value={occurred_at} />
+        </button>
+      ),
+    },
+    {
+      header: "Error",
+      hideBelow: "md",
+      className: "w-full max-w-0 truncate font-mono text-xs",
+      cell: ({ error }) => error,
+    },
+    { header: "Version", align: "right", cell: ({ version }) => version },
+    {
+      header: "Took",
+      align: "right",
+      className: "whitespace-nowrap",
+      cell: ({ duration_ms }) => formatDuration(duration_ms),
+    },
+  ];
+  return (
+    <div className="border-t bg-canvas">
+      <QueryView query={failures}>
+        {(rows) => (
+          <Table
+            label="Occurrences"
+            columns={columns}
+            rows={rows}
+            rowKey={({ id }) => id}
+            onRowClick={({ id }) => onOpen(id)}
+          />
+        )}
+      </QueryView>
+      <LoadMore list={failures} />
+    </div>
+  );
+}
