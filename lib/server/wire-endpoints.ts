@@ -1,13 +1,21 @@
 import { Activity } from "@/lib/activity/activity";
+import { attentionOperations } from "@/lib/activity/attention";
 import { activityOperations } from "@/lib/activity/operations";
 import { BotCheck } from "@/lib/botcheck/bot-check";
 import { Ledger } from "@/lib/botcheck/ledger";
 import { botCheckOperations } from "@/lib/botcheck/operations";
 import { readProviders } from "@/lib/botcheck/providers";
 import { botCheckSettings } from "@/lib/botcheck/settings";
+import { solverRoute } from "@/lib/botcheck/solver-route";
 import { BindingStore, scriptUses, webhookSecretUses } from "@/lib/endpoints/binding-store";
+import { challengeRoute } from "@/lib/endpoints/challenge-route";
+import { consoleOperations } from "@/lib/endpoints/console";
+import { Directory } from "@/lib/endpoints/directory";
+import { FrontDoor } from "@/lib/endpoints/front-door";
 import { bindingOperations } from "@/lib/endpoints/operations";
-import type { Route } from "@/lib/http/records";
+import { Pipeline } from "@/lib/endpoints/pipeline";
+import { Recorder } from "@/lib/endpoints/stages/record";
+import { templateOperations } from "@/lib/examples/operations";
 import type { Invoker } from "@/lib/operations/invoker";
 import type { Scripts } from "@/lib/scripts/types";
 import type { SecretStore } from "@/lib/secrets/secret-store";
@@ -48,22 +56,37 @@ function wireBotCheck(core: Core, secrets: SecretStore): BotCheck {
   return new BotCheck({ settings, ledger, providers, secrets, signingKey, clock });
 }
 
-export async function wireEndpoints({ core, platform, scripts: { service: scripts } }: Below) {
-  const { db, revisions } = core;
-  const { secrets } = platform;
+export async function wireEndpoints(below: Below) {
+  const { core, invoker } = below;
+  const { db, revisions, clock, log } = core;
+  const { audit, authenticator } = below.identity;
+  const { secrets } = below.platform;
+  const scripts = below.scripts.service;
+
   const activity = wireActivity(core, scripts);
   const botCheck = wireBotCheck(core, secrets);
   const bindings = new BindingStore({ db, revisions, scripts, secrets, botCheck });
   scripts.addHooks({ uses: scriptUses });
   secrets.registerUses(webhookSecretUses);
+
+  const recorder = new Recorder(activity, audit, core.metrics);
+  const directory = new Directory(bindings, revisions);
+  const { publicUrl } = core.config;
+  const door = new FrontDoor({ revisions, directory, recorder, publicUrl, log });
+  const auth = { authenticator, botCheck, secrets, clock };
+  const pipeline = new Pipeline({ ...auth, door, scripts, audit, recorder });
+
   return {
     activity,
     operations: {
       ...bindingOperations({ db, bindings, scripts, failures: activity.failureReader }),
+      ...consoleOperations({ scripts, bindings, pipeline, secrets, invoker, clock }),
       ...activityOperations(activity, scripts, db),
+      ...attentionOperations(invoker, clock),
       ...botCheckOperations(botCheck),
+      ...templateOperations(invoker),
     },
-    routes: [] as Route[],
+    routes: [pipeline.route, challengeRoute(door, botCheck, clock), solverRoute()],
   };
 }
 
