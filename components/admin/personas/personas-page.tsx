@@ -1,0 +1,83 @@
+"use client";
+import { Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Names } from "@/components/admin/names";
+import { RowActions } from "@/components/admin/row-actions";
+import { useApiList, useApiMutation } from "@/components/api/hooks";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Card, Facts } from "@/components/ui/card";
+import { Page } from "@/components/ui/page";
+import { QueryView } from "@/components/ui/states";
+import { type Persona, PersonaDialog } from "./persona-dialog";
+
+function Rules({ rules: { allow, deny } }: { rules: Persona["tools"] }): ReactNode {
+  return (
+    <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+      <Names names={allow} tone="success" none="None" />
+      {deny.length > 0 && <span className="text-muted">and never</span>}
+      <Names names={deny} tone="danger" />
+    </div>
+  );
+}
+
+function PersonaCard({ persona, onEdit }: { persona: Persona; onEdit(): void }): ReactNode {
+  const { name, description, built_in, roles, tools, connections } = persona;
+  const remove = useApiMutation("DELETE /admin/personas/{name}", {
+    success: "The persona is deleted",
+  });
+  const deletion = {
+    consequence: "What it allows and what it denies both end with the next call.",
+    run: () => remove.mutateAsync({ name }),
+  };
+  return (
+    <Card
+      title={name}
+      description={description}
+      actions={
+        <RowActions name={name} onEdit={onEdit} deletion={built_in ? undefined : deletion}>
+          {built_in && <Badge>Built in</Badge>}
+        </RowActions>
+      }
+    >
+      <Facts
+        facts={{
+          Roles: <Names names={roles} none="None, so nobody holds it" />,
+          Tools: <Rules rules={tools} />,
+          Connections: <Rules rules={connections} />,
+        }}
+      />
+    </Card>
+  );
+}
+
+export function PersonasPage(): ReactNode {
+  const personas = useApiList("GET /admin/personas", {});
+  const [editing, setEditing] = useState<{ persona?: Persona }>();
+  return (
+    <Page
+      title="Personas"
+      description="What each role may call and connect to, from an MCP client or from a script. A deny always wins, and what nothing allows is refused."
+      actions={
+        <Button variant="primary" icon={Plus} onClick={() => setEditing({})}>
+          New persona
+        </Button>
+      }
+    >
+      <QueryView query={personas}>
+        {(rows) => (
+          <div className="grid gap-4 lg:grid-cols-2">
+            {rows.map((persona) => (
+              <PersonaCard
+                key={persona.name}
+                persona={persona}
+                onEdit={() => setEditing({ persona })}
+              />
+            ))}
+          </div>
+        )}
+      </QueryView>
+      {editing && <PersonaDialog persona={editing.persona} onClose={() => setEditing(undefined)} />}
+    </Page>
+  );
+}

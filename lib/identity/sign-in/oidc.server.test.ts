@@ -1,0 +1,65 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { ADMIN } from "@/lib/testing/deployment";
+import { addUser, postAuthForm } from "@/lib/testing/identity";
+import { startOidcProvider } from "@/lib/testing/oidc-provider";
+import { startPortico, type TestPortico } from "@/lib/testing/portico";
+
+const provider = await startOidcProvider();
+let portico: TestPortico;
+
+beforeAll(async () => {
+  portico = await startPortico({ env: provider.env });
+  provider.register(portico.url);
+});
+afterAll(provider.stop);
+
+/** Follows the redirects as a browser would. Gives who is then signed in, or the error's code. */
+async function signIn(account: string, claims: object, alter = (_callback: URL) => {}) {
+  provider.accounts.set(account, claims);
+  const started = await postAuthForm(portico, "signin/oidc");
+  let { url, cookie } = started;
+  while (url.pathname !== "/" && !url.searchParams.has("error")) {
+    if (url.pathname.startsWith("/interaction/")) url.searchParams.set("account", account);
+    if (url.pathname === "/api/auth/callback/oidc") alter(url);
+    const response = await fetch(url, { redirect: "manual", headers: { cookie } });
+    for (const set of response.headers.getSetCookie()) cookie = `${set.split(";")[0]}; ${cookie}`;
+    url = new URL(response.headers.get("location")!, url);
+  }
+  const me = await portico.api("GET", "/portal/me", undefined, { headers: { cookie } });
+  return me.status === 200 ? me.body : url.searchParams.get("error");
+}
+
+const claims = (email: string, roles: unknown, email_verified: unknown = true) => ({
+  email,
+  email_verified,
+  realm: { roles },
+});
+
+test("the provider's roles make the account, and replace its roles at each sign-in", async () => {
+  const first = await signIn("ada", claims("Ada@example.com", ["author", "caller"]));
+  expect(first).toMatchObject({ email: "ada@example.com", roles: ["author", "caller"] });
+  const later = await signIn("ada", claims("renamed@example.com", "caller"));
+  expect(later).toMatchObject({ user_id: first.user_id, roles: ["caller"], has_password: false });
+
+  expect(await signIn("namesake", claims("ada@example.com", ["admin"]))).toBe("OtherIdentity");
+  await portico.ok("PATCH", `/admin/users/${first.user_id}`, { disabled: true });
+  expect(await signIn("ada", claims("ada@example.com", ["caller"]))).toBe("AccountDisabled");
+});
+
+test("someone with no role gets in only once an administrator has added them", async () => {
+  expect(await signIn("guest", claims("guest@example.com", []))).toBe("NoAccount");
+  const { id } = await addUser(portico, [], { email: "guest@example.com" });
+  expect(await signIn("guest", { email: "guest@example.com" })).toMatchObject({ user_id: id });
+});
+
+test("only a verified address takes over a password account, and the last admin stays", async () => {
+  expect(await signIn("boss", claims(ADMIN.email, ["admin"], false))).toBe("NoEmail");
+  expect(await signIn("boss", { email: ADMIN.email })).toBe("NoEmail");
+  const me = await signIn("boss", claims(ADMIN.email, ["caller"]));
+  expect(me).toMatchObject({ email: ADMIN.email, roles: ["caller", "admin"] });
+});
+
+test("a callback with another state signs nobody in", async () => {
+  const alter = (callback: URL) => callback.searchParams.set("state", "another");
+  expect(await signIn("eve", claims("eve@example.com", ["admin"]), alter)).toBe("OAuthCallback");
+});
