@@ -12,7 +12,7 @@ export function useSecretNames(): string[] {
 }
 
 export function useConnectionNames(): string[] {
-  return namesOf(useApiQuery("GET /admin/connections", {}).data);
+  return namesOf(useApiQuery("GET /admin/connections", ALL).data);
 }
 
 export function usePersonaNames(): string[] {

@@ -36,6 +36,11 @@ export async function createPartition(tx: Transaction, day: number): Promise<voi
     `CREATE TABLE IF NOT EXISTS ${tableOf(day)} PARTITION OF audit_events
      FOR VALUES FROM ('${startOf(day)}') TO ('${startOf(day + 1)}')`,
   );
+  // A partial index costs the successful rows nothing. Prisma's schema cannot express one.
+  await tx.$executeRawUnsafe(
+    `CREATE INDEX IF NOT EXISTS ${tableOf(day)}_failed ON ${tableOf(day)} (occurred_at, serial)
+     WHERE NOT success`,
+  );
 }
 
 export async function dropPartition(tx: Transaction, day: number): Promise<void> {

@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export { ConsolePage as default } from "@/components/admin/connections/console-page";
+
+export const metadata: Metadata = { title: "SQL console" };

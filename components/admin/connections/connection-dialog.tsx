@@ -1,0 +1,79 @@
+"use client";
+import type { ReactNode } from "react";
+import { useForm, useWatch } from "react-hook-form";
+import { FormDialog } from "@/components/admin/form-dialog";
+import { unusedName, useConnectionNames } from "@/components/admin/known-names";
+import { useApiMutation } from "@/components/api/hooks";
+import {
+  NumberField,
+  RadioField,
+  SelectField,
+  TextareaField,
+  TextField,
+} from "@/components/ui/form-fields";
+import { type Configured, KIND_LABELS, toSettings, toValues } from "./connection-values";
+import { KindFields, Pair } from "./kind-fields";
+
+const KINDS = (["postgres", "mysql", "http", "smtp"] as const).map((kind) => ({
+  value: kind,
+  label: KIND_LABELS[kind],
+}));
+
+const TLS_MODES = [
+  { value: "verify", label: "Verify the certificate" },
+  { value: "unverified", label: "Accept any certificate" },
+  { value: "off", label: "Off" },
+];
+
+export function ConnectionDialog(props: { connection?: Configured; onClose(): void }): ReactNode {
+  const { connection, onClose } = props;
+  const form = useForm({ defaultValues: toValues(connection) });
+  const [kind, tlsMode] = useWatch({ control: form.control, name: ["kind", "tls.mode"] });
+  const taken = useConnectionNames();
+  const save = useApiMutation("PUT /admin/connections/{name}", {
+    success: "The connection is saved",
+    onSuccess: onClose,
+  });
+  return (
+    <FormDialog
+      size="lg"
+      title={connection ? `Edit ${connection.name}` : "New connection"}
+      submitLabel="Save connection"
+      form={form}
+      onSubmit={(values) => save.mutateAsync(toSettings(values))}
+      onClose={onClose}
+    >
+      {!connection && <RadioField name="kind" label="Kind" options={KINDS} />}
+      <Pair>
+        <TextField
+          required
+          mono
+          name="name"
+          label="Name"
+          disabled={connection !== undefined}
+          rules={connection ? {} : unusedName(taken)}
+        />
+        <TextField optional name="description" label="Description" />
+      </Pair>
+      <KindFields kind={kind} />
+      <Pair>
+        <SelectField name="tls.mode" label="TLS" options={TLS_MODES} />
+        <Pair>
+          <NumberField required name="pool_size" label="Pool size" />
+          <NumberField required name="timeout_seconds" label="Time limit in seconds" />
+        </Pair>
+      </Pair>
+      {tlsMode === "verify" && (
+        <TextareaField
+          optional
+          mono
+          name="tls.ca"
+          label="Certificate authority"
+          rows={2}
+          placeholder="-----BEGIN CERTIFICATE-----"
+          hint="For a private authority. It is trusted in place of the public ones."
+        />
+      )}
+    </FormDialog>
+  );
+}

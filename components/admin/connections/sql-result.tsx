@@ -1,0 +1,47 @@
+"use client";
+import { type ReactNode, useState } from "react";
+import type { Output } from "@/components/api/client";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { formatDuration, plural } from "@/components/ui/format";
+import { Notice } from "@/components/ui/notice";
+import { type Column, Table } from "@/components/ui/table";
+
+type Result = Output<"POST /admin/connections/{name}/sql">;
+
+/** A result may have 20,000 rows, which a page cannot draw at once. */
+const ROWS_AT_A_TIME = 200;
+
+function Cell({ text }: { text: string | null | undefined }): ReactNode {
+  if (text == null) return <span className="text-muted italic">NULL</span>;
+  return <div className="w-max max-w-md wrap-anywhere whitespace-pre-wrap">{text}</div>;
+}
+
+export function SqlResult({ result }: { result: Result }): ReactNode {
+  const [shown, setShown] = useState(ROWS_AT_A_TIME);
+  const count = plural(result.row_count, "row");
+  const took = formatDuration(result.duration_ms);
+  if (result.columns.length === 0) {
+    return <Notice tone="success">{`Done in ${took}: ${count} changed.`}</Notice>;
+  }
+  const columns = result.columns.map((header, index): Column<Result["rows"][number]> => {
+    return { header, className: "font-mono text-xs", cell: (row) => <Cell text={row[index]} /> };
+  });
+  return (
+    <Card flush title="Result" description={`${count} in ${took}`}>
+      <Table
+        label="Rows"
+        columns={columns}
+        rows={result.rows.slice(0, shown)}
+        rowKey={(_row, index) => index}
+      />
+      {result.rows.length > shown && (
+        <div className="flex justify-center border-t p-2">
+          <Button variant="ghost" size="sm" onClick={() => setShown(shown + ROWS_AT_A_TIME)}>
+            Show more
+          </Button>
+        </div>
+      )}
+    </Card>
+  );
+}
