@@ -368,6 +368,12 @@ CREATE TABLE "script_recordings" (
 CREATE INDEX "audit_events_session_id_idx" ON "audit_events"("session_id");
 
 -- CreateIndex
+CREATE INDEX "audit_events_source_occurred_at_idx" ON "audit_events"("source", "occurred_at");
+
+-- CreateIndex
+CREATE INDEX "audit_events_event_kind_occurred_at_idx" ON "audit_events"("event_kind", "occurred_at");
+
+-- CreateIndex
 CREATE INDEX "audit_events_tool_name_occurred_at_idx" ON "audit_events"("tool_name", "occurred_at");
 
 -- CreateIndex
