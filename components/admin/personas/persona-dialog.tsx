@@ -40,7 +40,7 @@ export function PersonaDialog(props: { persona?: Persona; onClose(): void }): Re
       description="A change takes effect on the next call, in published scripts too."
       submitLabel="Save"
       form={form}
-      onSubmit={save.mutateAsync}
+      onSubmit={(values) => save.mutateAsync(values)}
       onClose={onClose}
     >
       {!persona && <TextField required mono name="name" label="Name" rules={unusedName(taken)} />}
