@@ -88,8 +88,8 @@ function requestKeys({ reference }: Vocabulary): ReferenceEntry[] {
 }
 
 const CONNECTION_KINDS: Record<string, string[] | undefined> = {
-  "platform.query": ["postgres", "mysql"],
-  "platform.execute": ["postgres", "mysql"],
+  "platform.query": ["local", "postgres", "mysql"],
+  "platform.execute": ["local", "postgres", "mysql"],
   "platform.http": ["http"],
   "platform.email": ["smtp"],
 };

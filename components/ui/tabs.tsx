@@ -47,6 +47,8 @@ interface TabsProps<Value extends string> {
   /** Leave both out to start at the first tab and let it keep its own state. */
   value?: Value;
   onChange?(value: Value): void;
+  /** Leaves the closed tabs rendered, but hidden. */
+  keepMounted?: true;
   className?: string;
   barClassName?: string;
   panelClassName?: string;
@@ -72,7 +74,11 @@ export function Tabs<Value extends string>(props: TabsProps<Value>): ReactNode {
         <RadixTabs.Content
           key={tab.value}
           value={tab.value}
-          className={cn("pt-4 -outline-offset-2", props.panelClassName)}
+          forceMount={props.keepMounted}
+          className={cn(
+            "pt-4 -outline-offset-2 data-[state=inactive]:hidden",
+            props.panelClassName,
+          )}
         >
           {tab.content}
         </RadixTabs.Content>

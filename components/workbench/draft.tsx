@@ -1,5 +1,5 @@
 "use client";
-import { createContext, type ReactNode, use } from "react";
+import { createContext, type ReactNode, use, useEffect } from "react";
 import { useScript } from "@/components/scripts/script-context";
 import { useMe } from "@/components/shell/session";
 import { useStoredState } from "@/components/ui/use-stored-state";
@@ -30,6 +30,10 @@ export function DraftProvider({ children }: { children: ReactNode }): ReactNode 
   const differs = (text: Text): boolean =>
     text.source !== saved.source || text.language !== saved.language;
   const text = edits && differs(edits) ? edits : saved;
+  // Edits that the current version has caught up with must not come back when another follows.
+  useEffect(() => {
+    if (edits && text === saved) setEdits(undefined);
+  });
   const draft: Draft = {
     ...text,
     isDirty: text !== saved,

@@ -1,0 +1,32 @@
+import type { ReactNode } from "react";
+import { parseExact } from "@/components/api/exact-json";
+import { TextareaField } from "@/components/ui/form-fields";
+import { messageOf } from "@/lib/base/errors";
+
+export function parseArguments(text: string): unknown {
+  return text.trim() ? parseExact(text) : undefined;
+}
+
+function validate(text: string): true | string {
+  try {
+    parseArguments(text);
+    return true;
+  } catch (error) {
+    return `This is not JSON: ${messageOf(error)}`;
+  }
+}
+
+/** A form's `args`, as JSON text. Send it through `parseArguments`. */
+export function ArgumentsField(): ReactNode {
+  return (
+    <TextareaField
+      mono
+      optional
+      name="args"
+      label="Arguments"
+      placeholder={'{"day": "2026-03-01"}'}
+      hint="A JSON object. The script reads it as run.params."
+      rules={{ validate }}
+    />
+  );
+}

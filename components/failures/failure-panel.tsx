@@ -1,0 +1,152 @@
+"use client";
+import { ArrowLeft, FlaskConical } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { Evidence, Fault } from "@/components/execution/evidence";
+import { HttpMessage } from "@/components/execution/http-message";
+import { useScript } from "@/components/scripts/script-context";
+import { useMe } from "@/components/shell/session";
+import { HttpStatus } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Facts, Section } from "@/components/ui/card";
+import { JsonBlock } from "@/components/ui/code";
+import { Notice } from "@/components/ui/notice";
+import { QueryView } from "@/components/ui/states";
+import { Time } from "@/components/ui/time";
+import { useDraft } from "@/components/workbench/draft";
+import { DraftOutcome, OutcomeHeading } from "@/components/workbench/draft-outcome";
+import { useJump } from "@/components/workbench/jump";
+import { RunButton } from "@/components/workbench/panel-actions";
+import type { FailureDetail } from "@/lib/activity/schemas";
+
+/** One kept failure, beside the editor: read it, replay it against a fix, keep it as a test. */
+export function FailurePanel({
+  failureId,
+  onClose,
+}: {
+  failureId: string;
+  onClose(): void;
+}): ReactNode {
+  const query = useApiQuery("GET /portal/scripts/{id}/failures/{failure_id}", {
+    id: useScript().id,
+    failure_id: failureId,
+  });
+  return (
+    <>
+      <Button
+        variant="ghost"
+        size="sm"
+        icon={ArrowLeft}
+        className="-mt-2 -ml-2 self-start"
+        onClick={onClose}
+      >
+        All failures
+      </Button>
+      <QueryView query={query}>
+        {(failure) => (
+          <>
+            {failure.not_replayable ? (
+              <Notice>{failure.not_replayable}</Notice>
+            ) : (
+              <Repair failure={failure} />
+            )}
+            <Record failure={failure} />
+          </>
+        )}
+      </QueryView>
+    </>
+  );
+}
+
+function Repair({ failure }: { failure: FailureDetail }): ReactNode {
+  const draft = useDraft();
+  const jump = useJump();
+  const input = { id: failure.script_id, failure_id: failure.id, source: draft.source };
+  const replay = useApiMutation("POST /portal/scripts/{id}/failures/{failure_id}/replay", {
+    refresh: false,
+    toastErrors: true,
+  });
+  const makeTest = useApiMutation("POST /portal/scripts/{id}/failures/{failure_id}/test", {
+    refresh: false,
+    toastErrors: true,
+    success: "The test is at the end of the source. Save to keep it.",
+    onSuccess({ source }) {
+      draft.edit({ source });
+      jump({ line: source.trimEnd().split("\n").length, column: 1 });
+    },
+  });
+  return (
+    <>
+      <div className="flex flex-wrap gap-2">
+        <RunButton loading={replay.isPending} onClick={() => replay.mutate(input)}>
+          Replay
+        </RunButton>
+        <Button
+          icon={FlaskConical}
+          loading={makeTest.isPending}
+          onClick={() => makeTest.mutate(input)}
+        >
+          Make it a test
+        </Button>
+      </div>
+      {replay.data ? (
+        <DraftOutcome title="Replay" run={replay.data} />
+      ) : (
+        <p className="text-xs text-muted">
+          A replay runs what is in the editor against the recorded calls, never live.
+        </p>
+      )}
+    </>
+  );
+}
+
+function Record({ failure }: { failure: FailureDetail }): ReactNode {
+  const script = useScript();
+  const { isAdmin } = useMe();
+  const { request, request_id, version } = failure;
+  const audit = (
+    <Link href={`/admin/audit?session_id=${encodeURIComponent(request_id)}`} className="link">
+      {request_id}
+    </Link>
+  );
+  return (
+    <>
+      <OutcomeHeading
+        title={failure.source === "tool" ? `Call of ${failure.name}` : "Failed request"}
+        durationMs={failure.duration_ms}
+      >
+        <HttpStatus status={failure.status} />
+      </OutcomeHeading>
+      <Fault of={failure} onJump={useJump()} />
+      <div className="text-xs">
+        <Facts
+          facts={{
+            When: <Time exact value={failure.occurred_at} />,
+            Version:
+              version === script.version ? version : `${version}; its lines may have moved since`,
+            "Request id": isAdmin ? audit : request_id,
+          }}
+        />
+      </div>
+      {request && (
+        <Section title="Request">
+          <code className="text-xs wrap-anywhere">
+            {request.method} {request.path}
+            {request.query && `?${request.query}`}
+          </code>
+          <HttpMessage label="request" message={request} />
+          {request.body_truncated && (
+            <p className="text-xs text-muted">Only the start of the body was kept.</p>
+          )}
+        </Section>
+      )}
+      {failure.arguments !== null && (
+        <Section title="Arguments">
+          <JsonBlock label="tool arguments" value={failure.arguments} />
+        </Section>
+      )}
+      <Evidence of={failure} />
+    </>
+  );
+}

@@ -1,0 +1,57 @@
+"use client";
+import { type ReactNode, useMemo, useState } from "react";
+import { CodeEditor, type Position } from "@/components/editor/code-editor";
+import { useUrlState } from "@/components/ui/use-url-state";
+import { ConflictDialog } from "./conflict-dialog";
+import { useDraft } from "./draft";
+import { JumpContext } from "./jump";
+import { EditorNotices } from "./notices";
+import { Panels } from "./panels";
+import { Problems } from "./problems";
+import type { TestReport } from "./tests-panel";
+import { Toolbar } from "./toolbar";
+import { useDiagnostics } from "./use-diagnostics";
+import { useSave } from "./use-save";
+import { useVocabulary } from "./use-vocabulary";
+
+/** The editor, and beside it the ways to try its source. `failure` is one more panel, shown first. */
+export function Workbench({ failure }: { failure?: ReactNode }): ReactNode {
+  const draft = useDraft();
+  const [url] = useUrlState({ line: "" });
+  const [cursor, setCursor] = useState(() =>
+    Number(url.line) ? { line: Number(url.line), column: 1 } : undefined,
+  );
+  const jump = ({ line, column }: Position): void => setCursor({ line, column });
+  const [report, setReport] = useState<TestReport>();
+  const [comparing, setComparing] = useState(false);
+  const compare = (): void => setComparing(true);
+
+  const { validation, error } = useDiagnostics();
+  const vocabulary = useVocabulary(validation);
+  const saving = useSave({ onSaved: setReport, onRefused: jump, onConflict: compare });
+  const findings = useMemo(
+    () => (saving.refusals.length > 0 ? saving.refusals : (validation?.findings ?? [])),
+    [saving.refusals, validation],
+  );
+
+  return (
+    <JumpContext value={jump}>
+      <div className="grid flex-1 bg-surface max-lg:content-start lg:min-h-96 lg:flex-[1_1_0px] lg:grid-cols-[minmax(0,1fr)_clamp(23rem,36%,34rem)] lg:grid-rows-1">
+        <div className="flex min-w-0 flex-col">
+          <Toolbar {...saving} />
+          <EditorNotices save={saving.save} onCompare={compare} />
+          <div className="relative max-lg:h-[52dvh] lg:flex-1">
+            <CodeEditor
+              value={draft.source}
+              onChange={(source) => draft.edit({ source })}
+              {...{ vocabulary, findings, cursor }}
+            />
+          </div>
+          <Problems findings={findings} validation={validation} error={error} />
+        </div>
+        <Panels failure={failure} report={report} onReport={setReport} />
+      </div>
+      {comparing && <ConflictDialog save={saving.save} onClose={() => setComparing(false)} />}
+    </JumpContext>
+  );
+}
