@@ -204,7 +204,9 @@ test("a script reaches neither Portico's tables nor the database's files", async
   await expect(execute("DO $$ BEGIN COPY items TO '/tmp/items'; END $$")).rejects.toThrow(
     /permission denied|must be superuser/,
   );
+  await expect(value("lo_export(0, 'copy')")).rejects.toThrow("permission denied");
   await expect(execute("ALTER ROLE current_user SUPERUSER")).rejects.toThrow();
+  await expect(execute("GRANT pg_read_server_files TO current_user")).rejects.toThrow();
   expect(await count("pg_roles WHERE rolname = session_user AND rolsuper")).toBe(0);
 });
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Personas } from "@/lib/identity/personas";
 import { operation, type OperationTable } from "@/lib/operations/operation";
 import { deleted, pageOf, paging, toPage } from "@/lib/operations/schemas";
 import type { ConnectionStore } from "./connection-store";
@@ -7,8 +8,27 @@ import { connectionInput, connectionName, connectionView, testOutcome } from "./
 
 const byName = z.strictObject({ name: connectionName });
 
-export function connectionOperations(store: ConnectionStore, connections: Connections) {
+export function connectionOperations(
+  store: ConnectionStore,
+  connections: Connections,
+  personas: Personas,
+) {
   return {
+    "GET /portal/connections": operation({
+      summary: "List the connections that your scripts may use",
+      permission: "scripts",
+      input: z.strictObject({}),
+      output: pageOf(z.object({ name: z.string(), kind: z.string(), description: z.string() })),
+      async run(_, { roles }) {
+        const policy = await personas.policy();
+        const names = (await connections.names()).filter((name) =>
+          policy.mayUseConnection(roles, name),
+        );
+        const views = await Promise.all(names.map((name) => connections.describe(name)));
+        const items = views.map(({ name, kind, description }) => ({ name, kind, description }));
+        return { items, next_cursor: null };
+      },
+    }),
     "GET /admin/connections": operation({
       summary: "List the connections",
       permission: "admin",

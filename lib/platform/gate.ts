@@ -119,7 +119,7 @@ export class Gate {
     const { actor } = context;
     const policy = await personas.policy();
     if (context.origin === "script") forbidIf(whyNotForScripts(tool));
-    forbidIf(whyToolRefused(policy, actor, tool));
+    if (!tool.implied) forbidIf(whyToolRefused(policy, actor, tool));
 
     const call = await tool.prepare(args, context);
     intent.parameters = parametersOf(call, context);

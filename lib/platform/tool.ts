@@ -69,6 +69,8 @@ export interface Tool extends ToolIdentity {
   readOnly: boolean;
   /** Which of its calls a script may make. Default: none. */
   scriptAccess?: "all" | "reads";
+  /** It only leads to other tools, each checked on its own call, so no persona or key need name it. */
+  implied?: boolean;
   /** A standby replica refuses even its reads. */
   activeOnly?: boolean;
   /** Checks the arguments, and throws `invalid_input`. It runs once the caller may use the tool. */

@@ -59,7 +59,7 @@ export async function wirePlatform({ core, identity: { personas, audit } }: Belo
 
   const operations = {
     ...secretOperations(secrets),
-    ...connectionOperations(store, connections),
+    ...connectionOperations(store, connections, personas),
     ...consoleOperations(gate, connections),
   };
   return { gate, secrets, connections, operations, routes: [] as Route[] };

@@ -14,8 +14,15 @@ const EMBEDDED_GRACE_MS = 250;
 /** Values are decoded from text, and strings are scanned, on the strength of these two. */
 const SESSION_OPTIONS = "-c DateStyle=ISO -c standard_conforming_strings=on";
 
-/** The embedded database has one role. This cannot be undone from SQL, as SET ROLE could be. */
+/**
+ * The embedded database has one role, and SQL could undo a SET ROLE, so that role gives up its
+ * powers for good. It also owns the restricted functions, such as those that read and write files.
+ */
 const DROP_SUPERUSER = `
+  UPDATE pg_proc
+  SET proowner = 'pg_read_server_files'::regrole,
+    proacl = '{pg_read_server_files=X/pg_read_server_files}'
+  WHERE pronamespace = 'pg_catalog'::regnamespace AND proacl IS NOT NULL;
   UPDATE pg_authid
   SET rolsuper = false, rolcreaterole = false, rolcreatedb = false, rolreplication = false
   WHERE rolname = session_user`;
