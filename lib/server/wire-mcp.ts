@@ -1,11 +1,30 @@
 import type { Route } from "@/lib/http/records";
+import { DECLARED_TOOLS, matchesTool } from "@/lib/identity/patterns";
+import { admission } from "@/lib/mcp/admission";
+import { executeScript } from "@/lib/mcp/builtins/execute-script";
+import { manageScript } from "@/lib/mcp/builtins/manage-script";
+import { restBridge } from "@/lib/mcp/builtins/rest-bridge";
+import { mcpStatus, scriptEndpointsList } from "@/lib/mcp/builtins/status-tools";
+import { CancellationRelay } from "@/lib/mcp/cancellation-relay";
+import { McpHttp } from "@/lib/mcp/core/http";
+import { Publisher } from "@/lib/mcp/declared/publishing";
+import { mcpOperations } from "@/lib/mcp/operations";
+import { fromGateTool } from "@/lib/mcp/portal-tool";
+import { Registry } from "@/lib/mcp/registry";
+import { SettingsStore } from "@/lib/mcp/settings-store";
+import { Clients } from "@/lib/oauth/clients";
+import { fetchDocument } from "@/lib/oauth/fetch-document";
+import { Grants } from "@/lib/oauth/grants";
+import { Issuer } from "@/lib/oauth/issuer";
+import { oauthOperations } from "@/lib/oauth/operations";
+import { oauthRoutes } from "@/lib/oauth/routes";
 import type { Invoker } from "@/lib/operations/invoker";
 import type { Core } from "./core";
+import type { EndpointsWiring } from "./wire-endpoints";
 import type { IdentityWiring } from "./wire-identity";
 import type { PlatformWiring } from "./wire-platform";
-import type { ScriptsWiring } from "./wire-scripts";
-import type { EndpointsWiring } from "./wire-endpoints";
 import type { RunsWiring } from "./wire-runs";
+import type { ScriptsWiring } from "./wire-scripts";
 
 interface Below {
   core: Core;
@@ -17,8 +36,97 @@ interface Below {
   runs: RunsWiring;
 }
 
-export async function wireMcp(_below: Below) {
-  return { operations: {}, routes: [] as Route[] };
+const INSTRUCTIONS =
+  "Portico serves small scripts as tools, HTTP endpoints and schedules. You see the tools that " +
+  "you may call. If tool_search is among them, it finds more. If manage_script is, its help " +
+  "command explains how to write and publish a script.";
+
+function wireRegistry(below: Below, store: SettingsStore): Registry {
+  const { core, invoker, platform, scripts, endpoints, runs } = below;
+  const { gate } = platform;
+  const baseUrl = (): string => core.baseUrl();
+  const registry = new Registry({
+    store,
+    gate,
+    revisions: core.revisions,
+    log: core.log,
+    scripts: scripts.service,
+    activity: endpoints.activity,
+    optional: {
+      execScript: executeScript(scripts.service, gate),
+      restBridge: fromGateTool(restBridge(invoker, baseUrl), gate),
+    },
+  });
+  const operations = { ...scripts.operations, ...endpoints.operations, ...runs.operations };
+  gate.register(manageScript(invoker, operations, baseUrl));
+  gate.register(mcpStatus(() => registry.current(), core.config.standby));
+  gate.register(scriptEndpointsList(() => registry.current()));
+  return registry;
+}
+
+function wireOauth({ core, identity: { users, audit } }: Below, registry: Registry) {
+  const { db, revisions, clock, sweeper } = core;
+  const clients = new Clients(db, clock, fetchDocument);
+  const grants = new Grants(db, revisions, users, audit, clock);
+  const issuer = new Issuer(clients, grants);
+  sweeper.register("OAuth grants", (now) => grants.sweep(now));
+  sweeper.register("OAuth clients", (now) => clients.sweep(now));
+  return {
+    grants,
+    routes: oauthRoutes({ clients, grants, issuer, baseUrl: (request) => core.baseUrl(request) }),
+    operations: oauthOperations({
+      ...{ clients, grants, issuer, users },
+      toolsOf: async (actor) =>
+        (await registry.toolsOf(actor))
+          .filter((tool) => !tool.servesDiscovery)
+          .map((tool) => ({
+            name: tool.name,
+            description: tool.description,
+            declared: matchesTool(DECLARED_TOOLS, tool),
+            read_only: tool.annotations?.readOnlyHint === true,
+          })),
+    }),
+  };
+}
+
+function wireTransport({ core, identity }: Below, registry: Registry, grants: Grants): Route {
+  const { db, log, revisions } = core;
+  const relay = new CancellationRelay(db, log);
+  const http = new McpHttp({
+    instructions: INSTRUCTIONS,
+    publicUrl: core.config.publicUrl,
+    admit: admission({ revisions, grants, registry, keys: identity.keys, baseUrl: (request) => core.baseUrl(request) }),
+    relayCancellation: (requestKey) => relay.send(requestKey),
+    onError: (err) => log.error({ err }, "An MCP request failed"),
+  });
+  // Every replica hears of a write by its revision, and tells the clients that listen to it.
+  registry.onChange(() => http.listChanged("tools"));
+  revisions.subscribe(["identity"], () => http.listChanged("tools"));
+  core.onServing(async () => {
+    await relay.listen((requestKey) => http.cancel(requestKey));
+    // Refused declarations are logged at the start, and not only at the first call.
+    await registry.current();
+  });
+  core.onDraining(() => http.drain());
+  core.lifecycle.onStop(() => relay.stop());
+  return http.route;
+}
+
+export async function wireMcp(below: Below) {
+  const { db, revisions, config } = below.core;
+  const scripts = below.scripts.service;
+  const store = new SettingsStore(db, revisions, scripts);
+  const registry = wireRegistry(below, store);
+  const oauth = wireOauth(below, registry);
+  const publisher = new Publisher(store, registry);
+  return {
+    registry,
+    operations: {
+      ...mcpOperations({ store, registry, publisher, scripts, standby: config.standby }),
+      ...oauth.operations,
+    },
+    routes: [wireTransport(below, registry, oauth.grants), ...oauth.routes],
+  };
 }
 
 export type McpWiring = Awaited<ReturnType<typeof wireMcp>>;

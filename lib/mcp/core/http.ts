@@ -88,7 +88,11 @@ export class McpHttp {
       checkHostAndOrigin(request, this.publicUrl);
       const caller = await this.options.admit(request);
       if ("status" in caller) return caller;
-      if (request.method === "POST") return await this.post(request, caller);
+      if (request.method === "POST") {
+        const response = await this.post(request, caller);
+        if (caller.requestId) response.headers["x-request-id"] = caller.requestId;
+        return response;
+      }
       if (request.method === "GET" && acceptsEvents(request)) {
         this.checkNotDraining();
         return await this.legacy.listen(request);

@@ -26,6 +26,8 @@ export interface Caller {
   /** The same for every request with the same credential. Only it can cancel its requests. */
   id: string;
   view: AnyView;
+  /** Sent back as `X-Request-Id`. */
+  requestId?: string;
 }
 
 export interface LegacyOptions extends ServerOptions {

@@ -1,0 +1,48 @@
+import { randomUUID } from "node:crypto";
+import type { Actor } from "@/lib/base/actor";
+import { PorticoError } from "@/lib/base/errors";
+import type { Revisions } from "@/lib/db/revisions";
+import type { HttpRequest, HttpResponse } from "@/lib/http/records";
+import type { ApiKeys } from "@/lib/identity/api-keys";
+import { presentedKey } from "@/lib/identity/authenticator";
+import { CredentialRefusal } from "@/lib/identity/credential-refusal";
+import { type Grants, isAccessToken } from "@/lib/oauth/grants";
+import { bearerChallenge } from "@/lib/oauth/routes";
+import { type Caller, refusal } from "./core/http";
+import type { Registry } from "./registry";
+
+interface Dependencies {
+  revisions: Revisions;
+  keys: ApiKeys;
+  grants: Grants;
+  registry: Registry;
+  baseUrl(request: HttpRequest): string;
+}
+
+/** Lets in an API key or an OAuth access token. A browser's session does not count here. */
+export function admission({ revisions, keys, grants, registry, baseUrl }: Dependencies) {
+  async function identify(credential: string): Promise<Actor | null> {
+    await revisions.fresh();
+    if (isAccessToken(credential)) return grants.actorFor(credential);
+    try {
+      return await keys.verify(credential);
+    } catch (error) {
+      if (error instanceof CredentialRefusal) return null;
+      throw error;
+    }
+  }
+
+  return async (request: HttpRequest): Promise<Caller | HttpResponse> => {
+    const credential = presentedKey(request.headers);
+    const actor = credential === undefined ? null : await identify(credential);
+    if (actor) {
+      const requestId = randomUUID();
+      const view = await registry.viewFor(actor, requestId);
+      return { id: actor.key?.id ?? actor.userId, view, requestId };
+    }
+    const message = "Send a valid API key as a bearer token, or sign in with OAuth.";
+    const response = refusal(new PorticoError("unauthenticated", message));
+    response.headers["www-authenticate"] = bearerChallenge(baseUrl(request), credential !== undefined);
+    return response;
+  };
+}

@@ -1,0 +1,120 @@
+import type { Actor } from "@/lib/base/actor";
+import type { Revisions } from "@/lib/db/revisions";
+import type { Gate } from "@/lib/platform/gate";
+import { PLATFORM_PROVIDER } from "@/lib/platform/tool";
+import { Catalog } from "./core/catalog";
+import { discovery } from "./core/discovery";
+import type { Source } from "./core/entries";
+import { View } from "./core/view";
+import { declaredTool } from "./declared/declared-tool";
+import { type NameOwner, register } from "./declared/registration";
+import type { FunctionRunner } from "./declared/run-function";
+import { type DeclarationStatus, statusOf } from "./declared/status";
+import { FILES_PROVIDER, fromCoreTool, fromGateTool, type PortalTool } from "./portal-tool";
+import type { McpSettings } from "./settings";
+import type { SettingsStore } from "./settings-store";
+
+/** What is served under one revision of the settings. */
+export interface Offering {
+  settings: McpSettings;
+  declarations: DeclarationStatus[];
+  catalog: Catalog<PortalTool>;
+}
+
+interface Dependencies extends FunctionRunner {
+  store: SettingsStore;
+  revisions: Revisions;
+  gate: Gate;
+  /** The built-in tools that a setting turns on. */
+  optional: Record<"execScript" | "restBridge", PortalTool>;
+}
+
+/** Builds the catalog from its sources, once for each change, and gives each caller their view. */
+export class Registry {
+  private offering: Promise<Offering> | undefined;
+  private files: Source = {};
+  private readonly listeners: (() => void)[] = [];
+
+  constructor(private readonly parts: Dependencies) {
+    parts.revisions.subscribe(["settings"], () => this.changed());
+  }
+
+  /** Await `revisions.fresh()` first. */
+  current(): Promise<Offering> {
+    if (this.offering) return this.offering;
+    const building = (this.offering = this.build());
+    building.catch(() => {
+      if (this.offering === building) this.offering = undefined;
+    });
+    return building;
+  }
+
+  /** Serves what has been read from folders, in place of what was read before. */
+  offerFiles(files: Source): void {
+    this.files = files;
+    this.changed();
+  }
+
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** A name is taken even while its tool is off, so that turning that on breaks nothing. */
+  nameOwners(): NameOwner {
+    const builtIn = [...this.builtIns(), ...Object.values(this.parts.optional)];
+    const owners = new Map([
+      ...(this.files.tools ?? []).map(({ name }) => [name, "a tool file"] as const),
+      ...builtIn.map(({ name }) => [name, "a built-in tool"] as const),
+    ]);
+    return (name) => owners.get(name);
+  }
+
+  async viewFor(actor: Actor, sessionId: string): Promise<View<PortalTool>> {
+    const { catalog, settings } = await this.current();
+    const mayUse = await this.parts.gate.toolFilter(actor);
+    return new View(catalog, {
+      showsTool: (tool, needed) => needed || mayUse(tool),
+      showsContent: ({ name }) => mayUse({ name, providerId: FILES_PROVIDER }),
+      callTool: (tool, args, request, needed) =>
+        tool.call(args, { actor, origin: "mcp", sessionId, signal: request.signal, policy: settings }, request, needed),
+    });
+  }
+
+  /** The tools that an actor's personas and credential allow. */
+  async toolsOf(actor: Actor): Promise<PortalTool[]> {
+    const { catalog } = await this.current();
+    return [...catalog.tools.values()].filter(await this.parts.gate.toolFilter(actor));
+  }
+
+  private changed(): void {
+    this.offering = undefined;
+    for (const listener of this.listeners) listener();
+  }
+
+  private builtIns(): PortalTool[] {
+    const { gate } = this.parts;
+    return [
+      ...gate.tools().map((tool) => fromGateTool(tool, gate)),
+      ...discovery.tools.map((tool) => fromCoreTool(tool, PLATFORM_PROVIDER, gate)),
+    ];
+  }
+
+  private async build(): Promise<Offering> {
+    const { store, gate, optional, log } = this.parts;
+    const stored = await store.get();
+    const { settings } = stored;
+    const enabled = settings.providers.scripting;
+    const registrations = await register(stored, this.nameOwners());
+    for (const { name, refusal } of registrations) {
+      if (refusal) log.error({ tool: name }, `The declared tool "${name}" was refused. ${refusal}`);
+    }
+    const declared = enabled ? registrations.flatMap(({ accepted }) => accepted ?? []) : [];
+    const catalog = new Catalog<PortalTool>([
+      { tools: this.builtIns() },
+      { tools: (["execScript", "restBridge"] as const).flatMap((flag) => (settings[flag] ? optional[flag] : [])) },
+      { ...this.files, tools: this.files.tools?.map((tool) => fromCoreTool(tool, FILES_PROVIDER, gate)) },
+      { tools: declared.map((tool) => declaredTool(tool, gate, this.parts)) },
+    ]);
+    return { settings, catalog, declarations: registrations.map((each) => statusOf(each, enabled)) };
+  }
+}
