@@ -67,7 +67,7 @@ export async function runFunction(
     sessionId,
   });
   const count = (status: number): void =>
-    activity.traffic.record({ scriptId, source: "tool", status, durationMs: outcome.durationMs, failed: status !== 200 });
+    activity.traffic.count({ scriptId, source: "tool", status, durationMs: outcome.durationMs, failed: status !== 200 });
   if (outcome.status === "succeeded") {
     count(200);
     return outcome.result;
