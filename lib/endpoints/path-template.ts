@@ -1,5 +1,5 @@
 const PARAMETER = /^\{([A-Za-z_]\w*)\}$/;
-const LITERAL = /^[^{}?#%\s\\]+$/;
+const LITERAL = /^[^{}?#%\s\\\p{C}]+$/u;
 
 /** `/a/b` and `/a/b/` both have the segments `a` and `b`: one trailing slash is ignored. */
 function segmentsOf(path: string): string[] {
