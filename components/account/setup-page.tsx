@@ -16,7 +16,7 @@ export function SetupPage(): ReactNode {
   const options = useApiQuery("GET /portal/sign-in-options", {});
   const form = useForm({ defaultValues: { email: "", password: "", repeated: "" } });
 
-  async function submit({ email, password }: Credentials): Promise<void> {
+  async function submit({ email, password }: Credentials & { repeated: string }): Promise<void> {
     await api("POST /portal/setup", { token, email, password });
     await signInWithPassword({ email, password });
     location.replace("/");

@@ -40,7 +40,7 @@ export function Panels({ failure, report, onReport }: PanelsProps): ReactNode {
       ),
     }));
   return (
-    <Tabs
+    <Tabs<PanelName>
       keepMounted
       label="Try it"
       tabs={tabs}

@@ -1,0 +1,68 @@
+"use client";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { useForm } from "react-hook-form";
+import { useApiMutation } from "@/components/api/hooks";
+import { ArgumentsField, parseArguments } from "@/components/execution/arguments-field";
+import { describeAuthority } from "@/components/scripts/authority";
+import { useScript } from "@/components/scripts/script-context";
+import { CancelButton, Dialog } from "@/components/ui/dialog";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { NumberField } from "@/components/ui/form-fields";
+import { runPath } from "./run-labels";
+
+export const RUN_DEFAULTS = { args: "", timeout_seconds: 600 };
+
+/** What a run and a schedule both take. */
+export function RunFields(): ReactNode {
+  return (
+    <>
+      <ArgumentsField />
+      <NumberField
+        required
+        name="timeout_seconds"
+        label="Time limit (seconds)"
+        className="sm:w-48"
+      />
+    </>
+  );
+}
+
+export function RunDialog({
+  initial = RUN_DEFAULTS,
+  onClose,
+}: {
+  initial?: typeof RUN_DEFAULTS;
+  onClose(): void;
+}): ReactNode {
+  const { id, version, runs_as } = useScript();
+  const router = useRouter();
+  const form = useForm({ defaultValues: initial });
+  const start = useApiMutation("POST /portal/scripts/{id}/runs", {
+    refresh: false,
+    onSuccess: (run) => router.push(runPath(run)),
+  });
+  const actions = (
+    <>
+      <CancelButton />
+      <SubmitButton>Start run</SubmitButton>
+    </>
+  );
+  return (
+    <Dialog
+      title="Run now"
+      description={`Runs main() of version ${version} for real, with the roles of ${describeAuthority(runs_as)}.`}
+      onClose={onClose}
+    >
+      <Form
+        form={form}
+        actions={actions}
+        onSubmit={({ args, timeout_seconds }) =>
+          start.mutateAsync({ id, timeout_seconds, args: parseArguments(args) })
+        }
+      >
+        <RunFields />
+      </Form>
+    </Dialog>
+  );
+}
