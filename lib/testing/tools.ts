@@ -20,3 +20,18 @@ export function toolCaller(portico: TestPortico) {
     });
   };
 }
+
+/** Saves a connection, and with `secret`, a secret of the same name that it alone may use. */
+export async function addConnection(
+  portico: TestPortico,
+  name: string,
+  settings: object,
+  secret?: string,
+) {
+  if (secret)
+    await portico.ok("PUT", `/admin/secrets/${name}`, { value: secret, allow_connections: [name] });
+  return portico.ok("PUT", `/admin/connections/${name}`, {
+    secret_name: secret && name,
+    ...settings,
+  });
+}

@@ -1,0 +1,329 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { WholeFloat } from "@/lib/data/data";
+import { makeCertificates } from "@/lib/testing/certificates";
+import { startMariadb } from "@/lib/testing/mariadb-server";
+import { postgresUrl, startPortico } from "@/lib/testing/portico";
+import { queryOnce, startPostgres } from "@/lib/testing/postgres-server";
+import { canTestWith } from "@/lib/testing/programs";
+import { startMailbox } from "@/lib/testing/smtp";
+import { addConnection, toolCaller } from "@/lib/testing/tools";
+
+const PASSWORD = "planted-password-7f3a";
+const portico = await startPortico();
+const call = toolCaller(portico);
+const hasOpenssl = canTestWith("openssl");
+const certificates = hasOpenssl ? makeCertificates() : undefined!;
+
+async function tryOut(settings: object, password = PASSWORD) {
+  await addConnection(portico, "trial", settings, password);
+  return portico.ok("POST", "/admin/connections/trial/test");
+}
+
+/** The same four cases hold for every kind: the certificate is from a private CA, for localhost. */
+function testTls(settings: () => object) {
+  test("TLS is verified by default, by authority and by name", async () => {
+    const { ca } = certificates;
+    const failure = { ok: false, message: expect.stringMatching(/certificate|cert's/) };
+    expect(await tryOut({ ...settings(), tls: {} })).toMatchObject(failure);
+    expect(await tryOut({ ...settings(), tls: { ca }, host: "127.0.0.1" })).toMatchObject(failure);
+    expect(await tryOut({ ...settings(), tls: { ca } })).toMatchObject({ ok: true });
+    expect(await tryOut({ ...settings(), tls: { mode: "unverified" } })).toMatchObject({
+      ok: true,
+    });
+  });
+
+  test("a wrong password fails the test, and is not shown", async () => {
+    const outcome = await tryOut(settings(), "wrong-password-91c2");
+    expect(outcome).toMatchObject({ ok: false, message: expect.stringMatching(/password/) });
+    expect(outcome.message).not.toContain("wrong-password-91c2");
+  });
+}
+
+function sqlOn(connection: string) {
+  const query = (sql: string, params: object | null = null, context = {}) =>
+    call("sql_query", { sql, params, connection }, context);
+  return {
+    query,
+    execute: (sql: unknown, params: object | null = null) =>
+      call("sql_execute", { sql, params, connection }),
+    value: async (expression: string, params?: object) =>
+      (await query(`SELECT ${expression} AS v`, params)).rows[0].v,
+  };
+}
+
+describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
+  const { query, value } = sqlOn("pg");
+  let server: Awaited<ReturnType<typeof startPostgres>>;
+  const settings = () => ({
+    kind: "postgres",
+    host: "localhost",
+    port: server.port,
+    database: "postgres",
+    username: "shop",
+    tls: { ca: certificates.ca },
+  });
+
+  beforeAll(async () => {
+    server = await startPostgres(
+      { fsync: "off", ssl: "on", datestyle: "SQL, DMY" },
+      {
+        "server.key": certificates.key,
+        "server.crt": certificates.cert,
+        "pg_hba.conf": "host all postgres all trust\nhostssl all all all scram-sha-256\n",
+      },
+    );
+    await queryOnce(server.url, `CREATE ROLE shop LOGIN PASSWORD '${PASSWORD}'`);
+    await addConnection(
+      portico,
+      "pg",
+      { ...settings(), pool_size: 2, timeout_seconds: 1 },
+      PASSWORD,
+    );
+    return server.stop;
+  });
+
+  testTls(settings);
+
+  test("dates are ISO whatever the server's style", async () => {
+    expect(await value("'2026-03-01'::date")).toBe("2026-03-01");
+  });
+
+  test("the pool is bounded, and the connection's time limit cancels", async () => {
+    const pids = await Promise.all(Array.from({ length: 12 }, () => value("pg_backend_pid()")));
+    expect(new Set(pids).size).toBe(2);
+    await expect(query("SELECT pg_sleep(600)")).rejects.toThrow("limit of 1 s");
+    const sleeping = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+    await expect.poll(() => queryOnce(server.url, sleeping)).toEqual([]);
+  });
+
+  test("a database that is down fails with its cause, and recovers", async () => {
+    await server.pause();
+    await expect(value("1")).rejects.toThrow(/"pg" failed: .*ECONNREFUSED/);
+    await server.resume();
+    expect(await value("1")).toBe(1);
+  });
+
+  test("it can be made the default, and local can again", async () => {
+    const user = async () => (await call("sql_query", { sql: "SELECT user" })).rows[0].user;
+    await portico.ok("POST", "/admin/connections/pg/default");
+    expect(await user()).toBe("shop");
+    await portico.ok("POST", "/admin/connections/local/default");
+    expect(await user()).not.toBe("shop");
+  });
+});
+
+test("a connection cannot be pointed at Portico's own database", async () => {
+  const at = (address: string) => {
+    const url = new URL(address);
+    const where = { host: "localhost", port: Number(url.port), database: url.pathname.slice(1) };
+    const settings = { kind: "postgres", ...where, username: url.username, tls: { mode: "off" } };
+    return { settings, password: url.password || PASSWORD };
+  };
+  const own = at(portico.options.env.DATABASE_URL!);
+  expect((await tryOut(own.settings, own.password)).message).toMatch("Portico's own database");
+  await expect(sqlOn("trial").query("SELECT * FROM users")).rejects.toMatchObject({
+    code: "forbidden",
+  });
+
+  const elsewhere = { ...own.settings, database: "postgres" };
+  expect((await tryOut(elsewhere, own.password)).message).toMatch("This role could reach");
+  const superuser = at(postgresUrl!);
+  expect((await tryOut(superuser.settings, superuser.password)).message).toMatch(
+    "This role could reach",
+  );
+  const ordinary = at(portico.options.env.PORTICO_LOCAL_DATABASE_URL!);
+  expect(await tryOut(ordinary.settings, ordinary.password)).toMatchObject({ ok: true });
+});
+
+describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
+  const { query, execute, value } = sqlOn("maria");
+  const count = (from: string) => value(`(SELECT count(*) FROM ${from})`);
+  let port: number;
+  const settings = () => ({
+    kind: "mysql",
+    host: "localhost",
+    port,
+    database: "shop",
+    username: "shop",
+    tls: { ca: certificates.ca },
+  });
+
+  beforeAll(async () => {
+    const server = await startMariadb(PASSWORD, certificates);
+    port = server.port;
+    await addConnection(portico, "maria", { ...settings(), pool_size: 1 }, PASSWORD);
+    return server.stop;
+  });
+
+  beforeAll(async () => {
+    await execute(`CREATE TABLE items (id bigint PRIMARY KEY, price decimal(30, 4), ratio float,
+      made datetime, seen timestamp NULL, day date, raw blob, extra json, name varchar(20) CHARSET utf8mb4)`);
+    await execute("INSERT INTO items (id) VALUES (1), (2), (3)");
+    await execute("CREATE FUNCTION sneaky() RETURNS int BEGIN DELETE FROM items; RETURN 1; END");
+  });
+
+  testTls(settings);
+
+  test("values go and come back exact", async () => {
+    const row = {
+      id: 9007199254740993n,
+      price: "1234567890123456.789",
+      ratio: 0.1,
+      made: "2026-03-01 09:00:00",
+      seen: "2026-03-01 09:00:00",
+      day: "2026-03-01",
+      raw: Buffer.from([0, 255]),
+      extra: { n: 9007199254740993n, x: new WholeFloat(1) },
+      name: "'😀\\",
+    };
+    const names = Object.keys(row).map((name) => `:${name}`);
+    expect((await execute(`INSERT INTO items VALUES (${names})`, row)).row_count).toBe(1);
+    expect((await execute("DELETE FROM items WHERE id = :id RETURNING *", row)).rows).toEqual([
+      { ...row, price: "1234567890123456.7890", seen: "2026-03-01T09:00:00Z" },
+    ]);
+    expect(await value(":n + 1", { n: 2n ** 70n })).toBe(2n ** 70n + 1n);
+    expect(await value(":none", { none: null })).toBeNull();
+  });
+
+  test("lists expand, and a limit may be a parameter", async () => {
+    const ids = async (rest: string, params: object) =>
+      (await query(`SELECT id FROM items ${rest}`, params)).rows.map((row: any) => row.id);
+    expect(await ids("WHERE id IN :ids LIMIT :n", { ids: [1, 3], n: 1 })).toEqual([1]);
+    expect(await ids("WHERE id IN (:ids)", { ids: [] })).toEqual([]);
+    expect(await ids("WHERE id NOT IN :ids ORDER BY id", { ids: [] })).toEqual([1, 2, 3]);
+  });
+
+  test.each([
+    "DELETE FROM items",
+    "TRUNCATE items",
+    "SELECT 1; DELETE FROM items",
+    "SELECT sneaky()",
+    "/*! SET STATEMENT tx_read_only = 0 FOR */ SELECT sneaky()",
+  ])("a query writes nothing with %s", async (sql) => {
+    await expect(query(sql)).rejects.toMatchObject({ code: "invalid_input" });
+    expect(await count("items")).toBe(3);
+  });
+
+  test("a list is one transaction", async () => {
+    const insert = ["INSERT INTO items (id) VALUES (:id)", { id: 4 }];
+    await expect(execute([insert, insert])).rejects.toThrow("Duplicate entry");
+    expect(await count("items")).toBe(3);
+  });
+
+  test("session state never passes between calls", async () => {
+    const thread = await value("connection_id()");
+    await execute([
+      "SET @mark = 1",
+      "CREATE TEMPORARY TABLE scratch (a int)",
+      "USE information_schema",
+    ]);
+    await value("get_lock('held', 0)");
+    const state =
+      "SELECT @mark AS mark, database() AS db, is_free_lock('held') AS free, connection_id() AS thread";
+    expect((await query(state)).rows).toEqual([{ mark: null, db: "shop", free: 1, thread }]);
+    await expect(count("scratch")).rejects.toThrow("doesn't exist");
+  });
+
+  test("a result past a cap fails, and a late query is killed", async () => {
+    await expect(query("SELECT * FROM seq_1_to_2000000000")).rejects.toThrow("20,000 rows");
+    await expect(query("SELECT repeat('x', 1000000) FROM seq_1_to_40")).rejects.toThrow("32 MiB");
+    const endless = "SELECT benchmark(100000000000, md5('x'))";
+    const signal = AbortSignal.timeout(300);
+    await expect(query(endless, null, { signal })).rejects.toMatchObject({ code: "timeout" });
+    await expect
+      .poll(() => count("information_schema.processlist WHERE info LIKE 'SELECT bench%'"))
+      .toBe(0);
+  });
+
+  test("its tables are listed", async () => {
+    const { items } = await portico.ok("GET", "/admin/connections/maria/tables");
+    expect(items).toMatchObject([{ schema: "shop", name: "items" }]);
+    expect(items[0].columns[0]).toEqual({ name: "id", type: "bigint(20)", nullable: false });
+  });
+});
+
+describe.skipIf(!hasOpenssl)("smtp", () => {
+  let mailbox: Awaited<ReturnType<typeof startMailbox>>;
+  const settings = () => ({
+    ...mailbox.connection,
+    host: "localhost",
+    username: "shop",
+    from: "Shop <shop@example.com>",
+    tls: { ca: certificates.ca },
+    allowed_recipients: ["@example.com", "boss@example.org"],
+  });
+  const send = (fields: object) =>
+    call("send_email", {
+      connection: "mail",
+      to: "ann@example.com",
+      subject: "Hi",
+      text: "Hello",
+      ...fields,
+    });
+
+  beforeAll(async () => {
+    mailbox = await startMailbox({ tls: certificates, password: PASSWORD });
+    await addConnection(portico, "mail", settings(), PASSWORD);
+    return mailbox.stop;
+  });
+
+  testTls(settings);
+
+  test("TLS is never skipped for a server that lacks it, and may be implicit", async () => {
+    const plain = await startMailbox({ password: PASSWORD });
+    const implicit = await startMailbox({
+      tls: { ...certificates, secure: true },
+      password: PASSWORD,
+    });
+    expect(await tryOut({ ...settings(), port: plain.connection.port })).toMatchObject({
+      ok: false,
+    });
+    const { port } = implicit.connection;
+    expect(await tryOut({ ...settings(), port, implicit_tls: true })).toMatchObject({ ok: true });
+    await Promise.all([plain.stop(), implicit.stop()]);
+  });
+
+  test("mail arrives from the connection's sender, and a visitor's text stays text", async () => {
+    const receipt = await send({
+      cc: ["BOSS@example.org"],
+      reply_to: "Zoë <zoe@example.net>",
+      subject: "Grüße\r\nBcc: eve@example.net",
+      text: "One\n.\nTwo",
+    });
+    await send({});
+    expect(receipt).toMatchObject({
+      accepted: ["ann@example.com", "BOSS@example.org"],
+      rejected: [],
+    });
+    expect(mailbox.messages.splice(0)).toMatchObject([
+      {
+        recipients: ["ann@example.com", "BOSS@example.org"],
+        from: "shop@example.com",
+        replyTo: "zoe@example.net",
+        subject: "Grüße Bcc: eve@example.net",
+        text: "One\n.\nTwo",
+        encrypted: true,
+      },
+      { subject: "Hi" },
+    ]);
+  });
+
+  test.each([
+    [{ to: "eve@example.net" }, "may not send to"],
+    [{ to: "eve@notexample.com" }, "may not send to"],
+    [{ cc: "ann@example.com <eve@example.net>" }, "may not send to"],
+    [{ to: "ann@example.com, eve@example.net" }, "not one e-mail address"],
+    [{ to: "eve%example.net@example.com" }, "not one e-mail address"],
+    [{ reply_to: "a@example.com\r\nBcc: eve@example.net" }, "reply_to"],
+  ])("%j sends nothing", async (fields, reason) => {
+    await expect(send(fields)).rejects.toThrow(reason);
+    expect(mailbox.messages).toEqual([]);
+  });
+});
+
+afterAll(async () => {
+  await portico.services.identity.audit.flush();
+  expect(JSON.stringify([await portico.dump(), portico.logs])).not.toMatch(
+    /planted-password|wrong-password/,
+  );
+});

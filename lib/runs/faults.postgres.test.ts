@@ -1,0 +1,95 @@
+import { expect, onTestFinished, test } from "vitest";
+import { freshEnvironment, startPortico, TestClock, TestPortico } from "@/lib/testing/portico";
+import { PorticoProcess } from "@/lib/testing/portico-process";
+import { addRunnable, FOREVER } from "@/lib/testing/runs";
+
+const env = { PORTICO_TOOL_RATE_LIMIT: "100000000" };
+
+test("with three replicas, each fire is one run and each run is made once", async () => {
+  const clock = new TestClock();
+  clock.set("2027-01-01T00:30Z");
+  const first = await startPortico({ clock, env });
+  const replicas = [first, await first.replica(), await first.replica()];
+  const tickAll = () =>
+    Promise.all(replicas.map((replica) => replica.services.runs.ticker.tickNow()));
+  const job = await addRunnable(first, ['platform.result(platform.kv.increment("runs"))']);
+  await first.ok("PUT", `${job.path}/schedule`, { cron: "0 * * * *" });
+
+  for (let hours = 1; hours <= 12; hours++) {
+    clock.advance(3_600_000);
+    await tickAll();
+    await job.reaches(...Array(hours).fill("succeeded"));
+  }
+  expect(new Set((await job.history()).map((run) => run.fire_time)).size).toBe(12);
+
+  const start = (index: number) =>
+    replicas[index % 3]!.ok("POST", `${job.path}/runs`, { wait_seconds: 30 });
+  const runs = await Promise.all(Array.from({ length: 30 }, (_, index) => start(index)));
+  const counts = runs.map((run) => run.result).toSorted((a, b) => a - b);
+  expect(counts).toEqual(Array.from({ length: 30 }, (_, index) => 13 + index));
+});
+
+test("a standby replica runs nothing, and can cancel what another is running", async () => {
+  const standby = await startPortico({ env, flags: { standby: true } });
+  const job = await addRunnable(standby, FOREVER);
+  const { run_id, status } = await job.run({ wait_seconds: 0.2 });
+  expect(status).toBe("queued");
+  await standby.replica({ flags: {} });
+  await job.reaches("running");
+  await standby.ok("POST", `/portal/runs/${run_id}/cancel`);
+  await job.reaches("cancelled");
+});
+
+test("kill -9 leaves no run stuck, and repeats only the one that had written nothing", async () => {
+  const shared = { ...(await freshEnvironment()), ...env };
+  const doomed = await new PorticoProcess(shared).start();
+  onTestFinished(async () => void (await doomed.stop("SIGKILL")));
+  const sql = (caller: PorticoProcess | TestPortico, text: string) =>
+    caller.ok("POST", "/admin/connections/local/sql", { sql: text, write: true });
+  await sql(doomed, "CREATE TABLE marks (name text)");
+  const untilReleased = [
+    `while not platform.query("SELECT 1 FROM marks WHERE name = 'release'")["rows"]:`,
+    "    pass",
+  ];
+  const reader = await addRunnable(doomed, untilReleased);
+  const writer = await addRunnable(doomed, [
+    `platform.execute("INSERT INTO marks VALUES ('written')")`,
+    ...untilReleased,
+  ]);
+  const read = await reader.run({ wait_seconds: 0 });
+  await writer.run({ wait_seconds: 0 });
+  await expect.poll(async () => (await sql(doomed, "SELECT * FROM marks")).row_count).toBe(1);
+
+  const survivor = await new TestPortico({ env: shared }).start();
+  await survivor.services.runs.ticker.tickNow();
+  await reader.reaches("running");
+  await doomed.stop("SIGKILL");
+  await sql(survivor, "INSERT INTO marks VALUES ('release')");
+  // Leases go by the database's clock, so this stands in for waiting them out.
+  await survivor.sql("UPDATE script_runs SET lease_until = lease_until - interval '16 seconds'");
+
+  const runsOf = async ({ path }: { path: string }) =>
+    (await survivor.ok("GET", `${path}/runs`)).items;
+  await expect
+    .poll(() => runsOf(reader))
+    .toMatchObject([
+      { status: "succeeded", attempt: 2, retry_of: read.run_id },
+      { status: "interrupted" },
+    ]);
+  expect(await runsOf(writer)).toMatchObject([{ status: "interrupted" }]);
+  expect((await sql(survivor, "SELECT * FROM marks WHERE name = 'written'")).row_count).toBe(1);
+});
+
+test("a run that was given up for dead can no longer write", async () => {
+  const portico = await startPortico({ env });
+  const job = await addRunnable(portico, [
+    `platform.query("SELECT pg_sleep(0.4)")`,
+    'platform.kv.increment("writes")',
+  ]);
+  await job.run({ wait_seconds: 0 });
+  await job.reaches("running");
+  await portico.sql("UPDATE script_runs SET status = 'interrupted'");
+  await portico.restart();
+  await job.reaches("interrupted");
+  expect(await portico.sql("SELECT FROM kv_entries")).toEqual([]);
+});
