@@ -60,7 +60,7 @@ async function requestsOf(portico) {
   const [oldest] = (await portico.ok("GET", "/admin/audit?success=false")).items;
   return {
     scripts: "/portal/scripts",
-    "scripts, searched": "/portal/scripts?search=script-7",
+    "scripts, searched": "/portal/scripts?q=script-7",
     endpoints: "/portal/endpoints",
     "overview chart": "/portal/statistics",
     "one script's chart": `/portal/scripts/${script.id}/statistics`,

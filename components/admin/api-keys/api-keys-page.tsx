@@ -24,6 +24,7 @@ function KeyName({ apiKey }: { apiKey: Key }): ReactNode {
     <>
       <div className="flex flex-wrap items-center gap-x-2 font-medium wrap-anywhere">
         {apiKey.name}
+        {apiKey.narrow && <Badge tone="accent">Narrow</Badge>}
         {expired && <Badge tone="danger">Expired</Badge>}
         {apiKey.user_disabled && <Badge tone="warning">User disabled</Badge>}
       </div>

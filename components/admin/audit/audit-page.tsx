@@ -2,6 +2,7 @@
 import { Download, RefreshCw, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { urlOf } from "@/components/api/client";
+import { formatValue } from "@/components/api/exact-json";
 import { useApiList } from "@/components/api/hooks";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -14,6 +15,12 @@ import { useUrlState } from "@/components/ui/use-url-state";
 import { AuditFilters, givenFilters, NO_FILTERS } from "./audit-filters";
 import { EntrySheet } from "./entry-sheet";
 import { type Entry, Outcome } from "./outcome";
+
+/** A REST call is recorded under its route's template. This puts what it was about back in. */
+function actionOf({ event_kind, tool_name, parameters }: Entry): string {
+  if (event_kind !== "api_call") return tool_name;
+  return tool_name.replace(/\{(\w+)\}/g, (slot, name: string) => formatValue(parameters[name] ?? slot));
+}
 
 export function AuditPage(): ReactNode {
   const [{ entry, ...filters }, setUrl] = useUrlState({ ...NO_FILTERS, entry: "" });
@@ -38,7 +45,7 @@ export function AuditPage(): ReactNode {
             className="text-left font-mono text-xs font-medium wrap-anywhere hover:underline"
             onClick={() => open(row)}
           >
-            {row.tool_name}
+            {actionOf(row)}
           </button>
           <div className="text-xs wrap-anywhere text-muted lg:hidden">{row.principal}</div>
           <div className="text-xs text-muted sm:hidden">

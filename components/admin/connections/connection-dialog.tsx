@@ -6,11 +6,11 @@ import { unusedName, useConnectionNames } from "@/components/admin/known-names";
 import { useApiMutation } from "@/components/api/hooks";
 import {
   NumberField,
-  RadioField,
   SelectField,
   TextareaField,
   TextField,
 } from "@/components/ui/form-fields";
+import { Segmented } from "@/components/ui/toggles";
 import { type Configured, KIND_LABELS, toSettings, toValues } from "./connection-values";
 import { KindFields, Pair } from "./kind-fields";
 
@@ -43,7 +43,9 @@ export function ConnectionDialog(props: { connection?: Configured; onClose(): vo
       onSubmit={(values) => save.mutateAsync(toSettings(values))}
       onClose={onClose}
     >
-      {!connection && <RadioField name="kind" label="Kind" options={KINDS} />}
+      {!connection && (
+<Segmented label="Kind" options={KINDS} value={kind} onChange={(kind) => form.setValue("kind", kind)} />
+)}
       <Pair>
         <TextField
           required

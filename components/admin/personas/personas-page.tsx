@@ -57,7 +57,7 @@ export function PersonasPage(): ReactNode {
   return (
     <Page
       title="Personas"
-      description="What each role may call and connect to, from an MCP client or from a script. A deny always wins, and what nothing allows is refused."
+      description="The tools and connections that each role may use. A deny always wins, and what nothing allows is refused."
       actions={
         <Button variant="primary" icon={Plus} onClick={() => setEditing({})}>
           New persona

@@ -80,7 +80,7 @@ export function SecretsPage(): ReactNode {
   return (
     <Page
       title="Secrets"
-      description="Credentials for connections, webhooks and the bot check. They are stored encrypted, and no page, script or log ever shows one."
+      description="Credentials for connections, webhooks and the bot check. Stored encrypted, and never shown again."
       actions={
         <Button variant="primary" icon={Plus} onClick={() => setEditing({})}>
           New secret
