@@ -59,8 +59,10 @@ function present(event: StoredEvent): z.output<typeof eventSchema> {
   };
 }
 
-/** Each flushes first, so that what this replica has just done is in the answer. */
 export function auditOperations(db: Database, audit: Audit) {
+  /** Puts this replica's latest rows in the answer. A log that cannot be written can still be read. */
+  const catchUp = (): Promise<void> => audit.flush().catch(() => {});
+
   return {
     "GET /admin/audit": operation({
       summary: "Search the audit log, newest first",
@@ -72,7 +74,7 @@ export function auditOperations(db: Database, audit: Audit) {
       }),
       output: pageOf(eventSchema),
       async run({ cursor, limit, ...filter }) {
-        await audit.flush();
+        await catchUp();
         const events = await searchEvents(db, filter, cursor, limit + 1);
         return toPage(events.map(present), limit, (last) => last.id);
       },
@@ -84,7 +86,7 @@ export function auditOperations(db: Database, audit: Audit) {
       input: z.strictObject(filters),
       output: z.instanceof(Download),
       async run(filter) {
-        await audit.flush();
+        await catchUp();
         return new Download("audit.csv", CSV_TYPE, auditCsv(db, filter));
       },
     }),

@@ -32,7 +32,6 @@ function derive(password: string, salt: Buffer, cost: Cost): Promise<Buffer> {
         error ? reject(error) : resolve(key),
       );
     });
-  requireHashingRoom();
   waiting += 1;
   const derived = lastInLine.then(run, run).finally(() => (waiting -= 1));
   lastInLine = derived;
@@ -48,6 +47,7 @@ export async function hashPassword(password: string): Promise<string> {
 
 /** With no stored hash it takes as long as with one, so the time does not tell who has an account. */
 export async function verifyPassword(password: string, stored: string | null): Promise<boolean> {
+  requireHashingRoom();
   if (stored === null) return hashPassword(password).then(() => false);
   const [, N, r, p, salt = "", expected = ""] = stored.split("$");
   const cost = { N: Number(N), r: Number(r), p: Number(p) };
