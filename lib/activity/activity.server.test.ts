@@ -241,12 +241,20 @@ test("what needs attention is gathered, and only for those who may see it", asyn
   const library = await createScript(portico, "RATE = 1\n", { name: "rates" });
   const user = await createScript(portico, 'load("rates", "RATE")\ndef main():\n    print(RATE)\n');
   await saveScript(portico, library.id, "RATE = 2\n");
+  await portico.ok("PUT", "/admin/settings/mcp", { scripting: { endpoints: [{ name: "half" }] } });
+  const job = await createScript(portico, 'def main():\n    fail("no data")\n');
+  await portico.ok("PUT", `/portal/scripts/${job.id}/schedule`, { cron: "0 * * * *" });
+  clock.advance(HOUR_MS);
 
-  expect((await get("/portal/attention")).items).toMatchObject([
-    { kind: "bot_check" },
-    { kind: "expiring_key", title: 'The API key "soon" expires within 3 days' },
-    { kind: "library_update", script_id: user.id },
-  ]);
+  await expect
+    .poll(async () => (await get("/portal/attention")).items)
+    .toMatchObject([
+      { kind: "bot_check" },
+      { kind: "refused_tool", title: 'The tool "half" is not registered' },
+      { kind: "failing_schedule", script_id: job.id, detail: expect.stringContaining("no data") },
+      { kind: "expiring_key", title: 'The API key "soon" expires within 3 days' },
+      { kind: "library_update", script_id: user.id },
+    ]);
   expect((await get("/portal/attention", author.key)).items).toEqual([]);
 });
 

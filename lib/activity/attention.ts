@@ -30,11 +30,12 @@ async function readAll<Shape extends z.ZodType>(
   read: Read,
   route: RouteKey,
   item: Shape,
+  filter: Record<string, unknown> = {},
 ): Promise<z.output<Shape>[]> {
   const items: z.output<Shape>[] = [];
   let cursor: string | undefined;
   do {
-    const page = await read(route, pageOf(item), { limit: 1000, cursor });
+    const page = await read(route, pageOf(item), { ...filter, limit: 1000, cursor });
     items.push(...page.items);
     cursor = page.next_cursor ?? undefined;
   } while (cursor);
@@ -51,6 +52,43 @@ async function botCheckProblems(read: Read): Promise<Item[]> {
     detail,
     script_id: null,
     at: null,
+  }));
+}
+
+async function refusedTools(read: Read): Promise<Item[]> {
+  const tool = z.object({
+    name: z.string(),
+    refused: z.boolean(),
+    registrationError: z.string().nullable(),
+    scriptId: z.string().nullable(),
+  });
+  const { endpoints } = await read("GET /admin/mcp/status", z.object({ endpoints: z.array(tool) }));
+  return endpoints
+    .filter(({ refused }) => refused)
+    .map(({ name, registrationError, scriptId }) => ({
+      kind: "refused_tool",
+      severity: "error",
+      title: `The tool "${name}" is not registered`,
+      detail: registrationError ?? "",
+      script_id: scriptId,
+      at: null,
+    }));
+}
+
+async function failingSchedules(read: Read): Promise<Item[]> {
+  const schedule = z.object({
+    script_id: z.string(),
+    script_name: z.string(),
+    last_run: z.object({ error: z.string().nullable(), finished_at: z.string().nullable() }),
+  });
+  const schedules = await readAll(read, "GET /portal/schedules", schedule, { failing: true });
+  return schedules.map(({ script_id, script_name, last_run }) => ({
+    kind: "failing_schedule",
+    severity: "error",
+    title: `The last scheduled run of ${script_name} failed`,
+    detail: last_run.error ?? "",
+    script_id,
+    at: last_run.finished_at,
   }));
 }
 
@@ -104,6 +142,8 @@ export function attentionOperations(invoker: Invoker, clock: Clock) {
         const admin = isAdmin(actor);
         const lists = await Promise.all([
           admin ? botCheckProblems(read) : [],
+          admin ? refusedTools(read) : [],
+          failingSchedules(read),
           admin ? expiringKeys(read, clock.now()) : [],
           libraryUpdates(read),
         ]);

@@ -17,7 +17,8 @@ export interface Template {
   /** A `signature` names a secret, which is made with a random value if there is none. */
   binding?: z.input<typeof bindingFields>;
   sampleRequest?: SampleRequest;
-  tool?: { name: string; function: string; description: string; inputSchema: object };
+  /** The body of `POST /portal/scripts/{id}/tools`. */
+  tool?: { name: string; [field: string]: unknown };
   schedule?: { cron: string; timezone: string };
   /** Whether the source's `MAIL_CONNECTION` and `MAIL_TO` are filled in. */
   mails?: boolean;
@@ -86,7 +87,8 @@ export const TEMPLATES = {
       name: "order_status",
       function: "order_status",
       description: "Returns one order's customer, status and total. Reads only.",
-      inputSchema: {
+      read_only: true,
+      input_schema: {
         type: "object",
         required: ["order_id"],
         properties: { order_id: { type: "integer", description: "The order's number" } },

@@ -20,9 +20,9 @@ const connectionList = z.object({
 });
 type Connection = z.infer<typeof connectionList>["items"][number];
 
-const mcpSettings = z.looseObject({
-  providers: z.looseObject({ scripting: z.boolean().optional() }),
-  scripting: z.looseObject({ endpoints: z.array(z.unknown()) }),
+const mcpSettings = z.object({
+  providers: z.object({ scripting: z.boolean() }),
+  scripting: z.object({ endpoints: z.array(z.unknown()) }),
 });
 
 const withId = z.object({ id: z.string() });
@@ -85,7 +85,7 @@ export class Installer {
     return {
       script_id: id,
       endpoint: binding ? await this.bind(id, binding) : null,
-      tool: tool ? await this.declare(tool) : null,
+      tool: tool ? await this.declare(id, tool) : null,
     };
   }
 
@@ -142,25 +142,13 @@ export class Installer {
     this.notes.push(`Put the sender's signing secret in "${name}", which holds a random one now.`);
   }
 
-  private async declare(tool: NonNullable<Template["tool"]>): Promise<string> {
+  private async declare(id: string, tool: NonNullable<Template["tool"]>): Promise<string> {
     const name = this.isRenamed() ? this.name.replace(/\W/g, "_").replace(/^\d/, "_") : tool.name;
-    const settings = mcpSettings.parse(await this.call("GET /admin/settings/mcp"));
-    const { endpoints } = settings.scripting;
+    const { providers, scripting } = mcpSettings.parse(await this.call("GET /admin/settings/mcp"));
     // Turning the provider on would also publish whatever else has been declared and left off.
-    const enabled = settings.providers.scripting || endpoints.length === 0;
-    if (!enabled) this.notes.push("Declared tools are off: turn them on under Settings, MCP.");
-    const declaration = {
-      ...tool,
-      name,
-      project: this.choice.project,
-      function: `${this.name}.${tool.function}`,
-      readOnly: true,
-    };
-    await this.call("PUT /admin/settings/mcp", {
-      ...settings,
-      providers: { ...settings.providers, scripting: enabled },
-      scripting: { ...settings.scripting, endpoints: [...endpoints, declaration] },
-    });
+    const enable_provider = providers.scripting || scripting.endpoints.length === 0;
+    if (!enable_provider) this.notes.push("Declared tools are off: turn them on in the settings.");
+    await this.call("POST /portal/scripts/{id}/tools", { id, ...tool, name, enable_provider });
     return name;
   }
 

@@ -1,0 +1,164 @@
+import { createHmac } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { afterAll, expect, test } from "vitest";
+import { passBotCheck, publish } from "@/lib/testing/endpoints";
+import { addUser } from "@/lib/testing/identity";
+import { bareCaller } from "@/lib/testing/mcp-client";
+import { startPortico } from "@/lib/testing/portico";
+import { startMailbox } from "@/lib/testing/smtp";
+
+const portico = await startPortico();
+const mailbox = await startMailbox();
+afterAll(() => mailbox.stop());
+
+const install = (template: string, choice = {}, key?: string) =>
+  portico.ok("POST", `/portal/templates/${template}/install`, choice, { key });
+const withKey = (path: string) =>
+  portico.fetch(path, { headers: { "x-api-key": portico.adminKey } });
+const local = async (sql: string, write = false) =>
+  (await portico.ok("POST", "/admin/connections/local/sql", { sql, write })).rows;
+
+test("the order lookup answers from its table", async () => {
+  expect(await install("orders")).toMatchObject({
+    script_name: "order-lookup",
+    endpoint: "orders",
+  });
+  const order = await (await withKey("/endpoints/orders/42")).json();
+  expect(order).toMatchObject({ id: 42, status: "shipped", total: 133.5 });
+  expect((await withKey("/endpoints/orders/999")).status).toBe(404);
+  expect((await withKey("/endpoints/orders/1%20OR%201=1")).status).toBe(400);
+});
+
+test("the feed gives every order once", async () => {
+  await install("feed");
+  const ids = [];
+  for (let after = 0, more = true; more;) {
+    const page = await (await withKey(`/endpoints/order-feed?after=${after}`)).json();
+    ids.push(...page.orders.map((order: any) => order.id));
+    [after, more] = [page.next, page.orders.length > 0];
+  }
+  expect(ids).toEqual(Array.from({ length: 50 }, (_, n) => n + 1));
+});
+
+test("the contact form is stored, and reaches a mailbox with its sender as Reply-To", async () => {
+  await portico.ok("PUT", "/admin/settings/bot-check", { difficulty: 8 });
+  await portico.ok("PUT", "/admin/connections/mail", mailbox.connection);
+  await install("contact");
+  const send = async (fields: Record<string, string>) => {
+    const headers = { "x-bot-check": await passBotCheck(portico, "contact") };
+    const body = new URLSearchParams(fields);
+    return (await portico.fetch("/endpoints/contact", { method: "POST", headers, body })).status;
+  };
+  const [email, message] = ["zoe@example.org", "It's <b>late</b>.\nCall me."];
+  expect(await send({ email: `${email}\r\nBcc: other@example.org`, message })).toBe(400);
+  expect(await send({ email })).toBe(400);
+  expect(await send({ name: "Zoë\r\nBcc: x", email, message })).toBe(201);
+
+  expect(await local("SELECT email, message FROM contact_messages")).toEqual([[email, message]]);
+  expect(mailbox.messages).toMatchObject([
+    {
+      recipients: ["admin@example.com"],
+      replyTo: email,
+      subject: "Contact form: Zoë Bcc: x",
+      text: message,
+    },
+  ]);
+  await portico.ok("DELETE", "/admin/connections/mail");
+});
+
+test("the Stripe receiver writes one row however often an event is delivered", async () => {
+  expect((await install("stripe")).notes).toEqual([expect.stringContaining("stripe-webhook")]);
+  const secret = { value: "whsec_from_stripe", allow_connections: ["webhook"] };
+  await portico.ok("PUT", "/admin/secrets/stripe-webhook", secret);
+  const body = '{"id": "evt_1", "type": "charge.succeeded", "data": {"amount": 1200}}';
+  const time = Math.floor(Date.now() / 1000);
+  const digest = createHmac("sha256", secret.value).update(`${time}.${body}`).digest("hex");
+  const headers = {
+    "stripe-signature": `t=${time},v1=${digest}`,
+    "content-type": "application/json",
+  };
+  const deliver = async () =>
+    (await portico.fetch("/endpoints/stripe", { method: "POST", headers, body })).json();
+
+  const answers = await Promise.all(Array.from({ length: 10 }, deliver));
+  expect(answers.map((answer) => answer.duplicate).toSorted()).toEqual([
+    false,
+    ...Array(9).fill(true),
+  ]);
+  const stored = await local(
+    "SELECT id, payload -> 'data' ->> 'amount' AS amount FROM stripe_events",
+  );
+  expect(stored).toEqual([["evt_1", "1200"]]);
+});
+
+test("the MCP tool is served", async () => {
+  expect((await install("order-status")).tool).toBe("order_status");
+  const agent = bareCaller(portico.url, portico.adminKey);
+  expect(await agent.json("order_status", { order_id: 42 })).toMatchObject({ status: "shipped" });
+  expect(await agent.refusal("order_status", { order_id: 999 })).toContain("There is no order 999");
+});
+
+test("the daily report is scheduled, and its run exports a CSV", async () => {
+  const api = `/portal/scripts/${(await install("daily-report")).script_id}`;
+  const schedule = await portico.ok("GET", `${api}/schedule`);
+  expect(schedule).toMatchObject({ cron: "0 7 * * *", enabled: true });
+  const run = await portico.ok("POST", `${api}/runs`, { wait_seconds: 30 });
+  expect(run).toMatchObject({ status: "succeeded", result: { orders: 12 } });
+  const { text } = await portico.api("GET", `${api}/outputs/daily-orders`);
+  expect(text).toMatch(/^\uFEFF?status,orders,total\r?\ndelivered,4,/);
+});
+
+test("each can be installed again under another name, and its sample request works", async () => {
+  const { items } = await portico.ok("GET", "/portal/templates");
+  expect(items.map((item: any) => item.kind)).toEqual([
+    ...["lookup", "form", "webhook", "feed", "tool", "report"],
+  ]);
+  for (const { template } of items) {
+    const made = await install(template, { name: `My.${template}` });
+    const api = `/portal/scripts/${made.script_id}`;
+    expect((await portico.ok("POST", `${api}/validate`, {})).findings, template).toEqual([]);
+    if (!made.endpoint) {
+      expect((await portico.ok("POST", `${api}/dry-run`, {})).error, template).toBeNull();
+      continue;
+    }
+    expect(made.endpoint).toBe(`my-${template}`);
+    const sent = await portico.ok("POST", `${api}/console`, {
+      target: "live",
+      ...made.sample_request,
+    });
+    expect(sent.response.status, template).toBeLessThan(300);
+  }
+  expect(await local("SELECT count(*) FROM orders")).toEqual([["50"]]);
+});
+
+test("an installation that cannot finish leaves no script behind", async () => {
+  const answer = await portico.api("POST", "/portal/templates/orders/install", { project: "two" });
+  expect([answer.status, answer.text.includes("/endpoints/orders")]).toEqual([409, true]);
+  expect((await portico.ok("GET", "/portal/scripts?project=two")).items).toEqual([]);
+});
+
+test("an author gets the script, and nothing is published", async () => {
+  const { key } = await addUser(portico, ["author"]);
+  const made = await install("contact", { name: "mine" }, key);
+  expect(made).toMatchObject({ endpoint: null, notes: [expect.stringContaining("administrator")] });
+  expect((await portico.api("GET", `/portal/scripts/${made.script_id}/endpoint`)).status).toBe(404);
+});
+
+test("the examples in the docs work", async () => {
+  const blocks = (file: string, pattern: RegExp) => [
+    ...readFileSync(file, "utf8").matchAll(pattern),
+  ];
+  const [[, source]] = blocks("docs/endpoints.md", /```python\n(.*?)```/gs);
+  const { id } = await publish(portico, source);
+  const send = async (file: string) => {
+    const requests = blocks(file, /```http\n(\w+) \/api\/v1(\S+)\n(.*?)```/gs);
+    for (const [, method, path, body] of requests)
+      await portico.ok(method, path.replace("{id}", id), body);
+    return requests.length;
+  };
+  expect(await send("docs/endpoints.md")).toBe(1);
+  expect(await (await withKey("/endpoints/status/42")).json()).toEqual({ status: "shipped" });
+  expect(await send("docs/bot-checks.md")).toBe(5);
+  expect((await portico.ok("GET", "/admin/settings/bot-check")).problems).toEqual([]);
+  expect((await portico.fetch("/endpoints/github", { method: "POST" })).status).toBe(401);
+});
