@@ -103,7 +103,7 @@ describe("proof of work", () => {
     expect(await form.outcome()).toBe("403 missing_answer");
   });
 
-  test("an answer survives an empty bucket and a bad body", async () => {
+  test("an answer survives an empty bucket and a body that is too large", async () => {
     const form = await publicForm({ rate_limit: 1, max_body_bytes: 10 });
     const first = await form.solve();
     clock.advance(60_000);
@@ -111,10 +111,21 @@ describe("proof of work", () => {
     expect(await form.outcome(first)).toBe("200");
     expect(await form.outcome(second)).toBe("429 rate_limit");
     clock.advance(60_000);
-    const headers = { "content-type": "application/json" };
-    expect(await form.outcome(second, { body: "{", headers })).toBe("400 malformed_body");
     expect(await form.outcome(second, { body: "x".repeat(11) })).toBe("413 body_too_large");
     expect(await form.outcome(second)).toBe("200");
+  });
+
+  test("a body that must be parsed to be refused costs an answer, or else a share", async () => {
+    const form = await publicForm({ rate_limit: 2 });
+    const malformed = { body: "{", headers: { "content-type": "application/json" } };
+    const answer = await form.solve();
+    expect(await form.outcome(answer, malformed)).toBe("400 malformed_body");
+    expect(await form.outcome(answer, malformed)).toBe("403 reused_answer");
+
+    await configure({ provider: "none", allow_public_without_check: true });
+    const statuses = [];
+    for (let sent = 0; sent < 3; sent++) statuses.push((await form.send("", malformed)).status);
+    expect(statuses).toEqual([400, 400, 429]);
   });
 
   test("challenges have their own bucket and the endpoint's CORS rules", async () => {

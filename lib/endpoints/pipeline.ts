@@ -4,10 +4,9 @@ import type { Actor } from "@/lib/base/actor";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/http/records";
 import type { Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import type { FrontDoor, Visit } from "./front-door";
-import { authenticate, type AuthParts, type Credentials } from "./stages/authenticate";
+import { authenticate, type AuthParts } from "./stages/authenticate";
 import { parseBody, receiveBody } from "./stages/body";
 import { execute, type Execution } from "./stages/execute";
-import type { Received } from "./stages/handler-request";
 import type { Recorder } from "./stages/record";
 import { matchPath, MOUNT, splitPath } from "./stages/route";
 
@@ -32,8 +31,8 @@ function runnableVersion(script: Script | null): ScriptVersion {
 
 /**
  * Takes a request to its handler. The order is what keeps one caller from costing the others:
- * every check that can refuse for free comes before the endpoint's `rate_limit` is spent, and a
- * bot-check answer is used up last of all.
+ * every cheap check comes before the endpoint's `rate_limit` is spent and a bot-check answer is
+ * used up, and the costly work of inflating and parsing a body comes after.
  */
 export class Pipeline {
   readonly route: Route = {
@@ -60,51 +59,33 @@ export class Pipeline {
     const parameters = matchPath(template, rest);
     limits.checkRequest(binding, clock.now());
     const arrival = { request, foreignOrigin, operator: operator?.actor };
-    const credentials = await authenticate(this.parts, binding, arrival);
-    if (credentials.actor) limits.spendCaller(binding, credentials.actor, clock.now());
+    const { caller, actor, ticket, checkBody } = await authenticate(this.parts, binding, arrival);
+    if (actor) limits.spendCaller(binding, actor, clock.now());
 
     const sent = await receiveBody(request, binding.max_body_bytes);
-    credentials.checkBody?.(sent);
-    const content = await parseBody(sent, request.headers, binding.max_body_bytes);
-    const received: Received = { request, parameters, content, caller: credentials.caller };
-
+    checkBody?.(sent);
     const version = runnableVersion(await scripts.get(binding.scriptId));
     if (!audit.hasRoom()) throw new Refusal("overloaded", "The audit log is behind.", 1);
-    const startedAt = performance.now();
-    const execution = await this.admit(visit, credentials, () =>
-      execute(scripts, binding, version, received, requestId),
-    );
-    const durationMs = performance.now() - startedAt;
-    await recorder.handled({
-      binding,
-      version,
-      requestId,
-      received,
-      execution,
-      durationMs,
-      operator: operator?.actor,
-    });
-    operator?.onExecuted(execution);
-    return execution.response;
-  }
-
-  /** Spends the request's share, and gives it back if the request reaches no handler after all. */
-  private async admit(
-    { endpoint: { binding, limits } }: Visit,
-    { ticket, actor }: Credentials,
-    run: () => Promise<Execution>,
-  ): Promise<Execution> {
-    const { clock } = this.parts;
     if (ticket?.confirm) {
       limits.spendProviderCall(binding, clock.now());
       await ticket.confirm();
     }
+
     limits.spendRequest(binding, clock.now());
     try {
       if (ticket) await ticket.redeem();
-      return await run();
+      const startedAt = performance.now();
+      const content = await parseBody(sent, request.headers, binding.max_body_bytes);
+      const received = { request, parameters, content, caller };
+      const execution = await execute(scripts, binding, version, received, requestId);
+      const durationMs = performance.now() - startedAt;
+      const handled = { binding, version, requestId, received, execution, durationMs };
+      await recorder.handled(handled, operator?.actor);
+      operator?.onExecuted(execution);
+      return execution.response;
     } catch (error) {
-      limits.refund(actor);
+      // For a request that had nothing to prove, its share is the only limit on what it can cost.
+      if (caller || ticket) limits.refundRequest();
       throw error;
     }
   }

@@ -12,7 +12,7 @@ import { type Binding, holdsAllowedRole, needsBotCheck, type SignatureSettings }
 import { signatureCheck } from "../signatures";
 
 /** What a request's headers prove, and what is left to check once its body is in. */
-export interface Credentials {
+interface Credentials {
   /** `req["caller"]`. */
   caller: DataRecord | null;
   actor?: Actor;

@@ -33,9 +33,8 @@ export class Limits {
   }
 
   /** For a request that was admitted, and then reached no handler after all. */
-  refund(actor: Actor | undefined): void {
+  refundRequest(): void {
     this.requests.refund();
-    if (actor) this.bucketOf(actor).refund();
   }
 
   spendChallenge({ rate_limit }: Binding, now: number): void {

@@ -20,7 +20,6 @@ interface Handled {
   received: Received;
   execution: Execution;
   durationMs: number;
-  operator: Actor | undefined;
 }
 
 /** Leaves each request's traces: its metrics, rollups, audit row, and kept failure or refusal. */
@@ -64,7 +63,7 @@ export class Recorder {
   }
 
   /** For a failure there is something to await: its being kept. */
-  handled(handled: Handled): Promise<void> | undefined {
+  handled(handled: Handled, operator: Actor | undefined): Promise<void> | undefined {
     const { binding, version, requestId, received, execution, durationMs } = handled;
     const { endpoint, scriptId } = binding;
     const { error, response } = execution;
@@ -73,7 +72,7 @@ export class Recorder {
     this.durations.observe({ endpoint }, durationMs / 1000);
     const failed = error !== undefined;
     this.activity.traffic.count({ scriptId, source: "endpoint", status, durationMs, failed });
-    this.writeAuditRow(handled);
+    this.writeAuditRow(handled, operator);
     if (!error) return undefined;
     return this.activity.failures.keep({
       source: "endpoint",
@@ -87,7 +86,7 @@ export class Recorder {
     });
   }
 
-  private writeAuditRow(handled: Handled): void {
+  private writeAuditRow(handled: Handled, operator: Actor | undefined): void {
     const { binding, version, received, execution } = handled;
     const { status } = execution.response;
     this.audit.record({
@@ -108,7 +107,7 @@ export class Recorder {
         status,
         auth_mode: binding.auth_mode,
         caller: received.caller,
-        console_user: handled.operator?.email,
+        console_user: operator?.email,
       },
     });
   }
