@@ -1,0 +1,176 @@
+"use client";
+import { RefreshCw } from "lucide-react";
+import type { ReactNode } from "react";
+import { useForm } from "react-hook-form";
+import type { Output } from "@/components/api/client";
+import { formatJson } from "@/components/api/exact-json";
+import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { describeAuthority } from "@/components/scripts/authority";
+import { Button } from "@/components/ui/button";
+import { CancelButton, Dialog } from "@/components/ui/dialog";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { NumberField, SelectField, SwitchField, TagsField, TextareaField, TextField } from "@/components/ui/form-fields";
+import { Notice } from "@/components/ui/notice";
+import { EmptyState, QueryView } from "@/components/ui/states";
+import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import { JsonField, parseObject } from "./json-field";
+
+type ScriptTools = Output<"GET /portal/scripts/{id}/tools">;
+type Candidate = ScriptTools["functions"][number];
+
+interface Values {
+  function: string;
+  name: string;
+  description: string;
+  input_schema: string;
+  read_only: boolean;
+  discoverable: boolean;
+  keywords: string[];
+  provider_id: string;
+  timeout_seconds: number | null;
+}
+
+interface ToolDialogProps {
+  scriptId: string;
+  /** The declaration to change. Without one, a new tool is published. */
+  tool?: DeclarationStatus;
+  /** The function that a new tool starts from. */
+  functionName?: string;
+  onClose(): void;
+}
+
+export function functionNameOf(tool: DeclarationStatus): string {
+  return tool.function?.split(".").at(-1) ?? "";
+}
+
+function readFrom({ name, doc, input_schema }: Candidate): Pick<Values, "name" | "description" | "input_schema"> {
+  // A docstring's later paragraphs describe the arguments, and are in the schema already.
+  const description = doc?.split(/\n\s*(?:Args:|:param )/)[0]?.trim() ?? "";
+  return { name, description, input_schema: formatJson(input_schema) };
+}
+
+function valuesOf(tool: DeclarationStatus): Values {
+  return {
+    function: functionNameOf(tool),
+    name: tool.name,
+    description: tool.description ?? "",
+    input_schema: tool.inputSchema ? formatJson(tool.inputSchema) : "",
+    read_only: tool.readOnly,
+    discoverable: tool.discoverable,
+    keywords: tool.keywords,
+    provider_id: tool.providerId === tool.project ? "" : (tool.providerId ?? ""),
+    timeout_seconds: tool.timeoutSeconds,
+  };
+}
+
+function startingValues(candidate: Candidate): Values {
+  const settings = { read_only: false, discoverable: false, keywords: [], provider_id: "", timeout_seconds: null };
+  return { function: candidate.name, ...readFrom(candidate), ...settings };
+}
+
+export function ToolDialog(props: ToolDialogProps): ReactNode {
+  const { scriptId: id, tool, functionName, onClose } = props;
+  const { data: script } = useApiQuery("GET /portal/scripts/{id}", { id });
+  const tools = useApiQuery("GET /portal/scripts/{id}/tools", { id });
+  return (
+    <Dialog
+      size="lg"
+      title={tool ? `Edit ${tool.name}` : "Publish a tool"}
+      description={script && `Calls will run ${script.name} with the roles of ${describeAuthority(script.runs_as)}.`}
+      onClose={onClose}
+    >
+      <QueryView query={tools}>
+        {(offer) => {
+          const first = offer.functions.find(({ name }) => name === functionName) ?? offer.functions[0];
+          const values = tool ? valuesOf(tool) : first && startingValues(first);
+          if (values) return <ToolForm {...props} offer={offer} values={values} />;
+          return <EmptyState title="This script has no function to publish" />;
+        }}
+      </QueryView>
+    </Dialog>
+  );
+}
+
+function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values }): ReactNode {
+  const { scriptId, tool, offer, values, onClose } = props;
+  const form = useForm({ defaultValues: values });
+  const publish = useApiMutation("POST /portal/scripts/{id}/tools", {
+    success: tool ? "The tool is saved" : "The tool is published",
+    onSuccess: onClose,
+  });
+  const turnsOn = !tool && !offer.enabled;
+  const [chosenName, discoverable] = form.watch(["function", "discoverable"]);
+  const chosen = offer.functions.find(({ name }) => name === chosenName);
+  const functions = new Set([...offer.functions.map(({ name }) => name), values.function]);
+
+  /** What has not been typed over follows the function. */
+  function follow(functionName: string): void {
+    const candidate = offer.functions.find(({ name }) => name === functionName);
+    if (!candidate || tool) return;
+    for (const [field, defaultValue] of Object.entries(readFrom(candidate))) {
+      const name = field as "name" | "description" | "input_schema";
+      if (!form.getFieldState(name).isDirty) form.resetField(name, { defaultValue });
+    }
+  }
+
+  const submit = ({ input_schema, provider_id, ...fields }: Values): Promise<unknown> =>
+    publish.mutateAsync({
+      ...fields,
+      id: scriptId,
+      input_schema: parseObject(input_schema),
+      provider_id: provider_id || undefined,
+      replaces: tool?.name,
+      enable_provider: turnsOn,
+    });
+
+  const actions = (
+    <>
+      <CancelButton />
+      <SubmitButton>{tool ? "Save" : turnsOn ? "Turn on and publish" : "Publish"}</SubmitButton>
+    </>
+  );
+  return (
+    <Form form={form} onSubmit={submit} actions={actions}>
+      <div className="grid gap-4 sm:grid-cols-2">
+        <SelectField
+          name="function"
+          label="Function"
+          options={[...functions]}
+          rules={{ onChange: () => follow(form.getValues("function")) }}
+        />
+        <TextField mono required name="name" label="Tool name" />
+      </div>
+      <TextareaField
+        required
+        rows={2}
+        name="description"
+        label="Description"
+        hint="Say what it returns and whether it changes anything. An agent has nothing else to go by."
+      />
+      <div className="grid gap-x-4 gap-y-3 sm:grid-cols-2">
+        <div className="flex flex-col items-start gap-2 *:first:w-full">
+          <JsonField
+            optional
+            rows={11}
+            name="input_schema"
+            label="Input schema"
+            hint="Arguments that it does not list are refused. With none, any that the function takes are accepted."
+          />
+          {chosen && (
+            <Button size="sm" icon={RefreshCw} onClick={() => form.setValue("input_schema", formatJson(chosen.input_schema))}>
+              Read from the signature
+            </Button>
+          )}
+        </div>
+        <div className="flex flex-col gap-4">
+          <SwitchField name="read_only" label="Read-only" hint="A write from inside it is refused, and it runs on a read-only server." />
+          <SwitchField name="discoverable" label="Discoverable" hint="Left out of the tool list, and found with tool_search." />
+          {discoverable && <TagsField optional name="keywords" label="Keywords" />}
+          <NumberField optional name="timeout_seconds" label="Time limit in seconds" placeholder="30" min={1} />
+          <TextField optional mono name="provider_id" label="Provider id" hint="Personas match it as provider:name. Default: the project." />
+        </div>
+      </div>
+      {turnsOn && <Notice tone="warning">Declared tools are off. Publishing turns them on, with any that were declared before.</Notice>}
+    </Form>
+  );
+}

@@ -1,0 +1,132 @@
+"use client";
+import { Plug } from "lucide-react";
+import Link from "next/link";
+import { type ReactNode, useState } from "react";
+import type { Output } from "@/components/api/client";
+import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { TrafficCard } from "@/components/charts/traffic-card";
+import { RecentFailuresCard } from "@/components/failures/recent-failures-card";
+import { useScript } from "@/components/scripts/script-context";
+import { useMe } from "@/components/shell/session";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { Notice } from "@/components/ui/notice";
+import { PageBody } from "@/components/ui/page";
+import { EmptyState, QueryView } from "@/components/ui/states";
+import { type Column, Table } from "@/components/ui/table";
+import { ConnectCard } from "./connect-card";
+import { functionNameOf, ToolDialog } from "./tool-dialog";
+import { ToolsTable } from "./tools-table";
+
+type ScriptTools = Output<"GET /portal/scripts/{id}/tools">;
+type Candidate = ScriptTools["functions"][number];
+
+export function ToolsPage(): ReactNode {
+  const { id } = useScript();
+  return (
+    <QueryView query={useApiQuery("GET /portal/scripts/{id}/tools", { id })}>
+      {(offer) => (offer.tools.length + offer.functions.length > 0 ? <Tools offer={offer} /> : <NoFunctions />)}
+    </QueryView>
+  );
+}
+
+function NoFunctions(): ReactNode {
+  const { id } = useScript();
+  const edit = (
+    <Button asChild>
+      <Link href={`/automations/${id}`}>Open the editor</Link>
+    </Button>
+  );
+  return (
+    <EmptyState icon={Plug} title="This script has no function to publish" className="mt-10" action={edit}>
+      Define a function and save. Its parameters become the tool's arguments, and its docstring the description.
+    </EmptyState>
+  );
+}
+
+function Warnings({ offer }: { offer: ScriptTools }): ReactNode {
+  const { status } = useScript();
+  const { isAdmin } = useMe();
+  const settings = isAdmin && (
+    <Link href="/admin/settings/mcp" className="link">
+      MCP settings
+    </Link>
+  );
+  return (
+    <>
+      {!offer.enabled && (
+        <Notice tone="warning" action={settings}>
+          Declared tools are turned off, so no agent can call these.
+        </Notice>
+      )}
+      {status !== "active" && <Notice tone="warning">The script is {status}, so its tools are refused.</Notice>}
+      {offer.warnings.map(({ line, message }) => (
+        <Notice key={`${line} ${message}`} tone="warning">
+          Line {line}: {message}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+function Tools({ offer }: { offer: ScriptTools }): ReactNode {
+  const { id } = useScript();
+  const [publishing, setPublishing] = useState<string>();
+  const remove = useApiMutation("DELETE /portal/scripts/{id}/tools/{name}", { success: "The tool is removed" });
+  const published = offer.tools.map(functionNameOf);
+  const others = offer.functions.filter(({ name }) => !published.includes(name));
+  const hasTools = offer.tools.length > 0;
+  return (
+    <PageBody narrow={!hasTools}>
+      {hasTools && <Warnings offer={offer} />}
+      {hasTools && (
+        <Card flush title="Published tools">
+          <ToolsTable tools={offer.tools} onRemove={({ name }) => remove.mutateAsync({ id, name })} />
+        </Card>
+      )}
+      {others.length > 0 && <FunctionsCard functions={others} onPublish={setPublishing} />}
+      {hasTools && (
+        <>
+          <TrafficCard scriptId={id} source="tool" />
+          <RecentFailuresCard scriptId={id} source="tool" />
+          <ConnectCard url={offer.url} />
+        </>
+      )}
+      {publishing && <ToolDialog scriptId={id} functionName={publishing} onClose={() => setPublishing(undefined)} />}
+    </PageBody>
+  );
+}
+
+function FunctionsCard(props: { functions: Candidate[]; onPublish(name: string): void }): ReactNode {
+  const { isAdmin } = useMe();
+  const columns: Column<Candidate>[] = [
+    {
+      header: "Function",
+      className: "w-full",
+      cell: ({ name, doc, input_schema }) => (
+        <div className="py-1.5 wrap-anywhere">
+          <code>
+            {name}({Object.keys(input_schema.properties as object).join(", ")})
+          </code>
+          <p className="line-clamp-1 text-xs text-muted">{doc?.split("\n")[0]}</p>
+        </div>
+      ),
+    },
+    {
+      header: "Actions",
+      hideHeader: true,
+      cell: ({ name }) =>
+        isAdmin && (
+          <Button size="sm" aria-label={`Publish ${name}`} onClick={() => props.onPublish(name)}>
+            Publish
+          </Button>
+        ),
+    },
+  ];
+  const who = isAdmin ? "Publish one" : "An administrator can publish one";
+  return (
+    <Card flush title="Functions" description={`${who} as an MCP tool, and agents can call it at once.`}>
+      <Table label="Functions that are not published" columns={columns} rows={props.functions} rowKey={({ name }) => name} />
+    </Card>
+  );
+}

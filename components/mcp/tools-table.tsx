@@ -1,0 +1,97 @@
+"use client";
+import { Pencil, Play, Trash2 } from "lucide-react";
+import Link from "next/link";
+import { type ReactNode, useState } from "react";
+import { useMe } from "@/components/shell/session";
+import { Badge } from "@/components/ui/badge";
+import { IconButton } from "@/components/ui/button";
+import { ConfirmDialog } from "@/components/ui/confirm";
+import { type Column, Table } from "@/components/ui/table";
+import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import { functionNameOf, ToolDialog } from "./tool-dialog";
+import { TryDialog } from "./try-dialog";
+
+interface ToolsTableProps {
+  tools: DeclarationStatus[];
+  /** Names each tool's script, for a list that spans scripts. */
+  withScripts?: boolean;
+  onRemove(tool: DeclarationStatus): Promise<unknown>;
+}
+
+function nameOf({ name }: DeclarationStatus): string {
+  return name || "(no name)";
+}
+
+function Summary({ tool }: { tool: DeclarationStatus }): ReactNode {
+  return (
+    <div className="flex flex-col gap-0.5 py-1.5 wrap-anywhere">
+      <div className="flex flex-wrap items-center gap-1.5">
+        <code className="font-medium">{nameOf(tool)}</code>
+        {tool.refused && <Badge tone="danger">Refused</Badge>}
+        {!tool.refused && !tool.registered && <Badge tone="warning">Off</Badge>}
+        {!tool.refused && <Badge tone={tool.readOnly ? "neutral" : "info"}>{tool.readOnly ? "Read-only" : "May write"}</Badge>}
+        {tool.discoverable && <Badge>Discoverable</Badge>}
+      </div>
+      {tool.refused ? (
+        <p className="text-xs text-danger">{tool.registrationError}</p>
+      ) : (
+        <p className="line-clamp-2 text-xs text-muted">{tool.description}</p>
+      )}
+    </div>
+  );
+}
+
+function FunctionLink({ tool }: { tool: DeclarationStatus }): ReactNode {
+  const path = [tool.project, tool.function].filter(Boolean).join("/");
+  if (!tool.scriptId) return path;
+  return (
+    <Link href={`/automations/${tool.scriptId}/tools`} prefetch={false} className="link">
+      {path}
+    </Link>
+  );
+}
+
+export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): ReactNode {
+  const { isAdmin } = useMe();
+  const [open, setOpen] = useState<{ action: "try" | "edit" | "remove"; tool: DeclarationStatus }>();
+  const close = (): void => setOpen(undefined);
+  const columns: Column<DeclarationStatus>[] = [
+    { header: "Tool", className: "w-full", cell: (tool) => <Summary tool={tool} /> },
+    {
+      header: "Function",
+      hideBelow: "md",
+      className: "max-w-64 truncate font-mono text-xs",
+      cell: (tool) => (withScripts ? <FunctionLink tool={tool} /> : `${functionNameOf(tool)}()`),
+    },
+    {
+      header: "Actions",
+      hideHeader: true,
+      cell: (tool) => (
+        <div className="flex justify-end gap-1">
+          {tool.registered && <IconButton label={`Try ${tool.name}`} icon={Play} onClick={() => setOpen({ action: "try", tool })} />}
+          {isAdmin && tool.scriptId && (
+            <IconButton label={`Edit ${nameOf(tool)}`} icon={Pencil} onClick={() => setOpen({ action: "edit", tool })} />
+          )}
+          {isAdmin && <IconButton label={`Remove ${nameOf(tool)}`} icon={Trash2} onClick={() => setOpen({ action: "remove", tool })} />}
+        </div>
+      ),
+    },
+  ];
+  const scriptId = open?.tool.scriptId;
+  return (
+    <>
+      <Table label="Declared tools" columns={columns} rows={tools} rowKey={({ name }, index) => `${index} ${name}`} />
+      {open?.action === "try" && scriptId && <TryDialog scriptId={scriptId} tool={open.tool} onClose={close} />}
+      {open?.action === "edit" && scriptId && <ToolDialog scriptId={scriptId} tool={open.tool} onClose={close} />}
+      {open?.action === "remove" && (
+        <ConfirmDialog
+          title={`Remove ${nameOf(open.tool)}?`}
+          description="Agents can no longer call it, and its declaration is lost. The function stays."
+          confirmLabel="Remove tool"
+          onConfirm={() => onRemove(open.tool)}
+          onClose={close}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,73 @@
+"use client";
+import { Play } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { useForm } from "react-hook-form";
+import { formatJson, parseExact } from "@/components/api/exact-json";
+import { useApiMutation } from "@/components/api/hooks";
+import { Section } from "@/components/ui/card";
+import { JsonBlock } from "@/components/ui/code";
+import { Dialog } from "@/components/ui/dialog";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { SwitchField } from "@/components/ui/form-fields";
+import { Notice } from "@/components/ui/notice";
+import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import { JsonField, parseObject } from "./json-field";
+
+interface Property {
+  type?: string;
+  default?: unknown;
+  enum?: unknown[];
+}
+
+const BLANKS: Record<string, unknown> = { integer: 0, number: 0, boolean: false, array: [], object: {} };
+
+/** Something to type over: each required argument, and each that has a default. */
+function sampleArguments({ inputSchema }: DeclarationStatus): string {
+  const { properties = {}, required = [] } = (inputSchema ?? {}) as {
+    properties?: Record<string, Property>;
+    required?: string[];
+  };
+  const sample = Object.entries(properties)
+    .filter(([name, property]) => required.includes(name) || property.default !== undefined)
+    .map(([name, property]) => [name, property.default ?? property.enum?.[0] ?? BLANKS[property.type ?? ""] ?? ""]);
+  return formatJson(Object.fromEntries(sample));
+}
+
+export function TryDialog(props: { scriptId: string; tool: DeclarationStatus; onClose(): void }): ReactNode {
+  const { scriptId, tool, onClose } = props;
+  const form = useForm({ defaultValues: { arguments: sampleArguments(tool), dryRun: !tool.readOnly } });
+  const call = useApiMutation("POST /portal/scripts/{id}/tools/{name}/call");
+  const answer = call.data;
+  const failures = (
+    <Link href={`/automations/${scriptId}/failures`} className="link">
+      Failures
+    </Link>
+  );
+  return (
+    <Dialog title={`Try ${tool.name}`} description="This is a real call, made as you and checked as an agent's is." onClose={onClose}>
+      <Form
+        form={form}
+        actions={<SubmitButton icon={Play}>Call</SubmitButton>}
+        onSubmit={({ arguments: text, dryRun }) =>
+          call.mutateAsync({ id: scriptId, name: tool.name, arguments: { ...parseObject(text), ...(dryRun && { dryRun }) } })
+        }
+      >
+        <JsonField name="arguments" label="Arguments" rows={6} />
+        <SwitchField name="dryRun" label="Dry run" hint="Pass every check, and run nothing." />
+      </Form>
+      <div aria-live="polite" className="empty:hidden">
+        {answer?.is_error && (
+          <Notice tone="danger" title="The agent would read" action={answer.text.includes(answer.request_id) && failures}>
+            {answer.text}
+          </Notice>
+        )}
+        {answer?.is_error === false && (
+          <Section title="Result">
+            <JsonBlock label="result" value={parseExact(answer.text)} />
+          </Section>
+        )}
+      </div>
+    </Dialog>
+  );
+}

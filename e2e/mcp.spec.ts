@@ -1,0 +1,179 @@
+import { StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
+import type { Page } from "@playwright/test";
+import { connectClient, GENERATIONS, newClient, textOf, watchToolList } from "@/lib/testing/mcp-client";
+import { memoryOauthProvider } from "@/lib/testing/oauth";
+import { ADMIN, expect, expectAccessible, expectMarkupStaysText, MARKUP, test } from "./harness/test";
+
+const SOURCE = `def quote(sku: str, quantity: int = 1):
+    """Prices an order line. Changes nothing.
+
+    Args:
+        sku: The article's number
+    """
+    if sku == "gone":
+        return {}[sku]
+    return {"sku": sku, "total": quantity * 7}
+
+def restock(sku: str):
+    """Orders more of an article."""
+    return platform.kv.increment(sku)
+`;
+
+test.afterEach(({ portico }) => portico.ok("PUT", "/admin/settings/mcp", {}));
+
+async function publishQuote(page: Page, scriptId: string, name: string) {
+  await page.goto(`/automations/${scriptId}/tools`);
+  await page.getByRole("button", { name: "Publish quote" }).click();
+  const dialog = page.getByRole("dialog");
+  await expect(dialog.getByLabel("Description")).toHaveValue("Prices an order line. Changes nothing.");
+  await expect(dialog.getByLabel("Input schema")).toHaveValue(/The article's number/);
+  await dialog.getByLabel("Tool name").fill(name);
+  await dialog.getByRole("switch", { name: "Read-only" }).click();
+  await dialog.getByRole("button", { name: "Turn on and publish" }).click();
+  await expect(page.getByRole("table", { name: "Declared tools" })).toContainText(name);
+}
+
+/** Starts the SDK's sign-in, and gives the address that it would open in a browser. */
+async function beginSignIn(url: string, generation: (typeof GENERATIONS)[number], appName: string) {
+  // Any page on loopback will do as the app's own.
+  const { provider, kept } = memoryOauthProvider(`${url}/health`, appName);
+  const transport = () => new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { authProvider: provider });
+  const first = transport();
+  await expect(newClient(generation).connect(first)).rejects.toThrow(UnauthorizedError);
+  return {
+    address: String(kept.authorizationUrl),
+    async finish(returnedTo: string) {
+      await first.finishAuth(new URL(returnedTo).searchParams);
+      const client = newClient(generation);
+      await client.connect(transport());
+      return client;
+    },
+  };
+}
+
+for (const generation of GENERATIONS) {
+  const suffix = generation.slice(0, 4);
+
+  test(`a client on ${generation} uses a tool that was just published, by key and by OAuth`, async ({ page, portico }) => {
+    const script = await portico.ok("POST", "/portal/scripts", { name: `prices-${suffix}`, language: "python", source: SOURCE });
+    const byKey = await connectClient(portico.url, generation, portico.adminKey);
+    const heard = await watchToolList(byKey, generation);
+
+    const signIn = await beginSignIn(portico.url, generation, `Agent ${suffix}`);
+    await page.goto(signIn.address);
+    await page.getByLabel("Email").fill(ADMIN.email);
+    await page.getByLabel("Password").fill(ADMIN.password);
+    await page.getByRole("button", { name: "Sign in" }).click();
+    await expect(page.getByRole("heading", { name: `Connect Agent ${suffix}?` })).toBeVisible();
+
+    const name = `quote_${suffix}`;
+    await publishQuote(page, script.id, name);
+    await expect.poll(() => heard.count).toBeGreaterThan(0);
+
+    await page.goto(signIn.address);
+    await page.getByRole("radio", { name: "Tools that I choose" }).check();
+    await page.getByRole("checkbox", { name: /^manage_script/ }).check();
+    await expectAccessible(page);
+    await page.getByRole("button", { name: "Allow" }).click();
+    await page.waitForURL("**/health?*");
+    const byOauth = await signIn.finish(page.url());
+    expect((await byOauth.listTools()).tools.map((tool) => tool.name)).toEqual(["manage_script", name]);
+
+    for (const [means, client] of Object.entries({ key: byKey, oauth: byOauth })) {
+      expect((await client.listTools()).tools.map((tool) => tool.name)).toContain(name);
+      const priced = await client.callTool({ name, arguments: { sku: "A1", quantity: 6 } });
+      expect(priced.structuredContent).toEqual({ sku: "A1", total: 42 });
+
+      const endpoint = `by-${means}-${suffix}`;
+      const manage = async (args: Record<string, unknown>) =>
+        JSON.parse(textOf(await client.callTool({ name: "manage_script", arguments: { name: endpoint, ...args } })));
+      await manage({ command: "create", source: 'def handle(req):\n    return {"body": "hello"}\n' });
+      const { url } = await manage({ command: "endpoint_set", endpoint, auth_mode: "signed_in" });
+      expect(await (await fetch(url, { headers: { "x-api-key": portico.adminKey } })).text()).toBe("hello");
+    }
+
+    await page.goto("/connected-apps");
+    await page.getByRole("button", { name: `Revoke Agent ${suffix}` }).click();
+    await page.getByRole("alertdialog").getByRole("button", { name: "Revoke" }).click();
+    await expect(page.getByText("No app is connected")).toBeVisible();
+    await expect(byOauth.callTool({ name, arguments: { sku: "A1" } })).rejects.toThrow();
+    await Promise.all([byKey.close(), byOauth.close()]);
+  });
+}
+
+test("an app's name stays text, and it can be denied", async ({ admin, portico }) => {
+  await admin.goto((await beginSignIn(portico.url, "2025", MARKUP)).address);
+  await expectMarkupStaysText(admin);
+  await admin.getByRole("button", { name: "Deny" }).click();
+  await admin.waitForURL("**/health?error=access_denied*");
+  await admin.goto("/oauth/consent?client_id=unknown");
+  await expect(admin.getByRole("heading", { name: "This app cannot connect" })).toBeVisible();
+});
+
+test("a tool is tried, and its failure is kept beside it", async ({ admin, portico }) => {
+  const script = await portico.ok("POST", "/portal/scripts", { name: "tried", language: "python", source: SOURCE });
+  await publishQuote(admin, script.id, "tried_quote");
+  await admin.getByRole("button", { name: "Try tried_quote" }).click();
+  const dialog = admin.getByRole("dialog");
+  const call = async (args: string) => {
+    await dialog.getByLabel("Arguments").fill(args);
+    await dialog.getByRole("button", { name: "Call" }).click();
+  };
+  await call('{"sku": "A1", "quantity": 9007199254740993}');
+  await expect(dialog).toContainText("63050394783186951");
+  await expectAccessible(admin);
+  await call("{}");
+  await expect(dialog).toContainText("sku is required");
+  await call('{"sku": "gone"}');
+  await expect(dialog).toContainText("tried_quote failed");
+  await admin.keyboard.press("Escape");
+  await expect(admin.getByRole("table", { name: "Recent failures" })).toContainText("gone");
+  await expectAccessible(admin);
+});
+
+test("the settings are changed by form and as JSON, and refusals are shown", async ({ admin, portico }) => {
+  await portico.ok("POST", "/portal/scripts", { name: "stock", language: "python", source: SOURCE });
+  const saved = () => portico.ok("GET", "/admin/settings/mcp");
+  const dialog = admin.getByRole("dialog");
+  await admin.goto("/admin/settings/mcp");
+
+  await admin.getByRole("button", { name: "Declare a tool" }).click();
+  await dialog.getByRole("button", { name: "stock" }).click();
+  await dialog.getByLabel("Function").selectOption("restock");
+  await expect(dialog.getByLabel("Description")).toHaveValue("Orders more of an article.");
+  await dialog.getByLabel("Tool name").fill("sql_query");
+  await dialog.getByRole("button", { name: "Turn on and publish" }).click();
+  await expect(dialog.getByLabel("Tool name")).toHaveAccessibleDescription(/built-in tool/);
+  await expectAccessible(admin);
+  await dialog.getByLabel("Tool name").fill("restock");
+  await dialog.getByRole("button", { name: "Turn on and publish" }).click();
+  await expect(admin.getByRole("switch", { name: "Declared tools" })).toBeChecked();
+
+  await admin.getByRole("switch", { name: "Limit mutations" }).click();
+  await admin.getByLabel("Allowed mutations").fill("scripting/default/");
+  await admin.keyboard.press("Enter");
+  await admin.getByRole("button", { name: "Save" }).click();
+  await expect(admin.getByText("The settings are saved")).toBeVisible();
+  const settings = await saved();
+  expect(settings).toMatchObject({
+    mutationAllowlist: ["scripting/default/"],
+    scripting: { endpoints: [{ name: "restock", function: "stock.restock" }] },
+  });
+
+  const broken = { name: "broken", project: "default", function: "stock.absent", description: "d" };
+  const endpoints = [{ ...settings.scripting.endpoints[0], description: MARKUP }, broken];
+  await admin.getByRole("button", { name: "Edit as JSON" }).click();
+  await dialog.getByRole("textbox").fill(JSON.stringify({ ...settings, scripting: { endpoints } }));
+  await portico.ok("PUT", "/admin/settings/mcp", { ...settings, readOnly: true });
+  await dialog.getByRole("button", { name: "Save" }).click();
+  await expect(dialog).toContainText("changed since you opened them");
+  await dialog.getByRole("button", { name: "Save" }).click();
+  await expect(admin.getByRole("row", { name: /broken/ })).toContainText("stock.absent does not exist");
+  await expectMarkupStaysText(admin);
+  await expectAccessible(admin);
+
+  await admin.getByRole("button", { name: "Remove broken" }).click();
+  await admin.getByRole("button", { name: "Remove tool" }).click();
+  await expect(admin.getByRole("row", { name: /broken/ })).toHaveCount(0);
+  expect((await saved()).scripting.endpoints).toEqual([endpoints[0]]);
+});
