@@ -1,3 +1,4 @@
+import net from "node:net";
 import type mysql from "mysql2";
 import { PorticoError } from "@/lib/base/errors";
 import type { SqlDriver, SqlStatement } from "../driver";
@@ -17,6 +18,16 @@ function explain(error: unknown): unknown {
   return new PorticoError("invalid_input", `${message} (error ${errno}, SQLSTATE ${sqlState}).`);
 }
 
+/**
+ * For an IP address `mysql2` names no host to TLS, and Node then checks the certificate against
+ * "localhost". It uses the socket's `_host` first, which it sets by itself only for a name.
+ */
+function openSocket(host: string, port: number): net.Socket {
+  return Object.assign(net.connect({ host, port, noDelay: true, keepAlive: true }), {
+    _host: host,
+  });
+}
+
 export class MysqlDriver implements SqlDriver {
   readonly family = "sql";
   readonly columnsQuery = `
@@ -33,6 +44,7 @@ export class MysqlDriver implements SqlDriver {
     const options: mysql.ConnectionOptions = {
       host,
       port,
+      stream: () => openSocket(host, port),
       database,
       user: username,
       password,
