@@ -6,7 +6,7 @@ import { cn } from "@/components/ui/cn";
 import { formatCount, formatDuration } from "@/components/ui/format";
 import { QueryView } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
-import type { TrafficFigures } from "@/lib/activity/schemas";
+import type { ActivitySource, TrafficFigures } from "@/lib/activity/schemas";
 import { RangePicker, toRange } from "./range-picker";
 import { type Series, SeriesChart } from "./series-chart";
 
@@ -21,14 +21,20 @@ const LATENCY: Series[] = [
   { name: "p95", color: "warning", value: (point) => point.p95_ms },
 ];
 
-/** Requests, errors and latency over all replicas: of one script's endpoint, or of everything. */
-export function TrafficCard({ scriptId }: { scriptId?: string }): ReactNode {
+/** Requests, errors and latency over all replicas: of one script's endpoint or tools, or of everything. */
+export function TrafficCard({
+  scriptId,
+  source = "endpoint",
+}: {
+  scriptId?: string;
+  source?: ActivitySource;
+}): ReactNode {
   const [url, setUrl] = useUrlState({ range: "24h" });
   const range = toRange(url.range);
   const options = { keepPrevious: true, refetchInterval: 10_000 };
   const statistics = useApiQuery(
     scriptId ? "GET /portal/scripts/{id}/statistics" : "GET /portal/statistics",
-    scriptId ? { id: scriptId, range, source: "endpoint" } : { range },
+    scriptId ? { id: scriptId, range, source } : { range },
     options,
   );
   return (

@@ -8,7 +8,7 @@ import { Card } from "@/components/ui/card";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { FailureSummary } from "@/lib/activity/schemas";
+import type { ActivitySource, FailureSummary } from "@/lib/activity/schemas";
 
 const limit = 5;
 
@@ -41,12 +41,18 @@ const COLUMNS: Column<FailureSummary>[] = [
   },
 ];
 
-/** The latest failures of one script's endpoint, or of everything. */
-export function RecentFailuresCard({ scriptId }: { scriptId?: string }): ReactNode {
+/** The latest failures of one script's endpoint or tools, or of everything. */
+export function RecentFailuresCard({
+  scriptId,
+  source = "endpoint",
+}: {
+  scriptId?: string;
+  source?: ActivitySource;
+}): ReactNode {
   const router = useRouter();
   const failures = useApiQuery(
     scriptId ? "GET /portal/scripts/{id}/failures" : "GET /portal/failures",
-    scriptId ? { id: scriptId, source: "endpoint", limit } : { limit },
+    scriptId ? { id: scriptId, source, limit } : { limit },
     { refetchInterval: 5000 },
   );
   const all = scriptId && (

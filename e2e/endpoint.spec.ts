@@ -1,0 +1,159 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { expect, expectAccessible, test } from "./harness/test";
+import {
+  addScript,
+  block,
+  button,
+  callEndpoint,
+  cursorLine,
+  editorText,
+  openTab,
+  pasteSource,
+  save,
+} from "./harness/workbench";
+
+const COUNTER = `def handle(req):
+    print("from", (req["caller"] or {}).get("auth_type"), req["headers"].get("x-trace"))
+    return {"json": {"count": platform.kv.increment("n"), "query": req["query"], "sent": req["json"]}}
+`;
+
+test("the form snippet of a public endpoint works on a page of another origin", async ({
+  admin: page,
+  portico,
+}) => {
+  let html = "";
+  const site = createServer((_request, response) =>
+    response.setHeader("content-type", "text/html").end(html),
+  );
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  const origin = `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
+  try {
+    const source = `def handle(req):
+    if req["method"] == "POST":
+        platform.kv.set("last", req["json"])
+    return {"json": platform.kv.get("last")}
+`;
+    await page.goto(`${(await addScript(portico, "guestbook", source)).page}/endpoint`);
+    await page.getByLabel("POST").check();
+    await page.getByRole("radio", { name: "Public" }).check();
+    await page.getByRole("switch", { name: "Open reads" }).click();
+    await page.getByLabel("Allowed origins").fill(origin);
+    await expectAccessible(page);
+    await button(page, "Publish endpoint").click();
+    html = await block(page, "HTML form").innerText();
+
+    await page.goto(origin);
+    const entry = { name: "A visitor", email: "visitor@example.com", message: "Hello" };
+    for (const [name, value] of Object.entries(entry))
+      await page.locator(`[name=${name}]`).fill(value);
+    await button(page, "Send").click();
+    await expect(page.locator("output")).toHaveText("Thank you.");
+    expect(await (await portico.fetch("/endpoints/guestbook")).json()).toEqual(entry);
+  } finally {
+    site.close().closeAllConnections();
+  }
+});
+
+test("the console tries a draft, and signs a request to the live webhook", async ({
+  admin: page,
+  portico,
+}) => {
+  await portico.ok("PUT", "/admin/secrets/console-hook", {
+    value: "shared with the sender",
+    allow_connections: ["webhook"],
+  });
+  const script = await addScript(portico, "hooked", COUNTER, {
+    methods: ["POST"],
+    timeout_seconds: 7,
+  });
+  await page.goto(`${script.page}/endpoint`);
+  await button(page, "Edit binding").click();
+  await page.getByRole("radio", { name: "Signed webhook" }).check();
+  await page.getByLabel("Scheme").selectOption("Other HMAC");
+  await page.getByLabel("Secret", { exact: true }).selectOption("console-hook");
+  await page.getByLabel("Prefix").fill("sha256=");
+  await expectAccessible(page);
+  await button(page, "Save binding").click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  expect(await portico.ok("GET", `${script.api}/endpoint`)).toMatchObject({
+    signature: { scheme: "hmac", secret_name: "console-hook", prefix: "sha256=" },
+    timeout_seconds: 7,
+    max_memory_bytes: 64 * 1024 * 1024,
+  });
+
+  await openTab(page, "Editor");
+  await pasteSource(page, COUNTER.replace('"count"', '"draft_count"'));
+  await page.getByLabel("Query").fill("a=1");
+  await page
+    .getByLabel("Headers", { exact: true })
+    .fill("Content-Type: application/json\nX-Trace: abc");
+  await page.getByLabel("Body", { exact: true }).fill('{"big": 9007199254740993}');
+  await page.getByRole("switch", { name: "Allow writes" }).click();
+  await page.keyboard.press("ControlOrMeta+Enter");
+  await expect(block(page, "response body")).toHaveText(
+    '{ "draft_count": 1, "query": { "a": "1" }, "sent": { "big": 9007199254740993 } }',
+  );
+
+  await page.getByRole("radio", { name: "Live endpoint" }).check();
+  await button(page, "Send").click();
+  await expect(block(page, "response body")).toContainText('"count": 1');
+  await expect(block(page, "log")).toHaveText("from signature abc");
+  await block(page, "Platform calls").getByText("kv_increment").click();
+  await expect(block(page, "arguments")).toContainText('"key": "n"');
+  await expectAccessible(page);
+
+  await page.getByLabel("Method").selectOption("GET");
+  await button(page, "Send").click();
+  await expect(page.getByText("It did not reach the handler")).toBeVisible();
+});
+
+test("a failure is found by its cause, replayed, fixed and kept as a test, on one page", async ({
+  admin: page,
+  portico,
+}) => {
+  const source = `def handle(req):
+    price = platform.query("SELECT 12 AS price")["rows"][0]["price"]
+    return {"json": price // req["json"]["people"]}
+`;
+  const script = await addScript(portico, "split-bill", source, { methods: ["POST"] });
+  const post = (body: string) => callEndpoint(portico, "split-bill", { method: "POST", body });
+  for (const body of ['{"people": 0}', '{"people": 0}', "{}", '{"people": 3}']) await post(body);
+
+  await page.goto(`${script.page}/failures`);
+  const causes = page.getByRole("region", { name: "By cause" }).getByRole("listitem");
+  await expect(causes).toHaveCount(2);
+  await expect(page.getByRole("figure")).toContainText("3 failures");
+  await page.getByRole("searchbox").fill("zero");
+  await expect(causes).toHaveCount(1);
+  await button(page, "2 times").click();
+  await page.reload();
+  await expect(page.getByRole("searchbox")).toHaveValue("zero");
+  await page.getByRole("table", { name: "Occurrences" }).getByRole("button").first().click();
+  await page.reload();
+  await expect(block(page, "request body")).toHaveText('{ "people": 0 }');
+  const address = page.url();
+
+  await button(page, "Replay").click();
+  await expect(page.getByRole("status").filter({ hasText: "Replay" })).toContainText("Failed");
+  await expect(cursorLine(page)).toHaveText("1");
+  await block(page, "traceback").getByRole("button").click();
+  await expect(cursorLine(page)).toHaveText("3");
+  await pasteSource(page, source.replace('req["json"]["people"]', 'max(req["json"]["people"], 1)'));
+  await page.keyboard.press("ControlOrMeta+Enter");
+  await expect(block(page, "result")).toHaveText('{ "json": 12 }');
+  await button(page, "Make it a test").click();
+  await expect(editorText(page)).toContainText("testing.replay");
+  await save(page, 2);
+  await expect(page.getByText("1 test passed")).toBeVisible();
+  expect(page.url()).toBe(address);
+  expect(await (await post('{"people": 0}')).json()).toBe(12);
+
+  await page.goBack();
+  await expect(causes).toHaveCount(1);
+  await openTab(page, "Endpoint");
+  const traffic = page.getByRole("region", { name: "Traffic" });
+  await expect(traffic.getByRole("definition")).toHaveText(["5", "3", "0", /s$/, /s$/]);
+  await expect(traffic.locator(".recharts-bar-rectangle path").first()).toBeVisible();
+});

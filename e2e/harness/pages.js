@@ -1,0 +1,23 @@
+/** The address of every signed-in page, by name, given a script that has failed and a run. */
+export function everyPage({ script, failureId, run }) {
+  const admin = ["connections", "secrets", "users", "personas", "api-keys", "audit"];
+  return {
+    overview: "/",
+    automations: "/automations",
+    "new-script": "/automations/new",
+    editor: script,
+    endpoint: `${script}/endpoint`,
+    tools: `${script}/tools`,
+    failures: `${script}/failures`,
+    failure: `${script}/failures?failure=${failureId}`,
+    runs: run.slice(0, run.lastIndexOf("/")),
+    run,
+    versions: `${script}/versions`,
+    reference: "/reference",
+    "connected-apps": "/connected-apps",
+    ...Object.fromEntries(admin.map((name) => [name, `/admin/${name}`])),
+    "sql-console": "/admin/connections/local",
+    "bot-check": "/admin/settings/bot-check",
+    mcp: "/admin/settings/mcp",
+  };
+}
