@@ -431,7 +431,7 @@ CREATE INDEX "kv_entries_expires_at_idx" ON "kv_entries"("expires_at");
 CREATE UNIQUE INDEX "script_runs_sequence_key" ON "script_runs"("sequence");
 
 -- CreateIndex
-CREATE INDEX "script_runs_status_sequence_idx" ON "script_runs"("status", "sequence");
+CREATE INDEX "script_runs_status_fire_time_sequence_idx" ON "script_runs"("status", "fire_time", "sequence");
 
 -- CreateIndex
 CREATE INDEX "script_runs_script_id_sequence_idx" ON "script_runs"("script_id", "sequence");
