@@ -26,7 +26,7 @@ export default defineConfig({
     globalSetup,
     maxWorkers: "100%",
     projects: [
-      project("unit", ["lib/**/*.test.ts"], {
+      project("unit", ["{lib,components}/**/*.test.ts"], {
         exclude: [...configDefaults.exclude, SERVER_TESTS, POSTGRES_TESTS],
       }),
       project("embedded", [SERVER_TESTS], { globalSetup }),

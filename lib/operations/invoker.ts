@@ -15,7 +15,7 @@ export interface OperationRecord {
   route: RouteKey;
   actor: Actor;
   requestId: string;
-  /** The path's parameters alone: the rest of an input may hold a secret. */
+  /** The path's parameters and the `audited` fields: the rest of an input may hold a secret. */
   target: Record<string, unknown>;
   durationMs: number;
   error?: unknown;
@@ -63,7 +63,8 @@ export class Invoker {
       throw thrown;
     } finally {
       if (this.mutates(route)) {
-        const target = Object.fromEntries(pathParameters(route).map((name) => [name, input[name]]));
+        const kept = [...pathParameters(route), ...(operation.audited ?? [])];
+        const target = Object.fromEntries(kept.map((name) => [name, input[name]]));
         const durationMs = performance.now() - startedAt;
         this.guard.record({
           route,

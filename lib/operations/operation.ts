@@ -42,6 +42,8 @@ interface Definition<Input extends z.ZodType, Output extends z.ZodType> {
   status?: 200 | 201 | 202;
   /** Whether it changes anything, and so is audited. Default: every method but GET. */
   mutates?: boolean;
+  /** Input fields that hold no secret, kept in the audit row beside the parameters of the path. */
+  audited?: readonly string[];
   /** Body fields that reach `input` as exact `Data`, with big integers, `1.0` and key order kept. */
   exactFields?: readonly string[];
 }

@@ -15,7 +15,7 @@ export async function wireServices(core: Core) {
   const platform = await wirePlatform(base);
   const scripts = await wireScripts({ ...base, platform });
   const endpoints = await wireEndpoints({ ...base, platform, scripts });
-  const runs = await wireRuns({ ...base, platform, scripts, endpoints });
+  const runs = await wireRuns({ ...base, platform, scripts });
   const mcp = await wireMcp({ ...base, platform, scripts, endpoints, runs });
 
   const operations = {

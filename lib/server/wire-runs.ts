@@ -17,7 +17,6 @@ import { Ticker } from "@/lib/runs/ticker";
 import { Waiters } from "@/lib/runs/waiters";
 import { Worker } from "@/lib/runs/worker";
 import type { Core } from "./core";
-import type { EndpointsWiring } from "./wire-endpoints";
 import type { IdentityWiring } from "./wire-identity";
 import type { PlatformWiring } from "./wire-platform";
 import type { ScriptsWiring } from "./wire-scripts";
@@ -30,7 +29,6 @@ interface Below {
   identity: IdentityWiring;
   platform: PlatformWiring;
   scripts: ScriptsWiring;
-  endpoints: EndpointsWiring;
 }
 
 function wireWorker(below: Below, queue: RunQueue, outputs: OutputStore, waiters: Waiters) {
