@@ -71,6 +71,7 @@ export interface Facts {
 
 /** What a running script can reach. None of these may run script code. */
 export interface Host {
+  /** Gets its own line end, if it has one. */
   print(text: string): void;
   /** Milliseconds since the epoch. */
   now(): number;
@@ -88,6 +89,8 @@ export interface TaskOptions<Library> {
   readonly limits: Limits;
   /** Values for the names given to `compile`. Python can also import those that are modules. */
   readonly predeclared?: Readonly<Record<string, Value>>;
+  /** The program's `__name__`; `__main__` unless given. */
+  readonly moduleName?: string;
   /** Finds a module that the language does not have. Each is run once per task. */
   readonly load?: (name: string, importer: Library) => Library | Module | undefined;
 }

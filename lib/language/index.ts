@@ -3,6 +3,7 @@ export type * from "./api";
 export { fromData, toData } from "./convert";
 export type { DialectName } from "./dialects";
 export * from "./limits";
-export * from "./program";
+export { Program, compile, type Compiled } from "./program";
+export { universe } from "./universe";
 export * from "./runtime";
 export * from "./task";

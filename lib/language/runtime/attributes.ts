@@ -2,7 +2,7 @@
 import { bindsReceiver, call, callMember, callSpecial } from "./call";
 import { builtin } from "./define";
 import { Exception, error, isException, typeError } from "./errors";
-import { BoundMethod, Builtin, ClassMethod, Property, ScriptFunction } from "./functions";
+import { BoundMethod, Builtin, Callable, ClassMethod, Property, ScriptFunction } from "./functions";
 import { StaticMethod } from "./functions";
 import { callWithKeywords } from "./call";
 import type { Dict } from "./dict";
@@ -26,7 +26,7 @@ export class Super extends Obj {
 export const SUPER = new Type("super", { doc: "Reaches the methods of the base class." });
 
 /** What the native types do without a method, for `super().__getitem__` and the like. */
-export const NATIVE_DUNDERS = new Map<Type, Map<string, Builtin>>();
+export const NATIVE_DUNDERS = new Map<Type, Map<string, Value>>();
 
 function lookupWithNative(type: Type, name: string): Value | undefined {
   let found = type.lookup(name);
@@ -78,7 +78,8 @@ function throughClass(member: Value, type: Type, receiver: Value = null): Outcom
   if (member instanceof ClassMethod) return new BoundMethod(type, member.method);
   if (member instanceof Builtin && member.owner) return unbound(member, member.owner);
   if (member instanceof Property && member.getter instanceof Builtin && member.getter.owner) {
-    return new Property(unbound(member.getter, member.getter.owner));
+    const setter = throughClass(member.setter, type) as Value;
+    return new Property(unbound(member.getter, member.getter.owner), setter);
   }
   const described = member.type.scripted
     ? callSpecial(member, "__get__", receiver, type)
@@ -121,6 +122,8 @@ export function findAttribute(target: Value, name: string): Outcome | undefined 
   if (!machine.dialect.showsDunders && name.startsWith("__")) return undefined;
   if (target instanceof Type) return classAttribute(target, name);
   if (target instanceof Super) return superAttribute(target, name);
+  if (name === "__call__" && (target instanceof Callable || target instanceof BoundMethod))
+    return target;
   const type = typeOf(target);
   if (type === BOOL && !machine.dialect.boolIsInt) return undefined;
   const member = lookupWithNative(type, name);
@@ -162,7 +165,7 @@ function noAttribute(target: Value, name: string): Exception {
   return error("AttributeError", `${owner} has no .${name} field or method${hint}`);
 }
 
-function takesAttributes(target: Value): target is Obj {
+export function takesAttributes(target: Value): target is Obj {
   return typeOf(target).scripted || target instanceof Exception || target instanceof ScriptFunction;
 }
 
@@ -176,7 +179,7 @@ export function nativeSetAttribute(target: Value, name: string, value: Value): O
   const member = target instanceof ScriptFunction ? undefined : typeOf(target).lookup(name);
   if (member instanceof Property) {
     if (member.setter !== null) return call(member.setter, [target, value]);
-    // A subclass of a native type may keep its own `value` or `args`.
+
     throw error(
       "AttributeError",
       `property '${name}' of '${typeName(target)}' object has no setter`,

@@ -90,7 +90,9 @@ export function makeClass(name: string, bases: readonly Value[], namespace: Dict
 function wrapImplicit(name: string, member: Value): Value {
   if (!(member instanceof ScriptFunction)) return member;
   if (name === "__new__") return new StaticMethod(member);
-  return name === "__init_subclass__" ? new ClassMethod(member) : member;
+  return name === "__init_subclass__" || name === "__class_getitem__"
+    ? new ClassMethod(member)
+    : member;
 }
 
 function* announce(type: Type, keywords: Dict | undefined): Steps {

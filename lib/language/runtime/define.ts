@@ -63,7 +63,10 @@ export function builtin(
   return withSignature(new Builtin(header, doc, implementation, only), parseHeader(header));
 }
 
-function asMethod(owner: Type, { header, doc, implementation, only, signature }: Builtin): Builtin {
+export function asMethod(
+  owner: Type,
+  { header, doc, implementation, only, signature }: Builtin,
+): Builtin {
   const method = withSignature(new Builtin(header, doc, implementation, only), {
     ...signature,
     names: ["self", ...signature.names],

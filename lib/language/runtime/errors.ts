@@ -7,6 +7,8 @@ export class Exception extends Obj {
   trace: TraceEntry[] = [];
   cause: Exception | null = null;
   context: Exception | null = null;
+  /** Raised with `from`. */
+  hidesContext = false;
 
   constructor(
     type: Type,

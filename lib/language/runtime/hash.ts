@@ -5,7 +5,7 @@ import { typeError } from "./errors";
 import { BoundMethod } from "./functions";
 import { machine, tick } from "./machine";
 import { floatToInt } from "./numbers";
-import { FROZENSET, isInt, typeName, type Obj, type Value } from "./object";
+import { FROZENSET, isInt, typeName, Obj, type Value } from "./object";
 import { finish } from "./suspend";
 import { Bytes, Float, Mutable, Range, Slice, Struct, Tuple } from "./values";
 
@@ -76,7 +76,13 @@ export function hash(value: Value): number {
     if (!isInt(code)) throw typeError("__hash__ method should return an integer");
     return hash(code);
   }
-  const code = method === null ? undefined : hashNative(value);
+  return nativeHash(value, method === null);
+}
+
+/** The hash that a value has when its class says nothing. */
+export function nativeHash(value: Value, refused = false): number {
+  if (!(value instanceof Obj) || value instanceof Float) return hash(value);
+  const code = refused ? undefined : hashNative(value);
   if (code !== undefined) return code;
   throw typeError(`unhashable type: '${typeName(value)}'`, `unhashable type: ${typeName(value)}`);
 }

@@ -7,6 +7,8 @@
 import type { Host } from "../api";
 import { DIALECTS, type Dialect } from "../dialects";
 import { MAX_CALL_DEPTH } from "../limits";
+import type { Source } from "../syntax/source";
+import type { Exception } from "./errors";
 import type { Frame } from "./suspend";
 
 /** Ends the task. No `except` or `finally` sees it. */
@@ -22,7 +24,8 @@ export class Halt {
 /** A function that an error passed through, and the source offset at which it was. */
 export interface TraceEntry {
   readonly name: string;
-  readonly source: { readonly filename: string; readonly text: string };
+  readonly source: Source;
+  readonly dialect: Dialect;
   readonly offset: number;
 }
 
@@ -38,6 +41,9 @@ export class Meter {
   largeBytes = 0;
   /** State that modules keep for one task, by `taskState`. */
   states: Map<object, unknown> | undefined;
+  lastCaught: Exception | undefined;
+  /** The loader that emitted code imports through. */
+  modules: object | undefined;
 
   constructor(
     readonly host: Host,

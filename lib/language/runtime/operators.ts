@@ -138,6 +138,30 @@ export function add(a: Value, b: Value): Outcome {
   return binary("+", a, b);
 }
 
+export function subtract(a: Value, b: Value): Outcome {
+  return a instanceof Float && b instanceof Float
+    ? new Float(a.value - b.value)
+    : binary("-", a, b);
+}
+
+export function multiply(a: Value, b: Value): Outcome {
+  const x = plainNumber(a);
+  const y = plainNumber(b);
+  return x === undefined || y === undefined || (typeof a === "number" && typeof b === "number")
+    ? binary("*", a, b)
+    : new Float(x * y);
+}
+
+export function divide(a: Value, b: Value): Outcome {
+  const x = plainNumber(a);
+  const y = plainNumber(b);
+  return x === undefined || !y ? binary("/", a, b) : new Float(x / y);
+}
+
+function plainNumber(value: Value): number | undefined {
+  return typeof value === "number" ? value : value instanceof Float ? value.value : undefined;
+}
+
 /** The lengths of the strings that `+=` made last, by their low bits. */
 const growing = new Int32Array(64);
 

@@ -9,7 +9,7 @@ import { charge, chargeText, isPython, machine, tick } from "./machine";
 import { tooDeep } from "./nesting";
 import { roughBits } from "./numbers";
 import { ELLIPSIS, NOT_IMPLEMENTED, Obj, SET, Type, typeName, type Value } from "./object";
-import { quoteBytes, quoteText } from "./quote";
+import { escapeCodePoint, quoteBytes, quoteText } from "./quote";
 import { after, hold, run, type Outcome, type Steps } from "./suspend";
 import { Bytes, Float, List, Module, Range, Slice, Struct, Tuple } from "./values";
 
@@ -59,6 +59,13 @@ export function str(value: Value): Outcome<string> {
   if (!(value instanceof Obj) || value instanceof Float) return repr(value);
   const custom = callSpecial(value, "__str__");
   return custom === undefined ? repr(value) : after(custom, expectText("__str__"));
+}
+
+export function ascii(value: Value): Outcome<string> {
+  return after(repr(value), (text) => {
+    charge(text.length);
+    return text.replace(/[^\0-\x7f]/gu, (character) => escapeCodePoint(character.codePointAt(0)!));
+  });
 }
 
 /** `format(value, spec)`, and an f-string's field. Each type's `__format__` reads the spec. */

@@ -1,5 +1,6 @@
 /** `x[i]` and `x[i:j:k]`, read, assigned and deleted. */
-import { callSpecial } from "./call";
+import { call, callSpecial } from "./call";
+import { ClassMethod } from "./functions";
 import { Dict } from "./dict";
 import { EXCEPTIONS, Exception, error, typeError, valueError } from "./errors";
 import { nativeLength, toArray } from "./iterate";
@@ -118,8 +119,12 @@ export function nativeGetItem(target: Value, index: Value): Outcome {
     if (value === undefined) throw keyError(index);
     return value;
   }
-  // `list[int]` and `Generic[T]` only annotate, so the class stands for itself.
-  if (target instanceof Type) return target;
+  // `list[int]` only annotates, so the class stands for itself.
+  if (target instanceof Type) {
+    const hook = target.lookup("__class_getitem__");
+    if (hook instanceof ClassMethod) return call(hook.method, [target, index]);
+    if (!target.scripted) return target;
+  }
   const size = nativeLength(target);
   if (size === undefined || !isSequence(target)) {
     throw typeError(

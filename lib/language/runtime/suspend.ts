@@ -199,7 +199,7 @@ export function resumeStack(stack: Frame[], input: () => unknown): unknown {
   }
   for (let frame; result !== PENDING && (frame = stack.pop());) {
     machine.depth = frame.depth;
-    machine.depthMark = Math.min(frame.depth + STACK_SEGMENT, MAX_CALL_DEPTH);
+    machine.depthMark = Math.min(frame.depth + STACK_SEGMENT, MAX_CALL_DEPTH + 1);
     machine.dialect = frame.dialect;
     try {
       result = failed ? frame.fail(result) : frame.resume(result);

@@ -1,0 +1,30 @@
+import * as runtime from "../runtime";
+import { machine, PENDING } from "../runtime";
+import * as classes from "../runtime/class-statement";
+import * as displays from "../runtime/displays";
+import { generator, resultOf, sendTo, throwInto } from "../runtime/generator";
+import * as matching from "../runtime/matching";
+import * as raising from "../runtime/raising";
+import { callAcross, caught, entering, suspend } from "../runtime/script-code";
+import { findMethod, readAttribute, writeAttribute } from "./caches";
+
+const RUNTIME_NAMES = [
+  ...(["Cell", "Slice", "STR", "DONE", "refuel", "call", "callWithKeywords", "iterate"] as const),
+  ...(["add", "subtract", "multiply", "divide", "binary", "inPlace", "unary", "contains"] as const),
+  ...(["truth", "equals", "differs", "compare", "repr", "str", "ascii", "format"] as const),
+  ...(["getItem", "setItem", "deleteItem", "getAttribute", "deleteAttribute"] as const),
+];
+
+/** Every name that emitted code uses besides its own variables and constants. */
+export const SUPPORT = {
+  M: machine,
+  P: PENDING,
+  NOTHING: [],
+  ...Object.fromEntries(RUNTIME_NAMES.map((name) => [name, runtime[name]])),
+  ...{ callAcross, caught, entering, suspend, generator, resultOf, sendTo, throwInto },
+  ...{ findMethod, readAttribute, writeAttribute },
+  ...classes,
+  ...displays,
+  ...matching,
+  ...raising,
+};

@@ -1,0 +1,105 @@
+/** Reading and binding names, and assigning to targets. */
+import type { Variable } from "../resolve/scopes";
+import type { Expr, Name, Sequence } from "../syntax/ast";
+import { AttributeSite } from "./caches";
+import { emitExpression } from "./expressions";
+import type { Atom } from "./unit";
+import type { Writer } from "./writer";
+
+export function variableOf(w: Writer, name: Name): Variable {
+  return w.unit.resolution.variables.get(name)!;
+}
+
+/** The cell of a captured variable. */
+export function cellOf(w: Writer, variable: Variable): string {
+  return variable.owner === w.scope
+    ? `l${variable.slot}`
+    : `F.cells[${w.scope.free.get(variable)}]`;
+}
+
+export function placeOf(w: Writer, variable: Variable): string {
+  if (!variable.owner) return `G[${variable.slot}]`;
+  return variable.captured ? `${cellOf(w, variable)}.value` : `l${variable.slot}`;
+}
+
+export function emitRead(w: Writer, name: Name): Atom {
+  const variable = variableOf(w, name);
+  const fixed = w.unit.fixedValue(variable);
+  if (fixed !== undefined) return w.unit.literal(fixed);
+  const place = placeOf(w, variable);
+  const steady = variable.owner && !variable.captured && !w.scope.assignsInExpressions;
+  const fallback = w.unit.resolution.fallbacks.get(name);
+  const atom = steady && !fallback ? place : w.temp(place);
+  if (w.isBound(variable)) return atom;
+  if (fallback) w.line(`if(${atom}===void 0)${atom}=${placeOf(w, fallback)};`);
+  else w.markBound(variable);
+  w.raiseIf(`${atom}===void 0`, name.at, unboundError(w, fallback ?? variable));
+  return atom;
+}
+
+function unboundError(w: Writer, { name, owner }: Variable): string {
+  const kind = !owner ? "global" : owner === w.scope ? "local" : "free";
+  return `unbound(${w.unit.literal(name)},"${kind}")`;
+}
+
+export function emitBind(w: Writer, name: Name, value: string): void {
+  const variable = variableOf(w, name);
+  w.line(`${placeOf(w, variable)}=${value};`);
+  w.markBound(variable);
+}
+
+export function emitSetAttribute(
+  w: Writer,
+  at: number,
+  target: Atom,
+  name: string,
+  value: Atom,
+): void {
+  const site = w.unit.constant(new AttributeSite(name));
+  const plain = `(${target})?.type?.version===${site}.version&&(${target}).attributes===void 0`;
+  w.perform(
+    at,
+    `writeAttribute(${target},${site},${value})`,
+    `${plain}&&((${target}).slots[${site}.slot]=${value},true)`,
+  );
+}
+
+export function emitAssign(w: Writer, target: Expr, value: Atom): void {
+  if (target.kind === "name") return emitBind(w, target, value);
+  w.scoped(() => {
+    if (target.kind === "attribute") {
+      emitSetAttribute(w, target.at, emitExpression(w, target.target), target.name, value);
+    } else if (target.kind === "index") {
+      const container = emitExpression(w, target.target);
+      w.perform(target.at, `setItem(${container},${emitExpression(w, target.index)},${value})`);
+    } else emitUnpack(w, target as Sequence, value);
+  });
+}
+
+function emitUnpack(w: Writer, { items, at }: Sequence, value: Atom): void {
+  const star = items.findIndex((item) => item.kind === "starred");
+  const values = w.temp(w.perform(at, `unpack(${value},${items.length},${star})`));
+  items.forEach((item, index) =>
+    emitAssign(w, item.kind === "starred" ? item.value : item, `${values}[${index}]`),
+  );
+}
+
+export function emitDelete(w: Writer, target: Expr): void {
+  w.scoped(() => {
+    if (target.kind === "name") {
+      const variable = variableOf(w, target);
+      w.raiseIf(`${placeOf(w, variable)}===void 0`, target.at, unboundError(w, variable));
+      emitBind(w, target, "void 0");
+    } else if (target.kind === "attribute") {
+      w.perform(
+        target.at,
+        `deleteAttribute(${emitExpression(w, target.target)},${w.unit.literal(target.name)})`,
+      );
+    } else if (target.kind === "index") {
+      w.perform(
+        target.at,
+        `deleteItem(${emitExpression(w, target.target)},${emitExpression(w, target.index)})`,
+      );
+    } else for (const item of (target as Sequence).items) emitDelete(w, item);
+  });
+}
