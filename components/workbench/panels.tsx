@@ -30,7 +30,7 @@ export function Panels({ failure, report, onReport }: PanelsProps): ReactNode {
   ];
   // A hidden panel keeps its last result, and gives up its keyboard shortcut.
   const tabs = panels
-    .filter(({ content }) => content)
+    .filter(({ content }) => content !== undefined)
     .map(({ content, ...tab }) => ({
       ...tab,
       content: (
