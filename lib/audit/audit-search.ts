@@ -29,14 +29,16 @@ export interface StoredEvent {
 
 export const EVENT_ID = /^\d{1,14}-\d{1,18}$/;
 
-const EXACT_FILTERS = [
-  "source",
-  "event_kind",
-  "tool_name",
-  "principal",
-  "session_id",
-  "success",
-] as const;
+/** Those that usually match the fewest rows come first. */
+const EXACT_FILTERS = ["session_id", "principal", "tool_name", "event_kind", "source"] as const;
+
+/**
+ * Lets the planner use one index, the likeliest. The embedded database gathers no statistics, so it
+ * would guess that two filters leave a few rows, and read a million of them to sort.
+ */
+function withOneIndex([first = "true", ...rest]: string[]): string[] {
+  return [first, ...rest.map((condition) => `CASE WHEN ${condition} THEN true ELSE false END`)];
+}
 
 function keyOf(id: string): [Date, string] {
   const [milliseconds, serial = ""] = id.split("-");
@@ -66,10 +68,13 @@ export function searchEvents(
 ): Promise<StoredEvent[]> {
   const values: unknown[] = [];
   const bind = (value: unknown): string => `$${values.push(value)}`;
-  const conditions = ["true"];
-  for (const column of EXACT_FILTERS) {
-    if (filter[column] !== undefined) conditions.push(`${column} = ${bind(filter[column])}`);
-  }
+  const matches = EXACT_FILTERS.filter((column) => filter[column] !== undefined).map(
+    (column) => `${column} = ${bind(filter[column])}`,
+  );
+  // Failures are rare, and have an index of their own.
+  if (filter.success === false) matches.splice(filter.session_id ? 1 : 0, 0, "NOT success");
+  if (filter.success === true) matches.push("success");
+  const conditions = withOneIndex(matches);
   if (filter.from) conditions.push(`occurred_at >= ${bind(filter.from)}`);
   if (filter.to) conditions.push(`occurred_at <= ${bind(filter.to)}`);
   if (after) {
