@@ -1,24 +1,23 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import https from "node:https";
 import type { AddressInfo } from "node:net";
 import { afterAll, expect, test } from "vitest";
 import { systemClock } from "@/lib/base/clock";
 import type { Database } from "@/lib/db/database";
+import { makeCertificates } from "@/lib/testing/certificates";
 import { Clients, documentUrl } from "./clients";
 import { fetchDocument } from "./fetch-document";
 import { isPublicAddress } from "./public-address";
 
-/** The key and its certificate, in one text. */
-const pem = execFileSync(
-  "openssl",
-  "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout -".split(" "),
-  { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] },
-);
+const { ca, key, cert } = makeCertificates();
 
 let connections = 0;
-const mock = https.createServer({ key: pem, cert: pem }, ({ url }, response) => {
-  const document = { client_id: base + url, client_name: "Hosted\u202e app", redirect_uris: ["https://app.example/back"] };
+const mock = https.createServer({ key, cert }, ({ url }, response) => {
+  const document = {
+    client_id: base + url,
+    client_name: "Hosted\u202e app",
+    redirect_uris: ["https://app.example/back"],
+  };
   if (url === "/moved") return void response.writeHead(302, { location: "/good" }).end();
   const change = {
     "/large": { padding: "x".repeat(40_000) },
@@ -36,20 +35,28 @@ afterAll(() => void mock.close());
 
 const loopback = { mayConnect: (address: string) => address === "127.0.0.1" || address === "::1" };
 /** A client with a document is never looked for in the database. */
-const clients = new Clients({} as Database, systemClock, (url) => fetchDocument(url, { ...loopback, ca: pem }));
+const clients = new Clients({} as Database, systemClock, (url) =>
+  fetchDocument(url, { ...loopback, ca }),
+);
 
 test.each(["localhost", "127.0.0.1", "2130706433", "[::ffff:127.0.0.1]"])(
   "no connection is opened to %s",
   async (host) => {
     const before = connections;
-    await expect(fetchDocument(new URL(`https://${host}:${port}/good`))).rejects.toThrow("not a public address");
+    await expect(fetchDocument(new URL(`https://${host}:${port}/good`))).rejects.toThrow(
+      "not a public address",
+    );
     expect(connections).toBe(before);
   },
 );
 
 test("a good document describes the client, and is fetched once", async () => {
   const before = connections;
-  const client = { id: `${base}/good`, name: "Hosted app", redirectUris: ["https://app.example/back"] };
+  const client = {
+    id: `${base}/good`,
+    name: "Hosted app",
+    redirectUris: ["https://app.example/back"],
+  };
   expect([await clients.find(client.id), await clients.find(client.id)]).toEqual([client, client]);
   expect(connections).toBe(before + 1);
 });
@@ -65,7 +72,7 @@ test.each([
 });
 
 test("a certificate that nobody vouches for is refused", async () => {
-  await expect(fetchDocument(new URL(`${base}/good`), loopback)).rejects.toThrow("self-signed");
+  await expect(fetchDocument(new URL(`${base}/good`), loopback)).rejects.toThrow("certificate");
 });
 
 test.each([
@@ -82,7 +89,15 @@ test("addresses are told apart without any connection", () => {
   const special = [
     ...["0.0.0.0", "10.1.2.3", "100.64.0.1", "127.0.0.1", "169.254.1.1", "172.31.255.255"],
     ...["192.168.0.1", "198.18.0.1", "224.0.0.1", "255.255.255.255", "::", "::1", "fd00::1"],
-    ...["fe80::1", "ff02::1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::", "2001::1", "name"],
+    ...[
+      "fe80::1",
+      "ff02::1",
+      "::ffff:10.0.0.1",
+      "64:ff9b::a00:1",
+      "2002:a00:1::",
+      "2001::1",
+      "name",
+    ],
   ];
   const open = ["11.0.0.1", "172.32.0.1", "100.128.0.1", "223.255.255.1", "2a00::1"];
   expect([...special, ...open].filter(isPublicAddress)).toEqual(open);

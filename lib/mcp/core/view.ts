@@ -25,22 +25,20 @@ import { matchUriTemplate } from "./uri-template";
 const MAX_COMPLETIONS = 100;
 const MAX_URI_LENGTH = 8_192;
 
-function listed({
-  name,
-  title,
-  description,
-  inputSchema,
-  annotations,
-}: ToolDefinition): ListedTool {
-  // Some clients refuse an object schema that has no `properties`.
-  const schema = { ...inputSchema, properties: inputSchema.properties ?? {} };
-  return {
-    name,
-    title,
-    description,
-    inputSchema: schema as ListedTool["inputSchema"],
-    annotations,
-  };
+/** Some clients refuse the whole list over a schema with no `properties`, or with a bare boolean. */
+function forAnyClient(schema: JsonSchema): ListedTool["inputSchema"] {
+  const properties = Object.entries(schema.properties ?? {}).map(
+    ([name, property]): [string, unknown] => {
+      if (typeof property !== "boolean") return [name, property];
+      return [name, property ? {} : { not: {} }];
+    },
+  );
+  return { ...schema, properties: Object.fromEntries(properties) } as ListedTool["inputSchema"];
+}
+
+function listed(tool: ToolDefinition): ListedTool {
+  const { name, title, description, annotations } = tool;
+  return { name, title, description, inputSchema: forAnyClient(tool.inputSchema), annotations };
 }
 
 /** The catalog as one caller sees it: every answer of the protocol comes from here. */
