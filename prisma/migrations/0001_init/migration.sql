@@ -365,7 +365,7 @@ CREATE TABLE "script_recordings" (
 );
 
 -- CreateIndex
-CREATE INDEX "audit_events_session_id_idx" ON "audit_events"("session_id");
+CREATE INDEX "audit_events_session_id_occurred_at_idx" ON "audit_events"("session_id", "occurred_at");
 
 -- CreateIndex
 CREATE INDEX "audit_events_source_occurred_at_idx" ON "audit_events"("source", "occurred_at");
