@@ -1,6 +1,7 @@
 // The audit writer's rate, and what a full database does to the portal's lists and charts.
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
+import { newRequestId } from "@/lib/base/request-id";
 import { readConfig } from "@/lib/server/config";
 import { serve } from "@/lib/server/serve";
 import { ApiCaller } from "@/lib/testing/api-caller";
@@ -33,7 +34,7 @@ function requestRow(n, scripts) {
     eventKind: "endpoint_request",
     toolName: `endpoint:${name}`,
     principal: `script:${name}`,
-    sessionId: randomUUID(),
+    sessionId: newRequestId(),
     success: n > 0,
     durationMs: 0.4,
     parameters: { endpoint: name, script: name, version: 1, method: "GET", status: 200, caller },

@@ -30,6 +30,7 @@ test("a change over REST is recorded under its request's id, refused or not", as
     const rows = await search(`session_id=${headers.get("x-request-id")}`);
     const principal = "user:admin@example.com";
     expect(rows).toMatchObject([{ tool_name: "POST /admin/users", principal, success }]);
+    expect(rows[0].parameters).toMatchObject({ email: body.email, roles: [] });
     expect(JSON.stringify(rows)).not.toContain(body.password);
     expect(await portico.ok("GET", `/admin/audit/events/${rows[0].id}`)).toEqual(rows[0]);
   }
@@ -81,7 +82,7 @@ test("filters combine, and pages neither skip nor repeat rows of one millisecond
   for (let n = 0; n < 25; n++) record("paged", { source: "mcp", parameters: { n } });
   record("paged", { source: "mcp", success: false, principal: "user:ada", toolName: "kv_get" });
   const seen = [];
-  for (let cursor = ""; cursor !== "&cursor=null"; ) {
+  for (let cursor = ""; cursor !== "&cursor=null";) {
     const page = await portico.ok("GET", `/admin/audit?source=mcp&success=true&limit=7${cursor}`);
     seen.push(...page.items.map((row: any) => row.parameters.n));
     cursor = `&cursor=${page.next_cursor}`;

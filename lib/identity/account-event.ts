@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
 import type { AuditEvent } from "@/lib/audit/audit-event";
+import { newRequestId } from "@/lib/base/request-id";
 
 type Kind = "setup" | "sign_in" | "sign_out" | "password_reset";
 
@@ -16,7 +16,7 @@ export function accountEvent(
     toolName: `${kind}:${means}`,
     principal: user ? `user:${user.email}` : "anonymous",
     userId: user?.id,
-    sessionId: randomUUID(),
+    sessionId: newRequestId(),
     success: error === undefined,
     error,
   };

@@ -65,6 +65,7 @@ export function apiKeyOperations(keys: ApiKeys) {
       summary: "Create an API key, which is shown this once",
       permission: "admin",
       status: 201,
+      audited: ["name", "user_email", "endpoints", "tools", "mutation_allowlist", "expires_at"],
       input: z.strictObject({
         name: plainText(100).min(1, "Give the key a name"),
         user_email: emailField.optional().describe("Whose key it is. Default: yours."),

@@ -52,6 +52,7 @@ export function personaOperations(personas: Personas) {
     "PUT /admin/personas/{name}": operation({
       summary: "Create or replace a persona",
       permission: "admin",
+      audited: ["roles", "tools", "connections"],
       input: personaSchema,
       output: personaSchema,
       async run(persona) {

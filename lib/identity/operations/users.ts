@@ -50,6 +50,7 @@ export function userOperations(users: Users, passwords: Passwords) {
       summary: "Add a user",
       permission: "admin",
       status: 201,
+      audited: ["email", "roles"],
       input: z.strictObject({
         email: emailField,
         password: passwordField.optional(),
@@ -74,6 +75,7 @@ export function userOperations(users: Users, passwords: Passwords) {
     "PATCH /admin/users/{id}": operation({
       summary: "Change a user's roles or password, or disable them",
       permission: "admin",
+      audited: ["roles", "disabled"],
       input: z.strictObject({
         id: idField,
         roles: rolesField.optional(),
