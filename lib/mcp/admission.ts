@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import type { Actor } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
+import { newRequestId } from "@/lib/base/request-id";
 import type { Revisions } from "@/lib/db/revisions";
 import type { HttpRequest, HttpResponse } from "@/lib/http/records";
 import type { ApiKeys } from "@/lib/identity/api-keys";
@@ -36,13 +36,16 @@ export function admission({ revisions, keys, grants, registry, baseUrl }: Depend
     const credential = presentedKey(request.headers);
     const actor = credential === undefined ? null : await identify(credential);
     if (actor) {
-      const requestId = randomUUID();
+      const requestId = newRequestId();
       const view = await registry.viewFor(actor, requestId);
       return { id: actor.key?.id ?? actor.userId, view, requestId };
     }
     const message = "Send a valid API key as a bearer token, or sign in with OAuth.";
     const response = refusal(new PorticoError("unauthenticated", message));
-    response.headers["www-authenticate"] = bearerChallenge(baseUrl(request), credential !== undefined);
+    response.headers["www-authenticate"] = bearerChallenge(
+      baseUrl(request),
+      credential !== undefined,
+    );
     return response;
   };
 }

@@ -52,6 +52,7 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       summary: "Replace the MCP settings, which take effect at once",
       permission: "admin",
       input: mcpSettings,
+      audited: ["providers", "readOnly", "mutationAllowlist", "execScript", "restBridge"],
       output: mcpSettings,
       run: async (settings) => {
         await store.replace(settings);
@@ -94,7 +95,11 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
           tools: declarations.filter(({ scriptId }) => scriptId === id),
           functions: version.functions
             .filter(({ name }) => !/^(_|test_|handle$)/.test(name))
-            .map((each) => ({ name: each.name, doc: each.doc, input_schema: schemaFromSignature(each) })),
+            .map((each) => ({
+              name: each.name,
+              doc: each.doc,
+              input_schema: schemaFromSignature(each),
+            })),
           warnings: await scripts.reachWarnings(version),
         };
       },
@@ -104,6 +109,7 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       permission: "scripts",
       status: 201,
       input: byId.extend(publishedTool.shape),
+      audited: ["name", "function", "read_only", "replaces", "enable_provider"],
       output: z.object({ name: z.string() }),
       run: async ({ id, ...tool }, actor) => {
         await publisher.publish(await requirePublisher(actor, id), tool);
@@ -129,14 +135,22 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       run: async ({ id, name, arguments: args }, actor, { requestId }) => {
         await scripts.requireVisible(actor, id);
         const { declarations } = await registry.current();
-        if (!declarations.some((each) => each.registered && each.name === name && each.scriptId === id)) {
+        if (
+          !declarations.some(
+            (each) => each.registered && each.name === name && each.scriptId === id,
+          )
+        ) {
           throw invalidField("name", "This script has no registered tool of that name");
         }
         const view = await registry.viewFor(actor, requestId);
         try {
           const context = { ...SILENT, signal: new AbortController().signal };
           const [block] = (await view.callTool(name, asRecord(args) ?? {}, context)).content;
-          return { is_error: false, text: block?.type === "text" ? block.text : "", request_id: requestId };
+          return {
+            is_error: false,
+            text: block?.type === "text" ? block.text : "",
+            request_id: requestId,
+          };
         } catch (error) {
           if (!(error instanceof PorticoError)) throw error;
           return { is_error: true, text: error.message, request_id: requestId };

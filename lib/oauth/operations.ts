@@ -134,6 +134,7 @@ export function oauthOperations({ clients, grants, issuer, users, toolsOf }: Dep
           .default([DECLARED_TOOLS]),
         read_only: z.boolean().default(false).describe("Refuse every call that changes anything"),
       }),
+      audited: ["allow", "tools", "read_only"],
       output: z.object({ redirect_to: z.string() }),
       run: async ({ request, allow, tools, read_only: readOnly }, actor, { baseUrl }) => {
         const asked = await read(request, actor, baseUrl);
