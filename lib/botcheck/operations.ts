@@ -36,6 +36,7 @@ export function botCheckOperations(botCheck: BotCheck) {
       summary: "Replace the bot check's settings",
       permission,
       input: settingsInput,
+      audited: ["provider", "difficulty", "allow_public_without_check"],
       output: settingsView,
       run: async ({ problems, ...settings }) => {
         if (settings.max_difficulty < settings.difficulty) {

@@ -79,8 +79,7 @@ export class BindingStore {
   /** Without `enabled`, a new binding is on and a changed one stays as it was. */
   async put(scriptId: string, fields: BindingFields, enabled?: boolean): Promise<Binding> {
     const { revisions, scripts } = this.parts;
-    checkModeFields(fields);
-    await this.checkServable(fields);
+    await this.check(fields);
     const { endpoint: name, ...rest } = fields;
     const settings = rest as Prisma.InputJsonObject;
     const row = await revisions.write(["endpoints", "scripts"], async (tx) => {
@@ -115,7 +114,10 @@ export class BindingStore {
     });
   }
 
-  private async checkServable({ auth_mode, signature }: BindingFields): Promise<void> {
+  /** Refuses a binding that could answer nobody, whichever script it is for. */
+  async check(fields: BindingFields): Promise<void> {
+    checkModeFields(fields);
+    const { auth_mode, signature } = fields;
     const { botCheck, secrets } = this.parts;
     if (auth_mode === "public" && refusesPublicEndpoints(await botCheck.settings.get())) {
       throw invalidField(

@@ -181,6 +181,7 @@ export function consoleOperations({ scripts, bindings, pipeline, secrets, invoke
       summary: "Send a request to the live endpoint or to a draft, and see all that it did",
       permission: "scripts",
       input: consoleInput,
+      audited: ["target", "allow_writes"],
       output: consoleOutput,
       run: async (input, actor, context) => {
         const script = await scripts.requireVisible(actor, input.id);

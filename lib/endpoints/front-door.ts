@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { Refusal } from "@/lib/activity/refusal";
 import { PorticoError } from "@/lib/base/errors";
+import { newRequestId } from "@/lib/base/request-id";
 import type { Revisions } from "@/lib/db/revisions";
 import type { HttpRequest, HttpResponse } from "@/lib/http/records";
 import type { Logger } from "@/lib/telemetry/logger";
@@ -44,7 +44,7 @@ export class FrontDoor {
 
   async answer(request: HttpRequest, name: string, behind: Destination): Promise<HttpResponse> {
     const { revisions, directory, publicUrl } = this.parts;
-    const requestId = randomUUID();
+    const requestId = newRequestId();
     let visit: Visit | undefined;
     let response: HttpResponse;
     try {

@@ -131,6 +131,7 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
       summary: "Bind a script to an endpoint, or replace its binding (administrators)",
       permission,
       input: setBinding,
+      audited: ["endpoint", "auth_mode", "methods", "open_reads", "allowed_roles"],
       output: bindingSchema.extend({ warnings }),
       run: async ({ id, enabled, ...input }, actor, { baseUrl }) => {
         const script = await requirePublisher(actor, id);

@@ -78,6 +78,7 @@ export async function wireEndpoints(below: Below) {
 
   return {
     activity,
+    bindings,
     operations: {
       ...bindingOperations({ db, bindings, scripts, failures: activity.failureReader }),
       ...consoleOperations({ scripts, bindings, pipeline, secrets, invoker, clock }),
