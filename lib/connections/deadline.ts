@@ -16,7 +16,7 @@ export function withDeadline<Result>(
       controller.abort(error);
       reject(error);
     };
-    const cancel = (): void => stop("The call was cancelled.");
+    const cancel = (): void => stop("The call was cancelled, or its caller ran out of time.");
     if (outer?.aborted) return cancel();
 
     const expire = (): void => stop(`The call ran past the connection's limit of ${seconds} s.`);

@@ -51,7 +51,11 @@ export class RunHistory {
     const run = await this.db.prisma.run.findUnique({
       where: { id },
       include: {
-        outputs: { select: OUTPUT_FIELDS, orderBy: [{ name: "asc" }, { version: "asc" }] },
+        outputs: {
+          where: { complete: true },
+          select: OUTPUT_FIELDS,
+          orderBy: [{ name: "asc" }, { version: "asc" }],
+        },
       },
     });
     if (!run) return undefined;
@@ -97,15 +101,8 @@ export class RunHistory {
     return run && toSummary(run);
   }
 
-  /** The newest version of each output stays, since `publish_data` builds on it. */
-  async sweep(now: Date): Promise<void> {
-    const { pool } = this.db;
-    await pool.query("DELETE FROM script_runs WHERE finished_at < $1", [
-      new Date(now.getTime() - KEPT_MS),
-    ]);
-    await pool.query(`
-      DELETE FROM script_outputs old WHERE run_id IS NULL AND EXISTS (
-        SELECT FROM script_outputs newer
-        WHERE (newer.script_id, newer.name) = (old.script_id, old.name) AND newer.version > old.version)`);
+  sweep(now: Date): Promise<unknown> {
+    const where = { finishedAt: { lt: new Date(now.getTime() - KEPT_MS) } };
+    return this.db.prisma.run.deleteMany({ where });
   }
 }

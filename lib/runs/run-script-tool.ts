@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { isAdmin } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
 import { defineTool, numeric } from "@/lib/platform/define-tool";
@@ -8,6 +7,7 @@ import { DEFAULT_PROJECT } from "@/lib/scripts/schemas";
 import type { Scripts } from "@/lib/scripts/types";
 import { requireRunnable, type Runs } from "./runs";
 import { MAX_WAIT_SECONDS, runSettings } from "./schemas";
+import { canSee } from "./visibility";
 
 /** Short of the minute after which most clients give a call up. */
 const DEFAULT_WAIT_SECONDS = 30;
@@ -28,7 +28,7 @@ export function runScriptTool(scripts: Scripts, runs: Runs): Tool {
     }),
     async prepare({ name, project, ...options }, { actor }) {
       const script = await scripts.find(project, name);
-      if (!script || !(isAdmin(actor) || script.ownerId === actor.userId)) {
+      if (!script || !canSee(actor, script)) {
         throw new PorticoError("not_found", `There is no script named "${name}".`);
       }
       requireRunnable(script);

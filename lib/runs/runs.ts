@@ -1,4 +1,4 @@
-import { type Actor, isAdmin } from "@/lib/base/actor";
+import type { Actor } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
 import type { DataDict } from "@/lib/data/dict";
 import type { Page } from "@/lib/operations/schemas";
@@ -9,6 +9,7 @@ import type { RunQueue } from "./run-queue";
 import type { RunDetail, RunSummary, RunTrigger } from "./schemas";
 import type { Waiters } from "./waiters";
 import type { Worker } from "./worker";
+import { canSee } from "./visibility";
 
 interface RunParts {
   scripts: Scripts;
@@ -67,7 +68,7 @@ export class Runs {
   async get(actor: Actor, runId: string): Promise<RunDetail> {
     const run = await this.parts.history.find(runId);
     const script = run && (await this.parts.scripts.get(run.script_id));
-    if (run && script && (isAdmin(actor) || script.ownerId === actor.userId)) return run;
+    if (run && script && canSee(actor, script)) return run;
     throw new PorticoError("not_found", "There is no such run.");
   }
 

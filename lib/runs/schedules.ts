@@ -1,5 +1,4 @@
 import type { Actor } from "@/lib/base/actor";
-import { isAdmin } from "@/lib/base/actor";
 import type { Clock } from "@/lib/base/clock";
 import { PorticoError } from "@/lib/base/errors";
 import { decodeData, encodeData } from "@/lib/data/encoding";
@@ -10,6 +9,7 @@ import type { Script, Scripts, ScriptUse } from "@/lib/scripts/types";
 import type { RunHistory } from "./run-history";
 import type { ScheduleInput, ScheduleView } from "./schemas";
 import { Timetable } from "./timetable";
+import { canSee } from "./visibility";
 
 const PREVIEWED_FIRES = 5;
 
@@ -63,8 +63,7 @@ export class Schedules {
     const where = { scriptId: { gt: after } };
     for (const row of await db.prisma.schedule.findMany({ where, orderBy: { scriptId: "asc" } })) {
       const script = await scripts.get(row.scriptId);
-      if (script && (isAdmin(actor) || script.ownerId === actor.userId))
-        yield this.toView(row, script);
+      if (script && canSee(actor, script)) yield this.toView(row, script);
     }
   }
 

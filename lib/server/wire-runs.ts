@@ -112,7 +112,8 @@ export async function wireRuns(below: Below) {
   const schedules = new Schedules({ db, revisions, scripts, history, clock });
 
   platform.gate.register(runScriptTool(scripts, runs));
-  core.sweeper.register("runs and outputs", (now) => history.sweep(now));
+  core.sweeper.register("runs", (now) => history.sweep(now));
+  core.sweeper.register("outputs", () => outputs.sweep());
   wireCleanUp(below);
 
   const viewRoute = outputViewRoute({

@@ -4,9 +4,9 @@ import type { Database } from "@/lib/db/database";
 import type { Output } from "@/lib/db/generated/client";
 import type { OutputFormat, OutputView } from "../schemas";
 
-/** Small enough that a download never holds the database, or much memory, for long. */
-const CHUNK_BYTES = 4 * 1024 * 1024;
+const CHUNK_BYTES = 512 * 1024;
 const UNIQUE_VIOLATION = "23505";
+const BY_KEY = "script_id = $1 AND name = $2 AND version = $3";
 
 export const OUTPUT_FIELDS = {
   scriptId: true,
@@ -18,7 +18,7 @@ export const OUTPUT_FIELDS = {
   createdAt: true,
 } as const;
 
-export type StoredOutput = Omit<Output, "content">;
+export type StoredOutput = Omit<Output, "complete">;
 
 export interface NewOutput {
   scriptId: string;
@@ -50,31 +50,27 @@ export class OutputStore {
     private readonly clock: Clock,
   ) {}
 
-  async add({ scriptId, runId, name, format, content }: NewOutput): Promise<StoredOutput> {
+  async add(output: NewOutput): Promise<StoredOutput> {
+    const { pool } = this.db;
+    const { content, ...fields } = output;
     const createdAt = new Date(this.clock.now());
-    for (;;) {
-      try {
-        const { rows } = await this.db.pool.query<{ version: number }>(
-          `INSERT INTO script_outputs (script_id, name, version, run_id, format, size, content, created_at)
-           VALUES ($1, $2, 1 + coalesce(
-             (SELECT max(version) FROM script_outputs WHERE script_id = $1 AND name = $2), 0),
-             $3, $4, $5, $6, $7)
-           RETURNING version`,
-          [scriptId, name, runId, format, content.length, content, createdAt],
-        );
-        const [{ version }] = rows as [{ version: number }];
-        return { scriptId, name, version, runId, format, size: content.length, createdAt };
-      } catch (error) {
-        // Another run took that version number at the same moment.
-        if ((error as { code?: string }).code !== UNIQUE_VIOLATION) throw error;
-      }
+    const version = await this.reserveVersion(output, createdAt);
+    const key = [output.scriptId, output.name, version];
+    for (let position = 0; position < content.length; position += CHUNK_BYTES) {
+      await pool.query(
+        `INSERT INTO script_output_chunks (script_id, name, version, position, bytes)
+         VALUES ($1, $2, $3, $4, $5)`,
+        [...key, position, content.subarray(position, position + CHUNK_BYTES)],
+      );
     }
+    await pool.query(`UPDATE script_outputs SET complete = true WHERE ${BY_KEY}`, key);
+    return { ...fields, version, size: content.length, createdAt };
   }
 
   /** Without a version, the newest. */
   async get(scriptId: string, name: string, version?: number): Promise<StoredOutput> {
     const output = await this.db.prisma.output.findFirst({
-      where: { scriptId, name, version },
+      where: { scriptId, name, version, complete: true },
       select: OUTPUT_FIELDS,
       orderBy: { version: "desc" },
     });
@@ -87,7 +83,7 @@ export class OutputStore {
   async newest(scriptId: string, after: string | undefined, take: number): Promise<StoredOutput[]> {
     const groups = await this.db.prisma.output.groupBy({
       by: ["name"],
-      where: { scriptId, name: { gt: after } },
+      where: { scriptId, name: { gt: after }, complete: true },
       _max: { version: true },
       orderBy: { name: "asc" },
       take,
@@ -110,7 +106,7 @@ export class OutputStore {
     take: number,
   ): Promise<StoredOutput[]> {
     return this.db.prisma.output.findMany({
-      where: { scriptId, name, version: { lt: before } },
+      where: { scriptId, name, version: { lt: before }, complete: true },
       select: OUTPUT_FIELDS,
       orderBy: { version: "desc" },
       take,
@@ -118,18 +114,46 @@ export class OutputStore {
   }
 
   content({ scriptId, name, version, size }: StoredOutput): ReadableStream<Uint8Array> {
-    let offset = 0;
+    let position = 0;
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-      if (offset >= size) return controller.close();
-      const { rows } = await this.db.pool.query<{ chunk: Buffer }>(
-        `SELECT substring(content FROM $4::int FOR ${CHUNK_BYTES}) AS chunk FROM script_outputs
-         WHERE script_id = $1 AND name = $2 AND version = $3`,
-        [scriptId, name, version, offset + 1],
+      if (position >= size) return controller.close();
+      const { rows } = await this.db.pool.query<{ bytes: Buffer }>(
+        `SELECT bytes FROM script_output_chunks WHERE ${BY_KEY} AND position = $4`,
+        [scriptId, name, version, position],
       );
       if (!rows[0]) throw new Error("The output was deleted while it was being read");
-      controller.enqueue(rows[0].chunk);
-      offset += CHUNK_BYTES;
+      position += rows[0].bytes.length;
+      controller.enqueue(rows[0].bytes);
     };
     return new ReadableStream({ pull }, { highWaterMark: 0 });
+  }
+
+  /** Drops the versions whose runs have gone, but for the newest, which `publish_data` builds on. */
+  sweep(): Promise<unknown> {
+    return this.db.pool.query(`
+      DELETE FROM script_outputs old WHERE run_id IS NULL AND (NOT complete OR EXISTS (
+        SELECT FROM script_outputs newer
+        WHERE (newer.script_id, newer.name) = (old.script_id, old.name)
+          AND newer.complete AND newer.version > old.version))`);
+  }
+
+  private async reserveVersion(output: NewOutput, createdAt: Date): Promise<number> {
+    const { scriptId, name, runId, format, content } = output;
+    for (;;) {
+      try {
+        const { rows } = await this.db.pool.query(
+          `INSERT INTO script_outputs (script_id, name, version, run_id, format, size, created_at)
+           VALUES ($1, $2, 1 + coalesce(
+             (SELECT max(version) FROM script_outputs WHERE script_id = $1 AND name = $2), 0),
+             $3, $4, $5, $6)
+           RETURNING version`,
+          [scriptId, name, runId, format, content.length, createdAt],
+        );
+        return (rows[0] as { version: number }).version;
+      } catch (error) {
+        // Another run took that number at the same moment.
+        if ((error as { code?: string }).code !== UNIQUE_VIOLATION) throw error;
+      }
+    }
   }
 }
