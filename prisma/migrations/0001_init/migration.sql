@@ -310,10 +310,21 @@ CREATE TABLE "script_outputs" (
     "run_id" TEXT,
     "format" TEXT NOT NULL,
     "size" INTEGER NOT NULL,
-    "content" BYTEA NOT NULL,
+    "complete" BOOLEAN NOT NULL DEFAULT false,
     "created_at" TIMESTAMPTZ(3) NOT NULL,
 
     CONSTRAINT "script_outputs_pkey" PRIMARY KEY ("script_id","name","version")
+);
+
+-- CreateTable
+CREATE TABLE "script_output_chunks" (
+    "script_id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "version" INTEGER NOT NULL,
+    "position" INTEGER NOT NULL,
+    "bytes" BYTEA NOT NULL,
+
+    CONSTRAINT "script_output_chunks_pkey" PRIMARY KEY ("script_id","name","version","position")
 );
 
 -- CreateTable
@@ -471,6 +482,9 @@ ALTER TABLE "oauth_tokens" ADD CONSTRAINT "oauth_tokens_grant_id_fkey" FOREIGN K
 
 -- AddForeignKey
 ALTER TABLE "script_outputs" ADD CONSTRAINT "script_outputs_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "script_runs"("id") ON DELETE SET NULL ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "script_output_chunks" ADD CONSTRAINT "script_output_chunks_script_id_name_version_fkey" FOREIGN KEY ("script_id", "name", "version") REFERENCES "script_outputs"("script_id", "name", "version") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "script_versions" ADD CONSTRAINT "script_versions_script_id_fkey" FOREIGN KEY ("script_id") REFERENCES "scripts"("id") ON DELETE CASCADE ON UPDATE CASCADE;
