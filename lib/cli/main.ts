@@ -44,6 +44,22 @@ program
   .option(...DATA_DIR)
   .action(async (file: string, flags: Flags) => (await operator()).restore(file, flags));
 
+program
+  .command("export")
+  .description("write scripts, with their endpoints, schedules and tools, as files for git")
+  .argument("<dir>")
+  .option(...DATA_DIR)
+  .action(async (dir: string, flags: Flags) => (await operator()).exportTo(dir, flags));
+
+program
+  .command("import")
+  .description("check the files of an export, and apply what differs")
+  .argument("<dir>")
+  .option("--dry-run", "check and report, and change nothing")
+  .option("--as <email>", "whose roles saved code runs with (default: the first administrator)")
+  .option(...DATA_DIR)
+  .action(async (dir: string, flags: Flags) => (await operator()).importFrom(dir, flags));
+
 const admin = program.command("admin").description("recover an account, or change the root key");
 
 admin

@@ -8,6 +8,7 @@ import { runCommand } from "@/lib/server/command-channel";
 import { type Config, type Flags, readConfig } from "@/lib/server/config";
 import { rotateRootKey } from "@/lib/server/rotate-key";
 import { readBackupHeader } from "@/lib/transfer/backup-file";
+import { readFolder, writeFolder } from "@/lib/transfer/files/folder";
 import { checkBackup } from "@/lib/transfer/restore";
 
 /** A command that is run in the wrong folder must not make a new, empty deployment there. */
@@ -41,6 +42,20 @@ export async function restore(file: string, flags: Flags & { replace?: boolean }
   });
   const reminder = config.secretKey ? " Run Portico with this same PORTICO_SECRET_KEY." : "";
   console.log(`Restored ${file}.${reminder}`);
+}
+
+export async function exportTo(directory: string, flags: Flags): Promise<void> {
+  const { files, notes } = await runCommand(existingDeployment(flags), "exportFiles", {});
+  const { written, removed } = writeFolder(directory, files);
+  console.log([...notes, `Exported to ${directory}: ${written} files written, ${removed} removed.`].join("\n"));
+}
+
+export async function importFrom(
+  directory: string,
+  flags: Flags & { dryRun?: boolean; as?: string },
+): Promise<void> {
+  const request = { files: readFolder(directory), dryRun: flags.dryRun ?? false, as: flags.as };
+  console.log((await runCommand(existingDeployment(flags), "importFiles", request)).join("\n"));
 }
 
 export async function resetPassword(email: string, flags: Flags): Promise<void> {

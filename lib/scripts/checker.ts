@@ -2,19 +2,21 @@ import type { Actor } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
 import { findCredentials } from "./credentials";
 import { defines, hasUsableSignature, signatureOf } from "./entry-points";
-import { describeUse } from "./hooks";
+import { describeUse, type Publication } from "./hooks";
 import type { LibraryResolver, Loader } from "./libraries";
 import type { Linked } from "./program";
 import type { Need, ReachCheck } from "./reach";
 import type { Runner } from "./runner";
 import type { Outline } from "./sandbox/contract";
 import type { Finding, ScriptLanguage } from "./schemas";
-import type { Script, ScriptUse } from "./types";
+import type { Recording, Script } from "./types";
 
 /** A source that someone wants to save or run. */
 export interface Proposal extends Loader {
   name: string;
   source: string;
+  /** Recordings that come with the source, for its tests. */
+  recordings?: ReadonlyMap<string, Recording>;
 }
 
 export interface Compiled extends Linked {
@@ -32,6 +34,7 @@ interface Edit {
   source?: string;
   language?: ScriptLanguage;
   update_libraries?: boolean;
+  recordings?: Proposal["recordings"];
 }
 
 /** An edit of a script's current version. */
@@ -44,6 +47,7 @@ export function proposalFor(actor: Actor, script: Script, edit: Edit): Proposal 
     scriptId: script.id,
     source: edit.source ?? version.source,
     language: edit.language ?? version.language,
+    recordings: edit.recordings,
     pins: version.pins,
     take: edit.update_libraries ? "all" : "own",
   };
@@ -68,7 +72,7 @@ export function refuseErrors(findings: readonly Finding[]): void {
 }
 
 /** What a source would break, given what publishes its script. */
-export function breakages({ outline, lost }: Checked, uses: readonly ScriptUse[]): Finding[] {
+export function breakages({ outline, lost }: Checked, uses: readonly Publication[]): Finding[] {
   if (!uses[0]) return [];
   const published = describeUse(uses[0]);
   const dropped = uses

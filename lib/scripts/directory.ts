@@ -18,7 +18,7 @@ import type {
 import { assertVisible, principalOf, type ScriptStore } from "./store";
 import type { Pin } from "./types";
 
-const LOADERS_NAMED = 5;
+const SCRIPTS_NAMED = 5;
 
 interface Dependencies {
   db: Database;
@@ -118,7 +118,7 @@ export class Directory {
       const loaders = await tx.script.findMany({
         where: { libraryIds: { has: id } },
         orderBy: { name: "asc" },
-        take: LOADERS_NAMED,
+        take: SCRIPTS_NAMED,
       });
       const users = [
         ...(await hooks.uses([id], tx)).map(describeUse),
@@ -133,6 +133,16 @@ export class Directory {
       await hooks.deleting(id, tx);
       await tx.script.delete({ where: { id } });
     });
+  }
+
+  /** For the transaction that deletes a user. */
+  async refuseIfOwner(tx: Transaction, user: { id: string; email: string }): Promise<void> {
+    const where = { ownerId: user.id };
+    const owned = await tx.script.findMany({ where, orderBy: { name: "asc" }, take: SCRIPTS_NAMED });
+    if (owned.length === 0) return;
+    const names = owned.map(({ name }) => name).join(", ");
+    const message = `${user.email} owns scripts, such as ${names}. Transfer or delete them first, or disable the user.`;
+    throw new PorticoError("conflict", message);
   }
 
   async libraryUpdates(actor: Actor): Promise<LibraryUpdate[]> {

@@ -3,7 +3,9 @@ import type { ScriptHooks, ScriptUse } from "./types";
 
 const USE_NAMES = { endpoint: "the endpoint", schedule: "the schedule", tool: "the MCP tool" };
 
-export function describeUse({ kind, name }: ScriptUse): string {
+export type Publication = Pick<ScriptUse, "kind" | "name" | "function">;
+
+export function describeUse({ kind, name }: Publication): string {
   return `${USE_NAMES[kind]} "${name}"`;
 }
 

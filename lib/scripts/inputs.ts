@@ -1,15 +1,16 @@
 import { z } from "zod";
-import { paging } from "@/lib/operations/schemas";
+import { decodeData } from "@/lib/data/encoding";
+import { MAX_SOURCE_BYTES } from "@/lib/language/limits";
+import { paging, scriptData } from "@/lib/operations/schemas";
 import {
   DEFAULT_PROJECT,
+  platformCall,
   scriptDict,
   scriptKind,
   scriptLanguage,
   scriptName,
   scriptStatus,
 } from "./schemas";
-
-export const MAX_SOURCE_BYTES = 256 * 1024;
 
 /** PostgreSQL's text holds neither a NUL nor half of a surrogate pair. */
 const storableText = z
@@ -28,6 +29,35 @@ const updateLibraries = z
   .boolean()
   .optional()
   .describe("Also take the newer library versions that other people wrote");
+
+const recordingShape = z.strictObject({
+  calls: z.array(platformCall),
+  run: z
+    .strictObject({ params: scriptDict, runId: z.string(), fireTime: z.string(), caller: scriptData })
+    .partial()
+    .optional(),
+  clock: z.array(z.number()).optional(),
+  seed: z.string().optional(),
+});
+
+/** A recording as JSON, in the form that `encodeData` gives it. */
+export const encodedRecording = z
+  .record(z.string(), z.unknown())
+  .transform((json, context) => {
+    try {
+      return decodeData<unknown>(JSON.stringify(json));
+    } catch {
+      context.addIssue('A "$" in it holds no value that Portico wrote');
+      return z.NEVER;
+    }
+  })
+  .pipe(recordingShape);
+
+const recordings = z
+  .record(z.string().regex(/^[\w-]{1,64}$/), encodedRecording)
+  .transform((byId) => new Map(Object.entries(byId)))
+  .optional()
+  .describe("Recordings that its tests name, by run id, as `portico export` writes them");
 
 /** A source that is not saved. Whatever is left out is taken from the current version. */
 const unsaved = {
@@ -55,6 +85,7 @@ export const createScript = z.strictObject({
   language: scriptLanguage.default("starlark"),
   project: scriptName.default(DEFAULT_PROJECT),
   description: description.default(""),
+  recordings,
 });
 
 export const updateScript = z.strictObject({
@@ -68,6 +99,7 @@ export const updateScript = z.strictObject({
 export const saveSource = z.strictObject({
   ...unsaved,
   source,
+  recordings,
   base_version: z.int().optional().describe("The version that was edited. A stale one is refused"),
 });
 

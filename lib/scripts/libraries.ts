@@ -4,7 +4,7 @@ import { kindOf } from "./entry-points";
 import { closureOf } from "./program";
 import type { ImportSite } from "./sandbox/contract";
 import type { Finding, ScriptLanguage } from "./schemas";
-import type { ScriptStore } from "./store";
+import { pathOf, type ScriptStore } from "./store";
 import type { Pin, Script, ScriptVersion } from "./types";
 
 const MAX_LIBRARIES = 100;
@@ -19,6 +19,8 @@ export interface Loader {
   pins: readonly Pin[];
   /** Which newer versions to take in place of the pinned ones. */
   take: "none" | "own" | "all";
+  /** Scripts as they will be once an import has saved them, by `pathOf`. */
+  pending?: ReadonlyMap<string, Script>;
 }
 
 export interface Resolution {
@@ -74,16 +76,16 @@ export class LibraryResolver {
   /** Python's `from pkg import x` takes a member of the library `pkg`, or else the library `pkg.x`. */
   private async nameSubmodules(
     written: readonly ImportSite[],
-    { language, project }: Loader,
+    loader: Loader,
   ): Promise<ImportSite[]> {
-    if (language !== "python") return [...written];
+    if (loader.language !== "python") return [...written];
     const imports: ImportSite[] = [];
     for (const site of written) {
-      const globals = (await this.store.find(project, site.name))?.version.outline.globals ?? [];
+      const globals = (await this.find(site.name, loader))?.version.outline.globals ?? [];
       const members: string[] = [];
       for (const member of site.members) {
         const name = `${site.name}.${member}`;
-        const isLibrary = !globals.includes(member) && (await this.store.find(project, name));
+        const isLibrary = !globals.includes(member) && (await this.find(name, loader));
         if (isLibrary) imports.push({ ...site, name, members: [] });
         else members.push(member);
       }
@@ -118,8 +120,13 @@ export class LibraryResolver {
     return version;
   }
 
-  private async findLoadable(name: string, { actor, project, scriptId }: Loader): Promise<Script> {
-    const library = await this.store.find(project, name);
+  private async find(name: string, { project, pending }: Loader): Promise<Script | null> {
+    return pending?.get(pathOf({ project, name })) ?? this.store.find(project, name);
+  }
+
+  private async findLoadable(name: string, loader: Loader): Promise<Script> {
+    const { actor, project, scriptId } = loader;
+    const library = await this.find(name, loader);
     if (!library || !(library.shared || library.ownerId === actor.userId || isAdmin(actor))) {
       throw new Unloadable(
         `There is no module named ${name}, and no library of that name in the project ${project} that is yours or shared.`,
@@ -138,6 +145,7 @@ export class LibraryResolver {
         `The library ${library.name} that this source loaded was deleted. Save the source to load the one that has its name now.`,
       );
     }
+    if (take === "own" && library.version.actor.userId === actor.userId) return library.version;
     const own =
       take === "own" && library.version.number > pin.version
         ? await this.db.prisma.scriptVersion.findFirst({

@@ -3,7 +3,7 @@ import type { Actor } from "@/lib/base/actor";
 import type { Clock } from "@/lib/base/clock";
 import { decodeData, encodeData } from "@/lib/data/encoding";
 import type { Database, Transaction } from "@/lib/db/database";
-import type { Recording } from "./types";
+import type { Recording, Script } from "./types";
 
 const UNKEPT_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 const UNKEPT_PER_MAKER = 100;
@@ -38,17 +38,35 @@ export class Recordings {
     return id;
   }
 
-  async read(reader: Actor, scriptId: string, id: string): Promise<Recording | null> {
-    if (id.includes("\0")) return null;
+  async read(reader: Actor, scriptId: string, id: string): Promise<Recording | undefined> {
+    if (id.includes("\0")) return undefined;
     const row = await this.db.prisma.scriptRecording.findFirst({
       where: { id, scriptId, OR: [{ kept: true }, { makerId: reader.userId }] },
     });
-    return row && decodeData<Recording>(row.body);
+    return row ? decodeData<Recording>(row.body) : undefined;
   }
 
-  async keep(tx: Transaction, ids: readonly string[]): Promise<void> {
-    if (ids.length === 0) return;
-    await tx.scriptRecording.updateMany({ where: { id: { in: [...ids] } }, data: { kept: true } });
+  /** Makes what a saved source's tests replayed part of its script. */
+  async keep(tx: Transaction, saver: Actor, scriptId: string, replayed: ReadonlyMap<string, Recording>): Promise<void> {
+    for (const [id, recording] of replayed) {
+      const kept = { kept: true, body: encodeData(recording) };
+      await tx.scriptRecording.upsert({
+        where: { scriptId_id: { scriptId, id } },
+        create: { ...kept, id, scriptId, makerId: saver.userId },
+        update: kept,
+      });
+    }
+  }
+
+  /** The kept recordings that a script's current source names. */
+  async namedBy({ id: scriptId, version }: Script): Promise<Map<string, Recording>> {
+    const rows = await this.db.prisma.scriptRecording.findMany({ where: { scriptId, kept: true } });
+    const named = rows.filter(({ id }) => version.source.includes(id));
+    return new Map(named.map(({ id, body }) => [id, decodeData<Recording>(body)]));
+  }
+
+  async forgetMaker(tx: Transaction, makerId: string): Promise<void> {
+    await tx.scriptRecording.deleteMany({ where: { makerId, kept: false } });
   }
 
   async sweep(now: Date): Promise<void> {

@@ -96,9 +96,11 @@ export class Saver {
       }
       const current = await currentFields(tx, approved, 1);
       const versions = { create: versionRow(actor, approved, 1) };
-      return tx.script.create({
+      const created = await tx.script.create({
         data: { name, project, description, ownerId: actor.userId, ...current, versions },
       });
+      await this.parts.recordings.keep(tx, actor, created.id, approved.tests.replayed);
+      return created;
     });
     return this.describe(actor, id, 1, approved);
   }
@@ -131,7 +133,7 @@ export class Saver {
       const row = assertVisible(actor, await tx.script.findUnique({ where }));
       refuseStale(baseVersion, row.version);
       refuseErrors(breakages(approved, await hooks.uses([script.id], tx)));
-      await recordings.keep(tx, approved.tests.replayed);
+      await recordings.keep(tx, actor, script.id, approved.tests.replayed);
       const current = await currentFields(tx, approved, row.version + 1);
       const create = { ...versionRow(actor, approved, current.version), restoredFrom };
       return tx.script.update({ where, data: { ...current, versions: { create } } });
@@ -145,7 +147,7 @@ export class Saver {
     refuseErrors(checked.findings);
     // A dropped function also fails its tests, and this names the cause.
     if (script) refuseErrors(breakages(checked, await hooks.uses([script.id], db.prisma)));
-    const tests = await tester.run(proposal.actor, checked, script?.id);
+    const tests = await tester.run(proposal, checked);
     refuseErrors(testFailures(tests.results));
     return { ...checked, tests };
   }

@@ -11,6 +11,7 @@ import { HookList } from "./hooks";
 import { LibraryResolver } from "./libraries";
 import { ReachCheck } from "./reach";
 import { Recordings } from "./recordings";
+import { Rehearsal } from "./rehearsal";
 import { Runner } from "./runner";
 import { Saver } from "./saver";
 import { ScriptStore } from "./store";
@@ -41,6 +42,7 @@ export interface ScriptServices {
   service: Scripts;
   authoring: Authoring;
   recordings: Recordings;
+  rehearsal: Rehearsal;
 }
 
 export function createScriptServices(dependencies: Dependencies): ScriptServices {
@@ -77,5 +79,6 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     replay: drafts.replay.bind(drafts),
     makeTest: drafts.makeTest.bind(drafts),
   };
-  return { service, authoring, recordings };
+  const rehearsal = new Rehearsal({ store, runner, checker, tester, recordings });
+  return { service, authoring, recordings, rehearsal };
 }

@@ -21,8 +21,17 @@ const VERSION_OVERHEAD = 2_000;
 
 type Named = Pick<Script, "id" | "name" | "project">;
 
+/** Names a script among all projects. */
+export function pathOf({ project, name }: Pick<Script, "project" | "name">): string {
+  return `${project}/${name}`;
+}
+
 export function principalOf({ project, name }: Pick<Script, "project" | "name">): string {
   return project === DEFAULT_PROJECT ? `script:${name}` : `script:${project}/${name}`;
+}
+
+export function isVisible(actor: Actor, script: { ownerId: string }): boolean {
+  return isAdmin(actor) || script.ownerId === actor.userId;
 }
 
 /** "Not yours" is answered like "does not exist", so that neither tells of the other. */
@@ -30,7 +39,7 @@ export function assertVisible<Owned extends { ownerId: string }>(
   actor: Actor,
   script: Owned | null,
 ): Owned {
-  if (script && (isAdmin(actor) || script.ownerId === actor.userId)) return script;
+  if (script && isVisible(actor, script)) return script;
   throw new PorticoError("not_found", "There is no such script.");
 }
 

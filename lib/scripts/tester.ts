@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Actor } from "@/lib/base/actor";
 import type { Data, DataRecord } from "@/lib/data/data";
 import type { DataDict } from "@/lib/data/dict";
 import { FatalCallError } from "@/lib/executor/job";
-import type { Compiled } from "./checker";
+import type { Compiled, Proposal } from "./checker";
 import { NotedOutputs, type ScriptHost, type TestingCall } from "./hosts";
 import { Playback } from "./playback";
 import { programOf } from "./program";
@@ -19,7 +18,7 @@ const ALL_TESTS_TIMEOUT_MS = 30_000;
 export interface TestRun {
   results: TestResult[];
   /** The recordings that the tests replayed. */
-  replayed: string[];
+  replayed: Map<string, Recording>;
 }
 
 export function testFailures(results: readonly TestResult[]): Finding[] {
@@ -39,7 +38,7 @@ class TestHost implements ScriptHost {
   private readonly playback = new Playback();
   private readonly calls: DataRecord[] = [];
 
-  constructor(private readonly readRecording: (id: string) => Promise<Recording | null>) {}
+  constructor(private readonly readRecording: (id: string) => Promise<Recording | undefined>) {}
 
   callTool(tool: string, args: DataDict): Data {
     this.calls.push({ tool, args });
@@ -90,11 +89,11 @@ export class Tester {
     private readonly recordings: Recordings,
   ) {}
 
-  async run(actor: Actor, source: Compiled, scriptId: string | undefined): Promise<TestRun> {
-    const run: TestRun = { results: [], replayed: [] };
-    const readRecording = async (id: string): Promise<Recording | null> => {
-      const recording = scriptId ? await this.recordings.read(actor, scriptId, id) : null;
-      if (recording) run.replayed.push(id);
+  async run({ actor, scriptId, recordings }: Proposal, source: Compiled): Promise<TestRun> {
+    const run: TestRun = { results: [], replayed: new Map() };
+    const readRecording = async (id: string): Promise<Recording | undefined> => {
+      const recording = recordings?.get(id) ?? (scriptId ? await this.recordings.read(actor, scriptId, id) : undefined);
+      if (recording) run.replayed.set(id, recording);
       return recording;
     };
     // With a key, the child compiles the source once for all of its tests.

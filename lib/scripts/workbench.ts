@@ -63,9 +63,10 @@ export class Workbench {
   async test(actor: Actor, input: z.output<typeof inputs.checkScript>): Promise<TestResult[]> {
     const { store, checker, tester } = this.parts;
     const script = await store.requireVisible(actor, input.id);
-    const compiled = await checker.compile(proposalFor(actor, script, input));
+    const proposal = proposalFor(actor, script, input);
+    const compiled = await checker.compile(proposal);
     refuseErrors(compiled.findings);
-    return (await tester.run(actor, compiled, script.id)).results;
+    return (await tester.run(proposal, compiled)).results;
   }
 
   async reference(actor: Actor, language: ScriptLanguage): Promise<ReferenceEntry[]> {

@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { readBackupHeader } from "@/lib/transfer/backup-file";
+import { Deployment } from "@/lib/transfer/files/deployment";
+import { type Export, exportFiles } from "@/lib/transfer/files/export";
+import { importFiles, type ImportRequest } from "@/lib/transfer/files/import";
 import { checkBackup, restoreBackup } from "@/lib/transfer/restore";
 import type { Config } from "./config";
 import type { Services } from "./services";
@@ -13,6 +16,20 @@ export interface CommandHost {
   services(): Promise<Services>;
   /** Tells a running server that its tables have changed under it. */
   reload(): Promise<void>;
+}
+
+async function deploymentOf(host: CommandHost): Promise<Deployment> {
+  const { core, invoker, identity, scripts, endpoints } = await host.services();
+  await core.revisions.fresh();
+  return Deployment.open({
+    db: core.db,
+    invoker,
+    users: identity.users,
+    bindings: endpoints.bindings,
+    scripts: scripts.service,
+    recordings: scripts.recordings,
+    rehearsal: scripts.rehearsal,
+  });
 }
 
 /** The commands that need the database. Their arguments and results travel as JSON. */
@@ -37,6 +54,14 @@ export const commands = {
     const local = connectionString ? { connectionString } : embeddedLocal?.connection;
     await restoreBackup(args.file, header, { pool: db.pool, local, replace: args.replace });
     await host.reload();
+  },
+
+  async exportFiles(host: CommandHost, _args: object): Promise<Export> {
+    return exportFiles(await deploymentOf(host));
+  },
+
+  async importFiles(host: CommandHost, request: ImportRequest): Promise<string[]> {
+    return importFiles(await deploymentOf(host), request);
   },
 };
 

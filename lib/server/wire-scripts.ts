@@ -5,14 +5,16 @@ import type { Route } from "@/lib/http/records";
 import { scriptOperations } from "@/lib/scripts/operations";
 import { createScriptServices } from "@/lib/scripts/service";
 import type { Core } from "./core";
+import type { IdentityWiring } from "./wire-identity";
 import type { PlatformWiring } from "./wire-platform";
 
 interface Below {
   core: Core;
+  identity: IdentityWiring;
   platform: PlatformWiring;
 }
 
-export async function wireScripts({ core, platform }: Below) {
+export async function wireScripts({ core, identity, platform }: Below) {
   const { db, revisions, clock, log } = core;
   const { PORTICO_MAX_HANDLERS: maxHandlers } = readEnvironment(core.config.env, {
     PORTICO_MAX_HANDLERS: positiveInteger.default(DEFAULT_MAX_HANDLERS),
@@ -21,7 +23,7 @@ export async function wireScripts({ core, platform }: Below) {
   core.lifecycle.onStop(() => executor.close());
   core.onReadyCheck("executor", () => executor.ready());
 
-  const { service, authoring, recordings } = createScriptServices({
+  const { service, authoring, recordings, rehearsal } = createScriptServices({
     db,
     revisions,
     clock,
@@ -30,7 +32,11 @@ export async function wireScripts({ core, platform }: Below) {
     defaultConnection: () => platform.connections.defaultName(),
   });
   core.sweeper.register("recordings", (now) => recordings.sweep(now));
-  return { service, executor, operations: scriptOperations(authoring), routes: [] as Route[] };
+  identity.users.onDelete(async (tx, user) => {
+    await authoring.directory.refuseIfOwner(tx, user);
+    await recordings.forgetMaker(tx, user.id);
+  });
+  return { service, executor, recordings, rehearsal, operations: scriptOperations(authoring), routes: [] as Route[] };
 }
 
 export type ScriptsWiring = Awaited<ReturnType<typeof wireScripts>>;

@@ -1,0 +1,245 @@
+import fs from "node:fs";
+import { describe, expect, it } from "vitest";
+import { addUser } from "@/lib/testing/identity";
+import { startPortico } from "@/lib/testing/portico";
+import { createScript, saveScript } from "@/lib/testing/scripts";
+
+const portico = await startPortico();
+const author = await addUser(portico, ["author"]);
+const other = await addUser(portico, ["author"]);
+
+const answering = (value) => `def handle(req):\n    return {"json": ${value}}\n`;
+const read = (id, key?) => portico.ok("GET", `/portal/scripts/${id}`, undefined, { key });
+const patch = (id, body, key?) => portico.api("PATCH", `/portal/scripts/${id}`, body, { key });
+const create = (body, key?) => portico.api("POST", "/portal/scripts", body, { key });
+const restore = (id, n, key?) =>
+  portico.api("POST", `/portal/scripts/${id}/versions/${n}/restore`, {}, { key });
+
+async function publish(script) {
+  const binding = { endpoint: script.name, auth_mode: "signed_in" };
+  await portico.ok("PUT", `/portal/scripts/${script.id}/endpoint`, binding);
+  return async () => {
+    const headers = { "x-api-key": portico.adminKey };
+    const response = await portico.fetch(`/endpoints/${script.name}`, { headers });
+    return response.ok ? response.json() : response.status;
+  };
+}
+
+describe("saving", () => {
+  it("keeps every version, with its author and their roles", async () => {
+    const { id, ...script } = await createScript(portico, answering(1), { key: author.key, project: "shop", name: "a.b" });
+    expect(script).toMatchObject({ version: 1, kind: "script", principal: "script:shop/a.b" });
+    await saveScript(portico, id, answering(2));
+    expect((await restore(id, 1, author.key)).body).toMatchObject({ version: 3, source: answering(1) });
+
+    const { items, next_cursor } = await portico.ok("GET", `/portal/scripts/${id}/versions?limit=2`);
+    expect(items).toMatchObject([
+      { version: 3, author_email: author.email, author_roles: ["author"], restored_from: 1 },
+      { version: 2, author_roles: ["admin"] },
+    ]);
+    const rest = await portico.ok("GET", `/portal/scripts/${id}/versions?cursor=${next_cursor}`);
+    expect(rest).toMatchObject({ items: [{ version: 1 }], next_cursor: null });
+    const { diff } = await portico.ok("GET", `/portal/scripts/${id}/diff?to=2`);
+    expect(diff).toContain('-    return {"json": 1}\n+    return {"json": 2}');
+    expect(await read(id)).toMatchObject({
+      runs_as: { email: author.email, roles: ["author"] },
+      saves_as: { roles: ["admin"] },
+      written_by_another: true,
+    });
+    expect((await restore(id, 9)).status).toBe(404);
+  });
+
+  it("holds a name once in each project", async () => {
+    const body = { name: "twice", source: "" };
+    const racing = await Promise.all([create(body), create(body)]);
+    expect(racing.map(({ status }) => status).sort()).toEqual([201, 409]);
+    expect((await create({ ...body, project: "elsewhere" })).status).toBe(201);
+    expect((await create({ name: "no/slash", source: "" })).body.error.details[0].field).toBe("name");
+  });
+
+  const token = "ghp_" + "a1".repeat(18);
+  it.each([
+    ["starlark", "x = 1\ny = (", 2, ""],
+    ["starlark", "def main():\n    return nowhere", 2, "nowhere"],
+    ["python", "def main():\n    return nowhere", 2, "nowhere"],
+    ["python", "x = 1\nimport os", 2, "no module named os"],
+    ["starlark", `x = 1\r\ny = "${token}"`, 2, "a GitHub token"],
+    ["python", `KEY = """\n\n-----BEGIN RSA ${"PRIVATE"} KEY-----"""`, 3, "a private key"],
+    ["starlark", "def test_it():\n    assert.eq(1 + 1, 3)", 2, "test_it failed: 2 != 3"],
+  ])("refuses %s source %#, at its line", async (language, source, line, message) => {
+    const { id } = await createScript(portico, "", { language: language as any });
+    const { status, body, text } = await saveScript(portico, id, source);
+    expect(status).toBe(400);
+    expect(body.error.details[0]).toMatchObject({ line, column: expect.any(Number) });
+    expect(body.error.message).toContain(message);
+    expect(text).not.toContain(token);
+    expect((await read(id)).version).toBe(1);
+  });
+
+  it("takes source as editors save it, up to 256 KiB", async () => {
+    const source = '\ufeffdef handle(req):\r\n\treturn {"json": "é"}';
+    const script = await createScript(portico, source);
+    expect(script.source).toBe(source);
+    expect(await (await publish(script))()).toBe("é");
+    const padded = (bytes) => answering(1).padEnd(bytes, "#");
+    expect((await saveScript(portico, script.id, padded(256 * 1024))).status).toBe(200);
+    expect((await saveScript(portico, script.id, padded(256 * 1024 + 1))).text).toContain("256 KiB");
+  });
+
+  it("loses nothing when two editors save at once", async () => {
+    const { id } = await createScript(portico, answering(0));
+    const saveAll = (options) => Promise.all([1, 2, 3].map((n) => saveScript(portico, id, answering(n), options)));
+    const guarded = await saveAll({ base_version: 1 });
+    expect(guarded.map(({ status }) => status).sort()).toEqual([200, 409, 409]);
+    expect((await read(id)).source).toBe(answering(1 + guarded.findIndex(({ status }) => status === 200)));
+
+    for (const [index, { body }] of (await saveAll({})).entries()) {
+      const version = await portico.ok("GET", `/portal/scripts/${id}/versions/${body.version}`);
+      expect(version.source).toBe(answering(index + 1));
+    }
+    expect((await read(id)).version).toBe(5);
+  });
+
+  it("protects what an endpoint needs", async () => {
+    const script = await createScript(portico, answering(1), { name: "in-use" });
+    const call = await publish(script);
+    for (const source of ["def main():\n    pass", "def handle():\n    pass"]) {
+      expect((await saveScript(portico, script.id, source)).body.error.message).toContain('handle(req), which the endpoint "in-use"');
+    }
+    const refused = await portico.api("DELETE", `/portal/scripts/${script.id}`);
+    expect([refused.status, refused.body.error.message]).toEqual([409, expect.stringContaining('the endpoint "in-use"')]);
+    await patch(script.id, { status: "deprecated" });
+    expect(await call()).toBe(503);
+    await portico.ok("DELETE", `/portal/scripts/${script.id}/endpoint`);
+    await portico.ok("DELETE", `/portal/scripts/${script.id}`);
+    expect((await portico.api("GET", `/portal/scripts/${script.id}`)).status).toBe(404);
+  });
+});
+
+describe("owners", () => {
+  it("answers for another's script as for none, until it is transferred", async () => {
+    const { id } = await createScript(portico, answering(1), { key: author.key });
+    const asOther = (path) => portico.api("GET", `/portal/scripts/${path}`, undefined, { key: other.key });
+    expect((await asOther(id)).text).toBe((await asOther("none")).text);
+    expect((await patch(id, { owner_email: other.email }, author.key)).status).toBe(403);
+    expect((await patch(id, { owner_email: "nobody@example.com" })).status).toBe(400);
+    await patch(id, { owner_email: other.email.toUpperCase() });
+    expect((await asOther(id)).body).toMatchObject({ owner_email: other.email, runs_as: { email: author.email } });
+    expect((await saveScript(portico, id, answering(2), { key: author.key })).status).toBe(404);
+  });
+
+  it("lists a person's own scripts, by page and by search", async () => {
+    const { key } = await addUser(portico, ["author"]);
+    for (const name of ["list_c", "list-a", "listxb"]) await createScript(portico, "", { name, key, description: `About ${name}` });
+    const list = (query) => portico.ok("GET", `/portal/scripts?${query}`, undefined, { key });
+    const first = await list("limit=2");
+    const second = await list(`limit=2&cursor=${encodeURIComponent(first.next_cursor)}`);
+    expect([...first.items, ...second.items].map(({ name }) => name).sort()).toEqual(["list-a", "list_c", "listxb"]);
+    expect((await list("q=ABOUT+list_")).items).toMatchObject([{ name: "list_c", kind: "library" }]);
+  });
+});
+
+describe("reach", () => {
+  const querying = `
+    def handle(req):
+        platform.kv.get("a")
+        return {"json": platform.query("SELECT 1")["rows"]}
+  `;
+
+  it("lists what a source uses, and warns of what its author cannot reach", async () => {
+    const { id, findings } = await createScript(portico, querying, { key: author.key });
+    expect(findings).toContainEqual(expect.objectContaining({ severity: "warning", line: 3, message: expect.stringContaining("local") }));
+    const source = 'def main():\n    platform.http("crm", "/")\n    platform.qurey("x")\n    platform.call("kv_list")';
+    const checked = await portico.ok("POST", `/portal/scripts/${id}/validate`, { source });
+    expect(checked).toMatchObject({ tools: ["http_request", "kv_list"], connections: ["crm"] });
+    expect(checked.findings.map(({ line }) => line)).toEqual([2, 3]);
+  });
+
+  it("refuses a save or restore that would take a connection from a published script", async () => {
+    const script = await createScript(portico, querying);
+    await publish(script);
+    await patch(script.id, { owner_email: author.email });
+    const { key } = author;
+    for (const { status, text } of [await saveScript(portico, script.id, querying, { key }), await restore(script.id, 1, key)]) {
+      expect([status, text]).toEqual([400, expect.stringContaining("would lose the connection local")]);
+    }
+  });
+
+  it("gives a restored version the roles of whoever restores it", async () => {
+    const script = await createScript(portico, answering('platform.call("sql_" + "query", {"sql": "SELECT 1"})'));
+    await patch(script.id, { owner_email: author.email });
+    expect((await restore(script.id, 1, author.key)).body.runs_as.roles).toEqual(["author"]);
+    expect(await (await publish(script))()).toBe(500);
+    const { failures } = await portico.ok("GET", `/portal/scripts/${script.id}/endpoint`);
+    expect(failures[0].error).toMatch(/persona|roles/);
+  });
+});
+
+describe("libraries", () => {
+  const giving = (value) => `def value():\n    return ${value}\n`;
+  const loading = (name) => `load("${name}", "value")\n${answering("value()")}`;
+
+  it("never lets an edit of a library change what runs with someone else's roles", async () => {
+    const library = await createScript(portico, giving(1), { key: author.key });
+    const source = loading(library.name);
+    const script = await createScript(portico, source);
+    const call = await publish(script);
+    await saveScript(portico, library.id, giving(2), { key: author.key });
+    expect(await call()).toBe(1);
+
+    const { body } = await saveScript(portico, script.id, source);
+    expect(body.libraries).toMatchObject([{ version: 1, latest_version: 2, latest_author_email: author.email }]);
+    expect(body.findings[0].message).toContain("update_libraries");
+    expect(await call()).toBe(1);
+    expect((await portico.ok("GET", "/portal/library-updates")).items).toMatchObject([{ id: script.id }]);
+
+    await saveScript(portico, script.id, source, { update_libraries: true });
+    expect(await call()).toBe(2);
+    await saveScript(portico, library.id, giving(3));
+    await saveScript(portico, library.id, giving(4), { key: author.key });
+    await saveScript(portico, script.id, source);
+    expect(await call()).toBe(3);
+    await restore(script.id, 1);
+    expect(await call()).toBe(1);
+  });
+
+  it("loads only what is the author's own or shared, within the project", async () => {
+    const library = await createScript(portico, giving(1), { name: "private" });
+    const attempt = (fields = {}) => create({ name: "loader", source: loading("private"), ...fields }, author.key);
+    expect((await attempt()).text).toContain("no library of that name");
+    await patch(library.id, { shared: true });
+    expect((await attempt({ project: "elsewhere" })).status).toBe(400);
+    expect((await attempt({ source: 'load("private", "absent")' })).text).toContain("does not define absent");
+    expect((await attempt()).status).toBe(201);
+    expect((await portico.api("DELETE", `/portal/scripts/${library.id}`)).body.error.message).toContain('the script "loader"');
+  });
+
+  it("gives each library the versions that it pinned, and refuses a cycle", async () => {
+    const inner = await createScript(portico, giving(1), { name: "inner" });
+    await createScript(portico, `load("inner", old = "value")\n${giving("old()")}`, { name: "outer" });
+    await saveScript(portico, inner.id, giving(2));
+    const script = await createScript(portico, `load("inner", "value")\nload("outer", via = "value")\n${answering("[value(), via()]")}`);
+    expect(await (await publish(script))()).toEqual([2, 1]);
+    expect((await saveScript(portico, inner.id, 'load("outer", "value")')).text).toContain("cycle");
+    expect((await create({ name: "x", source: `load("${script.name}", "handle")` })).text).toContain("not a library");
+  });
+
+  it("imports libraries of either dialect in every Python form", async () => {
+    await createScript(portico, giving(1), { name: "pkg.star" });
+    await createScript(portico, "class Box:\n    size = 2", { name: "pkg.py", language: "python" });
+    const imports = "import pkg.star\nfrom pkg import py\nfrom pkg.py import Box\nimport pkg.star as s\nimport platform\n";
+    const source = imports + answering("[pkg.star.value(), py.Box is Box, Box.size, s.value()]");
+    const script = await createScript(portico, source, { language: "python" });
+    expect(await (await publish(script))()).toEqual([1, true, 2, 1]);
+  });
+});
+
+it("saves every example of the manual, whose tests then pass", async () => {
+  const manual = fs.readFileSync("docs/scripts.md", "utf8");
+  const tests = [];
+  for (const [, language, source] of manual.matchAll(/```(starlark|python)\n(.*?)```/gs)) {
+    const name = /^# (\S+)\n/.exec(source)?.[1];
+    tests.push(...(await createScript(portico, source, { name, language: language as any })).tests);
+  }
+  expect(tests).toMatchObject([{ passed: true }, { passed: true }]);
+});
