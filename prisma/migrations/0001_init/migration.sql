@@ -372,7 +372,7 @@ CREATE TABLE "script_recordings" (
     "body" TEXT NOT NULL,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
-    CONSTRAINT "script_recordings_pkey" PRIMARY KEY ("id")
+    CONSTRAINT "script_recordings_pkey" PRIMARY KEY ("script_id","id")
 );
 
 -- CreateIndex
