@@ -12,6 +12,8 @@ import {
   scriptStatus,
 } from "./schemas";
 
+export { MAX_SOURCE_BYTES };
+
 /** PostgreSQL's text holds neither a NUL nor half of a surrogate pair. */
 const storableText = z
   .string()
@@ -33,7 +35,12 @@ const updateLibraries = z
 const recordingShape = z.strictObject({
   calls: z.array(platformCall),
   run: z
-    .strictObject({ params: scriptDict, runId: z.string(), fireTime: z.string(), caller: scriptData })
+    .strictObject({
+      params: scriptDict,
+      runId: z.string(),
+      fireTime: z.string(),
+      caller: scriptData,
+    })
     .partial()
     .optional(),
   clock: z.array(z.number()).optional(),
