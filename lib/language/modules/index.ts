@@ -1,4 +1,20 @@
 import type { NativeModule } from "../runtime";
+import { BASE64_MODULE } from "./base64";
+import { CALENDAR_MODULE } from "./calendar/native";
+import { DATE_MODULE } from "./date";
+import { HASHLIB_MODULE, HMAC_MODULE } from "./digests";
+import { HTML_MODULE, PERCENT_MODULE } from "./escaping";
+import { HOST_MODULE } from "./host";
+import { JSON_MODULE } from "./json";
+import { MATH_MODULE } from "./math";
+import { PYTHON_MODULES } from "./python";
+import { RE_MODULE } from "./re";
+import { TWISTER_MODULE } from "./twister";
 
-/** The standard modules. */
-export const MODULES: readonly NativeModule[] = [];
+/** The standard modules. Only other standard modules can import one whose name starts with `_`. */
+export const MODULES: readonly NativeModule[] = [
+  ...[JSON_MODULE, MATH_MODULE, DATE_MODULE, RE_MODULE, BASE64_MODULE, HASHLIB_MODULE, HMAC_MODULE],
+  HTML_MODULE,
+  ...PYTHON_MODULES,
+  ...[CALENDAR_MODULE, HOST_MODULE, PERCENT_MODULE, TWISTER_MODULE],
+];

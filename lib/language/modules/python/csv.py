@@ -1,0 +1,303 @@
+"""Reading and writing comma-separated values."""
+
+QUOTE_MINIMAL, QUOTE_ALL, QUOTE_NONNUMERIC, QUOTE_NONE = 0, 1, 2, 3
+
+
+class Error(Exception):
+    """Raised for text that is not valid CSV, or a value that cannot be written."""
+
+
+class Dialect:
+    """How fields are separated and quoted."""
+
+    delimiter = ","
+    quotechar = '"'
+    escapechar = None
+    doublequote = True
+    skipinitialspace = False
+    lineterminator = "\r\n"
+    quoting = QUOTE_MINIMAL
+    strict = False
+
+
+class excel(Dialect):
+    """Commas, as Excel writes them."""
+
+
+class excel_tab(excel):
+    """Tabs, as Excel writes them."""
+
+    delimiter = "\t"
+
+
+class unix_dialect(Dialect):
+    """Commas, with every field quoted and lines ended by a line feed."""
+
+    lineterminator = "\n"
+    quoting = QUOTE_ALL
+
+
+_OPTIONS = [name for name in vars(Dialect) if not name.startswith("_")]
+_dialects = {"excel": excel, "excel-tab": excel_tab, "unix": unix_dialect}
+
+
+def _settle(dialect, options):
+    base = get_dialect(dialect) if isinstance(dialect, str) else dialect
+    settled = Dialect()
+    for name in _OPTIONS:
+        setattr(settled, name, options.pop(name, getattr(base, name)))
+    if options:
+        raise TypeError(f"{next(iter(options))!r} is an invalid keyword argument for this function")
+    for name in "delimiter", "quotechar", "escapechar":
+        value = getattr(settled, name)
+        if not (isinstance(value, str) and len(value) == 1 or value is None and name != "delimiter"):
+            raise TypeError(f'"{name}" must be a 1-character string')
+    if settled.quotechar is None:
+        settled.quoting = QUOTE_NONE
+    return settled
+
+
+def register_dialect(name, dialect="excel", **options):
+    """Gives a name to a set of options."""
+    _dialects[name] = _settle(dialect, options)
+
+
+def get_dialect(name):
+    """The dialect with a name."""
+    if name not in _dialects:
+        raise Error("unknown dialect")
+    return _dialects[name]
+
+
+def list_dialects():
+    """The names of the dialects."""
+    return list(_dialects)
+
+
+_FIELD_START, _BARE, _QUOTED, _AFTER_QUOTE, _LINE_END = range(5)
+_STRAY_NEWLINE = (
+    "new-line character seen in unquoted field - do you need to open the file with newline=''?"
+)
+
+
+class reader:
+    """Reads lines of text as rows, each a list of strings."""
+
+    def __init__(self, lines, /, dialect="excel", **options):
+        self.dialect = _settle(dialect, options)
+        self.line_num = 0
+        self._lines = iter(lines)
+
+    def __iter__(self):
+        return self
+
+    def _next_line(self):
+        line = next(self._lines, None)
+        if line is not None:
+            if not isinstance(line, str):
+                raise Error(
+                    f"iterator should return strings, not {type(line).__name__} "
+                    "(the file should be opened in text mode)"
+                )
+            self.line_num += 1
+        return line
+
+    def __next__(self):
+        line, dialect = self._next_line(), self.dialect
+        if line is None:
+            raise StopIteration
+        text = line.rstrip("\r\n")
+        if not text:
+            return []
+        plain = dialect.escapechar is None and not dialect.skipinitialspace
+        if plain and dialect.quoting in (QUOTE_MINIMAL, QUOTE_ALL):
+            if dialect.quotechar not in text and "\n" not in text and "\r" not in text:
+                return text.split(dialect.delimiter)
+        fields = self._scan(line)
+        numeric = dialect.quoting == QUOTE_NONNUMERIC
+        return [float(text) if numeric and text and not quoted else text for text, quoted in fields]
+
+    def _scan(self, line):
+        """Gives the text of each field, and whether it was quoted. A field may span lines."""
+        dialect = self.dialect
+        delimiter, escape = dialect.delimiter, dialect.escapechar
+        quote = None if dialect.quoting == QUOTE_NONE else dialect.quotechar
+        state, chars, quoted, escaped = _FIELD_START, [], False, False
+        while line is not None:
+            continues = False
+            for char in line:
+                continues = escaped and char in "\r\n"
+                if escaped:
+                    chars.append(char)
+                    escaped = False
+                elif state == _LINE_END:
+                    if char not in "\r\n":
+                        raise Error(_STRAY_NEWLINE)
+                elif char == escape and state != _AFTER_QUOTE:
+                    escaped, state = True, state or _BARE
+                elif state == _QUOTED:
+                    if char == quote:
+                        state = _AFTER_QUOTE if dialect.doublequote else _BARE
+                    else:
+                        chars.append(char)
+                elif char == quote and state != _BARE:
+                    if state == _AFTER_QUOTE:
+                        chars.append(char)
+                    state, quoted = _QUOTED, True
+                elif char == " " and state == _FIELD_START and dialect.skipinitialspace:
+                    pass
+                elif char == delimiter:
+                    yield "".join(chars), quoted
+                    state, chars, quoted = _FIELD_START, [], False
+                elif char in "\r\n":
+                    state = _LINE_END
+                elif state == _AFTER_QUOTE and dialect.strict:
+                    raise Error(f"'{delimiter}' expected after '{quote}'")
+                else:
+                    chars.append(char)
+                    state = _BARE
+            if escaped:
+                chars.append("\n")
+                escaped = False
+            elif state != _QUOTED and not continues:
+                break
+            line = self._next_line()
+        if line is None and dialect.strict:
+            raise Error("unexpected end of data")
+        yield "".join(chars), quoted
+
+
+class writer:
+    """Writes rows as lines of text to anything with a write method."""
+
+    def __init__(self, file, /, dialect="excel", **options):
+        if not hasattr(file, "write"):
+            raise TypeError('argument 1 must have a "write" method')
+        self._file = file
+        self.dialect = dialect = _settle(dialect, options)
+        self._separators = {dialect.delimiter, "\r", "\n", *dialect.lineterminator}
+
+    def _escape(self, text, chars):
+        for char in chars:
+            if char is not None and char in text:
+                if self.dialect.escapechar is None:
+                    raise Error("need to escape, but no escapechar set")
+                text = text.replace(char, self.dialect.escapechar + char)
+        return text
+
+    def _field(self, value):
+        dialect = self.dialect
+        quote, quoting = dialect.quotechar, dialect.quoting
+        text = self._escape("" if value is None else str(value), [dialect.escapechar])
+        if quoting == QUOTE_NONE:
+            return self._escape(text, [quote, *self._separators])
+        needs_quotes = (
+            quoting == QUOTE_ALL
+            or (quoting == QUOTE_NONNUMERIC and not isinstance(value, (int, float)))
+            or (dialect.doublequote and quote in text)
+            or any([char in text for char in self._separators])
+        )
+        text = text.replace(quote, quote * 2) if dialect.doublequote else self._escape(text, quote)
+        return quote + text + quote if needs_quotes else text
+
+    def writerow(self, row, /):
+        """Writes one row."""
+        try:
+            values = iter(row)
+        except TypeError:
+            raise Error(f"iterable expected, not {type(row).__name__}") from None
+        fields = [self._field(value) for value in values]
+        if fields == [""]:
+            if self.dialect.quoting == QUOTE_NONE:
+                raise Error("single empty field record must be quoted")
+            fields = [self.dialect.quotechar * 2]
+        return self._file.write(self.dialect.delimiter.join(fields) + self.dialect.lineterminator)
+
+    def writerows(self, rows, /):
+        """Writes each row."""
+        for row in rows:
+            self.writerow(row)
+
+
+class DictReader:
+    """Reads rows as dicts, keyed by fieldnames or by the first row."""
+
+    def __init__(self, f, fieldnames=None, restkey=None, restval=None, dialect="excel", **options):
+        self.reader = reader(f, dialect, **options)
+        self.restkey = restkey
+        self.restval = restval
+        self._fieldnames = fieldnames
+
+    @property
+    def fieldnames(self):
+        """The keys of each row."""
+        if self._fieldnames is None:
+            self._fieldnames = next(self.reader, None)
+        return self._fieldnames
+
+    @fieldnames.setter
+    def fieldnames(self, names):
+        self._fieldnames = names
+
+    @property
+    def line_num(self):
+        """How many lines have been read."""
+        return self.reader.line_num
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        names, row = self.fieldnames, []
+        while not row:
+            row = next(self.reader)
+        record = dict(zip(names, row))
+        if len(row) > len(names):
+            record[self.restkey] = row[len(names) :]
+        for name in names[len(row) :]:
+            record[name] = self.restval
+        return record
+
+
+class DictWriter:
+    """Writes dicts as rows, in the order of fieldnames."""
+
+    def __init__(self, f, fieldnames, restval="", extrasaction="raise", dialect="excel", **options):
+        if extrasaction not in ("raise", "ignore"):
+            raise ValueError(f"extrasaction ({extrasaction}) must be 'raise' or 'ignore'")
+        self.writer = writer(f, dialect, **options)
+        self.fieldnames = list(fieldnames)
+        self.restval = restval
+        self.extrasaction = extrasaction
+
+    def writeheader(self):
+        """Writes the field names as a row."""
+        return self.writer.writerow(self.fieldnames)
+
+    def writerow(self, rowdict):
+        """Writes one dict."""
+        if self.extrasaction == "raise":
+            if extra := [repr(key) for key in rowdict.keys() if key not in self.fieldnames]:
+                raise ValueError("dict contains fields not in fieldnames: " + ", ".join(extra))
+        return self.writer.writerow([rowdict.get(name, self.restval) for name in self.fieldnames])
+
+    def writerows(self, rowdicts):
+        """Writes each dict."""
+        for rowdict in rowdicts:
+            self.writerow(rowdict)
+
+
+class Sniffer:
+    """Guesses the delimiter of a sample: the one that gives its rows the same number of fields."""
+
+    def sniff(self, sample, delimiters=None):
+        """A dialect for the sample."""
+        lines = sample.splitlines(keepends=True)
+        if len(lines) > 2 and not sample.endswith("\n"):
+            lines.pop()
+        for candidate in delimiters or ",\t;| :":
+            widths = {len(row) for row in reader(lines, delimiter=candidate) if row}
+            if len(widths) == 1 and widths != {1}:
+                spaced = lines[0].count(candidate) == lines[0].count(candidate + " ")
+                return _settle(excel, {"delimiter": candidate, "skipinitialspace": spaced})
+        raise Error("Could not determine delimiter")

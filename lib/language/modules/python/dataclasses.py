@@ -1,0 +1,275 @@
+"""Classes whose constructor, repr and comparisons are made from their annotations."""
+
+from _records import MISSING
+from _records import bind_arguments as _bind_arguments
+
+
+class FrozenInstanceError(AttributeError):
+    """Raised on a change to an instance of a frozen dataclass."""
+
+
+class KW_ONLY:
+    """As an annotation, makes the fields after it keyword-only."""
+
+
+class InitVar:
+    """Marks an argument that goes to __post_init__ and is not stored."""
+
+    def __class_getitem__(cls, item):
+        return cls
+
+
+class Field:
+    """One field of a dataclass, as fields() gives it."""
+
+    def __repr__(self):
+        return f"Field(name={self.name!r},type={self.type!r})"
+
+
+def field(
+    *,
+    default=MISSING,
+    default_factory=MISSING,
+    init=True,
+    repr=True,
+    hash=None,
+    compare=True,
+    metadata=None,
+    kw_only=MISSING,
+):
+    """Sets the options of one field."""
+    if default is not MISSING and default_factory is not MISSING:
+        raise ValueError("cannot specify both default and default_factory")
+    made = Field()
+    made.name = made.type = None
+    made.default, made.default_factory = default, default_factory
+    made.init, made.repr, made.hash, made.compare = init, repr, hash, compare
+    made.metadata, made.kw_only = dict(metadata or {}), kw_only
+    return made
+
+
+def _is_marked(annotation, marker):
+    """Whether an annotation, evaluated or still text, is ClassVar[...] or the like."""
+    name = annotation.__name__ if isinstance(annotation, type) else str(annotation)
+    return name.partition("[")[0].rpartition(".")[2] == marker
+
+
+def _declare_field(cls, name, annotation, kw_only):
+    given = getattr(cls, name, MISSING)
+    declared = given if isinstance(given, Field) else field(default=given)
+    if isinstance(declared.default, (list, dict, set)):
+        kind = type(declared.default)
+        raise ValueError(
+            f"mutable default {kind} for field {name} is not allowed: use default_factory"
+        )
+    declared.name, declared.type = name, annotation
+    declared._stored = not _is_marked(annotation, "InitVar")
+    if declared.kw_only is MISSING:
+        declared.kw_only = kw_only
+    if declared is given and declared.default is MISSING:
+        delattr(cls, name)
+    elif declared is given:
+        setattr(cls, name, declared.default)
+    return declared
+
+
+def _collect_fields(cls, kw_only):
+    declared = dict(getattr(cls, "__dataclass_fields__", {}))
+    annotations = vars(cls).get("__annotations__", {})
+    for name, value in vars(cls).items():
+        if isinstance(value, Field) and name not in annotations:
+            raise TypeError(f"{name!r} is a field but has no type annotation")
+    for name, annotation in annotations.items():
+        if _is_marked(annotation, "KW_ONLY"):
+            kw_only = True
+        elif not _is_marked(annotation, "ClassVar"):
+            declared[name] = _declare_field(cls, name, annotation, kw_only)
+    return declared
+
+
+def _is_required(item):
+    return item.default is MISSING and item.default_factory is MISSING
+
+
+def _make_init(cls, declared, positional, frozen):
+    for earlier, later in zip(positional, positional[1:]):
+        if _is_required(later) and not _is_required(earlier):
+            raise TypeError(f"non-default argument {later.name!r} follows default argument")
+    accepted = positional + [item for item in declared if item.init and item.kw_only]
+    names = [item.name for item in accepted]
+    required = [item.name for item in accepted if _is_required(item)]
+    owner = f"{cls.__qualname__}.__init__"
+    store = object.__setattr__ if frozen else setattr
+    has_post_init = hasattr(cls, "__post_init__")
+
+    def __init__(self, /, *args, **kwargs):
+        values = _bind_arguments(owner, names, len(positional), required, args, kwargs)
+        passed_on = []
+        for item in declared:
+            value = values.get(item.name, item.default)
+            if value is MISSING and item.default_factory is not MISSING:
+                value = item.default_factory()
+            if not item._stored:
+                passed_on.append(value)
+            elif value is not MISSING:
+                store(self, item.name, value)
+        if has_post_init:
+            self.__post_init__(*passed_on)
+
+    return __init__
+
+
+def _make_repr(names):
+    in_progress = set()
+
+    def __repr__(self):
+        if id(self) in in_progress:
+            return "..."
+        in_progress.add(id(self))
+        try:
+            pairs = ", ".join([f"{name}={getattr(self, name)!r}" for name in names])
+        finally:
+            in_progress.discard(id(self))
+        return f"{type(self).__qualname__}({pairs})"
+
+    return __repr__
+
+
+def _values(instance, names):
+    return tuple([getattr(instance, name) for name in names])
+
+
+def _make_comparison(names, holds):
+    def compare(self, other):
+        if type(other) is not type(self):
+            return NotImplemented
+        return holds(_values(self, names), _values(other, names))
+
+    return compare
+
+
+_ORDERINGS = {
+    "__lt__": lambda left, right: left < right,
+    "__le__": lambda left, right: left <= right,
+    "__gt__": lambda left, right: left > right,
+    "__ge__": lambda left, right: left >= right,
+}
+
+
+def _freeze(cls):
+    def __setattr__(self, name, value):
+        raise FrozenInstanceError(f"cannot assign to field {name!r}")
+
+    def __delattr__(self, name):
+        raise FrozenInstanceError(f"cannot delete field {name!r}")
+
+    cls.__setattr__, cls.__delattr__ = __setattr__, __delattr__
+
+
+def dataclass(
+    cls=None,
+    /,
+    *,
+    init=True,
+    repr=True,
+    eq=True,
+    order=False,
+    unsafe_hash=False,
+    frozen=False,
+    match_args=True,
+    kw_only=False,
+    slots=False,
+):
+    """A class decorator that adds __init__, __repr__ and __eq__ for the annotated fields."""
+    if order and not eq:
+        raise ValueError("eq must be true if order is true")
+
+    def decorate(cls):
+        cls.__dataclass_fields__ = _collect_fields(cls, kw_only)
+        declared, stored = list(cls.__dataclass_fields__.values()), fields(cls)
+        positional = [item for item in declared if item.init and not item.kw_only]
+        compared = [item.name for item in stored if item.compare]
+        hashed = [item.name for item in stored if (item.compare if item.hash is None else item.hash)]
+        added = {}
+        if init:
+            added["__init__"] = _make_init(cls, declared, positional, frozen)
+        if repr:
+            added["__repr__"] = _make_repr([item.name for item in stored if item.repr])
+        if eq:
+            added["__eq__"] = _make_comparison(compared, lambda left, right: left == right)
+        if order:
+            added |= {name: _make_comparison(compared, holds) for name, holds in _ORDERINGS.items()}
+        if match_args:
+            added["__match_args__"] = tuple(item.name for item in positional)
+        if slots:
+            added["__slots__"] = tuple(item.name for item in stored)
+        own = dict(vars(cls))
+        for name, member in added.items():
+            if name not in own:
+                setattr(cls, name, member)
+        if own.get("__hash__") is None and (eq or unsafe_hash):
+            hashable = frozen or unsafe_hash
+            cls.__hash__ = (lambda self: hash(_values(self, hashed))) if hashable else None
+        if frozen:
+            _freeze(cls)
+        return cls
+
+    return decorate if cls is None else decorate(cls)
+
+
+def make_dataclass(cls_name, fields, *, bases=(), namespace=None, **options):
+    """Makes a dataclass from a list of names, (name, type) or (name, type, field)."""
+    members = {"__module__": "types", **(namespace or {}), "__annotations__": {}}
+    for entry in fields:
+        name, annotation, *default = (entry, "typing.Any") if isinstance(entry, str) else entry
+        members["__annotations__"][name] = annotation
+        if default:
+            members[name] = default[0]
+    return dataclass(type(cls_name, bases, members), **options)
+
+
+def is_dataclass(obj):
+    """Whether a value is a dataclass or an instance of one."""
+    return hasattr(obj if isinstance(obj, type) else type(obj), "__dataclass_fields__")
+
+
+def fields(class_or_instance):
+    """The fields of a dataclass, in order."""
+    if not is_dataclass(class_or_instance):
+        raise TypeError("must be called with a dataclass type or instance")
+    return tuple(item for item in class_or_instance.__dataclass_fields__.values() if item._stored)
+
+
+def _require_instance(obj, caller):
+    if isinstance(obj, type) or not is_dataclass(obj):
+        raise TypeError(f"{caller}() should be called on dataclass instances")
+
+
+def _unpack(value, build):
+    """Copies nested containers, turning each dataclass into `build` of its (name, value) pairs."""
+    if is_dataclass(type(value)):
+        return build([(f.name, _unpack(getattr(value, f.name), build)) for f in fields(value)])
+    if isinstance(value, dict):
+        return {key: _unpack(item, build) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set)):
+        return getattr(value, "_make", type(value))([_unpack(item, build) for item in value])
+    return value
+
+
+def asdict(obj, *, dict_factory=dict):
+    """An instance as a dict, with nested dataclasses converted too."""
+    _require_instance(obj, "asdict")
+    return _unpack(obj, dict_factory)
+
+
+def astuple(obj, *, tuple_factory=tuple):
+    """An instance as a tuple, with nested dataclasses converted too."""
+    _require_instance(obj, "astuple")
+    return _unpack(obj, lambda pairs: tuple_factory([value for _, value in pairs]))
+
+
+def replace(obj, /, **changes):
+    """A new instance with some fields changed."""
+    _require_instance(obj, "replace")
+    kept = {item.name: getattr(obj, item.name) for item in fields(obj) if item.init}
+    return type(obj)(**(kept | changes))

@@ -1,0 +1,50 @@
+/**
+ * The modules that are written in Python. Like any script they obey the limits, can pause, and
+ * start afresh in each task. One is compiled when a script first imports it.
+ */
+import { defineModule } from "../../runtime";
+import forms from "./_forms.py?raw";
+import records from "./_records.py?raw";
+import collections from "./collections.py?raw";
+import collectionsAbc from "./collections.abc.py?raw";
+import contextlib from "./contextlib.py?raw";
+import csv from "./csv.py?raw";
+import dataclasses from "./dataclasses.py?raw";
+import datetime from "./datetime.py?raw";
+import functools from "./functools.py?raw";
+import io from "./io.py?raw";
+import itertools from "./itertools.py?raw";
+import random from "./random.py?raw";
+import statistics from "./statistics.py?raw";
+import string from "./string.py?raw";
+import textwrap from "./textwrap.py?raw";
+import time from "./time.py?raw";
+import typing from "./typing.py?raw";
+import urllibParse from "./urllib.parse.py?raw";
+import uuid from "./uuid.py?raw";
+
+const SOURCES = {
+  _forms: forms,
+  _records: records,
+  collections,
+  "collections.abc": collectionsAbc,
+  contextlib,
+  csv,
+  dataclasses,
+  datetime,
+  functools,
+  io,
+  itertools,
+  random,
+  statistics,
+  string,
+  textwrap,
+  time,
+  typing,
+  "urllib.parse": urllibParse,
+  uuid,
+};
+
+export const PYTHON_MODULES = Object.entries(SOURCES).map(([name, source]) =>
+  defineModule({ name, doc: /^"""(.*)"""/.exec(source)?.[1] ?? "", only: "python", source }),
+);

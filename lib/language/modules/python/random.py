@@ -1,0 +1,220 @@
+"""Random numbers. A seed gives the same numbers as in CPython. Not for secrets: use uuid."""
+
+import math as _math
+from _host import random_bytes as _random_bytes
+from _twister import Twister as _Twister
+
+
+def _seed_number(seed):
+    if seed is None:
+        return int.from_bytes(_random_bytes(32))
+    if isinstance(seed, (str, bytes)):
+        import hashlib
+
+        raw = seed.encode() if isinstance(seed, str) else seed
+        return int.from_bytes(raw + hashlib.sha512(raw).digest())
+    if isinstance(seed, (int, float)):
+        return abs(seed) if isinstance(seed, int) else hash(seed) % 2**64
+    raise TypeError("The only supported seed types are: None, int, float, str and bytes.")
+
+
+def _whole(number, label):
+    if number != int(number):
+        raise ValueError(f"non-integer {label} for randrange()")
+    return int(number)
+
+
+def _first_above(totals, point):
+    low, high = 0, len(totals) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if point < totals[middle] else (middle + 1, high)
+    return low
+
+
+class Random:
+    """A generator of random numbers with its own state."""
+
+    def __init__(self, x=None):
+        self.seed(x)
+
+    def seed(self, a=None):
+        """Starts a repeatable sequence, or an unpredictable one for None."""
+        # An unseeded generator asks the host for its seed only when it is first used.
+        self._twister = None if a is None else _Twister(_seed_number(a))
+        self._spare_gauss = None
+
+    def _source(self):
+        if self._twister is None:
+            self._twister = _Twister(_seed_number(None))
+        return self._twister
+
+    def getstate(self):
+        """The generator's state, for setstate."""
+        return self._source().copy(), self._spare_gauss
+
+    def setstate(self, state):
+        """Goes back to a state from getstate."""
+        self._twister, self._spare_gauss = state[0].copy(), state[1]
+
+    def random(self):
+        """A float from 0 up to, but not including, 1."""
+        return self._source().fraction()
+
+    def getrandbits(self, k, /):
+        """An int of k random bits."""
+        if k < 0:
+            raise ValueError("number of bits must be non-negative")
+        return self._source().bits(k)
+
+    def randbytes(self, n):
+        """n random bytes."""
+        return self.getrandbits(n * 8).to_bytes(n, "little")
+
+    def _below(self, limit):
+        size = limit.bit_length()
+        while (drawn := self.getrandbits(size)) >= limit:
+            pass
+        return drawn
+
+    def randrange(self, start, stop=None, step=1):
+        """An int from range(start, stop, step)."""
+        if stop is None:
+            if _whole(start, "arg 1") <= 0:
+                raise ValueError("empty range for randrange()")
+            return self._below(int(start))
+        start, stop, step = _whole(start, "arg 1"), _whole(stop, "stop"), _whole(step, "step")
+        if step == 0:
+            raise ValueError("zero step for randrange()")
+        size = -((start - stop) // step)
+        if size <= 0:
+            detail = f" ({start}, {stop}, {stop - start})" if step == 1 else ""
+            raise ValueError("empty range for randrange()" + detail)
+        return start + step * self._below(size)
+
+    def randint(self, a, b):
+        """An int from a to b, both included."""
+        return self.randrange(a, b + 1)
+
+    def choice(self, seq):
+        """One item of a sequence."""
+        if not len(seq):
+            raise IndexError("Cannot choose from an empty sequence")
+        return seq[self._below(len(seq))]
+
+    def choices(self, population, weights=None, *, cum_weights=None, k=1):
+        """k items, which may repeat, with optional weights."""
+        if weights is None and cum_weights is None:
+            return [population[int(self.random() * len(population))] for _ in range(k)]
+        if weights is not None and cum_weights is not None:
+            raise TypeError("Cannot specify both weights and cumulative weights")
+        total = 0
+        totals = cum_weights if weights is None else [total := total + each for each in weights]
+        if len(totals) != len(population):
+            raise ValueError("The number of weights does not match the population")
+        if totals[-1] <= 0:
+            raise ValueError("Total of weights must be greater than zero")
+        return [population[_first_above(totals, self.random() * totals[-1])] for _ in range(k)]
+
+    def shuffle(self, x):
+        """Puts a list in random order, in place."""
+        for last in range(len(x) - 1, 0, -1):
+            other = self._below(last + 1)
+            x[last], x[other] = x[other], x[last]
+
+    def sample(self, population, k, *, counts=None):
+        """k items from different positions of a sequence."""
+        if isinstance(population, (set, frozenset, dict)):
+            raise TypeError("Population must be a sequence.  For dicts or sets, use sorted(d).")
+        if counts is not None:
+            if len(counts) != len(population):
+                raise ValueError("The number of counts does not match the population")
+            total = 0
+            totals = [total := total + each for each in counts]
+            return [population[_first_above(totals, at)] for at in self.sample(range(total), k)]
+        size = len(population)
+        if not 0 <= k <= size:
+            raise ValueError("Sample larger than population or is negative")
+        # CPython changes method at this size, and the same seed must give the same sample.
+        if size > 21 + (4 ** _math.ceil(_math.log(k * 3, 4)) if k > 5 else 0):
+            chosen = {}
+            while len(chosen) < k:
+                at = self._below(size)
+                chosen[at] = population[at]
+            return list(chosen.values())
+        pool, drawn = list(population), []
+        for _ in range(k):
+            at = self._below(len(pool))
+            pool[at], pool[-1] = pool[-1], pool[at]
+            drawn.append(pool.pop())
+        return drawn
+
+    def uniform(self, a, b):
+        """A float between a and b."""
+        return a + (b - a) * self.random()
+
+    def triangular(self, low=0.0, high=1.0, mode=None):
+        """A float between low and high, most likely near mode."""
+        drawn = self.random()
+        if high == low:
+            return low
+        peak = 0.5 if mode is None else (mode - low) / (high - low)
+        if drawn > peak:
+            return high + (low - high) * _math.sqrt((1.0 - drawn) * (1.0 - peak))
+        return low + (high - low) * _math.sqrt(drawn * peak)
+
+    def gauss(self, mu=0.0, sigma=1.0):
+        """A float from a normal distribution, by the Box-Muller method."""
+        deviate, self._spare_gauss = self._spare_gauss, None
+        if deviate is None:
+            angle = self.random() * _math.tau
+            radius = _math.sqrt(-2.0 * _math.log(1.0 - self.random()))
+            deviate, self._spare_gauss = _math.cos(angle) * radius, _math.sin(angle) * radius
+        return mu + deviate * sigma
+
+    def normalvariate(self, mu=0.0, sigma=1.0):
+        """A float from a normal distribution, by the ratio of two uniform numbers."""
+        while True:
+            above, below = self.random() - 0.5, 1.0 - self.random()
+            deviate = 1.7155277699214135 * above / below  # sqrt(8 / e)
+            if deviate * deviate / 4.0 <= -_math.log(below):
+                return mu + deviate * sigma
+
+    def lognormvariate(self, mu, sigma):
+        """A float whose logarithm is normally distributed."""
+        return _math.exp(self.normalvariate(mu, sigma))
+
+    def expovariate(self, lambd):
+        """A float from an exponential distribution with mean 1 / lambd."""
+        return -_math.log(1.0 - self.random()) / lambd
+
+
+class SystemRandom(Random):
+    """A generator that cannot be predicted or seeded."""
+
+    def random(self):
+        return self.getrandbits(53) / 2**53
+
+    def getrandbits(self, k, /):
+        return int.from_bytes(_random_bytes((k + 7) // 8)) >> -k % 8
+
+
+_shared = Random()
+seed = _shared.seed
+getstate = _shared.getstate
+setstate = _shared.setstate
+random = _shared.random
+getrandbits = _shared.getrandbits
+randbytes = _shared.randbytes
+randrange = _shared.randrange
+randint = _shared.randint
+choice = _shared.choice
+choices = _shared.choices
+shuffle = _shared.shuffle
+sample = _shared.sample
+uniform = _shared.uniform
+triangular = _shared.triangular
+gauss = _shared.gauss
+normalvariate = _shared.normalvariate
+lognormvariate = _shared.lognormvariate
+expovariate = _shared.expovariate

@@ -1,0 +1,105 @@
+"""Universally unique identifiers."""
+
+from _host import random_bytes as _random_bytes
+
+# UUID's arguments and properties hide these two builtins.
+_int, _bytes = int, bytes
+
+
+class UUID:
+    """A 128-bit identifier, read from text, 16 bytes or an int."""
+
+    def __init__(self, hex=None, bytes=None, *, int=None, version=None):
+        if [hex, bytes, int].count(None) != 2:
+            raise TypeError("one of the hex, bytes or int arguments must be given")
+        if hex is not None:
+            digits = hex.replace("urn:", "").replace("uuid:", "").strip("{}").replace("-", "")
+            if len(digits) != 32:
+                raise ValueError("badly formed hexadecimal UUID string")
+            int = _int(digits, 16)
+        elif bytes is not None:
+            if len(bytes) != 16:
+                raise ValueError("bytes is not a 16-char string")
+            int = _int.from_bytes(bytes)
+        if not 0 <= int < 2**128:
+            raise ValueError("int is out of range (need a 128-bit value)")
+        if version is not None:
+            if not 1 <= version <= 5:
+                raise ValueError("illegal version number")
+            int = int & ~(0xF << 76 | 0b11 << 62) | version << 76 | 0b10 << 62
+        self._number = int
+
+    @property
+    def int(self):
+        """The identifier as one number."""
+        return self._number
+
+    @property
+    def hex(self):
+        """The 32 hexadecimal digits, with no hyphens."""
+        return f"{self._number:032x}"
+
+    @property
+    def bytes(self):
+        """The 16 bytes, most significant first."""
+        return _bytes.fromhex(self.hex)
+
+    @property
+    def urn(self):
+        """The identifier as a URN."""
+        return f"urn:uuid:{self}"
+
+    @property
+    def version(self):
+        """The version number, or None outside RFC 4122."""
+        return self._number >> 76 & 0xF if self._number >> 62 & 0b11 == 0b10 else None
+
+    def __int__(self):
+        return self._number
+
+    def __hash__(self):
+        return hash(self._number)
+
+    def __eq__(self, other):
+        return self._number == other._number if isinstance(other, UUID) else NotImplemented
+
+    def __lt__(self, other):
+        return self._number < other._number if isinstance(other, UUID) else NotImplemented
+
+    def __le__(self, other):
+        return self._number <= other._number if isinstance(other, UUID) else NotImplemented
+
+    def __str__(self):
+        digits = self.hex
+        return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+
+    def __repr__(self):
+        return f"UUID('{self}')"
+
+
+def _from_name(algorithm, version, namespace, name):
+    import hashlib
+
+    digest = hashlib.new(algorithm, namespace.bytes + name.encode()).digest()
+    return UUID(bytes=digest[:16], version=version)
+
+
+def uuid3(namespace, name):
+    """The identifier of a name in a namespace, by MD5."""
+    return _from_name("md5", 3, namespace, name)
+
+
+def uuid4():
+    """A random identifier, which cannot be predicted."""
+    return UUID(bytes=_random_bytes(16), version=4)
+
+
+def uuid5(namespace, name):
+    """The identifier of a name in a namespace, by SHA-1."""
+    return _from_name("sha1", 5, namespace, name)
+
+
+NAMESPACE_DNS = UUID(int=0x6BA7B810_9DAD_11D1_80B4_00C04FD430C8)
+NAMESPACE_URL = UUID(int=0x6BA7B811_9DAD_11D1_80B4_00C04FD430C8)
+NAMESPACE_OID = UUID(int=0x6BA7B812_9DAD_11D1_80B4_00C04FD430C8)
+NAMESPACE_X500 = UUID(int=0x6BA7B814_9DAD_11D1_80B4_00C04FD430C8)
