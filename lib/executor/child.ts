@@ -4,6 +4,7 @@ import type { Duplex, Readable } from "node:stream";
 import { LRUCache } from "lru-cache";
 import { PorticoError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
+import { encodeData } from "@/lib/data/encoding";
 import {
   DEFAULT_MEMORY_BYTES,
   type ExecutorLog,
@@ -11,6 +12,7 @@ import {
   FatalCallError,
   type JobFailure,
   MAX_HOST_CALLS,
+  MIB,
   type Program,
 } from "./job";
 import { Channel, CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
@@ -22,7 +24,9 @@ const STOP_REPORT_MS = 500;
 const STALL_AFTER_STOP_MS = 1_000;
 /** For a child that neither answers nor has a sentinel to say why. */
 const SILENCE_AFTER_STOP_MS = 10_000;
-const PROGRAMS_KEPT = 500;
+/** Of source, which takes many times as much once it is compiled. */
+const PROGRAM_BYTES_KEPT = 16 * MIB;
+const PROGRAM_OVERHEAD_BYTES = 2_000;
 const STDERR_KEPT = 4_000;
 /** Call depth 1,000 takes several JavaScript frames a level. The system's stack is 8 MiB. */
 const STACK_KIB = 3_900;
@@ -49,7 +53,7 @@ export class Child {
   private readonly process: ChildProcess;
   private readonly channel: Channel<ToChild, ToParent>;
   private readonly loaded = new LRUCache<string, true>({
-    max: PROGRAMS_KEPT,
+    maxSize: PROGRAM_BYTES_KEPT,
     dispose: (_loaded, key) => this.channel.send("forget", key),
   });
   private stall: { id: number; since: number } | undefined;
@@ -94,7 +98,8 @@ export class Child {
     const { program, input, timeoutMs, memoryBytes = DEFAULT_MEMORY_BYTES } = running.job;
     if (program.key !== undefined && !this.loaded.get(program.key)) {
       this.channel.send("load", program.key, program.content);
-      this.loaded.set(program.key, true);
+      const size = PROGRAM_OVERHEAD_BYTES + encodeData(program.content).length;
+      this.loaded.set(program.key, true, { size: Math.min(size, PROGRAM_BYTES_KEPT) });
     }
     this.channel.send(
       "start",

@@ -73,11 +73,11 @@ export type TraceFrame = z.infer<typeof traceFrame>;
 export const platformCall = z.object({
   tool: z.string(),
   args: scriptData,
+  started_ms: z.number().describe("Since the script started"),
+  duration_ms: z.number(),
   result: scriptData.optional().describe("Absent when the call failed or its result is not kept"),
   error: z.string().optional(),
   unanswered: z.boolean().optional().describe("It has no result or error that could be replayed"),
-  started_ms: z.number().describe("Since the script started"),
-  duration_ms: z.number(),
 });
 export type PlatformCall = z.infer<typeof platformCall>;
 
