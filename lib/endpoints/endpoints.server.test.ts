@@ -284,16 +284,18 @@ describe("beside healthy requests", async () => {
     ["an endless loop", 504, /time/i, ["while True:", "    pass"]],
     ["a huge string", 503, /memory/i, ['x = "x" * 10000000000']],
     ["a doubling list", 503, /memory/i, ["x = [1]", "while True:", "    x = x + x"]],
-    ["a huge shift", 503, /memory/i, ["x = 1 << 10000000000"]],
+    ["a huge shift", 500, /shift count too large/, ["x = 1 << 10000000000"]],
+    ["a huge shift in Python", 503, /memory/i, ["x = 1 << 10000000000"]],
     ["runaway recursion", 500, /recursion|depth/i, ["return handle(req)"]],
     ["a cyclic value", 500, /cycl|itself|nest/i, ["x = []", "x.append(x)", 'return {"json": x}']],
     ["a huge answer", 500, /10 MiB/, ['return {"body": "x" * 11000000}']],
     ["a change to req", 500, /frozen/, ['req["query"]["a"] = "b"']],
     ["an export", 500, /export/, ['platform.export("rows", [], "csv")']],
     ["an endless query", 504, /time/i, ['platform.query("SELECT pg_sleep(600)")']],
-  ])("%s gets %i", async (_name, status, cause, lines) => {
+  ])("%s gets %i", async (name, status, cause, lines) => {
+    const language = name.endsWith("Python") ? "python" : "starlark";
     const timeout_seconds = status === 504 ? 0.5 : 30;
-    const endpoint = await publish(portico, handler(...lines), { timeout_seconds });
+    const endpoint = await publish(portico, handler(...lines), { language, timeout_seconds });
     expect((await whileHealthy(endpoint.call())).status).toBe(status);
     const [failure] = await endpoint.failures();
     expect(failure).toMatchObject({ status, error: expect.stringMatching(cause) });
