@@ -13,8 +13,8 @@ export interface AuditIntent {
   /** Shared by all the rows of one request. */
   sessionId: string;
   userId?: string;
-  /** Plain JSON values or JSON text, with no secret in it. */
-  parameters?: Record<string, unknown> | string;
+  /** Plain JSON values, with no secret among them. */
+  parameters?: Record<string, unknown>;
 }
 
 export interface AuditOutcome {

@@ -21,14 +21,19 @@ export interface AuditRow {
   parameters: string;
 }
 
-/** PostgreSQL refuses NUL and half of a surrogate pair, and would fail the whole batch for one. */
+/** NUL, which PostgreSQL refuses, and the two separators of a batch. */
+// eslint-disable-next-line no-control-regex
+const UNSTORABLE = /[\0\x1e\x1f]/g;
+
+/** Half of a surrogate pair needs no care: it becomes U+FFFD on its way into UTF-8. */
 function storable(text: string, maxLength: number): string {
-  return text.slice(0, maxLength).toWellFormed().replaceAll("\0", "\uFFFD");
+  return text.slice(0, maxLength).replace(UNSTORABLE, "\uFFFD");
 }
 
-function parametersText(parameters: AuditIntent["parameters"] = "{}"): string {
-  const text = typeof parameters === "string" ? parameters : JSON.stringify(parameters);
-  if (text.length <= MAX_PARAMETERS_LENGTH) return storable(text, MAX_PARAMETERS_LENGTH);
+/** JSON escapes every control character. */
+function parametersText(parameters: AuditIntent["parameters"] = {}): string {
+  const text = JSON.stringify(parameters);
+  if (text.length <= MAX_PARAMETERS_LENGTH) return text;
   return JSON.stringify({ truncated: text.slice(0, MAX_PARAMETERS_LENGTH) });
 }
 

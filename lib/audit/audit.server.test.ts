@@ -46,13 +46,14 @@ test("a write's row is stored before the write, and then takes its outcome", asy
 });
 
 test("text that PostgreSQL refuses, or cannot index, does not cost a batch", async () => {
-  const bad = "nul \0 half \ud83d end";
+  const bad = "nul \0 half \ud83d separators \x1e\x1f";
   const noise = Array.from({ length: 900 }, () => Math.random()).join();
   record("odd", { toolName: bad, principal: noise, error: bad, parameters: { [bad]: bad } });
-  record("odd", { parameters: { text: "😀".repeat(50_000) } });
+  record("odd", { toolName: "", parameters: { text: "😀".repeat(50_000) } });
   const [long, odd] = await search("session_id=odd");
-  const cleaned = "nul \ufffd half \ufffd end";
+  const cleaned = "nul \ufffd half \ufffd separators \ufffd\ufffd";
   expect(odd).toMatchObject({ tool_name: cleaned, error: cleaned, parameters: { [bad]: bad } });
+  expect(long).toMatchObject({ tool_name: "", user_id: null, error: null, duration_ms: null });
   expect(long.parameters.truncated).toHaveLength(16_384);
   expect((await portico.api("GET", "/admin/audit?principal=%00")).status).toBe(400);
 });
