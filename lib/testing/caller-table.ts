@@ -128,7 +128,8 @@ export const CALLER_TABLE: Record<string, Row> = {
   "POST /portal/validate": row(reading(authors), () => ({ source: SOURCE })),
   "GET /portal/reference": row(reading(authors)),
   "GET /portal/library-updates": row(reading(authors)),
-  "GET /portal/attention": row(reading(authors)),
+  // It would show an administrator's script the keys and the settings.
+  "GET /portal/attention": row(authors),
   "GET /portal/templates": row(reading(authors)),
   "POST /portal/templates/{template}/install": row(authors, () => ({
     template: "orders",
