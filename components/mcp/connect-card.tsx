@@ -6,7 +6,8 @@ import { CodeBlock, CopyButton } from "@/components/ui/code";
 import { Tabs } from "@/components/ui/tabs";
 
 function examplesFor(url: string): { label: string; text: string; note: string }[] {
-  const configuration = (more: object): string => formatJson({ mcpServers: { portico: { type: "http", url, ...more } } });
+  const configuration = (more: object): string =>
+    formatJson({ mcpServers: { portico: { type: "http", url, ...more } } });
   return [
     {
       label: "OAuth",
@@ -36,7 +37,7 @@ export function ConnectCard({ url }: { url: string }): ReactNode {
     value: label,
     label,
     content: (
-      <div className="flex flex-col gap-2 pt-3">
+      <div className="flex flex-col gap-2">
         <CodeBlock label={`${label} example`} text={text} />
         <p className="text-xs text-muted">{note}</p>
       </div>

@@ -25,24 +25,45 @@ export function McpSettingsPage(): ReactNode {
     </Button>
   );
   return (
-    <Page title="MCP" description="What agents can call. A change takes effect at once, and connected clients are told." actions={edit}>
+    <Page
+      title="MCP"
+      description="What agents can call. A change takes effect at once, and connected clients are told."
+      actions={edit}
+    >
       <QueryView query={settings}>
-        {(saved) => <QueryView query={status}>{(live) => <Sections settings={saved} status={live} />}</QueryView>}
+        {(saved) => (
+          <QueryView query={status}>
+            {(live) => <Sections settings={saved} status={live} />}
+          </QueryView>
+        )}
       </QueryView>
-      {editing && settings.data && <SettingsJsonDialog settings={settings.data} onClose={() => setEditing(false)} />}
+      {editing && settings.data && (
+        <SettingsJsonDialog settings={settings.data} onClose={() => setEditing(false)} />
+      )}
     </Page>
   );
 }
 
-function Sections({ settings, status }: { settings: Settings; status: Output<"GET /admin/mcp/status"> }): ReactNode {
+function Sections({
+  settings,
+  status,
+}: {
+  settings: Settings;
+  status: Output<"GET /admin/mcp/status">;
+}): ReactNode {
   const tools = status.endpoints;
   const refused = tools.filter((tool) => tool.refused).length;
   return (
     <>
-      {status.standby && <Notice tone="warning">This replica is on standby: it refuses declared tools and every mutation.</Notice>}
+      {status.standby && (
+        <Notice tone="warning">
+          This replica is on standby: it refuses declared tools and every mutation.
+        </Notice>
+      )}
       {refused > 0 && (
         <Notice tone="danger">
-          {refused === 1 ? "One declaration is" : `${refused} declarations are`} refused, for the reasons below. The others are not affected.
+          {refused === 1 ? "One declaration is" : `${refused} declarations are`} refused: see below
+          for why. The others are not affected.
         </Notice>
       )}
       <div className="grid gap-4 lg:grid-cols-2 *:min-w-0">
@@ -50,7 +71,11 @@ function Sections({ settings, status }: { settings: Settings; status: Output<"GE
         <ConnectCard url={status.url} />
       </div>
       <DeclarationsCard settings={settings} tools={tools} />
-      <Card flush title="OAuth grants" description="The apps that people have allowed to call tools as them.">
+      <Card
+        flush
+        title="OAuth grants"
+        description="The apps that people have allowed to call tools as them."
+      >
         <GrantsTable scope="admin" />
       </Card>
     </>

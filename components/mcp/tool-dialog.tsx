@@ -9,7 +9,14 @@ import { describeAuthority } from "@/components/scripts/authority";
 import { Button } from "@/components/ui/button";
 import { CancelButton, Dialog } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
-import { NumberField, SelectField, SwitchField, TagsField, TextareaField, TextField } from "@/components/ui/form-fields";
+import {
+  NumberField,
+  SelectField,
+  SwitchField,
+  TagsField,
+  TextareaField,
+  TextField,
+} from "@/components/ui/form-fields";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import type { DeclarationStatus } from "@/lib/mcp/declared/status";
@@ -43,7 +50,11 @@ export function functionNameOf(tool: DeclarationStatus): string {
   return tool.function?.split(".").at(-1) ?? "";
 }
 
-function readFrom({ name, doc, input_schema }: Candidate): Pick<Values, "name" | "description" | "input_schema"> {
+function readFrom({
+  name,
+  doc,
+  input_schema,
+}: Candidate): Pick<Values, "name" | "description" | "input_schema"> {
   // A docstring's later paragraphs describe the arguments, and are in the schema already.
   const description = doc?.split(/\n\s*(?:Args:|:param )/)[0]?.trim() ?? "";
   return { name, description, input_schema: formatJson(input_schema) };
@@ -64,7 +75,13 @@ function valuesOf(tool: DeclarationStatus): Values {
 }
 
 function startingValues(candidate: Candidate): Values {
-  const settings = { read_only: false, discoverable: false, keywords: [], provider_id: "", timeout_seconds: null };
+  const settings = {
+    read_only: false,
+    discoverable: false,
+    keywords: [],
+    provider_id: "",
+    timeout_seconds: null,
+  };
   return { function: candidate.name, ...readFrom(candidate), ...settings };
 }
 
@@ -76,12 +93,16 @@ export function ToolDialog(props: ToolDialogProps): ReactNode {
     <Dialog
       size="lg"
       title={tool ? `Edit ${tool.name}` : "Publish a tool"}
-      description={script && `Calls will run ${script.name} with the roles of ${describeAuthority(script.runs_as)}.`}
+      description={
+        script &&
+        `Calls will run ${script.name} with the roles of ${describeAuthority(script.runs_as)}.`
+      }
       onClose={onClose}
     >
       <QueryView query={tools}>
         {(offer) => {
-          const first = offer.functions.find(({ name }) => name === functionName) ?? offer.functions[0];
+          const first =
+            offer.functions.find(({ name }) => name === functionName) ?? offer.functions[0];
           const values = tool ? valuesOf(tool) : first && startingValues(first);
           if (values) return <ToolForm {...props} offer={offer} values={values} />;
           return <EmptyState title="This script has no function to publish" />;
@@ -151,26 +172,54 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
         <div className="flex flex-col items-start gap-2 *:first:w-full">
           <JsonField
             optional
-            rows={11}
+            rows={9}
             name="input_schema"
             label="Input schema"
             hint="Arguments that it does not list are refused. With none, any that the function takes are accepted."
           />
           {chosen && (
-            <Button size="sm" icon={RefreshCw} onClick={() => form.setValue("input_schema", formatJson(chosen.input_schema))}>
+            <Button
+              size="sm"
+              icon={RefreshCw}
+              onClick={() => form.setValue("input_schema", formatJson(chosen.input_schema))}
+            >
               Read from the signature
             </Button>
           )}
         </div>
         <div className="flex flex-col gap-4">
-          <SwitchField name="read_only" label="Read-only" hint="A write from inside it is refused, and it runs on a read-only server." />
-          <SwitchField name="discoverable" label="Discoverable" hint="Left out of the tool list, and found with tool_search." />
+          <SwitchField
+            name="read_only"
+            label="Read-only"
+            hint="A write from inside it is refused, and it runs on a read-only server."
+          />
+          <SwitchField
+            name="discoverable"
+            label="Discoverable"
+            hint="Left out of the tool list, and found with tool_search."
+          />
           {discoverable && <TagsField optional name="keywords" label="Keywords" />}
-          <NumberField optional name="timeout_seconds" label="Time limit in seconds" placeholder="30" min={1} />
-          <TextField optional mono name="provider_id" label="Provider id" hint="Personas match it as provider:name. Default: the project." />
+          <NumberField
+            optional
+            name="timeout_seconds"
+            label="Time limit in seconds"
+            placeholder="30"
+            min={1}
+          />
+          <TextField
+            optional
+            mono
+            name="provider_id"
+            label="Provider id"
+            hint="Personas match it as provider:name. Default: the project."
+          />
         </div>
       </div>
-      {turnsOn && <Notice tone="warning">Declared tools are off. Publishing turns them on, with any that were declared before.</Notice>}
+      {turnsOn && (
+        <Notice tone="warning">
+          Declared tools are off. Publishing turns them on, with any that were declared before.
+        </Notice>
+      )}
     </Form>
   );
 }

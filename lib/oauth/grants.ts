@@ -126,7 +126,9 @@ export class Grants {
   }
 
   /** Its tokens stop at once, on every replica. Says whether there was such a grant. */
-  revoke(where: { id: string; userId?: string }): Promise<boolean> {
+  async revoke(where: { id: string; userId?: string }): Promise<boolean> {
+    // A write empties every replica's cache of tokens, which a miss must not be able to do.
+    if ((await this.db.prisma.oauthGrant.count({ where })) === 0) return false;
     return this.revisions.write(
       ["oauth"],
       async (tx) => (await tx.oauthGrant.deleteMany({ where })).count > 0,

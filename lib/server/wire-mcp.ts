@@ -3,7 +3,7 @@ import { DECLARED_TOOLS, matchesTool } from "@/lib/identity/patterns";
 import { admission } from "@/lib/mcp/admission";
 import { executeScript } from "@/lib/mcp/builtins/execute-script";
 import { manageScript } from "@/lib/mcp/builtins/manage-script";
-import { restBridge } from "@/lib/mcp/builtins/rest-bridge";
+import { REST_BRIDGE, restBridge } from "@/lib/mcp/builtins/rest-bridge";
 import { mcpStatus, scriptEndpointsList } from "@/lib/mcp/builtins/status-tools";
 import { CancellationRelay } from "@/lib/mcp/cancellation-relay";
 import { McpHttp } from "@/lib/mcp/core/http";
@@ -78,7 +78,8 @@ function wireOauth({ core, identity: { users, audit } }: Below, registry: Regist
       ...{ clients, grants, issuer, users },
       toolsOf: async (actor) =>
         (await registry.toolsOf(actor))
-          .filter((tool) => !tool.servesDiscovery)
+          // Discovery comes with any tool that needs it, and no grant reaches the REST API.
+          .filter((tool) => !tool.servesDiscovery && tool.name !== REST_BRIDGE)
           .map((tool) => ({
             name: tool.name,
             description: tool.description,
@@ -95,7 +96,13 @@ function wireTransport({ core, identity }: Below, registry: Registry, grants: Gr
   const http = new McpHttp({
     instructions: INSTRUCTIONS,
     publicUrl: core.config.publicUrl,
-    admit: admission({ revisions, grants, registry, keys: identity.keys, baseUrl: (request) => core.baseUrl(request) }),
+    admit: admission({
+      revisions,
+      grants,
+      registry,
+      keys: identity.keys,
+      baseUrl: (request) => core.baseUrl(request),
+    }),
     relayCancellation: (requestKey) => relay.send(requestKey),
     onError: (err) => log.error({ err }, "An MCP request failed"),
   });

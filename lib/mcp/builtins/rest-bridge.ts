@@ -13,6 +13,8 @@ import { builtIn, type CallContext, type Tool } from "@/lib/platform/tool";
 import { asRecord } from "../core/objects";
 import { toData } from "./to-data";
 
+export const REST_BRIDGE = "rest_api_call";
+
 const MAX_DOWNLOAD_BYTES = 10 * 1024 * 1024;
 
 /** The request that these arguments stand for, so that the REST API's own rules read it. */
@@ -51,7 +53,10 @@ export function restBridge(invoker: Invoker, baseUrl: () => string): Tool {
 
   async function send(request: HttpRequest, { actor, sessionId }: CallContext): Promise<Data> {
     if (request.method === "GET" && request.path === `${API_ROOT}/`) {
-      const summaries = Object.entries(invoker.table).map(([route, { summary }]) => [route, summary]);
+      const summaries = Object.entries(invoker.table).map(([route, { summary }]) => [
+        route,
+        summary,
+      ]);
       return { status: 200, body: toData(Object.fromEntries(summaries)) };
     }
     try {
@@ -59,8 +64,14 @@ export function restBridge(invoker: Invoker, baseUrl: () => string): Tool {
       routes ??= new RouteTable(invoker.table);
       const { route, operation, params } = routes.match(request.method, request.path);
       const input = { ...(await readInput(request, operation)), ...params };
-      const answer = await invoker.invoke(route, input, actor, { requestId: sessionId, baseUrl: baseUrl() });
-      return { status: operation.status ?? 200, body: answer instanceof Download ? await textOf(answer) : toData(answer) };
+      const answer = await invoker.invoke(route, input, actor, {
+        requestId: sessionId,
+        baseUrl: baseUrl(),
+      });
+      return {
+        status: operation.status ?? 200,
+        body: answer instanceof Download ? await textOf(answer) : toData(answer),
+      };
     } catch (error) {
       if (!(error instanceof PorticoError)) throw error;
       throw new PorticoError(error.code, `${error.status} ${error.code}: ${error.message}`);
@@ -68,7 +79,7 @@ export function restBridge(invoker: Invoker, baseUrl: () => string): Tool {
   }
 
   return {
-    ...builtIn("rest_api_call"),
+    ...builtIn(REST_BRIDGE),
     description:
       "Call Portico's REST API as you. Returns {status, body}. GET / lists every route. Any method " +
       "but GET counts as a mutation.",
@@ -76,7 +87,10 @@ export function restBridge(invoker: Invoker, baseUrl: () => string): Tool {
       type: "object",
       properties: {
         method: { type: "string", enum: ["GET", "POST", "PUT", "PATCH", "DELETE"], default: "GET" },
-        path: { type: "string", description: `Such as /portal/scripts, with or without ${API_ROOT}` },
+        path: {
+          type: "string",
+          description: `Such as /portal/scripts, with or without ${API_ROOT}`,
+        },
         query: { type: "object", description: "Query parameters" },
         body: { type: "object", description: "The JSON body" },
       },
@@ -86,7 +100,11 @@ export function restBridge(invoker: Invoker, baseUrl: () => string): Tool {
     prepare(args, context) {
       const request = toRequest(args);
       const { method, path } = request;
-      return { mutates: method !== "GET", audit: { method, path }, run: () => send(request, context) };
+      return {
+        mutates: method !== "GET",
+        audit: { method, path },
+        run: () => send(request, context),
+      };
     },
   };
 }
