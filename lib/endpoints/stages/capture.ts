@@ -51,6 +51,6 @@ export function capture(
     },
     input: truncated
       ? "Only the first 64 KiB of its body were kept."
-      : { args: [toHandlerRequest({ ...received, request })], caller: received.caller },
+      : { args: [toHandlerRequest({ ...received, request })] },
   };
 }

@@ -51,7 +51,6 @@ export async function execute(
     timeoutMs: binding.timeout_seconds * 1000,
     memoryBytes: binding.max_memory_bytes,
     sessionId: requestId,
-    run: { caller: received.caller },
   });
   const { log, recording, durationMs } = outcome;
   if (outcome.status === "busy") {
