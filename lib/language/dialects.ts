@@ -23,6 +23,8 @@ export interface Dialect {
   readonly freezesLibraries: boolean;
   /** Attributes such as `__name__` can be read. */
   readonly showsDunders: boolean;
+  /** A set of small ints lists in the order of CPython's hash table, not that of insertion. */
+  readonly ordersIntSets: boolean;
   /** The decimal exponent from which a float prints in scientific notation. */
   readonly scientificFrom: number;
   /** The largest count that `<<` takes. */
@@ -42,6 +44,7 @@ export const DIALECTS: Readonly<Record<DialectName, Dialect>> = {
     refusesDuplicateKeys: true,
     freezesLibraries: true,
     showsDunders: false,
+    ordersIntSets: false,
     scientificFrom: 6,
     maxShift: 511,
   },
@@ -57,6 +60,7 @@ export const DIALECTS: Readonly<Record<DialectName, Dialect>> = {
     refusesDuplicateKeys: false,
     freezesLibraries: false,
     showsDunders: true,
+    ordersIntSets: true,
     scientificFrom: 16,
     maxShift: Infinity,
   },

@@ -5,7 +5,7 @@ import { toData } from "./convert";
 import type { Program } from "./program";
 import type { Resolution } from "./resolve/scopes";
 import { Dict, ELLIPSIS, Float, List, type Value } from "./runtime";
-import { docstring, forEachChild } from "./syntax/ast";
+import { description, forEachChild } from "./syntax/ast";
 import type { AnyNode, Call, Expr, Parameter, Stmt } from "./syntax/ast";
 import { isStandardModule } from "./universe";
 
@@ -87,7 +87,7 @@ class Gatherer {
         name,
         parameters: written,
         returns,
-        doc: docstring(body),
+        doc: description(body),
       });
       within = name;
     }

@@ -10,7 +10,7 @@ import type { Resolution, Variable } from "./resolve/scopes";
 import { ScriptFunction, type Value } from "./runtime";
 import { Shared } from "./runtime/census";
 import type { Code, Globals } from "./runtime/script-code";
-import { docstring, type Stmt } from "./syntax/ast";
+import { description, type Stmt } from "./syntax/ast";
 import { parse } from "./syntax/parser";
 import { TOO_DEEP } from "./syntax/scanner";
 import { Source, SourceError } from "./syntax/source";
@@ -41,7 +41,7 @@ export class Program extends Shared {
     if (DIALECTS[dialect].checksNames) errors.push(...this.undefinedNames(resolution));
     if (errors.length > 0) throw new AggregateError(errors);
     this.filename = source.filename;
-    this.doc = docstring(body);
+    this.doc = description(body);
     for (const { name, slot, assigned } of resolution.globals.values()) {
       this.slots.set(name, slot);
       this.initial.push(this.builtin(name));

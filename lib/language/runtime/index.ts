@@ -22,3 +22,4 @@ export * from "./quote";
 export * from "./repr";
 export * from "./freeze";
 export * from "./nesting";
+export * from "./set-order";

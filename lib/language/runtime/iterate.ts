@@ -1,5 +1,6 @@
 import { callMember, callSpecial } from "./call";
-import { Dict, Table } from "./dict";
+import { Dict, SetValue, Table } from "./dict";
+import { shownOrder, usesHashOrder } from "./set-order";
 import { error, isException, typeError, valueError, type ExceptionName } from "./errors";
 import { charge, machine } from "./machine";
 import { expectInt } from "./numbers";
@@ -107,6 +108,22 @@ export class TableIter extends Iter {
   }
 }
 
+/** Over a set that is shown in CPython's order. */
+class SmallSetIter extends SequenceIter {
+  private readonly size: number;
+
+  constructor(private readonly set: SetValue) {
+    super({ items: shownOrder(set) });
+    this.size = set.size;
+  }
+
+  override next(): Next {
+    if (this.set.size !== this.size)
+      throw error("RuntimeError", "Set changed size during iteration");
+    return super.next();
+  }
+}
+
 /** Over an object with `__next__`, or with only `__getitem__`. */
 class ProtocolIter extends Iter {
   private index = 0;
@@ -186,6 +203,7 @@ export function nativeIterator(value: Value): Iter | undefined {
   if (value instanceof List || value instanceof Tuple) return new SequenceIter(value);
   if (value instanceof Range) return new RangeIter(value);
   if (value instanceof Iter) return value;
+  if (value instanceof SetValue && usesHashOrder(value)) return new SmallSetIter(value);
   if (value instanceof Table) return new TableIter(value);
   if (!machine.dialect.stringsIterate) return undefined;
   if (typeof value === "string") return new TextIter(value);
@@ -240,14 +258,14 @@ export function forEach<R = never>(
     const afterNext = (item: Value | typeof DONE): Outcome<R | undefined> =>
       item === DONE ? undefined : after(visit(item), afterVisit, roots);
     const loop = (): Outcome<R | undefined> => {
-      while (!shouldPause()) {
+      do {
         const item = iterator.next();
         if (item === DONE) return undefined;
         if (item === PENDING) return later(afterNext, roots);
         const result = visit(item);
         if (result === PENDING) return later(afterVisit, roots);
         if (result !== undefined) return result;
-      }
+      } while (!shouldPause());
       return later(loop, roots);
     };
     return loop();

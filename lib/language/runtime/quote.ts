@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { charge, isPython } from "./machine";
 
 const SHARED_ESCAPES: Record<string, string> = {
@@ -39,7 +40,18 @@ export function quoteText(text: string): string {
   return quote(text, NEEDS_CARE, isPython() ? 0xff : 0x7f);
 }
 
+/** Starlark shows the bytes that are printable UTF-8 as the characters that they encode. */
+function showCharacters(quoted: string): string {
+  return quoted.replace(/\\\\|\\x[c-f][\da-f](?:\\x[89ab][\da-f]){1,3}/g, (escapes) => {
+    const encoded = Buffer.from(escapes.replaceAll("\\x", ""), "hex");
+    return encoded.length > 0 && isUtf8(encoded)
+      ? quoteText(encoded.toString()).slice(1, -1)
+      : escapes;
+  });
+}
+
 export function quoteBytes(data: Uint8Array): string {
   const text = Buffer.from(data.buffer, data.byteOffset, data.length).toString("latin1");
-  return `b${quote(text, BYTE_NEEDS_CARE, 0xff)}`;
+  const quoted = quote(text, BYTE_NEEDS_CARE, 0xff);
+  return `b${isPython() ? quoted : showCharacters(quoted)}`;
 }

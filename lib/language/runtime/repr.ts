@@ -10,6 +10,7 @@ import { tooDeep } from "./nesting";
 import { roughBits } from "./numbers";
 import { ELLIPSIS, NOT_IMPLEMENTED, Obj, SET, Type, typeName, type Value } from "./object";
 import { escapeCodePoint, quoteBytes, quoteText } from "./quote";
+import { shownOrder } from "./set-order";
 import { after, hold, run, type Outcome, type Steps } from "./suspend";
 import { Bytes, Float, List, Module, Range, Slice, Struct, Tuple } from "./values";
 
@@ -200,7 +201,7 @@ class Writer {
         names,
       );
     }
-    const items = (value as SetValue).keys();
+    const items = shownOrder(value as SetValue);
     if (!isPython()) return this.items("set([", items, "])");
     if (items.length === 0) return this.items(`${name}(`, items, ")");
     return value.type === SET ? this.items("{", items, "}") : this.items(`${name}({`, items, "})");

@@ -1,14 +1,23 @@
 const LONGEST_NAME = 40;
 
 function editDistance(a: string, b: string): number {
+  let earlier: number[] = [];
   let previous = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (let i = 1; i <= a.length; i++) {
     const row = [i];
     for (let j = 1; j <= b.length; j++) {
       const replace = previous[j - 1]! + (a[i - 1] === b[j - 1] ? 0 : 1);
-      row.push(Math.min(replace, previous[j]! + 1, row[j - 1]! + 1));
+      const swapped = j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
+      row.push(
+        Math.min(
+          swapped ? earlier[j - 2]! + 1 : replace,
+          replace,
+          previous[j]! + 1,
+          row[j - 1]! + 1,
+        ),
+      );
     }
-    previous = row;
+    [earlier, previous] = [previous, row];
   }
   return previous[b.length]!;
 }

@@ -6,7 +6,7 @@ import { EXCEPTIONS, Exception, error, typeError, valueError } from "./errors";
 import { nativeLength, toArray } from "./iterate";
 import { charge, chargeText, isPython, machine, tick } from "./machine";
 import { asInt } from "./numbers";
-import { DICT, LIST, Type, typeName, type Value } from "./object";
+import { DICT, LIST, Type, typeName, type Int, type Value } from "./object";
 import { repr } from "./repr";
 import { after, finish, safepoint, type Outcome } from "./suspend";
 import { sliceText } from "./text";
@@ -17,8 +17,13 @@ export function keyError(key: Value): Exception {
   return error("KeyError", `key ${finish(repr(key))} not in dict`);
 }
 
+function asIndex(value: Value): Int | undefined {
+  if (typeof value === "number") return value;
+  return asInt(value) ?? asInt(finish(callSpecial(value, "__index__")));
+}
+
 function position(sequence: Value, index: Value, size: number, action = "index"): number {
-  const int = asInt(index);
+  const int = asIndex(index);
   if (int !== undefined && int >= -size && int < size)
     return int < 0 ? Number(int) + size : Number(int);
   const type = typeof sequence === "string" ? "string" : typeName(sequence);
@@ -42,7 +47,7 @@ function position(sequence: Value, index: Value, size: number, action = "index")
 
 function sliceBound(bound: Value, which: string): number | undefined {
   if (bound === null) return undefined;
-  const int = asInt(bound);
+  const int = asIndex(bound);
   if (int !== undefined) return Math.max(-(2 ** 53), Math.min(Number(int), 2 ** 53));
   throw typeError(
     "slice indices must be integers or None or have an __index__ method",

@@ -142,3 +142,12 @@ export function docstring(body: readonly Stmt[]): string | undefined {
   if (first?.kind !== "expression" || first.value.kind !== "literal") return undefined;
   return typeof first.value.value === "string" ? first.value.value : undefined;
 }
+
+/** The docstring without the indentation of the code around it. */
+export function description(body: readonly Stmt[]): string | undefined {
+  const [first, ...rest] = docstring(body)?.split("\n") ?? [];
+  if (first === undefined) return undefined;
+  const indents = rest.map((line) => line.search(/\S/)).filter((indent) => indent >= 0);
+  const margin = indents.reduce((least, indent) => Math.min(least, indent), Infinity);
+  return [first, ...rest.map((line) => line.slice(margin))].join("\n").trim();
+}
