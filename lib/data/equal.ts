@@ -1,21 +1,22 @@
-import { type Data, WholeFloat } from "./data";
+import type { Data } from "./data";
 import { dictEntries, isDict, isList } from "./dict";
 import { encodeData } from "./encoding";
 
-/** Whether two values have the same types and contents. The order of a dict's keys does not count. */
-export function sameData(left: Data | undefined, right: Data | undefined): boolean {
-  if (isList(left) && isList(right)) {
-    return left.length === right.length && left.every((item, at) => sameData(item, right[at]));
-  }
-  if (isDict(left) && isDict(right)) {
-    const others = new Map(dictEntries(right).map(([key, item]) => [encodeData(key), item]));
-    const entries = dictEntries(left);
-    if (entries.length !== others.size) return false;
-    return entries.every(([key, item]) => sameData(item, others.get(encodeData(key))));
-  }
-  if (left instanceof Uint8Array && right instanceof Uint8Array) {
-    return Buffer.compare(left, right) === 0;
-  }
-  if (left instanceof WholeFloat && right instanceof WholeFloat) return left.value === right.value;
-  return left === right || Object.is(left, right);
+/** Like `encodeData`, this takes ordinary objects that hold `Data` too. */
+type Comparable = Data | object | undefined;
+
+/** Text that two values share when they have the same types and contents, in any order of keys. */
+export function fingerprint(value: Comparable): string {
+  const data = value as Data | undefined;
+  if (data === undefined) return "";
+  if (isList(data)) return `[${data.map(fingerprint).join()}]`;
+  if (!isDict(data)) return encodeData(data);
+  const entries = dictEntries(data)
+    .filter(([, item]) => item !== undefined)
+    .map(([key, item]) => `${fingerprint(key)}:${fingerprint(item)}`);
+  return `{${entries.sort().join()}}`;
+}
+
+export function sameData(left: Comparable, right: Comparable): boolean {
+  return fingerprint(left) === fingerprint(right);
 }

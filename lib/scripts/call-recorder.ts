@@ -1,10 +1,9 @@
 import { messageOf, PorticoError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
-import { sizeOf } from "@/lib/data/size";
 import { MIB } from "@/lib/executor/job";
+import { Allowance } from "./allowance";
 import type { PlatformCall } from "./schemas";
 
-/** The server holds a run's calls until it ends, so they must not grow with what it reads. */
 const MAX_RECORDED_BYTES = 8 * MIB;
 
 function milliseconds(duration: number): number {
@@ -15,12 +14,12 @@ function milliseconds(duration: number): number {
 export class CallRecorder {
   readonly calls: PlatformCall[] = [];
   private readonly startedAt = performance.now();
-  private room = MAX_RECORDED_BYTES;
+  private readonly allowance = new Allowance(MAX_RECORDED_BYTES);
   /** A script waits for each call, so there is at most one. */
   private pending: PlatformCall | undefined;
 
   async record(tool: string, args: Data, make: () => Data | Promise<Data>): Promise<Data> {
-    const keepsArgs = this.fits(args);
+    const keepsArgs = this.allowance.take(args);
     const call: PlatformCall = {
       tool,
       args: keepsArgs ? args : null,
@@ -31,7 +30,10 @@ export class CallRecorder {
     this.pending = call;
     try {
       const result = await make();
-      this.close(call, keepsArgs && this.fits(result) ? { result } : { unanswered: true });
+      this.close(
+        call,
+        keepsArgs && this.allowance.take(result) ? { result } : { unanswered: true },
+      );
       return result;
     } catch (error) {
       const answered = error instanceof PorticoError;
@@ -56,12 +58,5 @@ export class CallRecorder {
 
   private elapsed(): number {
     return milliseconds(performance.now() - this.startedAt);
-  }
-
-  private fits(value: Data): boolean {
-    const size = sizeOf(value, this.room);
-    if (size > this.room) return false;
-    this.room -= size;
-    return true;
   }
 }

@@ -7,8 +7,10 @@ import { KvOverlay } from "@/lib/kv/kv-overlay";
 import type { Gate } from "@/lib/platform/gate";
 import { type Checker, describeFinding, errorsIn, type Proposal, proposalFor } from "./checker";
 import { signatureOf } from "./entry-points";
-import { LiveHost, NotedOutputs, type ScriptHost } from "./hosts";
+import type { HookList } from "./hooks";
+import { LiveHost, type ScriptHost } from "./hosts";
 import type * as inputs from "./inputs";
+import { NotedOutputs } from "./noted-outputs";
 import { Playback } from "./playback";
 import { programOf } from "./program";
 import type { Recordings } from "./recordings";
@@ -53,6 +55,7 @@ interface Dependencies {
   runner: Runner;
   recordings: Recordings;
   gate: Gate;
+  hooks: HookList;
 }
 
 /** Runs unsaved source: live as the person drafting, or from what a failed call recorded. */
@@ -64,7 +67,7 @@ export class Drafts {
     input: z.output<typeof inputs.runDraft>,
     sessionId: string,
   ): Promise<DraftRun> {
-    const { store, recordings, gate } = this.parts;
+    const { store, recordings, gate, hooks } = this.parts;
     const script = await store.requireVisible(actor, input.id);
     const runId = randomUUID();
     const caller = callerOf(actor);
@@ -73,7 +76,7 @@ export class Drafts {
       ? { task: "call", function: "handle", args: [buildRequest(input.request, caller)], run }
       : { task: "call", function: "main", run };
     const draft = { allowWrites: input.allow_writes ?? false, kv: new KvOverlay() };
-    const outputs = input.request ? undefined : new NotedOutputs();
+    const outputs = input.request ? undefined : new NotedOutputs(hooks);
     const host = new LiveHost(gate, { actor, scriptId: script.id, sessionId, draft }, outputs);
 
     const outcome = await this.execute(proposalFor(actor, script, input), task, host);

@@ -1,3 +1,4 @@
+import type { Data } from "@/lib/data/data";
 import type { Transaction } from "@/lib/db/database";
 import type { ScriptHooks, ScriptUse } from "./types";
 
@@ -21,6 +22,11 @@ export class HookList {
     const uses: ScriptUse[] = [];
     for (const hooks of this.all) uses.push(...((await hooks.uses?.(scriptIds, db)) ?? []));
     return uses;
+  }
+
+  async measureExport(name: string, rows: Data, format: string): Promise<number | null> {
+    const owner = this.all.find((hooks) => hooks.measureExport);
+    return (await owner?.measureExport?.(name, rows, format)) ?? null;
   }
 
   async deleting(scriptId: string, tx: Transaction): Promise<void> {

@@ -1,6 +1,6 @@
 import { PorticoError } from "@/lib/base/errors";
 import type { Data, DataRecord } from "@/lib/data/data";
-import { type DataDict, dictEntries, isDict, isList } from "@/lib/data/dict";
+import { type DataDict, dictEntries } from "@/lib/data/dict";
 import { FatalCallError, type HostCallControl } from "@/lib/executor/job";
 import type { Gate } from "@/lib/platform/gate";
 import { type CallContext, DraftWriteStop } from "@/lib/platform/tool";
@@ -45,21 +45,5 @@ export class LiveHost implements ScriptHost {
     } catch (error) {
       throw error instanceof DraftWriteStop ? new FatalCallError(error.message) : error;
     }
-  }
-}
-
-/** Stands in for a run's outputs in a draft or a test: it notes them, and stores nothing. */
-export class NotedOutputs implements Outputs {
-  readonly noted: DataRecord[] = [];
-
-  async export(name: string, rows: Data, format: string): Promise<Data> {
-    const count = isList(rows) ? rows.length : isDict(rows) ? 1 : null;
-    this.noted.push({ name, format, row_count: count, rows });
-    return { name, format };
-  }
-
-  async publishData(name: string, data: Data): Promise<Data> {
-    this.noted.push({ name, format: "data", data });
-    return { name, format: "html" };
   }
 }

@@ -1,6 +1,6 @@
 import { PorticoError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
-import { sameData } from "@/lib/data/equal";
+import { fingerprint } from "@/lib/data/equal";
 import { stringifyJson } from "@/lib/data/json";
 import { FatalCallError } from "@/lib/executor/job";
 import type { PlatformCall } from "./schemas";
@@ -23,13 +23,14 @@ function wordsOf(text: string): Set<string> {
 
 /** Answers platform calls with no live platform: from stubs first, and then from recordings. */
 export class Playback {
-  private readonly recorded: PlatformCall[] = [];
+  /** Each with the fingerprint of its tool and arguments. */
+  private readonly recorded = new Map<PlatformCall, string>();
   private readonly spent = new Set<PlatformCall>();
   private readonly stubs = new Map<string, Stub[]>();
 
   /** Each recorded call answers one call with the same tool and arguments, in any order. */
   addRecorded(calls: readonly PlatformCall[]): void {
-    this.recorded.push(...calls);
+    for (const call of calls) this.recorded.set(call, fingerprint([call.tool, call.args]));
   }
 
   /** A tool's stubs answer in turn, and the last goes on answering. */
@@ -45,7 +46,8 @@ export class Playback {
       stub.used = true;
       return stub.result;
     }
-    const same = this.recorded.filter((call) => call.tool === tool && sameData(call.args, args));
+    const wanted = fingerprint([tool, args]);
+    const same = [...this.recorded.keys()].filter((call) => this.recorded.get(call) === wanted);
     const call = same.find((each) => !each.unanswered && !this.spent.has(each));
     if (!call) {
       const asked = show({ tool, args });
@@ -71,7 +73,7 @@ export class Playback {
   /** A call of the same tool, if there is one, that shares the most words with it. */
   private nearest(asked: string, tool: string): PlatformCall | undefined {
     const words = wordsOf(asked);
-    const scored = this.recorded.map((call) => {
+    const scored = [...this.recorded.keys()].map((call) => {
       const others = wordsOf(show(call));
       const shared = [...others].filter((word) => words.has(word)).length;
       return { call, score: Number(call.tool === tool) + shared / (words.size + others.size) };

@@ -1,8 +1,13 @@
 import type { Actor } from "@/lib/base/actor";
-import type { Data } from "@/lib/data/data";
-import { decodeData, encodeData } from "@/lib/data/encoding";
 import { sameData } from "@/lib/data/equal";
-import { breakages, type Checked, type Checker, errorsIn, type Proposal, proposalFor } from "./checker";
+import {
+  breakages,
+  type Checked,
+  type Checker,
+  errorsIn,
+  type Proposal,
+  proposalFor,
+} from "./checker";
 import { kindOf } from "./entry-points";
 import type { Publication } from "./hooks";
 import { pinsOf } from "./libraries";
@@ -44,7 +49,10 @@ interface Dependencies {
 
 /** Editors and git change these freely, and they mean nothing to a script. */
 function plain(source: string): string {
-  return source.replace(/^\ufeff/, "").replaceAll("\r\n", "\n").trimEnd();
+  return source
+    .replace(/^\ufeff/, "")
+    .replaceAll("\r\n", "\n")
+    .trimEnd();
 }
 
 /** The script that a save would make, for those that load it to be checked against. */
@@ -68,7 +76,10 @@ export class Rehearsal {
   constructor(private readonly parts: Dependencies) {}
 
   /** The answer is in the order to save in: each library before what loads it. */
-  async run<Entry extends Wanted>(actor: Actor, entries: readonly Entry[]): Promise<Rehearsed<Entry>[]> {
+  async run<Entry extends Wanted>(
+    actor: Actor,
+    entries: readonly Entry[],
+  ): Promise<Rehearsed<Entry>[]> {
     const waiting = new Map(entries.map((entry) => [pathOf(entry), entry]));
     const pending = new Map<string, Script>();
     const ordered: Rehearsed<Entry>[] = [];
@@ -79,7 +90,9 @@ export class Rehearsal {
       waiting.delete(path);
       const current = await this.parts.store.find(entry.project, entry.name);
       const isSame = current !== null && (await this.isSame(entry, current));
-      const { imports } = isSame ? current.version.outline : (await this.parts.runner.analyze(entry, actor)).outline;
+      const { imports } = isSame
+        ? current.version.outline
+        : (await this.parts.runner.analyze(entry, actor)).outline;
       const loaded = imports
         .flatMap(({ name, members }) => [name, ...members.map((member) => `${name}.${member}`)])
         .map((name) => pathOf({ project: entry.project, name }));
@@ -90,7 +103,12 @@ export class Rehearsal {
         return;
       }
       const change = isSame ? "library changed" : current ? "changed" : "new";
-      ordered.push({ entry, current, change, ...(await this.rehearse(actor, entry, current, pending)) });
+      ordered.push({
+        entry,
+        current,
+        change,
+        ...(await this.rehearse(actor, entry, current, pending)),
+      });
     };
 
     for (const entry of entries) await visit(pathOf(entry));
@@ -101,8 +119,7 @@ export class Rehearsal {
     const { language, source } = current.version;
     if (entry.language !== language || plain(entry.source) !== plain(source)) return false;
     const stored = await this.parts.recordings.namedBy(current);
-    const asData = (recording: Recording): Data => decodeData(encodeData(recording));
-    return [...stored].every(([id, kept]) => sameData(asData(entry.recordings.get(id) ?? kept), asData(kept)));
+    return [...stored].every(([id, kept]) => sameData(entry.recordings.get(id) ?? kept, kept));
   }
 
   private async rehearse(
@@ -114,7 +131,10 @@ export class Rehearsal {
     const { checker, tester } = this.parts;
     if (current && !isVisible(actor, current)) {
       const message = `It belongs to someone else, so ${actor.email} cannot save it.`;
-      return { findings: [{ severity: "error", line: 1, column: 1, message }], functions: current.version.functions };
+      return {
+        findings: [{ severity: "error", line: 1, column: 1, message }],
+        functions: current.version.functions,
+      };
     }
     const proposal: Proposal = current
       ? { ...proposalFor(actor, current, entry), pending }

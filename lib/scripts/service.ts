@@ -53,9 +53,9 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   const reach = new ReachCheck(gate, defaultConnection);
   const recordings = new Recordings(db, clock);
   const checker = new Checker(runner, new LibraryResolver(db, store), reach);
-  const tester = new Tester(runner, recordings);
+  const tester = new Tester(runner, recordings, hooks);
   const directory = new Directory({ db, revisions, store, hooks });
-  const drafts = new Drafts({ store, checker, runner, recordings, gate });
+  const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks });
 
   const authoring = {
     directory,

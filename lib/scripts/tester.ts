@@ -1,9 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Data, DataRecord } from "@/lib/data/data";
 import type { DataDict } from "@/lib/data/dict";
-import { FatalCallError } from "@/lib/executor/job";
+import { FatalCallError, MIB } from "@/lib/executor/job";
+import { Allowance } from "./allowance";
 import type { Compiled, Proposal } from "./checker";
-import { NotedOutputs, type ScriptHost, type TestingCall } from "./hosts";
+import type { HookList } from "./hooks";
+import type { ScriptHost, TestingCall } from "./hosts";
+import { NotedOutputs } from "./noted-outputs";
 import { Playback } from "./playback";
 import { programOf } from "./program";
 import type { Recordings } from "./recordings";
@@ -14,6 +17,7 @@ import type { Recording, RunOutcome } from "./types";
 
 const TEST_TIMEOUT_MS = 10_000;
 const ALL_TESTS_TIMEOUT_MS = 30_000;
+const MAX_TEST_DATA_BYTES = 64 * MIB;
 
 export interface TestRun {
   results: TestResult[];
@@ -34,14 +38,17 @@ export function testFailures(results: readonly TestResult[]): Finding[] {
 
 /** The platform as one test sees it. */
 class TestHost implements ScriptHost {
-  readonly outputs = new NotedOutputs();
+  private readonly allowance = new Allowance(MAX_TEST_DATA_BYTES);
   private readonly playback = new Playback();
   private readonly calls: DataRecord[] = [];
 
-  constructor(private readonly readRecording: (id: string) => Promise<Recording | undefined>) {}
+  constructor(
+    readonly outputs: NotedOutputs,
+    private readonly readRecording: (id: string) => Promise<Recording | undefined>,
+  ) {}
 
   callTool(tool: string, args: DataDict): Data {
-    this.calls.push({ tool, args });
+    this.calls.push(this.held({ tool, args }));
     return this.playback.answer(tool, args);
   }
 
@@ -50,8 +57,15 @@ class TestHost implements ScriptHost {
     if (call.name === "outputs") return { exports: this.outputs.noted, calls: this.calls };
     const [name, result] = call.args;
     const tool = TOOL_BY_FUNCTION.get(name) ?? TOOL_BY_FUNCTION.get(`platform.${name}`) ?? name;
-    this.playback.addStub(tool, result);
+    this.playback.addStub(tool, this.held(result));
     return null;
+  }
+
+  private held<Value extends Data>(value: Value): Value {
+    if (this.allowance.take(value)) return value;
+    throw new FatalCallError(
+      "This test's stubs, recordings and calls are past the limit of 64 MiB.",
+    );
   }
 
   private async replay(id: string): Promise<Data> {
@@ -62,7 +76,7 @@ class TestHost implements ScriptHost {
       );
     }
     const { calls, ...circumstances } = recording;
-    this.playback.addRecorded(calls);
+    this.playback.addRecorded(this.held(calls));
     return circumstances as DataRecord;
   }
 }
@@ -87,12 +101,15 @@ export class Tester {
   constructor(
     private readonly runner: Runner,
     private readonly recordings: Recordings,
+    private readonly hooks: HookList,
   ) {}
 
   async run({ actor, scriptId, recordings }: Proposal, source: Compiled): Promise<TestRun> {
     const run: TestRun = { results: [], replayed: new Map() };
     const readRecording = async (id: string): Promise<Recording | undefined> => {
-      const recording = recordings?.get(id) ?? (scriptId ? await this.recordings.read(actor, scriptId, id) : undefined);
+      const recording =
+        recordings?.get(id) ??
+        (scriptId ? await this.recordings.read(actor, scriptId, id) : undefined);
       if (recording) run.replayed.set(id, recording);
       return recording;
     };
@@ -102,7 +119,7 @@ export class Tester {
     for (const test of source.outline.functions.filter(({ name }) => name.startsWith("test_"))) {
       const timeoutMs = Math.min(TEST_TIMEOUT_MS, Math.max(0, deadline - Date.now()));
       const task = { task: "test", function: test.name } as const;
-      const host = new TestHost(readRecording);
+      const host = new TestHost(new NotedOutputs(this.hooks), readRecording);
       const outcome = await this.runner.execute(program, task, draftLimits(actor, timeoutMs), host);
       run.results.push(resultOf(test, source.name, unlessBusy(outcome)));
       // The rest would likely hang too, and the save is refused already.

@@ -64,6 +64,8 @@ export interface ScriptHooks {
    * `db` alone: it may be the transaction of that save.
    */
   uses?(scriptIds: readonly string[], db: Transaction): Promise<ScriptUse[]>;
+  /** For a draft or test: the bytes that `platform.export` would store. It throws as that would. */
+  measureExport?(name: string, rows: Data, format: string): Promise<number>;
   /** Runs inside the transaction that deletes a script. */
   deleting?(scriptId: string, tx: Transaction): Promise<unknown>;
 }

@@ -1,4 +1,3 @@
-import { RE2JS } from "re2js";
 import {
   builtin,
   call,
@@ -18,9 +17,12 @@ import {
   type Value,
   wait,
 } from "@/lib/language";
+import { onDemand } from "@/lib/language/modules/on-demand";
 import { requireString } from "./arguments";
 
 const SHOWN_CHARACTERS = 1_000;
+
+const re2 = onDemand<typeof import("re2js")>("re2js");
 
 type Note = Value | undefined;
 
@@ -42,7 +44,7 @@ function* check(holds: boolean, left: Value, words: string, right: Value, note: 
 function matches(message: string, pattern: string): boolean {
   if (message.includes(pattern)) return true;
   try {
-    return RE2JS.compile(pattern).matcher(message).find();
+    return re2().RE2JS.compile(pattern).matcher(message).find();
   } catch {
     // Text such as "f(" is no regular expression, and was compared as it is.
     return false;

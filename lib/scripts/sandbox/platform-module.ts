@@ -52,7 +52,7 @@ function uuid(): string {
   return bytes.toString("hex").replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
-const KV = defineModule({
+export const KV = defineModule({
   name: "platform.kv",
   doc: "This script's durable keys and values, shared by all replicas.",
   functions: (

@@ -1,24 +1,18 @@
-import { Builtin, NativeModule } from "@/lib/language";
+import { NativeModule } from "@/lib/language";
+import { languageReference, moduleEntries } from "@/lib/language/reference";
 import type { ReferenceEntry, ScriptLanguage } from "../schemas";
 import { REQUEST_KEYS } from "./build-request";
+import { KV } from "./platform-module";
 import { PREDECLARED } from "./predeclared";
 import { RUN, RUN_FIELDS } from "./run-object";
 
-function entriesOf(module: NativeModule): ReferenceEntry[] {
-  const members = [...module.members.starlark].flatMap(([key, member]): ReferenceEntry[] => {
-    if (member instanceof NativeModule) return entriesOf(member);
-    if (!(member instanceof Builtin)) return [];
-    const name = `${module.name}.${key}`;
-    return [{ name, kind: "function", signature: member.header, doc: member.doc }];
-  });
-  return [{ name: module.name, kind: "module", doc: module.doc }, ...members];
-}
-
 /** Everything that a managed script can name, read from the definitions themselves. */
 export function scriptReference(language: ScriptLanguage): ReferenceEntry[] {
-  const modules = Object.values(PREDECLARED).filter((value) => value instanceof NativeModule);
+  const modules = [...Object.values(PREDECLARED), KV].filter(
+    (value) => value instanceof NativeModule,
+  );
   const entries: ReferenceEntry[] = [
-    ...modules.flatMap(entriesOf),
+    ...modules.flatMap((module) => moduleEntries(module, language)),
     { name: "run", kind: "module", doc: RUN.type.doc ?? "" },
   ];
   for (const { name, doc } of RUN_FIELDS)
@@ -32,5 +26,5 @@ export function scriptReference(language: ScriptLanguage): ReferenceEntry[] {
       doc: "What a failed platform call raises.",
     });
   }
-  return entries;
+  return [...entries, ...languageReference(language)];
 }

@@ -1,6 +1,4 @@
 import type { Actor } from "@/lib/base/actor";
-import type { Data } from "@/lib/data/data";
-import { decodeData, encodeData } from "@/lib/data/encoding";
 import { sameData } from "@/lib/data/equal";
 import { declarationSchema, functionOf, nameOf } from "@/lib/mcp/declared/declaration";
 import type { McpSettings } from "@/lib/mcp/settings";
@@ -30,13 +28,14 @@ export interface Plan {
 }
 
 export function differs({ before, after }: Entry, field: keyof Manifest): boolean {
-  const asData = (settings: Manifest): Data => decodeData(encodeData({ value: settings[field] }));
-  return !sameData(asData(before), asData(after));
+  return !sameData(before[field], after[field]);
 }
 
 function publications({ endpoint, schedule }: Manifest): Publication[] {
   return [
-    ...(endpoint ? [{ kind: "endpoint", name: endpoint.endpoint, function: "handle" } as const] : []),
+    ...(endpoint
+      ? [{ kind: "endpoint", name: endpoint.endpoint, function: "handle" } as const]
+      : []),
     ...(schedule ? [{ kind: "schedule", name: schedule.cron, function: "main" } as const] : []),
   ];
 }
@@ -63,7 +62,10 @@ export class Planner {
       await this.checkEndpoint(script.entry, entries);
       await this.checkSchedule(script.entry);
     }
-    await this.noteRefusedTools(tools.afterwards.filter((each) => !includes(declared, each)), scripts);
+    await this.noteRefusedTools(
+      tools.afterwards.filter((each) => !includes(declared, each)),
+      scripts,
+    );
     if (tools.changes.length > 0 && !mcp.providers.scripting) {
       this.notes.push("Declared tools are switched off here: see Admin > Settings > MCP.");
     }
@@ -73,15 +75,21 @@ export class Planner {
   private async entryFor(script: ScriptFiles, tools: ToolPlan): Promise<Entry> {
     const { scripts, users } = this.deployment.parts;
     const current = await scripts.find(script.project, script.name);
-    const before = current ? await this.deployment.manifestOf(current) : manifest.parse({ owner: this.saver.email });
+    const before = current
+      ? await this.deployment.manifestOf(current)
+      : manifest.parse({ owner: this.saver.email });
     const after = { ...(script.manifest ?? before) };
     if (after.owner && !(await users.byEmail(after.owner))) {
-      this.notes.push(`${script.manifestFile}: ${after.owner} is not a user here, so ${before.owner} is the owner.`);
+      this.notes.push(
+        `${script.manifestFile}: ${after.owner} is not a user here, so ${before.owner} is the owner.`,
+      );
       after.owner = undefined;
     }
     after.owner ??= before.owner;
     // A declaration whose function is already missing is refused on its own, and stops no save.
-    const working = toolUses(pathOf(script), tools.meanwhile).filter((use) => defines(current?.version.functions ?? [], use.function));
+    const working = toolUses(pathOf(script), tools.meanwhile).filter((use) =>
+      defines(current?.version.functions ?? [], use.function),
+    );
     return { ...script, before, after, uses: [...publications(after), ...working] };
   }
 
@@ -93,8 +101,13 @@ export class Planner {
     }
     // The rehearsal of a save has checked this already.
     if (change) return;
-    for (const use of publications(entry.after).filter((each) => !defines(functions, each.function))) {
-      this.problems.add(entry.sourceFile, `It must define ${signatureOf(use.function)}, which ${describeUse(use)} calls.`);
+    for (const use of publications(entry.after).filter(
+      (each) => !defines(functions, each.function),
+    )) {
+      this.problems.add(
+        entry.sourceFile,
+        `It must define ${signatureOf(use.function)}, which ${describeUse(use)} calls.`,
+      );
     }
   }
 
@@ -103,31 +116,53 @@ export class Planner {
     if (!endpoint || !differs(entry, "endpoint")) return;
     const { bindings } = this.deployment.parts;
     const name = endpoint.endpoint;
-    const wantedTwice = all.some((other) => other !== entry && other.after.endpoint?.endpoint === name);
-    const heldOutside = !all.some((other) => other.before.endpoint?.endpoint === name) && (await bindings.named(name));
-    if (wantedTwice || heldOutside) this.problems.add(entry.manifestFile, `Another script is bound to /endpoints/${name}.`);
+    const wantedTwice = all.some(
+      (other) => other !== entry && other.after.endpoint?.endpoint === name,
+    );
+    const heldOutside =
+      !all.some((other) => other.before.endpoint?.endpoint === name) &&
+      (await bindings.named(name));
+    if (wantedTwice || heldOutside)
+      this.problems.add(entry.manifestFile, `Another script is bound to /endpoints/${name}.`);
     await this.problems.attempt(entry.manifestFile, () => bindings.check(endpoint));
   }
 
   private async checkSchedule(entry: Entry): Promise<void> {
     if (!entry.after.schedule || !differs(entry, "schedule")) return;
     const { cron, timezone } = entry.after.schedule;
-    await this.problems.attempt(entry.manifestFile, () => this.deployment.call("GET /portal/schedules/preview", { cron, timezone }));
+    await this.problems.attempt(entry.manifestFile, () =>
+      this.deployment.call("GET /portal/schedules/preview", { cron, timezone }),
+    );
   }
 
   /** A bad declaration is stored and refused on its own, so an export may hold one. */
-  private async noteRefusedTools(added: readonly unknown[], plans: readonly ScriptPlan[]): Promise<void> {
+  private async noteRefusedTools(
+    added: readonly unknown[],
+    plans: readonly ScriptPlan[],
+  ): Promise<void> {
     for (const declaration of added) {
       const reason = declarationSchema.safeParse(declaration).error?.issues[0];
-      const why = reason ? `${reason.path.join(".")}: ${reason.message}` : await this.whyNoFunction(declaration, plans);
-      if (why) this.notes.push(`${TOOLS_FILE}: the tool ${nameOf(declaration)} will not be served. ${why}.`);
+      const why = reason
+        ? `${reason.path.join(".")}: ${reason.message}`
+        : await this.whyNoFunction(declaration, plans);
+      if (why)
+        this.notes.push(
+          `${TOOLS_FILE}: the tool ${nameOf(declaration)} will not be served. ${why}.`,
+        );
     }
   }
 
-  private async whyNoFunction(declaration: unknown, plans: readonly ScriptPlan[]): Promise<string | undefined> {
+  private async whyNoFunction(
+    declaration: unknown,
+    plans: readonly ScriptPlan[],
+  ): Promise<string | undefined> {
     const { project = "", script = "", function: name = "" } = functionOf(declaration) ?? {};
     const planned = plans.find(({ entry }) => entry.project === project && entry.name === script);
-    const functions = planned?.functions ?? (await this.deployment.parts.scripts.find(project, script))?.version.functions;
-    return defines(functions ?? [], name) ? undefined : `There is no ${script}.${name} in ${project}`;
+    const functions =
+      planned?.functions ??
+      (await this.deployment.parts.scripts.find(project, script))?.version.functions;
+    return defines(functions ?? [], name)
+      ? undefined
+      : `There is no ${script}.${name} in ${project}`;
   }
 }
