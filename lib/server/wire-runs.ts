@@ -5,6 +5,7 @@ import { executeRun } from "@/lib/runs/execute-run";
 import { runOperations, scheduleOperations } from "@/lib/runs/operations";
 import { outputOperations } from "@/lib/runs/outputs/operations";
 import { OutputStore } from "@/lib/runs/outputs/output-store";
+import { measureExport } from "@/lib/runs/outputs/run-outputs";
 import { outputViewRoute } from "@/lib/runs/outputs/view-route";
 import { RunHistory } from "@/lib/runs/run-history";
 import { RunQueue } from "@/lib/runs/run-queue";
@@ -87,7 +88,6 @@ function wireWorker(below: Below, queue: RunQueue, outputs: OutputStore, waiters
 /** What runs and their state leave behind goes with the script, or the user, that it belongs to. */
 function wireCleanUp({ identity, scripts }: Below): void {
   scripts.service.addHooks({
-    uses: scheduleUses,
     async deleting(scriptId, tx) {
       await tx.output.deleteMany({ where: { scriptId } });
       await tx.run.deleteMany({ where: { scriptId } });
@@ -114,6 +114,7 @@ export async function wireRuns(below: Below) {
   platform.gate.register(runScriptTool(scripts, runs));
   core.sweeper.register("runs", (now) => history.sweep(now));
   core.sweeper.register("outputs", () => outputs.sweep());
+  scripts.addHooks({ uses: scheduleUses, measureExport });
   wireCleanUp(below);
 
   const viewRoute = outputViewRoute({

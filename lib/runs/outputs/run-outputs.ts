@@ -18,6 +18,13 @@ const exportArguments = z.object({
   format: outputFormat,
 });
 
+/** Checks a draft's or a test's export as a run would, and gives its size in bytes. */
+export async function measureExport(name: string, rows: Data, format: string): Promise<number> {
+  const { length } = await render(rows, parseInput(exportArguments, { name, format }).format);
+  checkSize(length);
+  return length;
+}
+
 /** `platform.export` and `platform.publish_data` for one run. Each counts as a write. */
 export function runOutputs(
   store: OutputStore,
