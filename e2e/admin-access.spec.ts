@@ -13,7 +13,7 @@ import {
 test("a key is shown once, works, and stops when revoked", async ({ admin: page, portico }) => {
   await page.goto("/admin/api-keys");
   await page.getByRole("button", { name: "New key" }).click();
-  await page.getByLabel("Name").fill(MARKUP);
+  await page.getByLabel("Name", { exact: true }).fill(MARKUP);
   await page.getByLabel("User", { exact: true }).fill("nobody@example.com");
   await page.getByLabel("Expires").selectOption("In 30 days");
   await page.getByRole("radio", { name: "Narrow" }).check();
