@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { everyPage } from "./harness/pages.js";
+import { EDITING_PAGES, everyPage } from "./harness/pages.js";
 import { expect, expectAccessible, expectMarkupStaysText, MARKUP, test } from "./harness/test";
 import { addScript, block, button, callEndpoint, editorText } from "./harness/workbench";
 
@@ -42,12 +42,10 @@ test.beforeAll(async ({ portico }) => {
   });
 });
 
-const EDITING = ["editor", "failure"];
-
 async function open(page: Page, name: string) {
   await page.goto(pages[name]);
   await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
-  if (EDITING.includes(name)) await expect(editorText(page)).toBeVisible();
+  if (EDITING_PAGES.includes(name)) await expect(editorText(page)).toBeVisible();
   await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
 }
 
@@ -68,7 +66,7 @@ for (const [colorScheme, width] of [
         width: document.documentElement.scrollWidth,
         loadedMonaco: "MonacoEnvironment" in window,
       }));
-      expect(found, name).toEqual({ width, loadedMonaco: EDITING.includes(name) });
+      expect(found, name).toEqual({ width, loadedMonaco: EDITING_PAGES.includes(name) });
     }
   });
 }

@@ -15,7 +15,7 @@ test("a template is installed under a new name, works at once, and is in the ref
 
   await page.getByRole("link", { name: "Endpoint reference" }).click();
   await page.getByRole("button", { name: /POST \/endpoints\/write-to-us/ }).click();
-  await expect(page.getByText("Send `email`, `message` and optionally `name`")).toBeVisible();
+  await expect(page.getByText("Send email, message and optionally name")).toBeVisible();
   await expect(block(page, "curl command")).toContainText("X-Bot-Check");
   await expectAccessible(page);
 });

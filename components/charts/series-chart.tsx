@@ -39,6 +39,13 @@ export function SeriesChart(props: SeriesChartProps): ReactNode {
   const tickFormat: Intl.DateTimeFormatOptions = spansDays
     ? { month: "short", day: "numeric" }
     : { timeStyle: "short" };
+  const tickLabel = (time: string): string => new Date(time).toLocaleString(undefined, tickFormat);
+  // Several points may fall on one day, whose name belongs to the first.
+  const ticks = statistics.points
+    .map(({ time }) => time)
+    .filter(
+      (time, index, times) => index > 0 && tickLabel(time) !== tickLabel(times[index - 1] ?? time),
+    );
   const isEmpty = !statistics.points.some((point) => series.some(({ value }) => value(point)));
   return (
     <figure className="min-w-0">
@@ -73,8 +80,10 @@ export function SeriesChart(props: SeriesChartProps): ReactNode {
             {...AXIS}
             dataKey="time"
             height={22}
-            minTickGap={56}
-            tickFormatter={(time: string) => new Date(time).toLocaleString(undefined, tickFormat)}
+            minTickGap={28}
+            ticks={ticks}
+            interval="equidistantPreserveStart"
+            tickFormatter={tickLabel}
           />
           <YAxis
             {...AXIS}

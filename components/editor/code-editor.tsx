@@ -15,7 +15,6 @@ const FONT = '"JetBrains Mono Variable", ui-monospace, monospace';
 const OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   ariaLabel: "Source. Press Escape, then Tab, to leave the editor",
   automaticLayout: true,
-  bracketPairColorization: { enabled: false },
   fixedOverflowWidgets: true,
   fontFamily: FONT,
   fontSize: 13,
@@ -29,6 +28,9 @@ const OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   acceptSuggestionOnEnter: "smart",
   scrollbar: { alwaysConsumeMouseWheel: false, useShadows: false, verticalScrollbarSize: 10 },
   scrollBeyondLastLine: false,
+  renderFinalNewline: "on",
+  wordWrap: "on",
+  wrappingIndent: "indent",
   wordBasedSuggestions: "off",
 };
 
@@ -44,6 +46,8 @@ interface CodeEditorProps {
   findings: readonly Finding[];
   /** The cursor goes here whenever this is a new object. */
   cursor: Position | undefined;
+  /** A line to tint, as the one that a request failed at. */
+  faultLine: number | undefined;
 }
 
 async function loadMonaco(): Promise<Monaco> {
@@ -95,7 +99,7 @@ function releaseTabOnEscape(monaco: Monaco, instance: editor.IStandaloneCodeEdit
 }
 
 function Editor({ monaco, ...props }: CodeEditorProps & { monaco: Monaco }): ReactNode {
-  const { value, vocabulary, findings, cursor } = props;
+  const { value, vocabulary, findings, cursor, faultLine } = props;
   const container = useRef<HTMLDivElement>(null);
   const [instance, setInstance] = useState<editor.IStandaloneCodeEditor>();
   const model = instance?.getModel();
@@ -160,6 +164,15 @@ function Editor({ monaco, ...props }: CodeEditorProps & { monaco: Monaco }): Rea
       highlight.clear();
     };
   }, [monaco, instance, model, cursor]);
+
+  useEffect(() => {
+    if (!instance || faultLine === undefined) return;
+    const range = new monaco.Range(faultLine, 1, faultLine, 1);
+    const options = { isWholeLine: true, className: "bg-danger-soft" };
+    const tint = instance.createDecorationsCollection([{ range, options }]);
+    instance.revealLineInCenterIfOutsideViewport(faultLine);
+    return () => tint.clear();
+  }, [monaco, instance, faultLine]);
 
   return <div ref={container} className="absolute inset-0" />;
 }

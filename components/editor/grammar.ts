@@ -51,6 +51,7 @@ const INDENT: languages.IndentAction.Indent = 1;
 export const CONFIGURATION: languages.LanguageConfiguration = {
   comments: { lineComment: "#" },
   brackets: BRACKETS,
+  colorizedBracketPairs: [],
   autoClosingPairs: [
     ...BRACKETS.map(([open, close]) => ({ open, close })),
     ...['"', "'"].map((quote) => ({ open: quote, close: quote, notIn: ["string", "comment"] })),

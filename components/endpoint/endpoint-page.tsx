@@ -90,8 +90,10 @@ function Bound({ binding }: { binding: Binding }): ReactNode {
                 {method}
               </Badge>
             ))}
-            <code className="min-w-0 wrap-anywhere">{address}</code>
-            <CopyButton text={address} label="Copy address" />
+            <span className="flex min-w-0 items-center gap-1">
+              <code className="min-w-0 wrap-anywhere">{address}</code>
+              <CopyButton text={address} label="Copy address" />
+            </span>
           </div>
           <CallExamples binding={binding} />
         </Card>

@@ -28,7 +28,7 @@ export function Traceback({ text, frames, onJump }: TracebackProps): ReactNode {
           return frame ? (
             <button
               key={index}
-              className="link block min-h-6 text-left whitespace-pre-wrap"
+              className="link block min-h-6 pl-[2ch] text-left whitespace-normal"
               onClick={() => onJump(frame)}
             >
               {line}

@@ -15,14 +15,13 @@ import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
-import { Workbench } from "@/components/workbench/workbench";
 import type {
   ActivitySource,
   FailureFilter,
   FailureGroup,
   FailureSummary,
 } from "@/lib/activity/schemas";
-import { FailurePanel } from "./failure-panel";
+import { OpenFailure } from "./open-failure";
 
 const NO_FILTER = { q: "", status: "", source: "" };
 const FAILURES: Series[] = [
@@ -47,11 +46,7 @@ export function FailuresPage(): ReactNode {
   const [{ failure }, setUrl] = useUrlState({ failure: "" });
   const open = (id: string): void => setUrl({ failure: id }, "push");
   if (!failure) return <FailureList onOpen={open} />;
-  return (
-    <Workbench
-      failure={<FailurePanel key={failure} failureId={failure} onClose={() => open("")} />}
-    />
-  );
+  return <OpenFailure key={failure} failureId={failure} onClose={() => open("")} />;
 }
 
 function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
@@ -176,7 +171,7 @@ function GroupRow({ group, expanded, onToggle, onOpen }: GroupRowProps): ReactNo
           <span className="line-clamp-2 font-mono text-xs/5 wrap-anywhere">{latest.error}</span>
           <span className="block text-xs text-muted">
             Version {latest.version}
-            {latest.line !== null && `, line ${latest.line}`} · last{" "}
+            {latest.line !== null && `, line ${latest.line}`} · latest{" "}
             <Time value={latest.occurred_at} />
             {count > 1 && (
               <>

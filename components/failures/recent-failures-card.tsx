@@ -10,7 +10,18 @@ import { type Column, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import type { ActivitySource, FailureSummary } from "@/lib/activity/schemas";
 
-const limit = 5;
+const limit = 100;
+const SHOWN = 5;
+
+/** One noisy fault must not hide the others. */
+function latestOfEachCause(newestFirst: FailureSummary[]): FailureSummary[] {
+  const isFirst = (failure: FailureSummary): boolean =>
+    failure ===
+    newestFirst.find(
+      ({ cause, script_id }) => cause === failure.cause && script_id === failure.script_id,
+    );
+  return newestFirst.filter(isFirst).slice(0, SHOWN);
+}
 
 function pathOf({ script_id, id }: FailureSummary): string {
   return `/automations/${script_id}/failures?failure=${id}`;
@@ -61,7 +72,7 @@ export function RecentFailuresCard({
     </Link>
   );
   return (
-    <Card flush title="Recent failures" actions={all}>
+    <Card flush title="Recent failures" description="The latest of each cause." actions={all}>
       <QueryView query={failures}>
         {({ items }) =>
           items.length === 0 ? (
@@ -70,7 +81,7 @@ export function RecentFailuresCard({
             <Table
               label="Recent failures"
               columns={COLUMNS}
-              rows={items}
+              rows={latestOfEachCause(items)}
               rowKey={({ id }) => id}
               onRowClick={(failure) => router.push(pathOf(failure))}
             />

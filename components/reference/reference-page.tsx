@@ -13,7 +13,7 @@ import {
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, Facts, Section } from "@/components/ui/card";
-import { CodeBlock } from "@/components/ui/code";
+import { Code, CodeBlock } from "@/components/ui/code";
 import { SearchInput } from "@/components/ui/input";
 import { Page } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
@@ -115,6 +115,13 @@ export function ReferencePage(): ReactNode {
           )}
         </QueryView>
       </Card>
+      <p className="text-xs text-muted">
+        Portico’s own REST API has{" "}
+        <a href="/api/v1/openapi.json" className="link">
+          an OpenAPI document
+        </a>{" "}
+        too.
+      </p>
     </Page>
   );
 }
@@ -162,7 +169,11 @@ function EntryDetails({ entry }: { entry: Entry }): ReactNode {
   return (
     <div className="grid gap-x-8 gap-y-4 border-t bg-canvas/60 p-4 lg:grid-cols-2">
       <div className="flex min-w-0 flex-col gap-4">
-        <p className="wrap-anywhere whitespace-pre-wrap">{entry.description}</p>
+        <p className="wrap-anywhere whitespace-pre-wrap">
+          {entry.description
+            .split(/`([^`\n]+)`/)
+            .map((part, index) => (index % 2 === 1 ? <Code key={index}>{part}</Code> : part))}
+        </p>
         <Facts
           facts={{
             Callers: authModeLabel(entry["x-auth-mode"]),

@@ -45,6 +45,7 @@ const COLUMNS: Column<RunSummary>[] = [
   { header: "Version", hideBelow: "sm", align: "right", cell: ({ version }) => version },
   {
     header: "Took",
+    hideBelow: "sm",
     align: "right",
     className: "whitespace-nowrap",
     cell: ({ duration_ms }) => duration_ms !== null && formatDuration(duration_ms),

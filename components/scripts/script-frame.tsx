@@ -38,6 +38,7 @@ function NoSuchScript(): ReactNode {
   );
   return (
     <EmptyState icon={FileQuestion} title="There is no such script" className="mt-16" action={back}>
+      <title>No such script · Portico</title>
       It may have been deleted, or belong to someone else.
     </EmptyState>
   );
@@ -58,7 +59,14 @@ function ScriptHeader(): ReactNode {
     { href: `${base}/endpoint`, label: "Endpoint" },
     { href: `${base}/tools`, label: "Tools" },
     { href: `${base}/failures`, label: "Failures" },
-    { href: `${base}/runs`, label: "Runs and schedule" },
+    {
+      href: `${base}/runs`,
+      label: (
+        <span>
+          Runs<span className="max-sm:sr-only"> and schedule</span>
+        </span>
+      ),
+    },
   ];
   const tabs = [
     { href: base, label: editor },
@@ -67,6 +75,7 @@ function ScriptHeader(): ReactNode {
   ];
   return (
     <div className="bg-surface">
+      <title>{`${qualifiedName(script)} · Portico`}</title>
       <div className="flex items-start gap-4 px-4 pt-4 pb-1 md:px-8">
         <div className="min-w-0 flex-1">
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">

@@ -28,7 +28,7 @@ const KINDS = [
 const COLUMNS: Column<ScriptSummary>[] = [
   {
     header: "Name",
-    className: "w-1/2 max-w-0",
+    className: "w-full max-w-0 sm:w-1/2",
     cell: (script) => (
       <>
         <div className="flex items-center gap-2">

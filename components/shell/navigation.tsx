@@ -17,6 +17,7 @@ export function Navigation({ onNavigate }: { onNavigate?(): void }): ReactNode {
               <li key={href}>
                 <Link
                   href={href}
+                  prefetch={false}
                   onClick={onNavigate}
                   aria-current={`${pathname}/`.startsWith(`${href}/`) && "page"}
                   className="group flex h-10 items-center gap-2.5 rounded-md px-2 font-medium text-ink/80 hover:bg-ink/5 aria-[current=page]:bg-accent-soft aria-[current=page]:text-accent lg:h-8"

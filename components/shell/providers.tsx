@@ -44,7 +44,7 @@ export function Providers({ theme, children }: { theme: Theme; children: ReactNo
   return (
     <QueryClientProvider client={client}>
       <ThemeProvider initial={theme}>{children}</ThemeProvider>
-      <Toaster position="bottom-center" style={TOAST_STYLE} />
+      <Toaster position="bottom-right" style={TOAST_STYLE} />
     </QueryClientProvider>
   );
 }

@@ -27,7 +27,7 @@ export function Card({
     >
       {title && (
         <div className="flex min-h-12 flex-wrap items-center gap-x-4 gap-y-2 border-b px-4 py-2.5">
-          <div className="min-w-0 flex-1 basis-40">
+          <div className={cn("min-w-0 grow", description && "basis-40")}>
             <h2 id={titleId} className="text-base font-semibold wrap-anywhere">
               {title}
             </h2>

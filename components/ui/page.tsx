@@ -29,7 +29,7 @@ export function Page({ title, description, actions, narrow, children }: PageProp
   return (
     <PageBody narrow={narrow}>
       <div className="mb-1 flex flex-wrap items-start gap-x-6 gap-y-3">
-        <div className="min-w-0 flex-1 basis-64">
+        <div className={cn("min-w-0 grow", description && "basis-64")}>
           <h1 className="text-xl/8 font-semibold tracking-tight">{title}</h1>
           {description && <p className="max-w-3xl text-muted">{description}</p>}
         </div>

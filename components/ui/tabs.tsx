@@ -5,7 +5,7 @@ import { Tabs as RadixTabs } from "radix-ui";
 import type { ReactNode } from "react";
 import { cn } from "./cn";
 
-const BAR = "flex shrink-0 gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]";
+const BAR = "flex shrink-0 gap-4 sm:gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]";
 const TAB = cn(
   "flex h-10 shrink-0 items-center gap-1.5 border-b-2 border-transparent pt-0.5 font-medium",
   "text-muted -outline-offset-2 hover:text-ink",
@@ -31,6 +31,7 @@ export function LinkTabs({ label, tabs, className }: LinkTabsProps): ReactNode {
         <Link
           key={tab.href}
           href={tab.href}
+          prefetch={false}
           aria-current={tab === current && "page"}
           className={TAB}
         >

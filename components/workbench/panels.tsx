@@ -1,6 +1,7 @@
 "use client";
 import { Activity, type ReactNode, useState } from "react";
 import { useScript } from "@/components/scripts/script-context";
+import { cn } from "@/components/ui/cn";
 import { Tabs } from "@/components/ui/tabs";
 import { RequestPanel } from "./request-panel";
 import { RunPanel } from "./run-panel";
@@ -46,7 +47,10 @@ export function Panels({ failure, report, onReport }: PanelsProps): ReactNode {
       tabs={tabs}
       value={open}
       onChange={setOpen}
-      className="min-h-0 max-lg:border-t lg:border-l"
+      className={cn(
+        "min-h-0 lg:border-l",
+        failure ? "max-lg:order-first max-lg:border-b" : "max-lg:border-t",
+      )}
       barClassName="px-4 *:h-12.25"
       panelClassName="relative min-h-0 flex-1 overflow-y-auto p-4"
     />

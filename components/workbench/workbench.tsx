@@ -14,8 +14,15 @@ import { useDiagnostics } from "./use-diagnostics";
 import { useSave } from "./use-save";
 import { useVocabulary } from "./use-vocabulary";
 
-/** The editor, and beside it the ways to try its source. `failure` is one more panel, shown first. */
-export function Workbench({ failure }: { failure?: ReactNode }): ReactNode {
+interface WorkbenchProps {
+  /** One more panel, shown first. */
+  failure?: ReactNode;
+  /** Where that failure was, in the current version. */
+  faultLine?: number;
+}
+
+/** The editor, and beside it the ways to try its source. */
+export function Workbench({ failure, faultLine }: WorkbenchProps): ReactNode {
   const draft = useDraft();
   const [url] = useUrlState({ line: "" });
   const [cursor, setCursor] = useState(() =>
@@ -44,6 +51,7 @@ export function Workbench({ failure }: { failure?: ReactNode }): ReactNode {
             <CodeEditor
               value={draft.source}
               onChange={(source) => draft.edit({ source })}
+              faultLine={draft.isDirty ? undefined : faultLine}
               {...{ vocabulary, findings, cursor }}
             />
           </div>

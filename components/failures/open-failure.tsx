@@ -18,21 +18,23 @@ import { useDraft } from "@/components/workbench/draft";
 import { DraftOutcome, OutcomeHeading } from "@/components/workbench/draft-outcome";
 import { useJump } from "@/components/workbench/jump";
 import { RunButton } from "@/components/workbench/panel-actions";
+import { Workbench } from "@/components/workbench/workbench";
 import type { FailureDetail } from "@/lib/activity/schemas";
 
-/** One kept failure, beside the editor: read it, replay it against a fix, keep it as a test. */
-export function FailurePanel({
-  failureId,
-  onClose,
-}: {
+interface OpenFailureProps {
   failureId: string;
   onClose(): void;
-}): ReactNode {
+}
+
+/** One kept failure, beside the editor: read it, replay it against a fix, keep it as a test. */
+export function OpenFailure({ failureId, onClose }: OpenFailureProps): ReactNode {
+  const { id, name, version } = useScript();
   const query = useApiQuery("GET /portal/scripts/{id}/failures/{failure_id}", {
-    id: useScript().id,
+    id,
     failure_id: failureId,
   });
-  return (
+  const frames = query.data?.version === version ? query.data.frames : [];
+  const panel = (
     <>
       <Button
         variant="ghost"
@@ -51,11 +53,14 @@ export function FailurePanel({
             ) : (
               <Repair failure={failure} />
             )}
-            <Record failure={failure} />
+            <FailureRecord failure={failure} />
           </>
         )}
       </QueryView>
     </>
+  );
+  return (
+    <Workbench failure={panel} faultLine={frames.findLast(({ file }) => file === name)?.line} />
   );
 }
 
@@ -101,7 +106,7 @@ function Repair({ failure }: { failure: FailureDetail }): ReactNode {
   );
 }
 
-function Record({ failure }: { failure: FailureDetail }): ReactNode {
+function FailureRecord({ failure }: { failure: FailureDetail }): ReactNode {
   const script = useScript();
   const { isAdmin } = useMe();
   const { request, request_id, version } = failure;
