@@ -3,6 +3,7 @@ import { Command, InvalidArgumentError } from "commander";
 import { PorticoError, StartError } from "@/lib/base/errors";
 import { porticoVersion } from "@/lib/base/paths";
 import type { Flags } from "@/lib/server/config";
+import { addMcpCommand, folderOptions } from "./mcp-command";
 
 function parsePort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
@@ -20,7 +21,7 @@ const program = new Command("portico")
   .description("Write a function, publish it as an HTTP endpoint, an MCP tool or a schedule.")
   .version(porticoVersion);
 
-program
+const serve = program
   .command("serve")
   .description("serve the portal, the REST API, endpoints and MCP")
   .option("--port <port>", "the port to listen on (default: 3000)", parsePort)
@@ -28,6 +29,17 @@ program
   .option(...DATA_DIR)
   .option("--standby", "refuse declared tools and every other mutating tool")
   .action(async (flags: Flags) => (await import("./serve")).serveUntilSignal(flags));
+for (const option of folderOptions()) serve.addOption(option);
+
+program
+  .command("run")
+  .description("run a Starlark (.star) or Python (.py) file, with no server")
+  .argument("<file>")
+  .action(async (file: string) => {
+    process.exitCode = await (await import("./run")).runFile(file);
+  });
+
+addMcpCommand(program);
 
 program
   .command("backup")

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import http from "node:http";
+import https from "node:https";
 import net, { type AddressInfo } from "node:net";
 import { messageOf, StartError } from "@/lib/base/errors";
 
@@ -12,36 +13,45 @@ const IDLE_GRACE_MS = 250;
 /** Longer than the longest time that an endpoint's handler may take. */
 const DRAIN_DEADLINE_MS = 65_000;
 
+export interface TlsFiles {
+  cert: Buffer;
+  key: Buffer;
+}
+
 /** An HTTP server that can stop without failing a request. */
 export class Listener {
   private readonly server: http.Server;
   private closing = false;
 
-  constructor(handle: http.RequestListener) {
+  constructor(
+    handle: http.RequestListener,
+    private readonly tls?: TlsFiles,
+  ) {
     const options = {
       keepAliveTimeout: KEEP_ALIVE_MS,
       headersTimeout: HEADERS_DEADLINE_MS,
       requestTimeout: REQUEST_DEADLINE_MS,
       connectionsCheckingInterval: 5_000,
     };
-    this.server = http.createServer(options, (incoming, outgoing) => {
+    this.server = tls ? https.createServer({ ...options, ...tls }) : http.createServer(options);
+    this.server.on("request", (incoming, outgoing) => {
       this.prepareAnswer(outgoing);
       handle(incoming, outgoing);
     });
   }
 
-  /** Resolves with the address that a browser on this machine can open. */
-  async listen(port: number, host: string): Promise<string> {
+  /** Resolves with the address that a browser on this machine can open. No host is all. */
+  async listen(port: number, host: string | undefined): Promise<string> {
     try {
       await once(this.server.listen(port, host), "listening");
     } catch (error) {
       const taken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
       const reason = taken ? "another program is using that port" : messageOf(error);
-      throw new StartError(`Cannot listen on ${host}:${port}: ${reason}.`);
+      throw new StartError(`Cannot listen on ${host ?? ""}:${port}: ${reason}.`);
     }
-    const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : host;
+    const name = !host || ["0.0.0.0", "::"].includes(host) ? "localhost" : host;
     const address = this.server.address() as AddressInfo;
-    return `http://${net.isIPv6(name) ? `[${name}]` : name}:${address.port}`;
+    return `${this.tls ? "https" : "http"}://${net.isIPv6(name) ? `[${name}]` : name}:${address.port}`;
   }
 
   /** Once a stop has begun, an answer tells its caller not to send another on that connection. */

@@ -3,8 +3,9 @@ import { z } from "zod";
 import { type Environment, readEnvironment } from "@/lib/base/environment";
 import { StartError } from "@/lib/base/errors";
 import { LOG_LEVELS, type LogLevel } from "@/lib/telemetry/logger";
+import type { FolderFlags } from "@/lib/toolfiles/flags";
 
-export interface Flags {
+export interface Flags extends FolderFlags {
   port?: number;
   host?: string;
   dataDir?: string;
@@ -25,6 +26,7 @@ export interface Config {
   publicUrl: string | undefined;
   metricsToken: string | undefined;
   logLevel: LogLevel;
+  toolFiles: FolderFlags;
 }
 
 export const DEFAULT_PORT = 3000;
@@ -71,6 +73,7 @@ export function readConfig(env: Environment, flags: Flags): Config {
     secretKey: values.PORTICO_SECRET_KEY,
     publicUrl: values.PORTICO_PUBLIC_URL,
     metricsToken: values.PORTICO_METRICS_TOKEN,
+    toolFiles: flags,
     logLevel: values.PORTICO_LOG_LEVEL,
   };
 }

@@ -6,6 +6,7 @@ import { wireMcp } from "./wire-mcp";
 import { wirePlatform } from "./wire-platform";
 import { wireRuns } from "./wire-runs";
 import { wireScripts } from "./wire-scripts";
+import { wireToolFiles } from "./wire-tool-files";
 
 /** Builds every service once, each from those before it. */
 export async function wireServices(core: Core) {
@@ -17,6 +18,7 @@ export async function wireServices(core: Core) {
   const endpoints = await wireEndpoints({ ...base, platform, scripts });
   const runs = await wireRuns({ ...base, platform, scripts });
   const mcp = await wireMcp({ ...base, platform, scripts, endpoints, runs });
+  wireToolFiles({ core, mcp });
 
   const operations = {
     ...identity.operations,

@@ -1,8 +1,8 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Authenticate } from "@/lib/api/rest";
 import { isAdmin } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
+import { sendsBearerToken } from "@/lib/http/bearer-token";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/http/records";
 import { jsonResponse, textResponse } from "@/lib/http/responses";
 import type { Core } from "./core";
@@ -27,12 +27,6 @@ async function readiness(checks: ReadonlyMap<string, ReadyCheck>): Promise<HttpR
   });
 }
 
-function sendsToken(request: HttpRequest, token: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  const sent = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
-  return timingSafeEqual(digest(sent), digest(token));
-}
-
 /** `/health`, `/ready` and `/metrics`. */
 export function statusRoutes(
   { config, metrics, revisions }: Core,
@@ -40,7 +34,7 @@ export function statusRoutes(
   authenticate: Authenticate,
 ): Route[] {
   async function scrape(request: HttpRequest): Promise<HttpResponse> {
-    if (!config.metricsToken || !sendsToken(request, config.metricsToken)) {
+    if (!config.metricsToken || !sendsBearerToken(request, config.metricsToken)) {
       await revisions.fresh();
       const caller = await authenticate(request);
       const message = "Send an administrator's API key, or PORTICO_METRICS_TOKEN.";

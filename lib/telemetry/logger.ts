@@ -1,18 +1,25 @@
+import { isatty } from "node:tty";
 import pino, { type DestinationStream, type Logger } from "pino";
 import pretty from "pino-pretty";
 
 export type { Logger };
 
+const STDOUT = 1;
+
 export const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "silent"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
-/** JSON lines for a collector, and plain lines for a person at a terminal. */
-function defaultDestination(): DestinationStream {
-  if (!process.stdout.isTTY) return pino.destination({ fd: process.stdout.fd, sync: true });
-  return pretty({ sync: true, ignore: "pid,hostname", singleLine: true });
+/** JSON lines for a collector, or plain lines for a person. */
+export function logDestination(fd: number, forPerson: boolean): DestinationStream {
+  if (!forPerson) return pino.destination({ fd, sync: true });
+  const style = { ignore: "pid,hostname", singleLine: true, colorize: isatty(fd) };
+  return pretty({ ...style, destination: fd, sync: true });
 }
 
-export function createLogger(level: LogLevel, destination = defaultDestination()): Logger {
+export function createLogger(
+  level: LogLevel,
+  destination = logDestination(STDOUT, isatty(STDOUT)),
+): Logger {
   return pino(
     {
       level,

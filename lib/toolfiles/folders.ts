@@ -1,0 +1,125 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { messageOf } from "@/lib/base/errors";
+import type { Source, Tool } from "@/lib/mcp/core/entries";
+import type { Logger } from "@/lib/telemetry/logger";
+import { toolSource, writeScript } from "./built-ins";
+import type { Loadable } from "./loading";
+import { findPrompts } from "./prompts";
+import { findResources } from "./resources";
+import type { FileRunner } from "./runner";
+import { findTools } from "./tools";
+import { watchFolders } from "./watch";
+
+/** How long the files that have loaded wait for those that have not. */
+const PATIENCE_MS = 3_000;
+
+export interface FolderPaths {
+  tools?: string;
+  resources?: string;
+  prompts?: string;
+}
+
+interface FolderOptions {
+  paths: FolderPaths;
+  libraryFolders: readonly string[];
+  runner: FileRunner;
+  log: Logger;
+  /** Whether one of the server's own tools has this name. */
+  isReserved(name: string): boolean;
+  /** Given everything on offer, at the start and after each reload. */
+  publish(source: Source): void;
+}
+
+const FINDERS = { tools: findTools, resources: findResources, prompts: findPrompts };
+
+/** Serves what is in the folders, and follows their changes. */
+export class ToolFolders {
+  private loaded = new Map<string, Source | undefined>();
+  private stopWatching: (() => Promise<void>) | undefined;
+  private onPublished: (() => void) | undefined;
+  private stopped = false;
+
+  constructor(private readonly options: FolderOptions) {}
+
+  async start(): Promise<void> {
+    const { paths, libraryFolders, log } = this.options;
+    const given = (...folders: (string | undefined)[]): string[] =>
+      folders.flatMap((it) => it ?? []);
+    const watched = {
+      code: given(paths.tools, ...libraryFolders),
+      content: given(paths.resources, paths.prompts),
+    };
+    this.stopWatching = await watchFolders(watched, () => void this.reload(), log);
+    // A change may overtake the first load, and the start must not end with nothing on offer.
+    await new Promise<void>((resolve) => {
+      this.onPublished = resolve;
+      void this.reload();
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    await this.stopWatching?.();
+  }
+
+  /** Never rejects: a broken file is logged and left out, and the others are served. */
+  async reload(): Promise<void> {
+    const files = this.find();
+    // A file that is slow to load serves what it did before, until it has loaded.
+    const loaded = new Map(files.map(({ file }) => [file, this.loaded.get(file)]));
+    this.loaded = loaded;
+    const isCurrent = (): boolean => this.loaded === loaded && !this.stopped;
+    let published = false;
+    const loads = files.map(async ({ file, load }) => {
+      const source = await load().catch((error: unknown) => {
+        if (isCurrent()) this.options.log.error(`Refused ${messageOf(error)}`);
+        return undefined;
+      });
+      loaded.set(file, source);
+      if (published && isCurrent()) this.publish();
+    });
+    await Promise.race([Promise.all(loads), delay(PATIENCE_MS, undefined, { ref: false })]);
+    published = true;
+    if (isCurrent()) this.publish();
+  }
+
+  private find(): Loadable[] {
+    const { paths, runner, log } = this.options;
+    return Object.entries(FINDERS).flatMap(([kind, find]) => {
+      const folder = paths[kind as keyof FolderPaths];
+      try {
+        return folder ? find(folder, runner) : [];
+      } catch (error) {
+        log.error(`Cannot read ${folder}: ${messageOf(error)}`);
+        return [];
+      }
+    });
+  }
+
+  private distinctTools(): Tool[] {
+    const owners = new Map<string, string>();
+    return [...this.loaded].flatMap(([file, source]) =>
+      (source?.tools ?? []).filter(({ name }) => {
+        const owner = this.options.isReserved(name) ? "a built-in tool" : owners.get(name);
+        if (owner) this.options.log.error(`Refused ${file}: the name ${name} is taken by ${owner}`);
+        else owners.set(name, file);
+        return !owner;
+      }),
+    );
+  }
+
+  private publish(): void {
+    const { paths, publish } = this.options;
+    const sources = [...this.loaded.values()].flatMap((source) => source ?? []);
+    publish({
+      tools: this.distinctTools(),
+      resources: sources.flatMap((source) => source.resources ?? []),
+      resourceTemplates: [
+        ...(paths.tools ? [toolSource(paths.tools)] : []),
+        ...sources.flatMap((source) => source.resourceTemplates ?? []),
+      ],
+      prompts: [...sources.flatMap((source) => source.prompts ?? []), writeScript],
+    });
+    this.onPublished?.();
+  }
+}

@@ -1,0 +1,64 @@
+import fs from "node:fs/promises";
+import { z } from "zod";
+import { allowedPath } from "./allowed-paths";
+import { type HostCall, hostCall } from "./host-call";
+import { MAX_TRANSFER_BYTES, systemError, tooMuch } from "./system-error";
+
+const text = z.string();
+const onePath = z.tuple([text]);
+export const textOrBytes = z.union([text, z.instanceof(Uint8Array)], "Expected a string or bytes");
+const ITSELF = { itself: true };
+
+export const FILE_CALLS: Record<string, HostCall> = {
+  cwd: async () => process.cwd(),
+
+  realpath: hostCall(onePath, ([file], { access }) => allowedPath(access.folders ?? ["/"], file)),
+
+  stat: hostCall(onePath, async ([file], { access }) => {
+    const stats = await fs.stat(await allowedPath(access.folders, file));
+    const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "other";
+    return { kind, size: stats.size, modified: stats.mtimeMs / 1000 };
+  }),
+
+  list: hostCall(onePath, async ([folder], { access }) => {
+    const real = await allowedPath(access.folders, folder);
+    const entries = await fs.readdir(real, { withFileTypes: true });
+    return entries
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .map((it) => [it.name, it.isDirectory()]);
+  }),
+
+  read: hostCall(onePath, async ([file], { access, signal }) => {
+    const real = await allowedPath(access.folders, file);
+    const stats = await fs.stat(real);
+    if (stats.size > MAX_TRANSFER_BYTES) throw tooMuch(`'${file}'`);
+    // A pipe or a device may never end.
+    if (!stats.isFile() && !stats.isDirectory()) throw systemError("EIO", `Not a file: '${file}'`);
+    return fs.readFile(real, { signal });
+  }),
+
+  write: hostCall(
+    z.tuple([text, textOrBytes, z.enum(["w", "a"])]),
+    async ([file, content, flag], { access }) =>
+      fs.writeFile(await allowedPath(access.folders, file), content, { flag }),
+  ),
+
+  mkdir: hostCall(
+    z.tuple([text, z.boolean(), z.int()]),
+    async ([folder, recursive, mode], { access }) => {
+      await fs.mkdir(await allowedPath(access.folders, folder), { recursive, mode });
+    },
+  ),
+
+  remove: hostCall(onePath, async ([file], { access }) =>
+    fs.unlink(await allowedPath(access.folders, file, ITSELF)),
+  ),
+
+  rmdir: hostCall(onePath, async ([folder], { access }) =>
+    fs.rmdir(await allowedPath(access.folders, folder, ITSELF)),
+  ),
+
+  rename: hostCall(z.tuple([text, text]), async ([from, to], { access: { folders } }) =>
+    fs.rename(await allowedPath(folders, from, ITSELF), await allowedPath(folders, to, ITSELF)),
+  ),
+};

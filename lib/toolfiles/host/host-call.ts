@@ -1,0 +1,26 @@
+import type { z } from "zod";
+import type { Data } from "@/lib/data/data";
+import type { RequestContext } from "@/lib/mcp/core/entries";
+import type { Access } from "./access";
+import { systemError } from "./system-error";
+
+export interface CallContext {
+  access: Access;
+  /** Aborts when the script is stopped. */
+  signal: AbortSignal;
+  request: RequestContext | undefined;
+}
+
+export type HostCall = (args: unknown, context: CallContext) => Promise<Data | void>;
+
+/** The arguments come from a script, so they are checked like any other input. */
+export function hostCall<Schema extends z.ZodType>(
+  schema: Schema,
+  run: (args: z.output<Schema>, context: CallContext) => Data | void | Promise<Data | void>,
+): HostCall {
+  return async (args, context) => {
+    const parsed = schema.safeParse(args);
+    if (parsed.success) return run(parsed.data, context);
+    throw systemError("EINVAL", parsed.error.issues[0]?.message ?? "Invalid argument");
+  };
+}

@@ -1,0 +1,35 @@
+// What the server and the process that runs tool files say to each other.
+import type { Data, DataRecord } from "@/lib/data/data";
+
+export interface FileProgram {
+  file: string;
+  source: string;
+  /** The folders that `import` looks in. */
+  searchPath: readonly string[];
+  /** The modules that it may not import, each with the reason. */
+  withheld: readonly (readonly [name: string, reason: string])[];
+}
+
+export type FileTask =
+  /** Only compiles it. */
+  | { task: "check" }
+  /** Runs its top level, and answers with what that registered. */
+  | { task: "scan"; asMain?: boolean }
+  /** Runs its top level, and answers with its last expression. */
+  | { task: "script"; params: DataRecord; context?: Data }
+  | { task: "tool"; name: string; params: DataRecord; context?: Data }
+  | { task: "handle"; name: string; kind: "route" | "method"; argument: Data };
+
+/** What a script answered with `return_string` and the like, which also stop it. */
+export type EarlyResult =
+  | { kind: "text"; value: string }
+  | { kind: "error"; value: string }
+  | { kind: "json" | "toon" | "content"; value: Data }
+  | { kind: "exit"; value: null };
+
+export interface FileNotes {
+  result: EarlyResult;
+}
+
+/** A failure of the system, which the script gets as the exception that Python would raise. */
+export type HostAnswer = { value: Data } | { code: string; message: string };

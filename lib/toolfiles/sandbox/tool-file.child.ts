@@ -1,0 +1,79 @@
+// The process that tool files, and code sent to `execute_script`, run in.
+import path from "node:path";
+import { dictEntries } from "@/lib/data/dict";
+import { type Execution, type JobContext, serveJobs } from "@/lib/executor/child-loop";
+import { failure } from "@/lib/executor/job";
+import { TaskExecution } from "@/lib/executor/task-execution";
+import {
+  after,
+  call,
+  Dict,
+  fromData,
+  halt,
+  List,
+  type Outcome,
+  Program,
+  str,
+  Task,
+  toData,
+  Tuple,
+  type Value,
+} from "@/lib/language";
+import type { FileNotes, FileProgram, FileTask } from "./contract";
+import { FileRun } from "./host-module";
+import { LinkedFile, ownModule } from "./imports";
+
+/** A value with no form as data, such as a date, is answered with its text. */
+function presentable(value: Value): Outcome {
+  if (value instanceof Dict || value instanceof List || value instanceof Tuple) return value;
+  try {
+    toData(value);
+    return value;
+  } catch {
+    return str(value);
+  }
+}
+
+function finishTask(run: FileRun, lastExpression: Value): Outcome {
+  const { input } = run;
+  if (input.task === "scan") return fromData(run.registrations);
+  if (input.task !== "tool") return presentable(lastExpression);
+  const tool = run.tools.get(input.name);
+  if (!tool) throw halt(`The file no longer registers ${input.name}.`);
+  const named = dictEntries(input.params);
+  const values = named.map(([, value]) => fromData(value));
+  const names = named.map(([name]) => name as string);
+  return after(call(tool, values, names), presentable);
+}
+
+function start(linked: LinkedFile, input: FileTask, { limits, log }: JobContext): Execution {
+  const program = (input.task === "handle" && ownModule("_handler")) || linked.entry;
+  if (input.task === "check") {
+    return {
+      advance: () => ({ kind: "succeeded", value: null }),
+      stop: (reason) => failure("cancelled", reason).fault,
+    };
+  }
+  const run = new FileRun(input, log);
+  const isMain = input.task === "script" || (input.task === "scan" && input.asMain);
+  // A module reads `__file__` as it is set up, which is right after it is found.
+  const predeclared = { __file__: linked.content.file };
+  const task = new Task(program, {
+    host: run,
+    limits,
+    predeclared,
+    moduleName: isMain ? "__main__" : path.basename(linked.content.file, ".py"),
+    load(name, importer) {
+      const found = linked.load(name, importer);
+      if (found instanceof Program) predeclared.__file__ = found.filename;
+      return found;
+    },
+  });
+  return new TaskExecution(task, {
+    python: true,
+    notes: (): FileNotes | undefined => run.result && { result: run.result },
+    main: (lastExpression) => finishTask(run, lastExpression),
+  });
+}
+
+serveJobs({ prepare: (content: FileProgram) => new LinkedFile(content), start });

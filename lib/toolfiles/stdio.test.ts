@@ -1,0 +1,264 @@
+import fs from "node:fs";
+import path from "node:path";
+import { describe, expect, test } from "vitest";
+import { GENERATIONS, textOf, watchToolList } from "@/lib/testing/mcp-client";
+import {
+  EXAMPLE,
+  EXAMPLE_FLAGS,
+  launchStdio,
+  makeFolder,
+  pipeThrough,
+  rpc,
+  toolCall,
+  toolFile,
+  writeFiles,
+} from "./testing/launch";
+
+const FOLDERS = [
+  "--mcp-tools",
+  "tools",
+  "--mcp-resources",
+  "resources",
+  "--mcp-prompts",
+  "prompts",
+];
+
+describe.each(GENERATIONS)("the official client, on %s", (generation) => {
+  test("calls tools, reads resources, gets prompts and is told of a new tool", async () => {
+    const cwd = makeFolder();
+    fs.cpSync(EXAMPLE, cwd, { recursive: true });
+    const { client, toolNames } = await launchStdio(FOLDERS, { cwd }, generation);
+    expect(await toolNames()).toEqual([
+      "common_words",
+      "execute_tool",
+      "split_bill",
+      "tool_search",
+    ]);
+
+    const call = (name: string, args: any) => client.callTool({ name, arguments: args });
+    expect((await call("split_bill", { total: 30, people: "3" })).structuredContent).toEqual({
+      each: 11,
+    });
+    expect(textOf(await call("common_words", { text: "b a B", top: null }))).toBe('{"b":2,"a":1}');
+    expect(await call("split_bill", { total: 1, people: 0 })).toMatchObject({
+      isError: true,
+      content: [{ text: "Someone has to pay." }],
+    });
+
+    expect((await client.listResources()).resources).toMatchObject([
+      { uri: "handbook://expenses.md", name: "Expenses policy", mimeType: "text/markdown" },
+    ]);
+    const read = async (uri: string) =>
+      ((await client.readResource({ uri })).contents[0] as any).text;
+    expect(await read("handbook://expenses.md")).toContain("Keep every receipt");
+    expect(await read("units://10")).toBe("16.1 km");
+    expect(await read("scriptling://script/split_bill")).toContain("TIP = 0.1");
+
+    expect((await client.listPrompts()).prompts).toMatchObject([
+      { name: "standup", description: "Write a stand-up update." },
+      { name: "translate", arguments: [{ name: "text", required: true }, { required: false }] },
+      { name: "write_script" },
+    ]);
+    expect(
+      (await client.getPrompt({ name: "translate", arguments: { text: "Hi" } })).messages,
+    ).toEqual([
+      { role: "user", content: { type: "text", text: "Translate this into French:\n\nHi" } },
+    ]);
+
+    const heard = await watchToolList(client, generation);
+    writeFiles(cwd, { "tools/late.py": toolFile("late", '"here"') });
+    await expect.poll(() => heard.count).toBeGreaterThan(0);
+    expect(await toolNames()).toContain("late");
+    expect(textOf(await call("late", {}))).toBe("here");
+  });
+});
+
+test("a pipe gets every answer and nothing else, and arguments after -- register tools", async () => {
+  const cwd = makeFolder({
+    "tools/noisy.py": `import time\nprint("loading")\n${toolFile("noisy", 'print("calling") or time.sleep(0.3) or "done"')}`,
+  });
+  fs.copyFileSync(path.join(EXAMPLE, "tools/text.py"), path.join(cwd, "tools/text.py"));
+  const messages = [
+    rpc(1, "initialize", {}),
+    rpc(2, "tools/list"),
+    toolCall(3, "noisy"),
+    toolCall(4, "add_note", { line: "hi" }),
+  ];
+  const args = ["--mcp-tools", "tools", "--log-format", "null", "--", "--allow-notes"];
+  const { code, stderr, answers, byId } = await pipeThrough(args, messages, { cwd });
+  expect([code, stderr, answers.length]).toEqual([0, "", 4]);
+  expect(byId(2).result.tools.map((tool: any) => tool.name)).toContain("add_note");
+  expect(textOf(byId(3).result)).toBe("done");
+  expect(fs.readFileSync(path.join(cwd, "notes.txt"), "utf8")).toBe("hi\n");
+});
+
+test("variables and a .env file, as Windows saves it, stand in for flags", async () => {
+  const cwd = makeFolder({
+    ".env":
+      '\uFEFFSCRIPTLING_MCP_TOOLS=tools\r\nGREETING="from file"\r\nSET=file\r\nSCRIPTLING_MCP_EXEC_SCRIPT=false',
+    "tools/env.py": `import os\n${toolFile("env", '[os.getenv("GREETING"), os.environ()["SET"], os.environ.get("SCRIPTLING_BEARER_TOKEN")]')}`,
+  });
+  const env = { SET: "shell", SCRIPTLING_BEARER_TOKEN: "hidden" };
+  const { byId } = await pipeThrough([], [rpc(1, "tools/list"), toolCall(2, "env")], { cwd, env });
+  expect(byId(1).result.tools.map((tool: any) => tool.name)).toEqual(["env"]);
+  expect(textOf(byId(2).result)).toBe('["from file","shell",null]');
+});
+
+test.each([
+  [EXAMPLE_FLAGS.slice(2), /^portico: Nothing to serve/],
+  [["--mcp-tools", "absent"], /^portico: --mcp-tools: there is no folder absent/],
+  [["--mcp-exec-script", "absent.py"], /^portico: The set-up script failed: .*absent\.py/],
+  [["--mcp-exec-script", "--enable-lib", "socket"], /^portico: --enable-lib: socket is not one/],
+])("a command line that cannot work is refused in one line (%#)", async (args, message) => {
+  const { code, stderr, answers } = await pipeThrough(args, []);
+  expect([code, stderr, answers]).toEqual([1, expect.stringMatching(message), []]);
+});
+
+test("each broken file is reported with its place, and the others are served", async () => {
+  const outside = makeFolder({ "secret.py": toolFile("secret", '"secret"') });
+  const cwd = makeFolder({
+    "tools/good.py": toolFile("good", "1"),
+    "tools/saved.py": `\uFEFF${toolFile("saved", "2").trimEnd().replaceAll("\n", "\r\n").replace("    ", "\t")}`,
+    "tools/pair.toml":
+      '\uFEFFdescription = "A pair"\r\n[[parameters]]\r\n\tname = "n"\r\n\ttype = "array:int"',
+    "tools/pair.py": "import scriptling.mcp.tool as tool\r\nsum(tool.get_int_list('n'))",
+    "tools/half.py": "def f(:\n",
+    "tools/raises.py": "x = 1\nx / 0\n",
+    "tools/endless.py": "x = 0\nwhile True:\n    x += 1\n",
+    "tools/twin.py": toolFile("good", "3"),
+    "tools/typo.py":
+      'import scriptling.runtime.mcp as mcp\n@mcp.tool("T", params={"b": "B"})\ndef t(a): pass\n',
+    "tools/curly.toml": "\ndescription = “Pasted”\n",
+    "tools/alone.toml": 'description = "No script"',
+    "tools/kind.toml": 'description = "K"\n[[parameters]]\nname = "a"\ntype = "text"',
+    "tools/_helper.py": "this is not Python",
+  });
+  fs.symlinkSync(path.join(outside, "secret.py"), path.join(cwd, "tools/link.py"));
+  const { client, toolNames, log } = await launchStdio(["--mcp-tools", "tools"], { cwd });
+  expect(await toolNames()).toEqual(["good", "pair", "saved"]);
+  expect(textOf(await client.callTool({ name: "good" }))).toBe("1");
+  expect(textOf(await client.callTool({ name: "pair", arguments: { n: [1, 2] } }))).toBe("3");
+  await expect.poll(() => log.text, { timeout: 30_000 }).toMatch(/endless\.py:[23]:/);
+  for (const report of [
+    /half\.py:1:\d+: /,
+    /raises\.py:2:\d+: ZeroDivisionError/,
+    /twin\.py: the name good is taken by .*good\.py/,
+    /typo\.py:2:\d+: .*params has 'b'/,
+    /curly\.toml:2:\d+: .*curly quote “ \(U\+201C\)/,
+    /alone\.py: not a file/,
+    /kind\.toml: parameters\.0\.type: Use string/,
+    /link\.py: not a file inside/,
+  ]) {
+    expect(log.text).toMatch(report);
+  }
+  expect(log.text).not.toContain("_helper");
+});
+
+test("no URI, variable or link reads outside the folders", async () => {
+  const cwd = makeFolder({
+    "secret.py": "the secret",
+    "tools/a.py": "",
+    "resources/top.txt": "at the top",
+    "resources/f/bytes.bin": new Uint8Array([255, 0]),
+    "resources/f/_hidden.txt": "metadata",
+    "resources/f/{unused}.txt": "no template",
+    "resources/f/code.py": "x = 1",
+    "resources/page/{name}.py":
+      'import os, scriptling.mcp.tool as t\nos.read_file(os.path.dirname(__file__) + "/" + t.get_string("name"))',
+    "resources/page/_body.txt": "a page",
+    "prompts/_.md": "",
+  });
+  fs.symlinkSync(path.join(cwd, "secret.py"), path.join(cwd, "resources/f/link.txt"));
+  fs.symlinkSync(cwd, path.join(cwd, "resources/f/up"));
+  const { client } = await launchStdio(FOLDERS, { cwd });
+  const read = async (uri: string) => (await client.readResource({ uri })).contents[0];
+  expect((await client.listResources()).resources.map((it) => it.uri)).toEqual([
+    "f://bytes.bin",
+    "f://code.py",
+  ]);
+  expect(await read("f://bytes.bin")).toMatchObject({ blob: "/wA=" });
+  expect(await read("page://_body.txt")).toMatchObject({ text: "a page" });
+  for (const uri of [
+    ...["f://link.txt", "f://up/secret.py", "f://../../secret.py"],
+    ...["page://../../secret.py", "page://..%2F..%2Fsecret.py", `page://${cwd}/secret.py`],
+    ...["scriptling://script/../secret", "scriptling://script/..%2Fsecret"],
+  ]) {
+    await expect(read(uri), uri).rejects.toThrow(/not found/i);
+  }
+});
+
+test("a reload follows nested folders, imports, deletions and every signal", async () => {
+  const cwd = makeFolder({
+    "tools/uses.py": `from lib.words import WORD\n${toolFile("uses", "WORD")}`,
+    "tools/lib/words.py": 'WORD = "old"',
+    "resources/a/one.txt": "1",
+    "prompts/p.md": "old",
+  });
+  const { client, toolNames, pid } = await launchStdio(FOLDERS, { cwd });
+  const heard: string[] = [];
+  for (const list of ["tools", "resources", "prompts"] as const) {
+    client.setNotificationHandler(
+      `notifications/${list}/list_changed`,
+      () => void heard.push(list),
+    );
+  }
+  const word = async () => textOf(await client.callTool({ name: "uses" }));
+  expect(await word()).toBe("old");
+  for (const signal of ["SIGHUP", "SIGUSR1", "SIGHUP"]) {
+    process.kill(pid, signal);
+    await expect.poll(() => heard).toEqual(["tools", "resources", "prompts"]);
+    heard.length = 0;
+  }
+  writeFiles(cwd, { "tools/lib/words.py": 'WORD = "new"' });
+  await expect.poll(word).toBe("new");
+  writeFiles(cwd, { "resources/a/b/c/two.txt": "2", "prompts/p.md": "new" });
+  const uris = async () => (await client.listResources()).resources.map((it) => it.uri);
+  await expect.poll(uris).toEqual(["a://b/c/two.txt", "a://one.txt"]);
+  await expect
+    .poll(() => client.getPrompt({ name: "p" }))
+    .toMatchObject({ messages: [{ content: { text: "new" } }] });
+  fs.rmSync(path.join(cwd, "tools/uses.py"));
+  await expect.poll(toolNames).toEqual([]);
+});
+
+test("a decorated function's schema comes from its signature", async () => {
+  const cwd = makeFolder({
+    "tools/t.py": `import scriptling.runtime.mcp as mcp
+@mcp.tool("T", params={"a": "About a", "z": {"type": "array:float", "required": False}})
+def t(a, z, n=1, x=1.0, on=False, ids: list[int] | None = None):
+    return [a, z, n, x, on, ids]
+
+@mcp.tool
+def bare():
+    """From the docstring."""
+`,
+  });
+  const messages = [
+    rpc(1, "tools/list"),
+    toolCall(2, "t", { a: "123", n: "5" }),
+    toolCall(3, "bare"),
+    toolCall(4, "t", { b: 1 }),
+  ];
+  const { byId } = await pipeThrough(["--mcp-tools", "tools"], messages, { cwd });
+  const [bare, t] = byId(1).result.tools;
+  expect(bare).toMatchObject({
+    description: "From the docstring.",
+    inputSchema: { properties: {} },
+  });
+  expect(t.inputSchema).toEqual({
+    type: "object",
+    properties: {
+      a: { type: "string", description: "About a" },
+      z: { type: "array", items: { type: "number" } },
+      n: { type: "integer" },
+      x: { type: "number" },
+      on: { type: "boolean" },
+      ids: { type: "array", items: { type: "integer" } },
+    },
+    required: ["a"],
+    additionalProperties: false,
+  });
+  expect(textOf(byId(2).result)).toBe('["123",null,5,1.0,false,null]');
+  expect(byId(3).result.content).toEqual([{ type: "text", text: "" }]);
+  expect(byId(4).result.isError).toBe(true);
+});
