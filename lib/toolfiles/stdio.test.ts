@@ -262,3 +262,13 @@ def bare():
   expect(byId(3).result.content).toEqual([{ type: "text", text: "" }]);
   expect(byId(4).result.isError).toBe(true);
 });
+
+test("the manual's tool works", async () => {
+  const manual = fs.readFileSync(path.join(EXAMPLE, "../../docs/tool-files.md"), "utf8");
+  const folder = makeFolder({ "repeat.py": /```python\n(.*?)```/s.exec(manual)![1]! });
+  const { byId } = await pipeThrough(
+    ["--mcp-tools", folder],
+    [toolCall(1, "repeat", { word: "hi" })],
+  );
+  expect(textOf(byId(1).result)).toBe("hi hi");
+});
