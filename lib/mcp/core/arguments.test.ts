@@ -65,6 +65,11 @@ test("a required argument may be neither left out nor null", async () => {
   await expect(decodeArguments(tool, { text: null })).rejects.toThrow("text must be string");
 });
 
+test("text that would keep a pattern busy is refused, and the next call is not", async () => {
+  await expect(decode(`"code":"${"a".repeat(8_000_000)}"`)).rejects.toThrow("too long to be checked");
+  expect(await decode('"code":"aa"')).toBe('"code":"aa"');
+});
+
 describe("a schema", () => {
   const withProperty = (a: unknown) => ({ type: "object", properties: { a } });
 

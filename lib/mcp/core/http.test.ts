@@ -151,6 +151,13 @@ describe("a bare POST", () => {
     expect(report.body.result.content).toHaveLength(4);
   });
 
+  test("is refused with too many arguments, or too long a name", async () => {
+    const many = Object.fromEntries(Array.from({ length: 1001 }, (_, n) => [`a${n}`, n]));
+    for (const args of [many, { ["a".repeat(257)]: 1 }]) {
+      expect(textOf((await postRpc(url, call("echo", args))).body.result)).toContain("at most 1000 arguments");
+    }
+  });
+
   test("is served at /mcp/ with no redirect", async () => {
     const response = await fetch(`${url}/mcp/`, {
       method: "POST",

@@ -1,12 +1,14 @@
 import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
 import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
-import { type ErrorDetail, messageOf } from "@/lib/base/errors";
+import { type ErrorDetail, messageOf, PorticoError } from "@/lib/base/errors";
 import type { JsonSchema } from "./entries";
 import { isObject } from "./objects";
 
 const MAX_SCHEMA_CHARACTERS = 64 * 1024;
 const MAX_PATTERN_STEPS = 5_000;
+/** Characters times steps, for all the patterns of one call: linear time can still be too long. */
+const PATTERN_BUDGET = 30_000_000;
 const MAX_KEPT_VALIDATORS = 10_000;
 
 /** Says why a schema cannot be used, in words for its author. */
@@ -16,6 +18,9 @@ export class SchemaError extends Error {
 
 /** Names what is wrong with a value. It finds nothing in a valid one. */
 export type Validator = (value: unknown) => ErrorDetail[];
+
+/** Validation is synchronous, so one counter serves every validator. */
+let patternWork = 0;
 
 /** JavaScript's own engine backtracks, and one pattern could then hold up the whole process. */
 function linearPattern(pattern: string): { test(text: string): boolean; toString(): string } {
@@ -31,8 +36,13 @@ function linearPattern(pattern: string): { test(text: string): boolean; toString
   if (compiled.programSize() > MAX_PATTERN_STEPS) {
     throw new SchemaError(`the pattern ${JSON.stringify(pattern)} repeats too much`);
   }
+  const test = (text: string): boolean => {
+    patternWork += text.length * compiled.programSize();
+    if (patternWork <= PATTERN_BUDGET) return compiled.test(text);
+    throw new PorticoError("too_large", `The arguments are too long to be checked against the pattern ${JSON.stringify(pattern)}.`);
+  };
   // Ajv tells patterns apart by their text.
-  return { test: (text) => compiled.test(text), toString: () => pattern };
+  return { test, toString: () => pattern };
 }
 
 function sortKeys(_key: string, value: unknown): unknown {
@@ -119,6 +129,7 @@ function compile(Dialect: AjvClass, schema: JsonSchema): ValidateFunction {
     checkAgainstDialect(Dialect, schema);
     const validate = newCompiler(Dialect).compile(schema);
     // An endless chain of references shows only when it is followed.
+    patternWork = 0;
     validate({});
     return validate;
   } catch (error) {
@@ -136,8 +147,10 @@ export async function validatorFor(inputSchema: JsonSchema): Promise<Validator> 
   // `$async` is Ajv's own: it would make the validator answer with a promise, which is truthy.
   const { $schema, $async, ...schema } = inputSchema;
   const validate = compile(await loadDialect($schema), schema);
-  const validator: Validator = (value) =>
-    validate(value) ? [] : (validate.errors ?? []).map(describe);
+  const validator: Validator = (value) => {
+    patternWork = 0;
+    return validate(value) ? [] : (validate.errors ?? []).map(describe);
+  };
   validators.set(text, validator);
   return validator;
 }

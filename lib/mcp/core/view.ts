@@ -23,6 +23,8 @@ import { checkResultSize } from "./results";
 import { matchUriTemplate } from "./uri-template";
 
 const MAX_COMPLETIONS = 100;
+const MAX_ARGUMENTS = 1_000;
+const MAX_ARGUMENT_NAME_LENGTH = 256;
 const MAX_URI_LENGTH = 8_192;
 
 /** Some clients refuse the whole list over a schema with no `properties`, or with a bare boolean. */
@@ -39,6 +41,16 @@ function forAnyClient(schema: JsonSchema): ListedTool["inputSchema"] {
 function listed(tool: ToolDefinition): ListedTool {
   const { name, title, description, annotations } = tool;
   return { name, title, description, inputSchema: forAnyClient(tool.inputSchema), annotations };
+}
+
+/** Names end up in messages, audit rows and keyword arguments, none of which is made for bulk. */
+function checkArgumentNames(args: DataRecord): void {
+  const names = Object.keys(args);
+  if (names.length <= MAX_ARGUMENTS && names.every((name) => name.length <= MAX_ARGUMENT_NAME_LENGTH)) return;
+  throw new PorticoError(
+    "too_large",
+    `A call takes at most ${MAX_ARGUMENTS} arguments, with names of up to ${MAX_ARGUMENT_NAME_LENGTH} characters.`,
+  );
 }
 
 /** The catalog as one caller sees it: every answer of the protocol comes from here. */
@@ -65,6 +77,7 @@ export class View<T extends ToolDefinition = Tool> {
   async callTool(name: string, args: DataRecord, context: RequestContext): Promise<CallToolResult> {
     const tool = this.catalog.tools.get(name);
     if (!tool) throw new ProtocolError(INVALID_PARAMS, `Unknown tool: ${name}`);
+    checkArgumentNames(args);
     const tools = {
       allowed: () => [...this.catalog.tools.values()].filter((each) => this.showsTool(each)),
       has: (other: string) => this.catalog.tools.has(other),
