@@ -1,6 +1,13 @@
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { addKey, addUser, browserSession } from "@/lib/testing/identity";
-import { bareCaller, connectClient, GENERATIONS, postRpc, textOf, watchToolList } from "@/lib/testing/mcp-client";
+import {
+  bareCaller,
+  connectClient,
+  GENERATIONS,
+  postRpc,
+  textOf,
+  watchToolList,
+} from "@/lib/testing/mcp-client";
 import { startPortico } from "@/lib/testing/portico";
 import { textResult } from "./core/results";
 
@@ -34,7 +41,11 @@ def spin():
 
 const portico = await startPortico();
 const admin = bareCaller(portico.url, portico.adminKey);
-const script = await portico.ok("POST", "/portal/scripts", { name: "pkg.module", project: "Plant", source: SOURCE });
+const script = await portico.ok("POST", "/portal/scripts", {
+  name: "pkg.module",
+  project: "Plant",
+  source: SOURCE,
+});
 
 const declare = (name: string, more = {}) => ({
   name,
@@ -60,8 +71,13 @@ const HEAT = {
 const TOOLS = [HEAT, declare("bump"), declare("count", { readOnly: true })];
 
 const configure = (endpoints: unknown[] = TOOLS, more = {}) =>
-  portico.ok("PUT", "/admin/settings/mcp", { providers: { scripting: true }, scripting: { endpoints }, ...more });
-const withKey = async (fields: object) => bareCaller(portico.url, (await addKey(portico, fields)).key);
+  portico.ok("PUT", "/admin/settings/mcp", {
+    providers: { scripting: true },
+    scripting: { endpoints },
+    ...more,
+  });
+const withKey = async (fields: object) =>
+  bareCaller(portico.url, (await addKey(portico, fields)).key);
 const isUnknown = async (name: string) =>
   (await admin.send({ method: "tools/call", params: { name } })).body.error?.code === -32602;
 
@@ -79,7 +95,10 @@ describe("the settings", () => {
     await portico.ok("PUT", "/admin/settings/mcp", { scripting: { endpoints: TOOLS } });
     expect(await isUnknown("count")).toBe(true);
     const { endpoints } = await admin.json("script_endpoints_list");
-    expect(endpoints[0]).toMatchObject({ registered: false, registrationError: expect.stringContaining("disabled") });
+    expect(endpoints[0]).toMatchObject({
+      registered: false,
+      registrationError: expect.stringContaining("disabled"),
+    });
   });
 
   test.each([
@@ -95,7 +114,10 @@ describe("the settings", () => {
     [{ project: "Other" }, "does not exist"],
     [{ inputSchema: { type: "object", properties: { dryRun: {} } } }, "dryRun"],
     [{ inputSchema: { type: "object", properties: { a: { type: 5 } } } }, "Not a valid schema"],
-    [{ inputSchema: { type: "object", $ref: "https://schemas.example/a" } }, "nothing is ever fetched"],
+    [
+      { inputSchema: { type: "object", $ref: "https://schemas.example/a" } },
+      "nothing is ever fetched",
+    ],
     [{ readonly: true }, "readonly"],
     [{ timeoutSeconds: 0 }, "timeoutSeconds"],
   ])("store a declaration with %j, and refuse it alone", async (fault, reason) => {
@@ -105,9 +127,15 @@ describe("the settings", () => {
     expect(endpoints.map((each: any) => each.registered)).toEqual([true, true, true, false, false]);
     const { name, registrationError } = endpoints[3];
     expect(registrationError).toContain(reason);
-    expect((await admin.json("mcp_status")).scripting.refusals[0]).toEqual({ name, registrationError });
+    expect((await admin.json("mcp_status")).scripting.refusals[0]).toEqual({
+      name,
+      registrationError,
+    });
     expect((await portico.ok("GET", "/admin/mcp/status")).endpoints).toEqual(endpoints);
-    const errors = portico.logs.slice(logged).map((line) => JSON.parse(line)).filter(({ level }) => level === "error");
+    const errors = portico.logs
+      .slice(logged)
+      .map((line) => JSON.parse(line))
+      .filter(({ level }) => level === "error");
     expect(errors[0].msg).toContain(registrationError);
     expect((await admin.call("count")).isError).toBe(false);
   });
@@ -115,8 +143,16 @@ describe("the settings", () => {
   test("do not publish a script that takes a declared name later", async () => {
     const late = { ...declare("late"), function: "latecomer.late" };
     await configure([late]);
-    await portico.ok("POST", "/portal/scripts", { name: "latecomer", project: "Plant", source: "def late():\n    return 1\n" });
-    await portico.ok("POST", `/portal/scripts/${script.id}/tools`, { name: "c", function: "count", description: "d" });
+    await portico.ok("POST", "/portal/scripts", {
+      name: "latecomer",
+      project: "Plant",
+      source: "def late():\n    return 1\n",
+    });
+    await portico.ok("POST", `/portal/scripts/${script.id}/tools`, {
+      name: "c",
+      function: "count",
+      description: "d",
+    });
     expect(await isUnknown("late")).toBe(true);
     await configure([late]);
     expect(await admin.json("late")).toBe(1);
@@ -126,7 +162,9 @@ describe("the settings", () => {
     const source = SOURCE.replace("def bump", "def other");
     const saved = await portico.api("PUT", `/portal/scripts/${script.id}/source`, { source });
     expect([saved.status, saved.text.includes("bump")]).toEqual([400, true]);
-    expect((await portico.api("DELETE", `/portal/scripts/${script.id}`)).text).toContain("get_heat_analysis");
+    expect((await portico.api("DELETE", `/portal/scripts/${script.id}`)).text).toContain(
+      "get_heat_analysis",
+    );
   });
 });
 
@@ -140,7 +178,10 @@ describe("a call", () => {
       annotations: { readOnlyHint: true },
       inputSchema: {
         ...HEAT.inputSchema,
-        properties: { ...HEAT.inputSchema.properties, dryRun: expect.objectContaining({ type: "boolean" }) },
+        properties: {
+          ...HEAT.inputSchema.properties,
+          dryRun: expect.objectContaining({ type: "boolean" }),
+        },
       },
     });
     const call = { name: HEAT.name, arguments: { heatId: "123", scale: "5" } };
@@ -156,7 +197,9 @@ describe("a call", () => {
     for (const sent of [{}, headers, { authorization: "Bearer wrong" }]) {
       const answer = await postRpc(portico.url, { method: "tools/list" }, sent);
       expect(answer.status).toBe(401);
-      expect(answer.headers.get("www-authenticate")).toContain(`resource_metadata="${portico.url}/.well-known/`);
+      expect(answer.headers.get("www-authenticate")).toContain(
+        `resource_metadata="${portico.url}/.well-known/`,
+      );
     }
   });
 
@@ -164,7 +207,9 @@ describe("a call", () => {
     await configure([HEAT, declare("heat"), declare("anything")]);
     for (const name of [HEAT.name, "heat"]) {
       expect(await admin.refusal(name)).toContain("heatId is required");
-      expect(await admin.refusal(name, { heatId: "1", extra: 1 })).toContain("extra is not an argument");
+      expect(await admin.refusal(name, { heatId: "1", extra: 1 })).toContain(
+        "extra is not an argument",
+      );
       expect(await admin.json(name, { heatId: "1", scale: null })).toEqual({ id: "1", scale: 1 });
     }
     const args = '{"id":9007199254740993,"x":1.0,"none":null}';
@@ -175,7 +220,10 @@ describe("a call", () => {
 
   test("with dryRun passes every check and runs nothing", async () => {
     const before = await admin.json("count");
-    expect(await admin.json("bump", { dryRun: true })).toMatchObject({ dryRun: true, target: "scripting/Plant/bump" });
+    expect(await admin.json("bump", { dryRun: true })).toMatchObject({
+      dryRun: true,
+      target: "scripting/Plant/bump",
+    });
     expect(await admin.refusal("bump", { dryRun: "yes" })).toContain("dryRun must be boolean");
     expect(await admin.refusal(HEAT.name, { dryRun: true })).toContain("heatId is required");
     expect(await admin.json("bump", { dryRun: false })).toBe(before + 1);
@@ -187,21 +235,33 @@ describe("a call", () => {
     await configure([...TOOLS, declare("caller")]);
     const user = await addUser(portico, ["caller"]);
     const agent = bareCaller(portico.url, user.key);
-    expect(await agent.json("caller")).toMatchObject({ user_id: user.id, email: user.email, auth_type: "api_key" });
+    expect(await agent.json("caller")).toMatchObject({
+      user_id: user.id,
+      email: user.email,
+      auth_type: "api_key",
+    });
     const { headers } = await agent.send({ method: "tools/call", params: { name: "bump" } });
-    const { items } = await portico.ok("GET", `/admin/audit?session_id=${headers.get("x-request-id")}`);
-    expect(items.map((row: any) => `${row.source} ${row.principal} ${row.tool_name}`).sort()).toEqual([
-      `mcp user:${user.email} bump`,
-      "script script:Plant/pkg.module kv_increment",
-    ]);
+    const { items } = await portico.ok(
+      "GET",
+      `/admin/audit?session_id=${headers.get("x-request-id")}`,
+    );
+    expect(
+      items.map((row: any) => `${row.source} ${row.principal} ${row.tool_name}`).sort(),
+    ).toEqual([`mcp user:${user.email} bump`, "script script:Plant/pkg.module kv_increment"]);
   });
 
   test("that fails tells the caller fail's message alone, and its owner everything", async () => {
     await configure([declare("refuse"), declare("crash")]);
     expect(await admin.refusal("refuse")).toBe("No such heat.");
-    expect(await admin.refusal("crash")).toMatch(/^crash failed\. Its owner can see more under request [\w-]+\.$/);
+    expect(await admin.refusal("crash")).toMatch(
+      /^crash failed\. Its owner can see more under request [\w-]+\.$/,
+    );
     const { items } = await portico.ok("GET", `/portal/scripts/${script.id}/failures?source=tool`);
-    expect(items[0]).toMatchObject({ name: "crash", status: 500, error: expect.stringContaining("private detail") });
+    expect(items[0]).toMatchObject({
+      name: "crash",
+      status: 500,
+      error: expect.stringContaining("private detail"),
+    });
     expect(portico.logs.join("")).toContain("private detail");
   });
 
@@ -223,7 +283,10 @@ describe("policy", () => {
     const before = await agent.json("count");
     const direct = await agent.call("bump");
     const indirect = await agent.call("execute_tool", { name: "bump" });
-    expect([indirect.isError, await agent.json("count")]).toEqual([direct.isError, before + (direct.isError ? 0 : 2)]);
+    expect([indirect.isError, await agent.json("count")]).toEqual([
+      direct.isError,
+      before + (direct.isError ? 0 : 2),
+    ]);
     return !direct.isError;
   }
 
@@ -248,11 +311,14 @@ describe("policy", () => {
     [["scripting/Plant"], false, false],
     [["scripting/bump/"], false, false],
     [["scripting:script_run"], false, false],
-  ])("the allowlist %j admits it on the server: %s, on a key: %s", async (list, onServer, onKey) => {
-    expect(await mayBump(await withKey({ mutation_allowlist: list }))).toBe(onKey);
-    await configure(TOOLS, { mutationAllowlist: list });
-    expect(await mayBump()).toBe(onServer);
-  });
+  ])(
+    "the allowlist %j admits it on the server: %s, on a key: %s",
+    async (list, onServer, onKey) => {
+      expect(await mayBump(await withKey({ mutation_allowlist: list }))).toBe(onKey);
+      await configure(TOOLS, { mutationAllowlist: list });
+      expect(await mayBump()).toBe(onServer);
+    },
+  );
 
   test("a key's allowlist cannot widen the server's", async () => {
     await configure(TOOLS, { mutationAllowlist: [] });
@@ -265,7 +331,10 @@ describe("policy", () => {
     expect(await agent.refusal("sql_query")).toContain("may not call");
 
     const analyst = bareCaller(portico.url, (await addUser(portico, ["analyst"])).key);
-    await portico.ok("PUT", "/admin/personas/analyst", { roles: ["analyst"], tools: { allow: ["heat:*"] } });
+    await portico.ok("PUT", "/admin/personas/analyst", {
+      roles: ["analyst"],
+      tools: { allow: ["heat:*"] },
+    });
     expect(await analyst.toolNames()).toEqual([HEAT.name]);
     expect(await analyst.refusal("count")).toContain("may not call");
 
@@ -279,9 +348,13 @@ describe("policy", () => {
     await configure([{ ...HEAT, discoverable: true, keywords: ["furnace"] }]);
     const agent = bareCaller(portico.url, (await addUser(portico, ["caller"])).key);
     expect(await agent.toolNames()).toEqual(["execute_tool", "tool_search"]);
-    expect(await agent.json("tool_search", { query: "furnace" })).toMatchObject([{ name: HEAT.name }]);
+    expect(await agent.json("tool_search", { query: "furnace" })).toMatchObject([
+      { name: HEAT.name },
+    ]);
     expect(await agent.json("tool_search")).toHaveLength(1);
-    expect(await agent.json("execute_tool", { name: HEAT.name, parameters: { heatId: "7" } })).toMatchObject({ id: "7" });
+    expect(
+      await agent.json("execute_tool", { name: HEAT.name, parameters: { heatId: "7" } }),
+    ).toMatchObject({ id: "7" });
     expect(await agent.refusal("execute_tool", { name: "mcp_status" })).toContain("may not call");
   });
 
@@ -289,12 +362,29 @@ describe("policy", () => {
     const { registry } = portico.services.mcp;
     const read = async () => ({ contents: [{ uri: "docs://a", text: "a" }] });
     registry.offerFiles({
-      tools: [{ name: "hello", description: "Greets", inputSchema: { type: "object" }, run: async () => textResult("hi") }],
+      tools: [
+        {
+          name: "hello",
+          description: "Greets",
+          inputSchema: { type: "object" },
+          run: async () => textResult("hi"),
+        },
+      ],
       resources: [{ uri: "docs://a", name: "a", read }],
+      resourceTemplates: [{ uriTemplate: "source://{x}", name: "source", restricted: true, read }],
     });
     const agent = bareCaller(portico.url, (await addUser(portico, ["caller"])).key);
-    const resourcesOf = async (who: typeof admin) => (await who.send({ method: "resources/list" })).body.result.resources;
-    expect([await resourcesOf(admin), await resourcesOf(agent)]).toEqual([[{ uri: "docs://a", name: "a" }], []]);
+    const resourcesOf = async (who: typeof admin) =>
+      (await who.send({ method: "resources/list" })).body.result.resources;
+    expect([await resourcesOf(admin), await resourcesOf(agent)]).toEqual([
+      [{ uri: "docs://a", name: "a" }],
+      [],
+    ]);
+    const readSource = { method: "resources/read", params: { uri: "source://hello" } };
+    expect((await admin.send(readSource)).body.result.contents).toHaveLength(1);
+    const narrow = await withKey({ tools: ["files:*"] });
+    expect(await resourcesOf(narrow)).toHaveLength(1);
+    expect((await narrow.send(readSource)).body.error.message).toContain("not found");
     expect(await agent.refusal("hello")).toContain("may not call");
     expect((await admin.call("hello")).text).toBe("hi");
     await configure(TOOLS, { mutationAllowlist: [] });
@@ -310,27 +400,50 @@ describe("a script's own tools", () => {
     await portico.ok("PUT", "/admin/settings/mcp", {});
     const { functions } = await portico.ok("GET", path);
     const { input_schema, doc } = functions.find(({ name }: any) => name === "heat");
-    const tool = { name: "heat", function: "heat", description: doc, input_schema, enable_provider: true };
+    const tool = {
+      name: "heat",
+      function: "heat",
+      description: doc,
+      input_schema,
+      enable_provider: true,
+    };
     await portico.ok("POST", path, tool);
-    const tried = await portico.ok("POST", `${path}/heat/call`, { arguments: { heatId: 1, scale: "2" } });
+    const tried = await portico.ok("POST", `${path}/heat/call`, {
+      arguments: { heatId: 1, scale: "2" },
+    });
     expect(tried).toMatchObject({ is_error: false, text: '{"id":1,"scale":2}' });
 
     expect((await portico.api("POST", path, tool)).status).toBe(409);
-    const bad = await portico.api("POST", path, { ...tool, name: "b", input_schema: { type: "array" } });
+    const bad = await portico.api("POST", path, {
+      ...tool,
+      name: "b",
+      input_schema: { type: "array" },
+    });
     expect(bad.body.error.details).toMatchObject([{ field: "input_schema" }]);
     await portico.ok("POST", path, { ...tool, name: "melt", replaces: "heat" });
-    expect((await portico.ok("GET", path)).tools).toMatchObject([{ name: "melt", registered: true }]);
+    expect((await portico.ok("GET", path)).tools).toMatchObject([
+      { name: "melt", registered: true },
+    ]);
     await portico.ok("DELETE", `${path}/melt`);
     expect(await isUnknown("melt")).toBe(true);
   });
 
   test("are declared by administrators alone", async () => {
     const author = await addUser(portico, ["author"]);
-    const own = await portico.ok("POST", "/portal/scripts", { name: "mine", source: SOURCE }, author);
+    const own = await portico.ok(
+      "POST",
+      "/portal/scripts",
+      { name: "mine", source: SOURCE },
+      author,
+    );
     const tool = { name: "mine", function: "count", description: "d" };
-    expect((await portico.api("POST", `/portal/scripts/${own.id}/tools`, tool, author)).status).toBe(403);
+    expect(
+      (await portico.api("POST", `/portal/scripts/${own.id}/tools`, tool, author)).status,
+    ).toBe(403);
     expect((await portico.api("POST", path, tool, author)).status).toBe(404);
-    expect((await portico.api("POST", `/portal/scripts/${own.id}/tools/count/call`, {}, author)).status).toBe(400);
+    expect(
+      (await portico.api("POST", `/portal/scripts/${own.id}/tools/count/call`, {}, author)).status,
+    ).toBe(400);
     expect(await isUnknown("mine")).toBe(true);
   });
 });

@@ -1,10 +1,11 @@
-import type { Actor } from "@/lib/base/actor";
+import { type Actor, isAdmin } from "@/lib/base/actor";
 import type { Revisions } from "@/lib/db/revisions";
 import type { Gate } from "@/lib/platform/gate";
 import { PLATFORM_PROVIDER } from "@/lib/platform/tool";
 import { Catalog } from "./core/catalog";
 import { discovery } from "./core/discovery";
 import type { Source } from "./core/entries";
+import type { ListName } from "./core/protocol-server";
 import { View } from "./core/view";
 import { declaredTool } from "./declared/declared-tool";
 import { type NameOwner, register } from "./declared/registration";
@@ -33,10 +34,10 @@ interface Dependencies extends FunctionRunner {
 export class Registry {
   private offering: Promise<Offering> | undefined;
   private files: Source = {};
-  private readonly listeners: (() => void)[] = [];
+  private readonly listeners: ((list: ListName) => void)[] = [];
 
   constructor(private readonly parts: Dependencies) {
-    parts.revisions.subscribe(["settings"], () => this.changed());
+    parts.revisions.subscribe(["settings"], () => this.changed(["tools"]));
   }
 
   /** Await `revisions.fresh()` first. */
@@ -52,10 +53,10 @@ export class Registry {
   /** Serves what has been read from folders, in place of what was read before. */
   offerFiles(files: Source): void {
     this.files = files;
-    this.changed();
+    this.changed(["tools", "resources", "prompts"]);
   }
 
-  onChange(listener: () => void): void {
+  onChange(listener: (list: ListName) => void): void {
     this.listeners.push(listener);
   }
 
@@ -74,9 +75,16 @@ export class Registry {
     const mayUse = await this.parts.gate.toolFilter(actor);
     return new View(catalog, {
       showsTool: (tool, needed) => needed || mayUse(tool),
-      showsContent: ({ name }) => mayUse({ name, providerId: FILES_PROVIDER }),
+      showsContent: (content) =>
+        mayUse({ name: content.name, providerId: FILES_PROVIDER }) &&
+        (!("restricted" in content && content.restricted) || (isAdmin(actor) && !actor.reach)),
       callTool: (tool, args, request, needed) =>
-        tool.call(args, { actor, origin: "mcp", sessionId, signal: request.signal, policy: settings }, request, needed),
+        tool.call(
+          args,
+          { actor, origin: "mcp", sessionId, signal: request.signal, policy: settings },
+          request,
+          needed,
+        ),
     });
   }
 
@@ -86,9 +94,9 @@ export class Registry {
     return [...catalog.tools.values()].filter(await this.parts.gate.toolFilter(actor));
   }
 
-  private changed(): void {
+  private changed(lists: ListName[]): void {
     this.offering = undefined;
-    for (const listener of this.listeners) listener();
+    for (const listener of this.listeners) for (const list of lists) listener(list);
   }
 
   private builtIns(): PortalTool[] {
@@ -111,10 +119,21 @@ export class Registry {
     const declared = enabled ? registrations.flatMap(({ accepted }) => accepted ?? []) : [];
     const catalog = new Catalog<PortalTool>([
       { tools: this.builtIns() },
-      { tools: (["execScript", "restBridge"] as const).flatMap((flag) => (settings[flag] ? optional[flag] : [])) },
-      { ...this.files, tools: this.files.tools?.map((tool) => fromCoreTool(tool, FILES_PROVIDER, gate)) },
+      {
+        tools: (["execScript", "restBridge"] as const).flatMap((flag) =>
+          settings[flag] ? optional[flag] : [],
+        ),
+      },
+      {
+        ...this.files,
+        tools: this.files.tools?.map((tool) => fromCoreTool(tool, FILES_PROVIDER, gate)),
+      },
       { tools: declared.map((tool) => declaredTool(tool, gate, this.parts)) },
     ]);
-    return { settings, catalog, declarations: registrations.map((each) => statusOf(each, enabled)) };
+    return {
+      settings,
+      catalog,
+      declarations: registrations.map((each) => statusOf(each, enabled)),
+    };
   }
 }

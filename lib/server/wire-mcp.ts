@@ -107,7 +107,7 @@ function wireTransport({ core, identity }: Below, registry: Registry, grants: Gr
     onError: (err) => log.error({ err }, "An MCP request failed"),
   });
   // Every replica hears of a write by its revision, and tells the clients that listen to it.
-  registry.onChange(() => http.listChanged("tools"));
+  registry.onChange((list) => http.listChanged(list));
   revisions.subscribe(["identity"], () => http.listChanged("tools"));
   core.onServing(async () => {
     await relay.listen((requestKey) => http.cancel(requestKey));

@@ -67,6 +67,8 @@ export interface Resource extends Described {
 export interface ResourceTemplate extends Described {
   /** A `{variable}` matches across slashes. */
   uriTemplate: string;
+  /** On the portal, for administrators alone. */
+  restricted?: boolean;
   mimeType?: string;
   /** The variables are percent-decoded. Throw `not_found` when they name nothing. */
   read(
