@@ -1,7 +1,5 @@
-export const AUDIT_SOURCES = ["endpoint", "script", "mcp", "api", "auth", "cli"] as const;
-
 /** The way in: a request to an endpoint, a script's call, an MCP client, the REST API, and so on. */
-export type AuditSource = (typeof AUDIT_SOURCES)[number];
+export type AuditSource = "endpoint" | "script" | "mcp" | "api" | "auth" | "cli";
 
 /** What was attempted. */
 export interface AuditIntent {

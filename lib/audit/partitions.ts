@@ -2,7 +2,7 @@ import type { Database, Transaction } from "@/lib/db/database";
 
 export const DAY_MS = 86_400_000;
 
-export interface Partition {
+interface Partition {
   /** Whole UTC days since 1970. */
   day: number;
   bytes: number;

@@ -2,7 +2,7 @@ import type { Database } from "@/lib/db/database";
 import type { Logger } from "@/lib/telemetry/logger";
 import { createPartition, dayOf, dropPartition, listPartitions } from "./partitions";
 
-export interface Retention {
+interface Retention {
   days: number;
   maxBytes: number;
 }

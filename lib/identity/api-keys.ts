@@ -111,16 +111,6 @@ export class ApiKeys {
     });
   }
 
-  /** The keys that still work and will stop before `deadline`, soonest first. */
-  async expiringBefore(deadline: Date): Promise<ApiKey[]> {
-    const rows = await this.db.prisma.apiKey.findMany({
-      where: { revokedAt: null, expiresAt: { gt: new Date(this.clock.now()), lt: deadline } },
-      include: { user: true },
-      orderBy: { expiresAt: "asc" },
-    });
-    return rows.map(toKey);
-  }
-
   async revoke(id: string): Promise<void> {
     await this.revisions.write(["identity"], async (tx) => {
       const data = { revokedAt: new Date(this.clock.now()) };

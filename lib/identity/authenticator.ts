@@ -11,7 +11,7 @@ const BEARER = /^bearer +/i;
 
 type Credentials = Pick<HttpRequest, "method" | "headers">;
 
-export interface Identified {
+interface Identified {
   actor: Actor;
   /** For a browser session. */
   csrfToken?: string;
@@ -48,8 +48,7 @@ export class Authenticator {
     throw new CredentialRefusal("unsupported authorization scheme");
   }
 
-  /** Like `identify`, for the browser session alone. */
-  async identifySession({ method, headers }: Credentials): Promise<Identified | null> {
+  private async identifySession({ method, headers }: Credentials): Promise<Identified | null> {
     const token = headers.cookie && parseCookies(headers.cookie)[this.cookieName];
     if (!token) return null;
     const user = await this.sessions.userOf(token);

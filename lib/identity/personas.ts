@@ -11,8 +11,7 @@ export function noSuchPersona(): PorticoError {
   return new PorticoError("not_found", "There is no such persona.");
 }
 
-/** For use inside a transaction, where `Personas.policy` must not be. */
-export async function readPolicy(tx: Transaction): Promise<Policy> {
+async function readPolicy(tx: Transaction): Promise<Policy> {
   const personas = new Map(BUILT_IN_PERSONAS.map((persona) => [persona.name, persona]));
   for (const row of await tx.persona.findMany({ orderBy: { name: "asc" } })) {
     personas.set(row.name, {

@@ -9,7 +9,7 @@ import { hashPassword } from "./password-hash";
 export type { User };
 
 /** Runs in the deleting transaction: throw `conflict` to refuse, or remove what the user leaves. */
-export type UserDeletionHook = (tx: Transaction, user: User) => Promise<unknown>;
+type UserDeletionHook = (tx: Transaction, user: User) => Promise<unknown>;
 
 interface NewUser {
   email: string;
