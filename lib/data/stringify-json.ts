@@ -22,7 +22,20 @@ const NEEDS_ESCAPE = /["\\\u0000-\u001f\ud800-\udfff]/;
  * `undefined` are left out. Throws a `TypeError` that names what JSON cannot hold.
  */
 export function stringifyJson(value: unknown, options: StringifyOptions = {}): string {
+  if (value !== undefined && isPlain(value, 0)) return JSON.stringify(value, null, options.indent);
   return write(value, options, 0);
+}
+
+/** Whether the native writer, which is several times as fast, would write the same. */
+function isPlain(value: unknown, depth: number): boolean {
+  if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  if (typeof value !== "object" || value === null) return typeof value !== "bigint";
+  if (depth >= MAX_DEPTH) return false;
+  if (Array.isArray(value)) return value.every((item) => isPlain(item, depth + 1));
+  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
+  const record = value as Record<string, unknown>;
+  for (const key in record) if (!isPlain(record[key], depth + 1)) return false;
+  return true;
 }
 
 function write(value: unknown, options: StringifyOptions, depth: number): string {

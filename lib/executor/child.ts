@@ -20,6 +20,10 @@ import type { RunningJob } from "./running-job";
 
 /** How long a stopped job's caller waits for its log and traceback. */
 const STOP_REPORT_MS = 500;
+/** How long jobs that have yet to get a turn wait for a stall to end. */
+const STALL_BEFORE_MOVING_MS = 100;
+/** A program that holds the thread for this long is at fault, even if it then lets go. */
+const STALL_AT_FAULT_MS = 2_000;
 /** How long a job that was told to stop may go on holding the child's thread. */
 const STALL_AFTER_STOP_MS = 1_000;
 /** For a child that neither answers nor has a sentinel to say why. */
@@ -33,14 +37,22 @@ const STACK_KIB = 3_900;
 
 const BYSTANDER = "The process that was running it was lost, through no fault of this script.";
 
+interface Stall {
+  id: number;
+  since: number;
+}
+
 export interface ChildOptions {
   entry: string;
   heapMib: number;
   /** How long one job may hold the thread while others wait for it. */
   maxStallMs: number;
   log: ExecutorLog;
-  /** `culprit` is the program that made it hang or crash, when that is known. */
-  onGone(child: Child, culprit: Program | undefined): void;
+  /** Hears of a program that has hung or crashed it. */
+  onFault(culprit: Program): void;
+  /** Takes over a job that was waiting behind a stall, and has done nothing yet. */
+  onStranded(running: RunningJob): void;
+  onGone(child: Child): void;
 }
 
 /** One child process and the jobs in it. */
@@ -56,7 +68,7 @@ export class Child {
     maxSize: PROGRAM_BYTES_KEPT,
     dispose: (_loaded, key) => this.channel.send("forget", key),
   });
-  private stall: { id: number; since: number } | undefined;
+  private stall: Stall | undefined;
   private stderr = "";
   private gone = false;
   private markReady = (): void => {};
@@ -110,7 +122,7 @@ export class Child {
       memoryBytes,
     );
     this.jobs.set(running.id, running);
-    this.lastStartAt = running.deadline - timeoutMs;
+    this.lastStartAt = running.startedAt;
   }
 
   stop(running: RunningJob, status: JobFailure["status"], message: string): void {
@@ -126,15 +138,34 @@ export class Child {
         const waited = now - running.stopping.at;
         if (waited > STOP_REPORT_MS) running.abandon(running.stopping.outcome);
         if (waited > SILENCE_AFTER_STOP_MS && !this.stall) return this.kill();
-      } else if (now >= running.deadline) {
+      } else if (now >= running.startedAt + running.job.timeoutMs) {
         this.expire(running, now);
       }
     }
-    const culprit = this.culprit();
-    if (culprit && this.hasStalledTooLong(culprit, now)) {
+    if (this.stall) this.watchStall(this.stall, now);
+  }
+
+  private watchStall({ id, since }: Stall, now: number): void {
+    const culprit = this.jobs.get(id);
+    if (!culprit) return;
+    if (now - since > STALL_BEFORE_MOVING_MS) this.moveStranded(culprit);
+    if (now - since > STALL_AT_FAULT_MS) this.options.onFault(culprit.job.program);
+    if (this.hasStalledTooLong(culprit, now)) {
       this.options.log.warn({ program: culprit.job.program.key }, "Killed a hung executor process");
       culprit.abandon(failure("timeout", "One operation ran too long without a pause."));
       this.kill(culprit);
+    }
+  }
+
+  /** A job that came after the culprit and has made no host call has had no effect to repeat. */
+  private moveStranded(culprit: RunningJob): void {
+    for (const running of [...this.jobs.values()]) {
+      const isUntouched = running.calls === 0 && !running.moved && !running.isOver;
+      if (running === culprit || !isUntouched || running.startedAt < culprit.startedAt) continue;
+      running.moved = true;
+      this.jobs.delete(running.id);
+      this.channel.send("stop", running.id, "");
+      this.options.onStranded(running);
     }
   }
 
@@ -142,7 +173,8 @@ export class Child {
     if (this.gone) return;
     this.gone = true;
     this.process.kill("SIGKILL");
-    this.options.onGone(this, culprit?.job.program);
+    this.options.onGone(this);
+    if (culprit) this.options.onFault(culprit.job.program);
     for (const running of this.jobs.values()) {
       running.abandon(running.stopping?.outcome ?? failure("killed", BYSTANDER));
     }

@@ -133,6 +133,16 @@ it("kills a hung child, excuses its bystanders, and then runs the culprit alone"
   expect(await pid()).toBe(second);
 });
 
+it("moves a job that is stuck behind a stall, and keeps large programs apart", async () => {
+  const { run, pid } = setUp();
+  const first = await pid();
+  void run("hang", { key: "culprit" });
+  const second = await pid();
+  expect(second).not.toBe(first);
+  expect(isRunning(first)).toBe(true);
+  expect(await pid({ program: { content: {}, large: true } })).not.toBeOneOf([first, second]);
+});
+
 it("blames the job that exhausts a child's heap", async () => {
   const { run, pid } = setUp({ heapMib: 64 });
   expect((await run("hoard", { key: "culprit" })).status).toBe("memory");

@@ -92,8 +92,10 @@ export class Executor {
   private start(job: Job, settle: Settle): void {
     if (this.closed) return settle(failure("killed", "The server is stopping."));
     if (job.signal?.aborted) return settle(failure("cancelled", "It was cancelled."));
-    let child: Child | undefined;
-    const cancel = (): void => child?.stop(running, "cancelled", "It was cancelled.");
+    const cancel = (): void => {
+      const child = this.children().find(({ jobs }) => jobs.has(running.id));
+      child?.stop(running, "cancelled", "It was cancelled.");
+    };
     this.lastId = (this.lastId % MAX_JOB_ID) + 1;
     this.unsettled++;
     const running = new RunningJob(this.lastId, job, (outcome) => {
@@ -102,17 +104,21 @@ export class Executor {
       settle(outcome);
     });
     job.signal?.addEventListener("abort", cancel);
+    this.dispatch(running);
+  }
+
+  private dispatch(running: RunningJob): void {
     try {
-      child = this.poolFor(job).pick();
-      child.start(running);
+      this.poolFor(running.job).pick().start(running);
     } catch (error) {
       this.options.log.error({ err: error }, "Could not start a script");
       running.abandon(failure("killed", `It could not be started: ${messageOf(error)}`));
     }
   }
 
-  private poolFor({ lane, program: { key } }: Job): Pool {
-    return this.pool(key !== undefined && this.isolated.has(key) ? `${lane} ${key}` : lane, lane);
+  private poolFor({ lane, program: { key, large } }: Job): Pool {
+    if (key !== undefined && this.isolated.has(key)) return this.pool(`${lane} alone ${key}`, lane);
+    return this.pool(large && lane === "live" ? "live large" : lane, lane);
   }
 
   private pool(name: string, lane: Lane): Pool {
@@ -134,10 +140,11 @@ export class Executor {
       log,
       heapMib: heapMib ?? Math.floor(Math.min(wanted, os.totalmem() / MIB / 2)),
       maxStallMs: lane === "run" ? Infinity : MAX_LIVE_STALL_MS,
-      onGone: (gone, culprit) => {
-        pool.remove(gone);
-        if (culprit?.key !== undefined) this.isolated.add(culprit.key);
+      onFault: ({ key }) => {
+        if (key !== undefined) this.isolated.add(key);
       },
+      onStranded: (running) => this.dispatch(running),
+      onGone: (gone) => pool.remove(gone),
     });
     if (lane === "run" && child.pid) {
       const niceness = os.getPriority() + RUN_NICENESS;

@@ -13,6 +13,8 @@ export type Lane = "live" | "draft" | "run";
 export interface Program<Content extends object = object> {
   /** A child prepares a program once for each key. Without one, it is prepared for every job. */
   key?: string;
+  /** Preparing it takes long enough to hold up a child, so it shares one only with its like. */
+  large?: boolean;
   content: Content;
 }
 

@@ -2,8 +2,10 @@ import { failure, type HostCallControl, type Job, type JobFailure, type JobOutco
 
 /** The parent's side of a job, from when it is given to a child. */
 export class RunningJob implements HostCallControl {
-  readonly deadline: number;
+  readonly startedAt = performance.now();
   calls = 0;
+  /** Whether it has been taken from a stalled child, which happens at most once. */
+  moved = false;
   /** Set once the child has been told to stop it. */
   stopping: { at: number; outcome: JobFailure } | undefined;
   private controller: AbortController | undefined;
@@ -13,9 +15,7 @@ export class RunningJob implements HostCallControl {
     readonly id: number,
     readonly job: Job,
     private readonly onSettled: (outcome: JobOutcome) => void,
-  ) {
-    this.deadline = performance.now() + job.timeoutMs;
-  }
+  ) {}
 
   get signal(): AbortSignal {
     if (!this.controller) {

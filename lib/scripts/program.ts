@@ -23,6 +23,13 @@ export function closureOf(libraries: readonly ScriptVersion[]): ScriptVersion[] 
   return [...reached.values()];
 }
 
+/** From this much source, compiling takes longer than a request beside it should wait. */
+const LARGE_PROGRAM_CHARACTERS = 32 * 1024;
+
+export function isLarge({ modules }: ProgramContent): boolean {
+  return modules.reduce((sum, { source }) => sum + source.length, 0) > LARGE_PROGRAM_CHARACTERS;
+}
+
 export function programOf(root: Linked): ProgramContent {
   const closure = closureOf(root.libraries);
   const keys = closure.map((library) => versionKey(library.scriptId, library.number));

@@ -6,7 +6,7 @@ import type { Database, Transaction } from "@/lib/db/database";
 import type { Script as ScriptRow } from "@/lib/db/generated/client";
 import type { ConfigCache, Revisions } from "@/lib/db/revisions";
 import { defines, signatureOf } from "./entry-points";
-import { programOf, versionKey } from "./program";
+import { isLarge, programOf, versionKey } from "./program";
 import type { Outline } from "./sandbox/contract";
 import {
   DEFAULT_PROJECT,
@@ -130,6 +130,7 @@ export class ScriptStore {
     const language = row.language as ScriptLanguage;
     const libraries = await this.pinnedVersions(script.project, pins);
     const linked = { name, language, source: row.source, libraries };
+    const content = programOf(linked);
     const version: ScriptVersion = {
       ...linked,
       scriptId,
@@ -137,7 +138,7 @@ export class ScriptStore {
       outline,
       pins,
       functions: outline.functions,
-      program: { key: `${key}:${row.createdAt.getTime()}`, content: programOf(linked) },
+      program: { key: `${key}:${row.createdAt.getTime()}`, content, large: isLarge(content) },
       actor: {
         principal: principalOf(script),
         authType: "script",
