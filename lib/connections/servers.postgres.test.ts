@@ -96,6 +96,40 @@ describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
     await expect.poll(() => queryOnce(server.url, sleeping)).toEqual([]);
   });
 
+  test("quick reads share a connection, and nothing else", async () => {
+    const sql = `SELECT 100 / :n AS v, pg_backend_pid() AS pid, pg_sleep(:pause),
+      current_setting('app.mark', true) AS before, set_config('app.mark', 'set', false)`;
+    const read = (n: number, pause = 0) => query(sql, { n, pause }).then(({ rows }) => rows[0]);
+    // A statement is batched once it has been seen to be quick.
+    const untilBatched = () =>
+      expect
+        .poll(async () => {
+          await read(1);
+          return new Set((await Promise.all([read(1), read(2)])).map((row) => row.pid)).size;
+        })
+        .toBe(1);
+
+    await untilBatched();
+    const rows = await Promise.all([1, 2, 4].map((n) => read(n)));
+    expect(rows.map((row) => [row.v, row.before ?? ""])).toEqual([
+      [100, ""],
+      [50, ""],
+      [25, ""],
+    ]);
+
+    for (const [odd, reason] of [
+      [() => read(0), "division by zero"],
+      [() => read(1, 600), "limit of 1 s"],
+    ] as const) {
+      await untilBatched();
+      expect(await Promise.allSettled([read(2), odd(), read(4)])).toMatchObject([
+        { value: { v: 50 } },
+        { reason: { message: expect.stringContaining(reason) } },
+        { value: { v: 25 } },
+      ]);
+    }
+  });
+
   test("a database that is down fails with its cause, and recovers", async () => {
     await server.pause();
     await expect(value("1")).rejects.toThrow(/"pg" failed: .*ECONNREFUSED/);

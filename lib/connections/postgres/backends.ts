@@ -104,6 +104,7 @@ export function serverBackend(config: pg.ClientConfig, own: pg.Pool): Backend {
     connect: () => connectThen(new pg.Client(settings), (client) => refuseOwnDatabase(client, own)),
     cancel: sendCancelRequest,
     graceMs: 0,
+    batchesReads: true,
   };
 }
 
@@ -123,5 +124,6 @@ export function embeddedBackend(embedded: EmbeddedPostgres): Backend {
     },
     cancel: () => embedded.kill(),
     graceMs: EMBEDDED_GRACE_MS,
+    batchesReads: false,
   };
 }

@@ -2,13 +2,19 @@ import type pg from "pg";
 import { serialize } from "pg-protocol";
 import { MAX_RESULT_BYTES, resultTooLarge } from "../sql/result";
 
-/** What came back for the one statement of an exchange that was described. */
+/** What came back for a statement that was described. */
 export interface Reply {
   fields: pg.FieldDef[];
   rows: (string | null)[][];
   /** Such as `UPDATE 3`. */
   tag: string;
   parameterTypes: number[];
+}
+
+export type Replies = [Reply, ...Reply[]];
+
+function emptyReply(): Reply {
+  return { fields: [], rows: [], tag: "", parameterTypes: [] };
 }
 
 /** A fixed statement, as messages to put before or after another in one exchange. */
@@ -21,9 +27,11 @@ export function command(text: string): Buffer {
  * After an error the server skips the rest. The `handle…` methods are `pg`'s protocol for a query.
  */
 export class Exchange implements pg.Submittable {
-  readonly done: Promise<Reply>;
-  private readonly reply: Reply = { fields: [], rows: [], tag: "", parameterTypes: [] };
-  private resolve!: (reply: Reply) => void;
+  readonly done: Promise<Replies>;
+  private reply = emptyReply();
+  private readonly replies: Replies = [this.reply];
+  private described = false;
+  private resolve!: (replies: Replies) => void;
   private reject!: (error: Error) => void;
   private connection: pg.Connection | undefined;
   private received = 0;
@@ -44,6 +52,8 @@ export class Exchange implements pg.Submittable {
   }
 
   handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
+    if (this.described) this.replies.push((this.reply = emptyReply()));
+    this.described = true;
     this.reply.fields = fields;
   }
 
@@ -67,7 +77,7 @@ export class Exchange implements pg.Submittable {
 
   handleReadyForQuery(): void {
     this.detach();
-    this.resolve(this.reply);
+    this.resolve(this.replies);
   }
 
   private readonly countBytes = (chunk: Buffer): void => {

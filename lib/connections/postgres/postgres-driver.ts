@@ -2,6 +2,7 @@ import pg from "pg";
 import { serialize } from "pg-protocol";
 import { PorticoError } from "@/lib/base/errors";
 import { isList } from "@/lib/data/dict";
+import { withDeadline } from "../deadline";
 import type { SqlDriver, SqlStatement } from "../driver";
 import { Pool } from "../pool";
 import { bindSql, type BoundSql } from "../sql/bind";
@@ -9,6 +10,7 @@ import { MAX_ROWS, resultTooLarge, type SqlResult, toResult } from "../sql/resul
 import { ARRAY_TYPES_QUERY, arrayDecoder, type Decoder, scalarDecoder } from "./decode";
 import { encode, typeOf } from "./encode";
 import { command, type Reply } from "./exchange";
+import { type Read, ReadBatcher } from "./read-batcher";
 import { type Backend, Session } from "./session";
 
 const BEGIN_READ_ONLY = command("BEGIN READ ONLY");
@@ -24,6 +26,9 @@ const DESCRIBE_AND_EXECUTE = Buffer.concat([
   serialize.describe({ type: "P" }),
   serialize.execute({ rows: MAX_ROWS + 1 }),
 ]);
+
+/** The longest that a read is held up by a slow one in its batch. */
+const BATCH_SECONDS = 0.25;
 
 const REFUSES_TRANSACTION = /^(vacuum|reindex|(create|drop)\s+(unique\s+)?index\s+concurrently)\b/;
 
@@ -50,17 +55,35 @@ export class PostgresDriver implements SqlDriver {
 
   private readonly pool: Pool<Session>;
   private readonly decoders = new Map<number, Decoder>();
+  private readonly batcher: ReadBatcher | undefined;
 
   constructor(backend: Backend, poolSize: number) {
     this.pool = new Pool(poolSize, async () => new Session(await backend.connect(), backend));
+    if (backend.batchesReads) this.batcher = new ReadBatcher((reads) => this.sendBatch(reads));
   }
 
   /** One round trip: the transaction, the statement and the reset travel together. */
-  query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
+  async query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
     const bound = bindSql(statement, "postgres", "read");
-    return this.withSession(signal, (session) =>
-      this.run(session, bound, BEGIN_READ_ONLY, ROLLBACK_AND_RESET, signal),
-    );
+    const { batcher } = this;
+    if (batcher?.isQuick(bound.text) && !hasList(bound)) {
+      const messages = [
+        BEGIN_READ_ONLY,
+        parseMessage(bound),
+        bindMessage(bound),
+        DESCRIBE_AND_EXECUTE,
+        ROLLBACK_AND_RESET,
+      ];
+      const reply = await batcher.add({ text: bound.text, messages });
+      if (reply && this.unseenTypes(reply).length === 0) return this.decode(reply);
+      signal.throwIfAborted();
+    }
+    return this.withSession(signal, async (session) => {
+      const startedAt = performance.now();
+      const result = await this.run(session, bound, BEGIN_READ_ONLY, ROLLBACK_AND_RESET, signal);
+      batcher?.noteDuration(bound.text, performance.now() - startedAt);
+      return result;
+    });
   }
 
   /** The commit is sent last and alone, so a call that fails or is abandoned has written nothing. */
@@ -105,6 +128,13 @@ export class PostgresDriver implements SqlDriver {
     });
   }
 
+  private sendBatch(reads: readonly Read[]): Promise<Reply[]> {
+    const messages = reads.flatMap((read) => read.messages);
+    return withDeadline(undefined, BATCH_SECONDS, (signal) =>
+      this.withSession(signal, (session) => session.exchange(messages, signal)),
+    );
+  }
+
   private async run(
     session: Session,
     bound: BoundSql,
@@ -112,32 +142,27 @@ export class PostgresDriver implements SqlDriver {
     closing: Buffer,
     signal: AbortSignal,
   ): Promise<SqlResult> {
-    const { text, parameters } = bound;
-    const parse = serialize.parse({ text, types: parameters.map(typeOf) });
+    const parse = parseMessage(bound);
     let head = [opening, parse];
     let wanted: number[] = [];
     try {
-      if (parameters.some(({ value }) => isList(value))) {
-        const described = await session.exchange(
-          [...head, serialize.describe({ type: "S" })],
-          signal,
-        );
-        wanted = described.parameterTypes;
+      if (hasList(bound)) {
+        const describe = serialize.describe({ type: "S" });
+        [{ parameterTypes: wanted }] = await session.exchange([...head, describe], signal);
         head = [parse];
       }
-      const values = parameters.map((parameter, index) => encode(parameter, wanted[index]));
-      const messages = [...head, serialize.bind({ values }), DESCRIBE_AND_EXECUTE, closing];
-      return await this.decode(session, await session.exchange(messages, signal), signal);
+      const messages = [...head, bindMessage(bound, wanted), DESCRIBE_AND_EXECUTE, closing];
+      const [reply] = await session.exchange(messages, signal);
+      const unseen = this.unseenTypes(reply);
+      if (unseen.length > 0) await this.learnTypes(session, unseen, signal);
+      return this.decode(reply);
     } catch (error) {
       throw explain(error, bound);
     }
   }
 
-  private async decode(session: Session, reply: Reply, signal: AbortSignal): Promise<SqlResult> {
-    const { fields, rows, tag } = reply;
+  private decode({ fields, rows, tag }: Reply): SqlResult {
     if (rows.length > MAX_ROWS) throw resultTooLarge("rows");
-    const unseen = fields.map((field) => field.dataTypeID).filter((id) => !this.decoders.has(id));
-    if (unseen.length > 0) await this.learnTypes(session, unseen, signal);
     const columns = fields.map(({ name, dataTypeID }) => ({
       name,
       decode: this.decoders.get(dataTypeID) ?? String,
@@ -146,14 +171,32 @@ export class PostgresDriver implements SqlDriver {
     return toResult(columns, rows, fields.length > 0 ? rows.length : changed);
   }
 
+  private unseenTypes({ fields }: Reply): number[] {
+    return fields.map((field) => field.dataTypeID).filter((type) => !this.decoders.has(type));
+  }
+
   /** Only the catalog knows which types are arrays: that of an enum has a new number everywhere. */
   private async learnTypes(session: Session, types: number[], signal: AbortSignal): Promise<void> {
     const parse = serialize.parse({ text: ARRAY_TYPES_QUERY });
     const bind = serialize.bind({ values: [`{${types.join()}}`] });
-    const { rows } = await session.exchange([parse, bind, DESCRIBE_AND_EXECUTE], signal);
+    const [{ rows }] = await session.exchange([parse, bind, DESCRIBE_AND_EXECUTE], signal);
     for (const type of types) this.decoders.set(type, scalarDecoder(type));
     for (const [list, item] of rows) this.decoders.set(Number(list), arrayDecoder(Number(item)));
   }
+}
+
+/** Only the server knows whether a list is wanted as an array or as JSON, so it is asked first. */
+function hasList({ parameters }: BoundSql): boolean {
+  return parameters.some(({ value }) => isList(value));
+}
+
+function parseMessage({ text, parameters }: BoundSql): Buffer {
+  return serialize.parse({ text, types: parameters.map(typeOf) });
+}
+
+function bindMessage({ parameters }: BoundSql, wantedTypes: readonly number[] = []): Buffer {
+  const values = parameters.map((parameter, index) => encode(parameter, wantedTypes[index]));
+  return serialize.bind({ values });
 }
 
 /** Words the database's refusal for the script's author, who wrote `:name` and never saw `$1`. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { interruptible } from "../deadline";
 import type { Pooled } from "../pool";
-import { Exchange, type Reply } from "./exchange";
+import { Exchange, type Replies } from "./exchange";
 
 /** What differs between a PostgreSQL server and the embedded database. */
 export interface Backend {
@@ -11,6 +11,8 @@ export interface Backend {
   cancel(client: pg.Client): Promise<void>;
   /** How long an abandoned statement may go on by itself before it is cancelled. */
   graceMs: number;
+  /** Giving up on a batch takes a cancel, so this is for a backend where that is cheap. */
+  batchesReads: boolean;
 }
 
 /** A cancel request does nothing when it arrives between two messages, so it is repeated. */
@@ -29,7 +31,7 @@ export class Session implements Pooled {
   }
 
   /** With a signal, an abort cancels the statement, and this settles once it has stopped. */
-  async exchange(messages: readonly Buffer[], signal?: AbortSignal): Promise<Reply> {
+  async exchange(messages: readonly Buffer[], signal?: AbortSignal): Promise<Replies> {
     signal?.throwIfAborted();
     let stopping: Promise<void> | undefined;
     const { done } = this.client.query(
