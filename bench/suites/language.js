@@ -141,7 +141,7 @@ async function compareCompileTimes(language) {
     const copies = Math.floor((kibibytes * 1024) / copy(99).length);
     const source = Array.from({ length: copies }, (_, i) => copy(i)).join("");
     const started = performance.now();
-    compiled(language, source, "python");
+    compiled(language, source, "python").instantiate(() => undefined, "__main__");
     const ms = performance.now() - started;
     return { ms, "ms per KiB": ms / (source.length / 1024) };
   };

@@ -17,6 +17,9 @@ import {
 import { charge, normalizeInt, tick, typeError, typeName, valueError } from "./runtime";
 import type { Mutable, Value } from "./runtime";
 
+/** A JSON body at the limit still has to fit inside `req` or a response. */
+const MAX_DEPTH = MAX_NESTING + 8;
+
 function tooDeep(): unknown {
   return valueError(`value contains itself or is nested more than ${MAX_NESTING} deep`);
 }
@@ -40,7 +43,7 @@ class Importer {
       charge(data.length);
       return new Bytes(data);
     }
-    if (depth > MAX_NESTING) throw tooDeep();
+    if (depth > MAX_DEPTH) throw tooDeep();
     const container = this.container(data, depth + 1);
     container.locks = this.locks;
     return container;
@@ -116,7 +119,7 @@ function exportValue(value: Value, depth: number): Data {
     return Number.isSafeInteger(value.value) ? new WholeFloat(value.value) : value.value;
   }
   if (value instanceof Bytes) return value.data;
-  if (depth > MAX_NESTING) throw tooDeep();
+  if (depth > MAX_DEPTH) throw tooDeep();
   // A value that reaches one list by many paths is copied once for each, so the copy is metered.
   tick();
   if (value instanceof Dict) {

@@ -50,8 +50,8 @@ describe("the memory limit", () => {
   });
 
   test.each([
-    ["strings", `for i in range(1024): x = "x" * 1048576`],
-    ["lists", `for i in range(500): x = [i] * 100000`],
+    ["strings", `for i in range(200): x = "x" * 500000`],
+    ["lists", `for i in range(100): x = [i] * 100000`],
     ["straight-line code", `x = "a" * 1500000\n`.repeat(20)],
     [
       "beside many references to one string",

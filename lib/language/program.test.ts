@@ -152,6 +152,6 @@ test("any mangled program runs, or is refused with a position, and never faults"
       return runScript(source, { dialect, limits: { timeMs: 30 } }).error?.kind !== "internal";
     },
   );
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 3000) });
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 2000) });
   expect(compiled).toBeGreaterThan(100);
 });

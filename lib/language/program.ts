@@ -30,6 +30,8 @@ export class Program extends Shared {
   private readonly supplied: [name: string, slot: number][] = [];
   private readonly code: Code;
   private gathered: Facts | undefined;
+  /** JavaScript that is not evaluated until it is first run: validation never needs that. */
+  private unlinked: (() => void) | undefined;
 
   constructor(
     readonly source: Source,
@@ -52,11 +54,13 @@ export class Program extends Shared {
       owner || assigned || resolution.importsAll ? undefined : this.builtin(name);
     const unit = new Unit(source, DIALECTS[dialect], resolution, fixedValue, this);
     this.code = emitTopLevel(unit, body);
-    unit.link();
+    this.unlinked = unit.linker();
   }
 
   /** The top level as a function, over new globals. */
   instantiate(values: (name: string) => Value | undefined, moduleName: string): ScriptFunction {
+    this.unlinked?.();
+    this.unlinked = undefined;
     const globals = this.initial.slice();
     for (const [name, slot] of this.supplied)
       globals[slot] = name === "__name__" ? moduleName : values(name);

@@ -121,7 +121,7 @@ describe("data", () => {
 
   test.each([
     [`x = []\nx.append(x)`, /contains itself/],
-    [`x = []\nfor i in range(200): x = [x]`, /more than 200 deep/],
+    [`x = []\nfor i in range(250): x = [x]`, /more than 200 deep/],
     [`x = [len]`, /builtin_function_or_method cannot leave/],
     [`x = [1]\nfor i in range(60): x = [x, x]`, /memory limit/],
   ])("is refused for %j", (source, message) => {

@@ -42,10 +42,11 @@ export class Task {
     options: TaskOptions<Program>,
   ) {
     const { timeMs, memoryBytes } = options.limits;
-    this.meter = new Meter(options.host, memoryBytes, performance.now() + timeMs, timeMs);
-    this.meter.modules = this.loader = new Loader(options);
+    this.loader = new Loader(options);
     this.allowance = memoryBytes;
     this.top = program.instantiate(this.loader.predeclared, options.moduleName ?? "__main__");
+    this.meter = new Meter(options.host, memoryBytes, performance.now() + timeMs, timeMs);
+    this.meter.modules = this.loader;
     this.input = () => call(this.top, []);
   }
 

@@ -1,4 +1,4 @@
-/** What each `x.name` in the code remembers about the class that it last saw. */
+/** What each `x.name` and `x["key"]` in the code remembers about the value that it last saw. */
 import {
   Instance,
   Module,
@@ -8,9 +8,9 @@ import {
   Type,
   bindsReceiver,
   getAttribute,
-  getOwn,
 } from "../runtime";
 import { isPlainAttribute, machine, setAttribute, typeOf } from "../runtime";
+import { DICT, Dict, Property, ScriptFunction, call, getItem, setItem } from "../runtime";
 import type { Callable, Outcome, Value } from "../runtime";
 
 /** No class has this version. */
@@ -19,59 +19,126 @@ const EMPTY = -1;
 export class AttributeSite {
   version = EMPTY;
   slot = 0;
+  /** The class before that: a base class's method often serves two in turn. */
+  otherVersion = EMPTY;
+  otherSlot = 0;
 
   constructor(readonly name: string) {}
 }
 
-function remember(target: Value, site: AttributeSite, writing: boolean): void {
-  if (!(target instanceof Instance) || target.attributes) return;
-  const { type } = target;
-  const slot = type.slots.get(site.name);
-  if (slot === undefined || !isPlainAttribute(type, site.name)) return;
-  if (writing && type.lookup("__setattr__") !== undefined) return;
+/** The slot of an attribute that is simply read and written, which the site then remembers. */
+function plainSlot({ type, attributes }: Instance, site: AttributeSite): number | undefined {
+  if (attributes) return undefined;
+  let slot = type.plainSlots.get(site.name);
+  if (slot === undefined) {
+    slot = type.slots.get(site.name);
+    if (slot === undefined || !isPlainAttribute(type, site.name)) return undefined;
+    type.plainSlots.set(site.name, slot);
+  }
+  site.otherVersion = site.version;
+  site.otherSlot = site.slot;
   site.version = type.version;
-  site.slot = slot;
+  return (site.slot = slot);
 }
 
 export function readAttribute(target: Value, site: AttributeSite): Outcome {
-  remember(target, site, false);
+  if (target instanceof Instance) {
+    const slot =
+      target.type.version === site.otherVersion ? site.otherSlot : plainSlot(target, site);
+    const own = slot === undefined ? undefined : target.slots[slot];
+    if (own !== undefined) return own;
+    const member = target.type.lookup(site.name);
+    if (member instanceof Property && member.getter instanceof ScriptFunction)
+      return call(member.getter, [target]);
+  }
   return getAttribute(target, site.name);
 }
 
 export function writeAttribute(target: Value, site: AttributeSite, value: Value): Outcome {
-  remember(target, site, true);
+  if (target instanceof Instance && !target.attributes) {
+    if (target.type.version === site.otherVersion) return (target.slots[site.otherSlot] = value);
+    const slot =
+      target.type.lookup("__setattr__") === undefined ? plainSlot(target, site) : undefined;
+    if (slot !== undefined) return (target.slots[slot] = value);
+  }
   return setAttribute(target, site.name, value);
+}
+
+/** For `x["key"]`: where the last dict had that key, as the next row usually does too. */
+export class KeySite {
+  position = 0;
+}
+
+function locate(target: Value, key: string, site: KeySite): target is Dict {
+  const position = target instanceof Dict && target.type === DICT ? target.find(key) : -1;
+  if (position >= 0) site.position = position;
+  return position >= 0;
+}
+
+export function readKey(target: Value, key: string, site: KeySite): Outcome {
+  return locate(target, key, site) ? target.valueAt[site.position]! : getItem(target, key);
+}
+
+export function writeKey(target: Value, key: string, site: KeySite, value: Value): Outcome {
+  if (!locate(target, key, site) || target.locks !== 0) return setItem(target, key, value);
+  return (target.valueAt[site.position] = value);
 }
 
 export class MethodSite {
   version = EMPTY;
   method: Callable | undefined = undefined;
+  otherVersion = EMPTY;
+  otherMethod: Callable | undefined = undefined;
+  borrows = false;
 
   constructor(readonly name: string) {}
+
+  forget(): void {
+    this.version = this.otherVersion = EMPTY;
+    this.method = this.otherMethod = undefined;
+    this.borrows = false;
+  }
 }
 
 /** Sites that hold a script's method, and through it that task's memory. */
-const borrowed = new Set<MethodSite>();
+const borrowed: MethodSite[] = [];
 
 /** Compiled code outlives a task, so it lets go of the task's methods when that stops running. */
 export function forgetMethods(): void {
-  if (borrowed.size === 0) return;
-  for (const site of borrowed) [site.version, site.method] = [EMPTY, undefined];
-  borrowed.clear();
+  for (let site; (site = borrowed.pop());) site.forget();
 }
 
 /** The method that `target.name(…)` calls with `target` first, when it is as simple as that. */
 export function findMethod(target: Value, site: MethodSite): Callable | undefined {
+  const seenBefore = target instanceof Obj && target.type.version === site.otherVersion;
+  if (seenBefore && !target.attributes) return site.otherMethod;
   if (typeof target === "boolean" || target instanceof Module || target instanceof Type)
     return undefined;
   if (target instanceof Super || target instanceof Struct) return undefined;
   if (!machine.dialect.showsDunders && site.name.startsWith("__")) return undefined;
   const type = typeOf(target);
   const method = type.lookup(site.name);
-  if (!bindsReceiver(method)) return undefined;
-  if (target instanceof Obj && getOwn(target, site.name) !== undefined) return undefined;
-  if (type.slots.has(site.name)) return method;
-  [site.version, site.method] = [type.version, method];
-  if (type.scripted) borrowed.add(site);
+  if (!bindsReceiver(method) || type.slots.has(site.name)) return undefined;
+  if (target instanceof Obj && target.attributes?.has(site.name)) return undefined;
+  if (type.scripted && !site.borrows) {
+    site.borrows = true;
+    borrowed.push(site);
+  }
+  site.otherVersion = site.version;
+  site.otherMethod = site.method;
+  site.version = type.version;
+  site.method = method;
   return method;
+}
+
+/** As `findMethod`, for `super().name(…)` on an instance. */
+export function findSuperMethod(
+  owner: Value | undefined,
+  receiver: Value | undefined,
+  name: string,
+): Callable | undefined {
+  if (!(owner instanceof Type && receiver instanceof Obj && receiver.type.isSubtypeOf(owner)))
+    return undefined;
+  const method = owner.base?.lookup(name);
+  return bindsReceiver(method) ? method : undefined;
 }

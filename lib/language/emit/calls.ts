@@ -14,8 +14,8 @@ export function fixedCallee(w: Writer, callee: Expr): Value | undefined {
 
 export function emitCall(w: Writer, node: Call): string {
   const { callee, args, at } = node;
-  const implicitSuper = args.length === 0 && emitSuper(w, callee);
-  if (implicitSuper) return implicitSuper;
+  const implicit = superOperands(w, node);
+  if (implicit) return w.perform(at, `makeSuper(${implicit.join()})`);
   if (args.length > MAX_INLINE_ITEMS || args.some(({ spread }) => spread)) {
     const target = emitExpression(w, callee);
     const [positional, keywords] = emitSpreadArguments(w, args);
@@ -28,12 +28,12 @@ export function emitCall(w: Writer, node: Call): string {
   const fixed = fixedCallee(w, callee);
   if (
     fixed instanceof Builtin &&
+    !fixed.stepping &&
     !keywords &&
     values.length <= MAX_DIRECT &&
     (fixed.direct >> values.length) & 1
   ) {
-    const builtin = w.unit.constant(fixed);
-    return w.perform(at, `${builtin}.entry(${[builtin, ...values].join()})`);
+    return w.perform(at, `safepoint(${w.unit.constant(fixed.implementation)}(${values.join()}))`);
   }
   return w.perform(at, invocation(target, values, keywords));
 }
@@ -50,19 +50,33 @@ function invocation(callee: Atom, values: readonly Atom[], keywords: Atom | unde
   return `(${callee})?.direct&${1 << values.length}?(${callee}).entry(${[callee, ...values].join()}):${general}`;
 }
 
-/** `x.f(…)` makes no bound method when `f` is a plain method of x's class. */
-function emitMethodCall(
-  w: Writer,
-  { args, at }: Call,
-  { target, name, at: dot }: Attribute,
-): string {
+/** Temporaries for a receiver and its method, which is `undefined` when there is no plain one. */
+function emitMethodLookup(w: Writer, { target, name }: Attribute): [receiver: Atom, method: Atom] {
+  const implicit = superOperands(w, target);
+  if (implicit) {
+    const receiver = w.temp(implicit[1]);
+    const method = w.temp(`findSuperMethod(${implicit.join()},${w.unit.literal(name)})`);
+    w.at(target.at);
+    w.line(`if(${method}===void 0)${receiver}=makeSuper(${implicit.join()});`);
+    return [receiver, method];
+  }
   const receiver = w.compute(() => emitExpression(w, target));
   const site = w.unit.constant(new MethodSite(name));
-  const version = `(typeof ${receiver}==="string"?STR.version:${receiver}?.attributes===void 0&&${receiver}?.type?.version)`;
-  const method = w.temp(
-    `${version}===${site}.version?${site}.method:findMethod(${receiver},${site})`,
+  const version = `(typeof ${receiver}==="string"?STR.version:${receiver}?.attributes===void 0?${receiver}?.type?.version:0)`;
+  return [
+    receiver,
+    w.temp(`${version}===${site}.version?${site}.method:findMethod(${receiver},${site})`),
+  ];
+}
+
+/** `x.f(…)` makes no bound method when `f` is a plain method of x's class. */
+function emitMethodCall(w: Writer, { args, at }: Call, callee: Attribute): string {
+  const [receiver, method] = emitMethodLookup(w, callee);
+  w.perform(
+    callee.at,
+    `getAttribute(${receiver},${w.unit.literal(callee.name)})`,
+    `${method}!==void 0`,
   );
-  w.perform(dot, `getAttribute(${receiver},${site}.name)`, `${method}!==void 0`);
   w.line(`if(${method}===void 0){${method}=r;${receiver}=void 0}`);
   const values = args.map(({ value }) => emitExpression(w, value));
   const keywords = keywordsOf(w, args);
@@ -72,12 +86,12 @@ function emitMethodCall(
   return w.perform(at, `${receiver}===void 0?(${plain}):(${bound})`);
 }
 
-function emitSuper(w: Writer, callee: Expr): string | undefined {
-  if (callee.kind !== "name" || w.parameterCount === 0 || !fixedCallee(w, callee)) return undefined;
-  const cell = w.unit.resolution.classCells.get(callee);
-  if (!cell) return undefined;
-  w.at(callee.at);
-  return `makeSuper(${cellOf(w, cell)}.value,${placeOf(w, w.scope.locals[0]!)})`;
+/** For `super()` in a method, the class and the instance that it stands for. */
+function superOperands(w: Writer, node: Expr): [string, string] | undefined {
+  if (node.kind !== "call" || node.args.length > 0 || node.callee.kind !== "name") return undefined;
+  const cell = w.unit.resolution.classCells.get(node.callee);
+  if (!cell || w.parameterCount === 0 || variableOf(w, node.callee).assigned) return undefined;
+  return [`${cellOf(w, cell)}.value`, placeOf(w, w.scope.locals[0]!)];
 }
 
 /** An array of the positional arguments and a Dict of the others. */

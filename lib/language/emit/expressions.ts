@@ -1,7 +1,7 @@
 /** Each expression leaves its value in an atom, which takes at most one more temporary. */
 import { SMALL_TABLE, Tuple } from "../runtime";
 import type { Binary, DictDisplay, Expr, FString, Field } from "../syntax/ast";
-import { AttributeSite } from "./caches";
+import { emitGetAttribute, emitGetItem } from "./access";
 import { emitCall } from "./calls";
 import { emitFunction } from "./functions";
 import { emitComprehension } from "./loops";
@@ -61,7 +61,7 @@ function emitComputed(w: Writer, node: Expr): string {
     case "attribute":
       return emitGetAttribute(w, node.at, value(node.target), node.name);
     case "index":
-      return w.perform(node.at, `getItem(${value(node.target)},${value(node.index)})`);
+      return emitGetItem(w, node.at, value(node.target), value(node.index));
     case "slice":
       return `new Slice(${value(node.start)},${value(node.stop)},${value(node.step)})`;
     case "list":
@@ -105,12 +105,6 @@ function emitBinary(w: Writer, { first, rest }: Binary): Atom {
     left = w.temp(result);
   }
   return left;
-}
-
-export function emitGetAttribute(w: Writer, at: number, target: Atom, name: string): "r" {
-  const site = w.unit.constant(new AttributeSite(name));
-  const cached = `(${target})?.type?.version===${site}.version&&(r=(${target}).slots[${site}.slot])!==void 0`;
-  return w.perform(at, `readAttribute(${target},${site})`, cached);
 }
 
 /** JavaScript for a new array of the items, starred ones spread. */

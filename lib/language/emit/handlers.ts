@@ -51,6 +51,7 @@ function emitExcept(w: Writer, { body, handlers, otherwise }: Try): void {
       if (target) emitBind(w, target, exception);
       w.maybe(() => emitBlock(w, recovery));
       if (target) emitBind(w, target, "void 0");
+      w.line(`M.meter.lastCaught=${outer ?? "void 0"};`);
       w.jump(end);
       w.place(next);
     }

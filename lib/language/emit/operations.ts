@@ -12,7 +12,7 @@ const INT_SHORTCUTS: Partial<Record<BinaryOperator, (a: Atom, b: Atom) => string
   "+": (a, b) => `(r=${a}+${b})${SAFE}`,
   "-": (a, b) => `(r=${a}-${b})${SAFE}`,
   "*": (a, b) => `(r=${a}*${b}+0)${SAFE}`,
-  "%": (a, b) => `${a}>=0&&${b}>0&&(r=${a}%${b},true)`,
+  "%": (a, b) => `${a}>=0&&${b}>0&&(r=${a}<=2147483647?${a}%${b}:largeRemainder(${a},${b}),true)`,
   "//": (a, b) => `${a}>=0&&${b}>0&&(r=(${a}-${a}%${b})/${b},true)`,
   "&": (a, b) => `${a}>=0&&${b}>=0&&${b}<=4294967295&&(r=(${a}&${b})>>>0,true)`,
 };

@@ -1,12 +1,13 @@
 import type { Annotated, Expr, From, Stmt } from "../syntax/ast";
-import { emitExpression, emitGetAttribute, MAX_INLINE_ITEMS } from "./expressions";
+import { emitGetAttribute, emitGetItem, emitSetAttribute, emitSetItem } from "./access";
+import { emitExpression, MAX_INLINE_ITEMS } from "./expressions";
 import { emitClass, emitDecorated, emitFunction } from "./functions";
 import { emitTry, emitWith } from "./handlers";
 import { emitFor, emitWhile } from "./loops";
 import { emitMatch } from "./match";
 import { emitBranch, emitOperator } from "./operations";
 import type { Atom } from "./unit";
-import { emitAssign, emitBind, emitDelete, emitSetAttribute } from "./variables";
+import { emitAssign, emitBind, emitDelete } from "./variables";
 import type { Writer } from "./writer";
 
 export function emitBlock(w: Writer, body: readonly Stmt[]): void {
@@ -93,9 +94,9 @@ function emitAugmented(
     const old = w.temp(emitGetAttribute(w, target.at, owner, target.name));
     emitSetAttribute(w, target.at, owner, target.name, apply(old));
   } else if (target.kind === "index") {
-    const place = `${emitExpression(w, target.target)},${emitExpression(w, target.index)}`;
-    const old = w.temp(w.perform(target.at, `getItem(${place})`));
-    w.perform(target.at, `setItem(${place},${apply(old)})`);
+    const [owner, index] = [emitExpression(w, target.target), emitExpression(w, target.index)];
+    const old = w.temp(emitGetItem(w, target.at, owner, index));
+    emitSetItem(w, target.at, owner, index, apply(old));
   } else emitAssign(w, target, apply(emitExpression(w, target)));
 }
 

@@ -6,9 +6,17 @@ import { generator, resultOf, sendTo, throwInto } from "../runtime/generator";
 import * as matching from "../runtime/matching";
 import * as raising from "../runtime/raising";
 import { callAcross, caught, entering, suspend } from "../runtime/script-code";
-import { findMethod, readAttribute, writeAttribute } from "./caches";
+import {
+  findMethod,
+  findSuperMethod,
+  readAttribute,
+  readKey,
+  writeAttribute,
+  writeKey,
+} from "./caches";
 
 const RUNTIME_NAMES = [
+  ...(["largeRemainder", "safepoint", "DICT", "LIST"] as const),
   ...(["Cell", "Slice", "STR", "DONE", "refuel", "call", "callWithKeywords", "iterate"] as const),
   ...(["add", "subtract", "multiply", "divide", "binary", "inPlace", "unary", "contains"] as const),
   ...(["truth", "equals", "differs", "compare", "repr", "str", "ascii", "format"] as const),
@@ -22,7 +30,7 @@ export const SUPPORT = {
   NOTHING: [],
   ...Object.fromEntries(RUNTIME_NAMES.map((name) => [name, runtime[name]])),
   ...{ callAcross, caught, entering, suspend, generator, resultOf, sendTo, throwInto },
-  ...{ findMethod, readAttribute, writeAttribute },
+  ...{ findMethod, findSuperMethod, readAttribute, writeAttribute, readKey, writeKey },
   ...classes,
   ...displays,
   ...matching,

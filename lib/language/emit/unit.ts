@@ -46,15 +46,23 @@ export class Unit {
     this.functions.push(`${this.constant(code)}.entry=${text};`);
   }
 
-  /** Evaluates the JavaScript, which gives each Code its entry. */
-  link(): void {
-    const constants = this.constants.map((_, index) => `const k${index}=K[${index}];`).join("");
-    const body = `"use strict";const {${Object.keys(SUPPORT).join()}}=R;${constants}\n${this.functions.join("\n")}`;
-    (new Function("R", "K", body) as (support: object, constants: unknown[]) => void)(
-      SUPPORT,
+  /** A function that evaluates the JavaScript, which gives each Code its entry. */
+  linker(): () => void {
+    const names = this.constants.map((_, index) => `const k${index}=K[${index}];`).join("");
+    const support = `const {${Object.keys(SUPPORT).join()}}=R;`;
+    return evaluate.bind(
+      undefined,
+      `"use strict";${support}${names}\n${this.functions.join("\n")}`,
       this.constants,
     );
   }
+}
+
+function evaluate(body: string, constants: unknown[]): void {
+  (new Function("R", "K", body) as (support: object, constants: unknown[]) => void)(
+    SUPPORT,
+    constants,
+  );
 }
 
 export function isIntLiteral(atom: Atom): boolean {

@@ -1,7 +1,7 @@
 /** Reading and binding names, and assigning to targets. */
 import type { Variable } from "../resolve/scopes";
 import type { Expr, Name, Sequence } from "../syntax/ast";
-import { AttributeSite } from "./caches";
+import { emitSetAttribute, emitSetItem } from "./access";
 import { emitExpression } from "./expressions";
 import type { Atom } from "./unit";
 import type { Writer } from "./writer";
@@ -48,22 +48,6 @@ export function emitBind(w: Writer, name: Name, value: string): void {
   w.markBound(variable);
 }
 
-export function emitSetAttribute(
-  w: Writer,
-  at: number,
-  target: Atom,
-  name: string,
-  value: Atom,
-): void {
-  const site = w.unit.constant(new AttributeSite(name));
-  const plain = `(${target})?.type?.version===${site}.version&&(${target}).attributes===void 0`;
-  w.perform(
-    at,
-    `writeAttribute(${target},${site},${value})`,
-    `${plain}&&((${target}).slots[${site}.slot]=${value},true)`,
-  );
-}
-
 export function emitAssign(w: Writer, target: Expr, value: Atom): void {
   if (target.kind === "name") return emitBind(w, target, value);
   w.scoped(() => {
@@ -71,7 +55,7 @@ export function emitAssign(w: Writer, target: Expr, value: Atom): void {
       emitSetAttribute(w, target.at, emitExpression(w, target.target), target.name, value);
     } else if (target.kind === "index") {
       const container = emitExpression(w, target.target);
-      w.perform(target.at, `setItem(${container},${emitExpression(w, target.index)},${value})`);
+      emitSetItem(w, target.at, container, emitExpression(w, target.index), value);
     } else emitUnpack(w, target as Sequence, value);
   });
 }

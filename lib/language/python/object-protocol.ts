@@ -85,6 +85,36 @@ defineNative(
   ],
 );
 
+const SEQUENCES = [STR, BYTES, LIST, TUPLE];
+const SETS = [SET, FROZENSET];
+/** The types that have each operator, besides int. */
+const OPERANDS: Record<string, readonly Type[]> = {
+  ...{ add: [rt.FLOAT, ...SEQUENCES], mul: [rt.FLOAT, ...SEQUENCES], sub: [rt.FLOAT, ...SETS] },
+  ...{ truediv: [rt.FLOAT], floordiv: [rt.FLOAT], mod: [rt.FLOAT], pow: [rt.FLOAT] },
+  ...{ or: [DICT, ...SETS], and: SETS, xor: SETS, lshift: [], rshift: [] },
+};
+
+function defineOperator(
+  types: readonly Type[],
+  name: string,
+  apply: (a: Value, b: Value) => Outcome | undefined,
+): void {
+  const method = (a: Value, b: Value): Outcome => apply(a, b) ?? rt.NOT_IMPLEMENTED;
+  defineNative(
+    [rt.INT, ...types],
+    [builtin(`${name}(other, /)`, "The operator, as a method.", method)],
+  );
+}
+
+for (const [name, apply] of rt.nativeOperators()) {
+  if (OPERANDS[name]) defineOperator(OPERANDS[name], `__${name}__`, apply);
+}
+for (const [symbol, [name]] of Object.entries(rt.ORDERING_METHODS)) {
+  defineOperator([rt.FLOAT, ...SEQUENCES, ...SETS], name, (a, b) =>
+    rt.nativeCompare(symbol as rt.Ordering, a, b),
+  );
+}
+
 OBJECT.allocate = (type) => new rt.Instance(type);
 DICT.allocate = (type) => new rt.Dict(type);
 LIST.allocate = (type) => new rt.List([], type);

@@ -264,8 +264,8 @@ class Resolver implements Resolution {
 
   private lookup(id: string, from: Block, user: FunctionScope): Variable | undefined {
     for (let block: Block | undefined = from; block; block = block.parent) {
-      // A class's names are not visible inside its methods.
-      const hidden = block.scope.kind === "class" && block.scope !== user && !block.isComprehension;
+      // A class's names are not visible inside its methods and comprehensions.
+      const hidden = block.scope.kind === "class" && block !== from && !block.isComprehension;
       if (hidden && id !== CLASS_CELL) continue;
       if (block.declared.get(id) === "global") return undefined;
       const variable = block.variables.get(id);

@@ -8,10 +8,10 @@ import { callWithKeywords } from "./call";
 import type { Dict } from "./dict";
 import { getOwn, ownAttributes, setOwn } from "./instance";
 import { charge, isPython, machine } from "./machine";
-import { BOOL, INT, Obj, Type, typeName, typeOf, type Value } from "./object";
+import { BOOL, INT, OBJECT, Obj, Type, typeName, typeOf, type Value } from "./object";
 import { didYouMean } from "./spelling";
 import { PENDING, later, type Outcome } from "./suspend";
-import { Module, Struct } from "./values";
+import { List, Module, Struct, Tuple } from "./values";
 
 /** What `super()` gives: the receiver, seen from the class after `owner`. */
 export class Super extends Obj {
@@ -187,9 +187,24 @@ export function nativeSetAttribute(target: Value, name: string, value: Value): O
   }
   if (isDataDescriptor(member))
     return callMember(member.type.lookup("__set__")!, member, [target, value]);
-  if (!isPython() || !takesAttributes(target)) throw readOnly(target, name);
+  if (!isPython() || !takesAttributes(target) || slotsForbid(target.type, name))
+    throw readOnly(target, name);
   setOwn(target, name, value);
   return null;
+}
+
+/** Whether the class and all its bases have `__slots__`, and none lists the name. */
+function slotsForbid(type: Type, name: string): boolean {
+  if (!type.scripted) return type === OBJECT;
+  const listed = type.members.python.get("__slots__");
+  if (listed === undefined) return false;
+  const names = listed instanceof Tuple || listed instanceof List ? listed.items : [listed];
+  const allows = (one: Value): boolean =>
+    typeof one !== "string" ||
+    one === name ||
+    one === "__dict__" ||
+    (one.startsWith("__") && name.endsWith(one));
+  return !names.some(allows) && slotsForbid(type.base!, name);
 }
 
 function readOnly(target: Value, name: string): Exception {
@@ -212,7 +227,7 @@ function changeClass(type: Type, name: string, value: Value | undefined): null {
   const isCounter = existed && typeof value !== "object" && typeof members.get(name) !== "object";
   if (value !== undefined) members.set(name, value);
   else if (!members.delete(name)) throw noAttribute(type, name);
-  if (value === undefined || !isCounter) type.changed();
+  type.changed(isCounter && value !== undefined ? name : undefined);
   return null;
 }
 
@@ -231,6 +246,8 @@ export function nativeDeleteAttribute(target: Value, name: string): Outcome {
       `property '${name}' of '${typeName(target)}' object has no deleter`,
     );
   }
+  const described = member === undefined ? undefined : callSpecial(member, "__delete__", target);
+  if (described !== undefined) return described;
   if (!takesAttributes(target)) throw readOnly(target, name);
   if (ownAttributes(target).delete(name) === undefined) throw noAttribute(target, name);
   return null;

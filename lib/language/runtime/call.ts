@@ -12,7 +12,7 @@ import type { Outcome } from "./suspend";
 export function call(callee: Value, args: readonly Value[], names?: readonly string[]): Outcome {
   if (callee instanceof Callable) {
     const direct = !names && args.length <= MAX_DIRECT && (callee.direct >> args.length) & 1;
-    return callee.entry(callee as never, ...(direct ? args : bind(callee, args, names)));
+    return enter(callee, direct ? args : bind(callee, args, names));
   }
   if (callee instanceof BoundMethod) return call(callee.method, [callee.receiver, ...args], names);
   if (callee instanceof Type) return instantiate(callee, args, names);
@@ -21,6 +21,15 @@ export function call(callee: Value, args: readonly Value[], names?: readonly str
   if (method !== undefined) return callMember(method, callee, args, names);
   const type = typeName(callee);
   throw typeError(`'${type}' object is not callable`, `invalid call of non-function (${type})`);
+}
+
+/** Spreading an array costs more than most calls, so the usual counts are written out. */
+function enter(callee: Callable, p: readonly unknown[]): Outcome {
+  const self = callee as never;
+  if (p.length === 1) return callee.entry(self, p[0]);
+  if (p.length === 2) return callee.entry(self, p[0], p[1]);
+  if (p.length === 3) return callee.entry(self, p[0], p[1], p[2]);
+  return callee.entry(self, ...p);
 }
 
 /** `callee(*args, **kwargs)`. */
@@ -41,7 +50,12 @@ export function callMember(
   args: readonly Value[],
   names?: readonly string[],
 ): Outcome {
-  if (bindsReceiver(member)) return call(member, [receiver, ...args], names);
+  if (bindsReceiver(member)) {
+    const direct = !names && args.length <= 2 && (member.direct >> (args.length + 1)) & 1;
+    return direct
+      ? member.entry(member as never, receiver, args[0], args[1])
+      : call(member, [receiver, ...args], names);
+  }
   if (member instanceof ClassMethod) return call(member.method, [typeOf(receiver), ...args], names);
   return call(member, args, names);
 }
@@ -63,10 +77,8 @@ function bind(callee: Callable, args: readonly Value[], keywords = NO_NAMES): un
   const { names, positional, positionalOnly, optional, varargs, kwargs } = callee.signature;
   const given = args.length - keywords.length;
   if (given > positional && !varargs) throw tooMany(callee, given);
-  const bound: unknown[] = [];
-  for (let i = 0; i < names.length; i++) {
-    bound.push(i < given && i < positional ? args[i] : undefined);
-  }
+  const bound = new Array<unknown>(names.length + Number(varargs) + Number(kwargs));
+  for (let i = 0; i < given && i < positional; i++) bound[i] = args[i];
   const extra = kwargs ? new Dict() : undefined;
   for (let i = 0; i < keywords.length; i++) {
     const keyword = keywords[i]!;
@@ -81,8 +93,8 @@ function bind(callee: Callable, args: readonly Value[], keywords = NO_NAMES): un
   for (let i = 0; i < names.length; i++) {
     if (bound[i] === undefined && !optional[i]) throw missing(callee, bound, given);
   }
-  if (varargs) bound.push(args.slice(Math.min(positional, given), given));
-  if (extra) bound.push(extra);
+  if (varargs) bound[names.length] = args.slice(Math.min(positional, given), given);
+  if (extra) bound[bound.length - 1] = extra;
   return bound;
 }
 

@@ -5,7 +5,7 @@ import { Exception, typeError } from "./errors";
 import { ClassMethod, ScriptFunction, StaticMethod } from "./functions";
 import { charge, machine } from "./machine";
 import { OBJECT, Obj, Type, typeName, typeOf, type Value } from "./object";
-import { PENDING, after, later, run, type Outcome, type Steps } from "./suspend";
+import { after, run, type Outcome, type Steps } from "./suspend";
 import { Tuple } from "./values";
 import { MAX_NESTING } from "../limits";
 
@@ -40,7 +40,15 @@ function initialize(made: Value, args: readonly Value[], names: Names, created =
     throw typeError(`${typeName(made)}() takes no arguments`);
   }
   const result = callMember(init, made, args, names);
-  return result === PENDING ? later(() => made, made) : made;
+  if (result === null) return made;
+  return after(
+    result,
+    (returned) => {
+      if (returned === null) return made;
+      throw typeError(`__init__() should return None, not '${typeName(returned)}'`);
+    },
+    made,
+  );
 }
 
 function ancestry(type: Type): number {

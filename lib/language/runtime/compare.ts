@@ -153,7 +153,7 @@ function compareBytes(a: Bytes, b: Bytes): number {
 
 export type Ordering = "<" | "<=" | ">" | ">=";
 
-const ORDERING_METHODS: Record<Ordering, readonly [string, string]> = {
+export const ORDERING_METHODS: Record<Ordering, readonly [string, string]> = {
   "<": ["__lt__", "__gt__"],
   "<=": ["__le__", "__ge__"],
   ">": ["__gt__", "__lt__"],
@@ -184,11 +184,16 @@ export function compare(operator: Ordering, a: Value, b: Value): Outcome<boolean
   });
 }
 
-function nativeCompare(operator: Ordering, a: Value, b: Value): Outcome<boolean> | undefined {
+export function nativeCompare(
+  operator: Ordering,
+  a: Value,
+  b: Value,
+): Outcome<boolean> | undefined {
   if (a instanceof Tuple && b instanceof Tuple) return compareItems(operator, a.items, b.items);
   const x = asNumber(a);
   const y = asNumber(b);
   if (x !== undefined && y !== undefined) return holds(operator, compareNumbers(x, y));
+  if (typeof a === "string" && typeof b === "string") return holds(operator, compareText(a, b));
   if (typeof a === "boolean" && typeof b === "boolean") return holds(operator, +a - +b);
   if (a instanceof List && b instanceof List) return compareItems(operator, a.items, b.items);
   if (a instanceof Bytes && b instanceof Bytes) return holds(operator, compareBytes(a, b));

@@ -39,9 +39,9 @@ const enterSteps = (callee: Builtin, ...parameters: unknown[]): Outcome =>
   safepoint(run((callee.implementation as Stepping)(...parameters), parameters));
 
 function withSignature(made: Builtin, signature: Signature): Builtin {
-  const stepping = made.implementation.constructor.name === "GeneratorFunction";
+  made.stepping = made.implementation.constructor.name === "GeneratorFunction";
   made.direct = directMask(signature);
-  made.entry = (stepping ? enterSteps : enterPlain) as Entry;
+  made.entry = (made.stepping ? enterSteps : enterPlain) as Entry;
   made.name = made.header.slice(0, made.header.indexOf("("));
   made.signature = signature;
   return made;

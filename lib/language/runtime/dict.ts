@@ -45,8 +45,7 @@ export abstract class Table extends Mutable {
     if (typeof key !== "string" && typeof key !== "number") return this.findOther(key);
     if (this.index !== undefined) return this.index.simple.get(key) ?? -1;
     const keys = this.keyAt;
-    for (let i = 0; i < keys.length; i++) if (keys[i] === key) return i;
-    return -1;
+    return keys.indexOf(key);
   }
 
   has(key: Value): boolean {

@@ -61,7 +61,9 @@ export class ScriptFunction extends Callable {
     cells: readonly Cell[],
     defaults: readonly (Value | undefined)[],
   ) {
-    super(FUNCTION);
+    super();
+    this.type = FUNCTION;
+    this.mark = 0;
     this.direct = code.direct;
     this.entry = code.entry;
     this.name = code.name;
@@ -80,6 +82,8 @@ export type Implementation = (...parameters: never[]) => Outcome | Steps<Outcome
 export class Builtin extends Callable {
   /** The type whose method this is; it then takes the receiver first. */
   owner: Type | undefined;
+  /** Its implementation is a `function*`. */
+  stepping = false;
 
   constructor(
     /** As help shows it: `split(sep=None, maxsplit=-1)`. */

@@ -10,8 +10,10 @@ export class Instance extends Obj {
   declare slots: (Value | undefined)[];
 
   constructor(type: Type) {
-    super(type);
-    this.slots = [];
+    super();
+    this.type = type;
+    this.mark = 0;
+    this.slots = new Array<undefined>(type.slots.size);
     this.attributes = undefined;
   }
 }

@@ -4,7 +4,7 @@ import { shownOrder, usesHashOrder } from "./set-order";
 import { error, isException, typeError, valueError, type ExceptionName } from "./errors";
 import { charge, machine } from "./machine";
 import { expectInt } from "./numbers";
-import { ITERATOR, Obj, Type, typeName, typeOf, type Value } from "./object";
+import { ITERATOR, LIST, Obj, Type, typeName, typeOf, type Value } from "./object";
 import { EMITTED, PENDING, StepsFrame, after, later, shouldPause } from "./suspend";
 import type { Outcome, Steps } from "./suspend";
 import { textLength } from "./text";
@@ -31,7 +31,9 @@ export class SequenceIter extends Iter {
   declare private position: number;
 
   constructor(sequence: { readonly items: ArrayLike<Value> }) {
-    super(SEQUENCE_ITERATOR);
+    super();
+    this.type = SEQUENCE_ITERATOR;
+    this.mark = 0;
     this.sequence = sequence;
     this.position = 0;
   }
@@ -231,6 +233,7 @@ export function isIterable(value: Value): boolean {
 }
 
 export function iterate(value: Value): Outcome<Iter> {
+  if (value instanceof List && value.type === LIST) return new SequenceIter(value);
   const plain = plainIterator(value);
   if (plain) return plain;
   const iterator = callSpecial(value, "__iter__");
@@ -298,6 +301,8 @@ export function nativeLength(value: Value): number | undefined {
 
 /** `len(value)`. */
 export function length(value: Value): Outcome<number> {
+  if (typeof value === "string") return textLength(value);
+  if (value instanceof List && value.type === LIST) return value.items.length;
   const known = nativeLength(value);
   if (known !== undefined && !typeOf(value).scripted) return known;
   const answer = callSpecial(value, "__len__");

@@ -104,23 +104,28 @@ function byZero(message: string, starlarkMessage: string): Exception {
 export function floorDivideInts(a: Int, b: Int): Int {
   if (b === 0) throw byZero("integer division or modulo by zero", "floored division by zero");
   if (typeof a === "number" && typeof b === "number") {
-    const remainder = a % b;
-    return (a - remainder) / b - (remainder !== 0 && remainder < 0 !== b < 0 ? 1 : 0) + 0;
+    const rest = a % b;
+    return (a - rest) / b - (rest !== 0 && rest < 0 !== b < 0 ? 1 : 0) + 0;
   }
   const [x, y] = [BigInt(a), BigInt(b)];
   tick(roughBits(x) / 64);
   return big(x / y - (x < 0n !== y < 0n && x % y !== 0n ? 1n : 0n));
 }
 
+/** Of positive safe integers. Past 32 bits `%` is a slow loop, and up to 52 a division is exact. */
+export function largeRemainder(a: number, b: number): number {
+  return a < 2 ** 52 && b < 2 ** 52 ? a - Math.floor(a / b) * b : a % b;
+}
+
 export function moduloInts(a: Int, b: Int): Int {
   if (b === 0) throw byZero("integer modulo by zero", "integer modulo by zero");
   if (typeof a === "number" && typeof b === "number") {
-    const remainder = a % b;
-    return remainder !== 0 && remainder < 0 !== b < 0 ? remainder + b : remainder + 0;
+    const rest = a % b;
+    return rest !== 0 && rest < 0 !== b < 0 ? rest + b : rest + 0;
   }
   tick(roughBits(a) / 64);
-  const remainder = BigInt(a) % BigInt(b);
-  return big(remainder !== 0n && remainder < 0n !== b < 0 ? remainder + BigInt(b) : remainder);
+  const rest = BigInt(a) % BigInt(b);
+  return big(rest !== 0n && rest < 0n !== b < 0 ? rest + BigInt(b) : rest);
 }
 
 function bitLength(size: bigint): number {
@@ -158,16 +163,16 @@ export function divideFloats(a: number, b: number): number {
 
 export function moduloFloats(a: number, b: number): number {
   if (b === 0) throw byZero("float modulo", "floating-point modulo by zero");
-  const remainder = a % b;
-  if (remainder === 0) return b < 0 ? -0 : 0;
-  return remainder < 0 !== b < 0 ? remainder + b : remainder;
+  const rest = a % b;
+  if (rest === 0) return b < 0 ? -0 : 0;
+  return rest < 0 !== b < 0 ? rest + b : rest;
 }
 
 export function floorDivideFloats(a: number, b: number): number {
   if (b === 0) throw byZero("float floor division by zero", "floored division by zero");
   if (!machine.dialect.pythonSyntax) return Math.floor(a / b);
-  const remainder = a % b;
-  const quotient = (a - remainder) / b - (remainder !== 0 && remainder < 0 !== b < 0 ? 1 : 0);
+  const rest = a % b;
+  const quotient = (a - rest) / b - (rest !== 0 && rest < 0 !== b < 0 ? 1 : 0);
   return quotient === 0 ? 0 * (a / b) : Math.round(quotient);
 }
 

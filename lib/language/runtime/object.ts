@@ -8,7 +8,7 @@
 import type { DialectName } from "../dialects";
 import type { Dict } from "./dict";
 import type { Builtin } from "./functions";
-import { machine } from "./machine";
+import { machine, tick } from "./machine";
 
 export type Int = number | bigint;
 export type Value = null | boolean | number | bigint | string | Obj;
@@ -25,7 +25,9 @@ export class Obj {
   /** Attributes that a script has set, where they are not kept in an Instance's slots. */
   declare attributes?: Dict;
 
-  constructor(type: Type) {
+  /** The commonest classes pass no type and set these themselves: V8 cannot tune a shared store. */
+  constructor(type?: Type) {
+    if (type === undefined) return;
     this.type = type;
     this.mark = 0;
   }
@@ -41,6 +43,8 @@ export interface TypeOptions {
 }
 
 let lastVersion = 0;
+const ABSENT: unique symbol = Symbol("absent");
+const MAX_REMEMBERED = 256;
 
 /** A class. Native ones are shared by all tasks, and no script can change them. */
 export class Type extends Obj {
@@ -61,6 +65,9 @@ export class Type extends Obj {
   /** Unique to this class as it is now, so that compiled code can cache lookups against it. */
   version = ++lastVersion;
   readonly subclasses: Type[] = [];
+  /** The slots that are known to be simply read and written, with no property or hook in the way. */
+  readonly plainSlots = new Map<string, number>();
+  private readonly found = new Map<string, Value | typeof ABSENT>();
 
   constructor(
     readonly name: string,
@@ -76,19 +83,35 @@ export class Type extends Obj {
 
   /** An attribute of this class or of a base. */
   lookup(name: string): Value | undefined {
+    if (!this.scripted || !machine.dialect.pythonSyntax) return this.search(name);
+    const known = this.found.get(name);
+    if (known !== undefined) return known === ABSENT ? undefined : known;
+    const member = this.search(name);
+    if (this.found.size < MAX_REMEMBERED)
+      this.found.set(name, member === undefined ? ABSENT : member);
+    return member;
+  }
+
+  private search(name: string): Value | undefined {
     const members = machine.dialect.pythonSyntax ? this.members.python : this.members.starlark;
     const own = members.get(name);
-    return own !== undefined ? own : this.base?.lookup(name);
+    return own !== undefined ? own : this.base?.search(name);
   }
 
   isSubtypeOf(other: Type): boolean {
     return this === other || (this.base?.isSubtypeOf(other) ?? false);
   }
 
-  /** Call after changing a scripted class's members. */
-  changed(): void {
-    this.version = ++lastVersion;
-    for (const subclass of this.subclasses) subclass.changed();
+  /** Call after changing a scripted class's members; name the one if only its data has changed. */
+  changed(dataName?: string): void {
+    tick();
+    if (dataName !== undefined) this.found.delete(dataName);
+    else {
+      this.version = ++lastVersion;
+      this.found.clear();
+      this.plainSlots.clear();
+    }
+    for (const subclass of this.subclasses) subclass.changed(dataName);
   }
 }
 

@@ -83,6 +83,17 @@ function nativeBinary(operator: Operator, a: Value, b: Value): Value | undefined
   return operator.others?.(a, b);
 }
 
+/** Each operator's name, and what the core types do for it with no dunder method asked. */
+export function nativeOperators(): [
+  name: string,
+  apply: (a: Value, b: Value) => Value | undefined,
+][] {
+  return Object.values(OPERATORS).map((operator: Operator) => [
+    operator.name,
+    (a, b) => nativeBinary(operator, a, b),
+  ]);
+}
+
 const METHOD_NAMES = new Map(
   Object.entries(OPERATORS).map(([symbol, { name }]) => [
     symbol,
@@ -101,6 +112,7 @@ export function binary(
   b: Value,
   shown: string = symbol,
 ): Outcome {
+  if (symbol === "%" && typeof a === "string") return callSpecial(a, "__mod__", b) as Outcome;
   const operator: Operator = OPERATORS[symbol];
   if (!isSubclassed(a) && !isSubclassed(b)) {
     const result = nativeBinary(operator, a, b);

@@ -119,6 +119,11 @@ function leafRepr(value: Obj): string {
     const kind = isPython() ? "object" : "value";
     return `<built-in method ${value.method.name} of ${typeName(value.receiver)} ${kind}>`;
   }
+  if (value instanceof BoundMethod && value.method instanceof ScriptFunction) {
+    const receiver =
+      value.receiver instanceof Obj ? leafRepr(value.receiver) : typeName(value.receiver);
+    return `<bound method ${value.method.code.qualifiedName} of ${receiver}>`;
+  }
   if (value === NOT_IMPLEMENTED) return "NotImplemented";
   if (value === ELLIPSIS) return "Ellipsis";
   const address = isPython()

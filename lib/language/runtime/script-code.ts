@@ -4,7 +4,7 @@ import { MAX_CALL_DEPTH } from "../limits";
 import type { Source } from "../syntax/source";
 import { Exception, error } from "./errors";
 import type { Entry, ScriptFunction, Signature } from "./functions";
-import { Halt, machine, outOfMemory, refuel } from "./machine";
+import { Halt, machine, outOfMemory, refuel, tick } from "./machine";
 import { tooDeep } from "./nesting";
 import type { Value } from "./object";
 import { Frame, type Outcome } from "./suspend";
@@ -131,6 +131,8 @@ export function caught(code: Code, pc: number, raw: unknown, depth: number): Exc
     thrown.trace.push({ name, source, offset, dialect });
   }
   if (thrown instanceof Halt || sites.handlers[pc] === 0) throw thrown;
+  // V8 takes time in proportion to the function's size to throw.
+  tick(10 + (sites.offsets.length >> 4));
   machine.depth = depth + 1;
   return (machine.meter.lastCaught = thrown);
 }

@@ -7,7 +7,8 @@ export class Float extends Obj {
   declare readonly value: number;
 
   constructor(value: number) {
-    super(FLOAT);
+    super();
+    this.type = FLOAT;
     this.value = value;
   }
 }
@@ -28,7 +29,9 @@ export class Mutable extends Obj {
   declare locks: number;
 
   constructor(type: Type) {
-    super(type);
+    super();
+    this.type = type;
+    this.mark = 0;
     this.locks = 0;
   }
 
@@ -65,7 +68,9 @@ export class Tuple extends Obj {
   declare readonly items: readonly Value[];
 
   constructor(items: readonly Value[], type: Type = TUPLE) {
-    super(type);
+    super();
+    this.type = type;
+    this.mark = 0;
     this.items = items;
   }
 }
@@ -80,7 +85,9 @@ export class Range extends Obj {
   declare readonly length: number;
 
   constructor(start: number, stop: number, step = 1) {
-    super(RANGE);
+    super();
+    this.type = RANGE;
+    this.mark = 0;
     this.start = start;
     this.stop = stop;
     this.step = step;
