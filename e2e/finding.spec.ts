@@ -73,7 +73,7 @@ test("the overview leads to what needs attention, and a newer library is taken",
   await button(page, "Update libraries").click();
   await expect(page.getByRole("alertdialog")).toContainText(`rates version 2, by ${other.email}`);
   await button(page, "Update and save").click();
-  await expect(page.getByText("Saved version 2")).toBeVisible();
+  await expect(page.getByText("Saved version 2", { exact: true })).toBeVisible();
   expect(await (await callEndpoint(portico, "taxed")).json()).toBe(20);
 
   await openTab(page, "Versions");
