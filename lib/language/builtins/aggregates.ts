@@ -4,6 +4,7 @@ import {
   Float,
   List,
   PENDING,
+  Tuple,
   add,
   after,
   builtin,
@@ -11,8 +12,14 @@ import {
   compare,
   forEach,
   isIterable,
+  later,
+  length,
+  truth,
+  typeError,
+  typeName,
+  valueError,
+  wait,
 } from "../runtime";
-import { Tuple, later, length, truth, typeError, typeName, valueError, wait } from "../runtime";
 import type { Builtin, Outcome, Steps, Value } from "../runtime";
 import { expectIterable, itemsOf, type Optional } from "./arguments";
 import { expectKeyFunction, sortItems } from "./sort";

@@ -8,8 +8,11 @@ import {
   finish,
   isIterable,
   isPython,
+  toArray,
+  truth,
+  typeError,
+  typeName,
 } from "../runtime";
-import { toArray, truth, typeError, typeName } from "../runtime";
 import type { Exception, Int, Outcome, Value } from "../runtime";
 
 export type Optional = Value | undefined;

@@ -2,17 +2,17 @@
 import {
   Bytes,
   Float,
+  NOT_IMPLEMENTED,
   Tuple,
   after,
   asFloat,
   asInt,
+  askBoth,
   binary,
   builtin,
   callSpecial,
   chargeInt,
   error,
-} from "../runtime";
-import {
   floatToInt,
   moduloInts,
   normalizeInt,
@@ -22,17 +22,9 @@ import {
   tick,
   typeError,
   typeName,
-} from "../runtime";
-import {
-  askBoth,
-  NOT_IMPLEMENTED,
   valueError,
-  type Builtin,
-  type Int,
-  type Outcome,
-  type Steps,
-  type Value,
 } from "../runtime";
+import type { Builtin, Int, Outcome, Steps, Value } from "../runtime";
 import { expectWhole, isGiven, wrongType, type Optional } from "./arguments";
 import { divideToEven, fixedNotation, scaleToInteger } from "./format/float-digits";
 import { formatInt } from "./format/spec";

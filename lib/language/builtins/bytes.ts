@@ -1,20 +1,24 @@
-import { BYTES, Bytes, List, Tuple, after, asInt, builtin, charge, chargeText } from "../runtime";
 import {
+  BYTES,
+  Bytes,
+  List,
+  Tuple,
+  after,
+  asInt,
+  builtin,
+  charge,
+  chargeText,
   defineConstructor,
   defineMethods,
   defineStatics,
   isIterable,
   tick,
   toArray,
-} from "../runtime";
-import {
   typeError,
   typeName,
   valueError,
-  type Builtin,
-  type Outcome,
-  type Value,
 } from "../runtime";
+import type { Builtin, Outcome, Value } from "../runtime";
 import {
   asBuffer,
   expectBytes,
@@ -29,7 +33,7 @@ import { bytesOf, decode, encode } from "./text/codecs";
 import { LETTER_METHODS } from "./text/letters";
 import { PADDING_METHODS } from "./text/padding";
 import { joined } from "./text/pieces";
-import { SUBSTRING_METHODS } from "./text/searching";
+import { HEAD, SUBSTRING_METHODS, lastOffsetOf, offsetOf } from "./text/searching";
 import { SPLIT_LINES, SPLITTING_METHODS, splitLines } from "./text/splitting";
 
 /**
@@ -100,10 +104,22 @@ function search(name: string, doc: string, find: (window: Buffer, sub: Buffer) =
   return builtin(`${name}(sub, start=None, end=None, /)`, doc, method, "python");
 }
 
+/** Only a long `sub` can make Node's own search slow; the one for text can be interrupted. */
+function firstIn(window: Buffer, sub: Buffer, from = 0): number {
+  if (sub.length <= HEAD) return window.indexOf(sub, from);
+  return offsetOf(window.toString("latin1"), sub.toString("latin1"), from);
+}
+
+function lastIn(window: Buffer, sub: Buffer): number {
+  if (sub.length <= HEAD) return window.lastIndexOf(sub);
+  return lastOffsetOf(window.toString("latin1"), sub.toString("latin1"));
+}
+
 function count(window: Buffer, sub: Buffer): number {
   if (sub.length === 0) return window.length + 1;
   let found = 0;
-  for (let at = 0; (at = window.indexOf(sub, at)) >= 0; at += sub.length, found++) tick();
+  for (let at = 0; (at = firstIn(window, sub, at)) >= 0; at += sub.length, found++)
+    tick(sub.length);
   return found;
 }
 
@@ -209,14 +225,10 @@ defineMethods(BYTES, [
       (text: string) => !/[\ue080-\ue0ff]/.test(text),
     ),
   ),
-  search("find", "The first position of sub, or -1.", (window, sub) => window.indexOf(sub)),
-  search("rfind", "The last position of sub, or -1.", (window, sub) => window.lastIndexOf(sub)),
-  search("index", "The first position of sub. Fails when there is none.", (window, sub) =>
-    window.indexOf(sub),
-  ),
-  search("rindex", "The last position of sub. Fails when there is none.", (window, sub) =>
-    window.lastIndexOf(sub),
-  ),
+  search("find", "The first position of sub, or -1.", firstIn),
+  search("rfind", "The last position of sub, or -1.", lastIn),
+  search("index", "The first position of sub. Fails when there is none.", firstIn),
+  search("rindex", "The last position of sub. Fails when there is none.", lastIn),
   search("count", "How often sub occurs, without overlaps.", count),
   builtin("join(iterable, /)", "The items, with these bytes between them.", join, "python"),
   builtin('decode(encoding="utf-8", errors="strict")', "As text.", decode, "python"),

@@ -4,14 +4,13 @@ import {
   List,
   NOT_IMPLEMENTED,
   Obj,
+  SequenceIter,
   SetValue,
   TableIter,
   Tuple,
   Type,
   after,
   binary,
-} from "../runtime";
-import {
   builtin,
   call,
   charge,
@@ -20,8 +19,6 @@ import {
   defineConstructor,
   defineMethods,
   defineStatics,
-} from "../runtime";
-import {
   equals,
   error,
   forEach,
@@ -33,8 +30,6 @@ import {
   keyError,
   repr,
   run,
-} from "../runtime";
-import {
   sameOrEqual,
   toArray,
   tryAttribute,
@@ -42,7 +37,6 @@ import {
   typeName,
   valueError,
   wait,
-  SequenceIter,
 } from "../runtime";
 import type { Outcome, Steps, Value } from "../runtime";
 import { expectIterable, type Optional } from "./arguments";

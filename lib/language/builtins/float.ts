@@ -8,8 +8,6 @@ import {
   builtin,
   callSpecial,
   defineConstructor,
-} from "../runtime";
-import {
   defineMethods,
   defineProperties,
   error,
@@ -18,8 +16,11 @@ import {
   isPython,
   normalizeInt,
   repr,
+  typeError,
+  typeName,
+  valueError,
 } from "../runtime";
-import { typeError, typeName, valueError, type Outcome, type Value } from "../runtime";
+import type { Outcome, Value } from "../runtime";
 import { asBuffer, expectText, type Optional } from "./arguments";
 import { decompose } from "./format/float-digits";
 import { formatFloat } from "./format/spec";

@@ -1,5 +1,7 @@
 import {
   BOOL,
+  BYTES,
+  Bytes,
   Float,
   INT,
   Tuple,
@@ -10,17 +12,11 @@ import {
   callSpecial,
   charge,
   chargeInt,
-} from "../runtime";
-import {
-  BYTES,
-  Bytes,
   defineConstructor,
   defineMethods,
   defineProperties,
   defineStatics,
   error,
-} from "../runtime";
-import {
   finish,
   floatToInt,
   isPython,
@@ -30,16 +26,11 @@ import {
   str,
   tick,
   truth,
-} from "../runtime";
-import {
   typeError,
   typeName,
   valueError,
-  type Exception,
-  type Int,
-  type Outcome,
-  type Value,
 } from "../runtime";
+import type { Exception, Int, Outcome, Value } from "../runtime";
 import {
   asBuffer,
   expectText,

@@ -1,9 +1,9 @@
 /** The builtins that turn values into text for people. */
 import {
-  ascii,
   Bytes,
   Exception,
   FAILURE,
+  ascii,
   builtin,
   call,
   format,
@@ -12,8 +12,12 @@ import {
   host,
   isPython,
   repr,
+  str,
+  taskState,
+  typeError,
+  typeName,
 } from "../runtime";
-import { str, taskState, typeError, typeName, type Steps, type Value } from "../runtime";
+import type { Steps, Value } from "../runtime";
 import { asBuffer, isGiven, optionalText, type Optional } from "./arguments";
 import { joined } from "./text/pieces";
 

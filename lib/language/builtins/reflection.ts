@@ -5,30 +5,26 @@ import {
   Float,
   List,
   Obj,
+  StaticMethod,
   Struct,
   Tuple,
   Type,
   after,
   attributeNames,
   builtin,
-  call,
-} from "../runtime";
-import {
-  callSpecial,
+  callMember,
+  charge,
   deleteAttribute,
+  forEach,
   getAttribute,
   guardNesting,
   hash,
   identityOf,
   isCallable,
   isInstance,
-  isSubclass,
-} from "../runtime";
-import {
-  charge,
   isInt,
+  isSubclass,
   normalizeInt,
-  run,
   setAttribute,
   tick,
   truth,
@@ -37,7 +33,7 @@ import {
   typeName,
   typeOf,
 } from "../runtime";
-import type { Int, Outcome, Steps, Value } from "../runtime";
+import type { Int, Outcome, Value } from "../runtime";
 import { expectText, wrongType, type Optional } from "./arguments";
 import { decompose } from "./format/float-digits";
 
@@ -79,25 +75,23 @@ function getattr(target: Value, name: Value, fallback: Optional): Outcome {
   );
 }
 
-/** Beyond classes: the kinds of typing and collections.abc, and protocols checked at run time. */
-function* isOfKind(value: Value, kind: Value): Steps<Outcome> {
-  if (kind instanceof Tuple) {
-    for (const one of kind.items) if (yield guardNesting(isinstance, value, one)) return true;
-    return false;
-  }
-  const check = kind instanceof Type ? kind.members.python.get("__instancecheck__") : undefined;
-  const answer =
-    check === undefined ? callSpecial(kind, "__instancecheck__", value) : call(check, [value]);
-  return answer === undefined ? isInstance(value, kind) : truth(yield answer);
+/** The check of a protocol, which keeps it as a static method, or of one of typing's kinds. */
+function customCheck(kind: Value): Optional {
+  if (!(kind instanceof Type)) return typeOf(kind).lookup("__instancecheck__");
+  const own = kind.scripted ? kind.members.python.get("__instancecheck__") : undefined;
+  return own instanceof StaticMethod ? own : undefined;
 }
 
-function isinstance(value: Value, kind: Value): Outcome {
-  if (kind instanceof Type && !kind.scripted) return typeOf(value).isSubtypeOf(kind);
-  if (kind instanceof Tuple && kind.items.every((one) => one instanceof Type && !one.scripted))
-    return isInstance(value, kind);
-  if (kind instanceof Type && !kind.members.python.has("__instancecheck__"))
-    return isInstance(value, kind);
-  return run(isOfKind(value, kind), [value, kind]);
+function isinstance(value: Value, kind: Value): Outcome<boolean> {
+  if (kind instanceof Tuple && !kind.items.every((one) => one instanceof Type && !one.scripted)) {
+    const matches = (one: Value): Outcome<true | undefined> =>
+      after(guardNesting(isinstance, value, one), (found) => found || undefined);
+    return after(forEach(new Tuple(kind.items), matches, value), Boolean);
+  }
+  const check = customCheck(kind);
+  return check === undefined
+    ? isInstance(value, kind)
+    : after(callMember(check, kind, [value]), truth);
 }
 
 function issubclass(type: Value, classes: Value): boolean {

@@ -11,8 +11,7 @@ import {
   TUPLE,
   Tuple,
   after,
-} from "../runtime";
-import {
+  asFloat,
   builtin,
   charge,
   contains,
@@ -20,8 +19,6 @@ import {
   defineMethods,
   defineProperties,
   error,
-} from "../runtime";
-import {
   finish,
   later,
   repr,
@@ -31,7 +28,7 @@ import {
   tick,
   valueError,
 } from "../runtime";
-import { asFloat, type Outcome, type Steps, type Value } from "../runtime";
+import type { Outcome, Steps, Value } from "../runtime";
 import { expectSafeInt, itemsOf, optionalInt, position, type Optional } from "./arguments";
 import { sortItems } from "./sort";
 

@@ -7,8 +7,6 @@ import {
   defineConstructor,
   defineMethods,
   error,
-} from "../runtime";
-import {
   forEach,
   hold,
   isIterable,
@@ -19,6 +17,7 @@ import {
   wait,
 } from "../runtime";
 import type { Builtin, Outcome, Steps, Type, Value } from "../runtime";
+import { shownOrder, usesHashOrder } from "../runtime/set-order";
 import { expectIterable, type Optional } from "./arguments";
 
 function collect(iterable: Optional, type: Type, caller: string): Outcome<SetValue> {
@@ -93,7 +92,7 @@ function relation(
 
 function pop(set: SetValue): Value {
   if (set.size === 0) throw error("KeyError", "pop from an empty set", "pop: empty set");
-  const position = set.firstPosition();
+  const position = usesHashOrder(set) ? set.find(shownOrder(set)[0]!) : set.firstPosition();
   const item = set.keyAt[position]!;
   set.removeAt(position);
   return item;
@@ -144,7 +143,7 @@ defineMethods(SET, [
     return null;
   }),
   builtin("remove(item, /)", "Removes an item. Fails when it is not there.", remove),
-  builtin("pop()", "Removes and returns the oldest item.", pop),
+  builtin("pop()", "Removes and returns the first item.", pop),
   builtin("clear()", "Removes every item.", (set: SetValue) => {
     if (set.size > 0) set.clear();
     return null;

@@ -10,17 +10,13 @@ import {
   hold,
   isCallable,
   isNarrow,
-} from "../runtime";
-import {
   isPython,
   lessThan,
   shouldPause,
   tick,
   typeName,
-  type Outcome,
-  type Steps,
-  type Value,
 } from "../runtime";
+import type { Outcome, Steps, Value } from "../runtime";
 import { flag, wrongType, type Optional } from "./arguments";
 
 type Less<Key> = (a: Key, b: Key) => Outcome<boolean>;

@@ -6,8 +6,6 @@ import {
   defineConstructor,
   defineMethods,
   defineStatics,
-} from "../runtime";
-import {
   finish,
   getItem,
   isException,

@@ -8,8 +8,13 @@ import {
   Type,
   builtin,
   machine,
+  tick,
+  tryAttribute,
+  typeOf,
+  valueError,
+  wait,
 } from "../runtime";
-import { tick, tryAttribute, typeOf, valueError, wait, type Steps, type Value } from "../runtime";
+import type { Steps, Value } from "../runtime";
 import { didYouMean } from "../runtime/spelling";
 import {
   catalogEntries,

@@ -12,8 +12,11 @@ import {
   defineMethods,
   defineModule,
   defineProperties,
+  tick,
+  typeError,
+  valueError,
 } from "../runtime";
-import { tick, typeError, valueError, type Value } from "../runtime";
+import type { Value } from "../runtime";
 import { onDemand } from "./on-demand";
 
 const crypto = onDemand<typeof import("node:crypto")>("node:crypto");
@@ -132,7 +135,7 @@ function hashOf(algorithm: Algorithm, data: Optional): Digest {
   return new Digest(algorithm, start(algorithm)).update(data);
 }
 
-/** OpenSSL cannot be paused, and this many rounds take it a few hundred milliseconds. */
+/** OpenSSL cannot be paused, so the work is bounded: this is about half a second of it. */
 const MAX_ROUNDS = 1_000_000;
 
 function pbkdf2(

@@ -10,8 +10,10 @@ import {
   defineConstructor,
   defineMethods,
   defineModule,
+  normalizeInt,
+  tick,
 } from "../runtime";
-import { normalizeInt, tick, type Int, type Value } from "../runtime";
+import type { Int, Value } from "../runtime";
 
 const WORDS = 624;
 const MIDDLE = 397;

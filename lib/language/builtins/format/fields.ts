@@ -1,15 +1,18 @@
 /** `template.format(…)`. */
-import { ascii, error, format, getAttribute, getItem, hold, isPython } from "../../runtime";
 import {
+  ascii,
+  error,
+  format,
+  getAttribute,
+  getItem,
+  hold,
+  isPython,
   repr,
   run,
   str,
   valueError,
-  type Dict,
-  type Outcome,
-  type Steps,
-  type Value,
 } from "../../runtime";
+import type { Dict, Outcome, Steps, Value } from "../../runtime";
 import { joined } from "../text/pieces";
 
 const CONVERSIONS = new Map(Object.entries({ s: str, r: repr, a: ascii }));
@@ -25,8 +28,10 @@ function fieldEnd(template: string, start: number): number {
   let depth = 0;
   for (let at = start; at >= 0; at = nextBrace(template, at + 1)) {
     if (template[at] === "}" && --depth === 0) return at;
-    if (template[at] === "{" && ++depth > 1 && !isPython()) {
-      throw valueError("format: nested replacement fields not supported");
+    const isNested = template[at] === "{" && ++depth > 1;
+    if (isNested && (!isPython() || depth > 3 || !template.slice(start, at).includes(":"))) {
+      const starlark = "format: nested replacement fields not supported";
+      throw valueError("unexpected '{' in field name", starlark);
     }
   }
   const python =

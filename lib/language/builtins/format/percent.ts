@@ -1,6 +1,5 @@
 /** `template % values`. */
 import {
-  ascii,
   Bytes,
   Dict,
   Float,
@@ -10,9 +9,9 @@ import {
   after,
   asFloat,
   asInt,
+  ascii,
+  error,
   floatToInt,
-} from "../../runtime";
-import {
   getItem,
   isPython,
   later,
@@ -22,8 +21,10 @@ import {
   tick,
   typeError,
   typeName,
+  typeOf,
+  valueError,
 } from "../../runtime";
-import { error, typeOf, valueError, type Exception, type Outcome, type Value } from "../../runtime";
+import type { Exception, Outcome, Value } from "../../runtime";
 import { asBuffer } from "../arguments";
 import { joined } from "../text/pieces";
 import { character, layOutFloat, layOutInt, layOutText, type Spec } from "./spec";

@@ -1,14 +1,19 @@
 /** Format specs, as in `f"{price:>10,.2f}"`. `%` formatting is rewritten into the same record. */
-import { charge, chargeText, finish, floatRepr, intToFloat, isPython, repr } from "../../runtime";
 import {
+  charge,
+  chargeText,
   error,
+  finish,
+  floatRepr,
+  intToFloat,
+  isPython,
+  repr,
   roughBits,
   sliceText,
   textLength,
   valueError,
-  type Exception,
-  type Int,
 } from "../../runtime";
+import type { Exception, Int } from "../../runtime";
 import { pad } from "../text/padding";
 import { repeated } from "../text/pieces";
 import {
@@ -46,6 +51,9 @@ function parseSpec(text: string, typeName: string): Spec {
   const [, fill, align = "", sign = "", z, hash, zero, width, grouping = "", precision, type = ""] =
     match;
   if (precision === "") throw valueError("Format specifier missing precision");
+  if (grouping && !(grouping === "_" ? /^[deEfFgG%boxX]?$/ : /^[deEfFgG%]?$/).test(type)) {
+    throw valueError(`Cannot specify '${grouping}' with '${type}'.`);
+  }
   spec = {
     fill: fill ?? (zero ? "0" : " "),
     align,
@@ -154,17 +162,10 @@ export function character(code: Int): string {
   );
 }
 
-function checkGrouping({ grouping, type }: Spec): void {
-  if (grouping && (/[cn]/.test(type) || (grouping === "," && RADIXES.has(type)))) {
-    throw valueError(`Cannot specify '${grouping}' with '${type}'.`);
-  }
-}
-
 export function formatInt(value: Int, specText: string): string {
   const spec = parseSpec(specText, "int");
   if (/[eEfFgG%]/.test(spec.type)) return layOutFloat(intToFloat(value), spec);
   if (!/^[bcdnoxX]?$/.test(spec.type)) throw unknownCode(spec, "int");
-  checkGrouping(spec);
   if (spec.precision !== undefined)
     throw valueError("Precision not allowed in integer format specifier");
   if (spec.positiveZero)
@@ -226,6 +227,5 @@ export function layOutFloat(value: number, spec: Spec): string {
 export function formatFloat(value: number, specText: string): string {
   const spec = parseSpec(specText, "float");
   if (!/^[eEfFgGn%]?$/.test(spec.type)) throw unknownCode(spec, "float");
-  checkGrouping(spec);
   return layOutFloat(value, spec);
 }

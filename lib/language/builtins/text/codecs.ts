@@ -1,8 +1,8 @@
 /** Text to bytes and back, with Python's names for encodings and for ways to handle errors. */
 import { isUtf8 } from "node:buffer";
-import { Bytes, charge, error, escapeCodePoint, toIndex, type Exception } from "../../runtime";
+import { Bytes, charge, error, escapeCodePoint, toIndex, typeName } from "../../runtime";
+import type { Exception, Value } from "../../runtime";
 import { asBuffer, optionalText, wrongType, type Optional } from "../arguments";
-import { typeName, type Value } from "../../runtime";
 import { made, replaced } from "./pieces";
 
 interface Codec {

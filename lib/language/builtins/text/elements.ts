@@ -1,7 +1,22 @@
 /** Starlark's strings and bytes are not iterable; these views of them are. */
-import { BYTES, Obj, STR, Type, after, builtin, defineMethods, emit } from "../../runtime";
-import { iteratorType, lazy, length, nativeGetItem, quoteBytes, quoteText } from "../../runtime";
-import { SequenceIter, type Builtin, type Bytes, type Steps, type Value } from "../../runtime";
+import {
+  BYTES,
+  Obj,
+  STR,
+  SequenceIter,
+  Type,
+  after,
+  builtin,
+  defineMethods,
+  emit,
+  iteratorType,
+  lazy,
+  length,
+  nativeGetItem,
+  quoteBytes,
+  quoteText,
+} from "../../runtime";
+import type { Builtin, Bytes, Steps, Value } from "../../runtime";
 
 import { expectSafeInt } from "../arguments";
 

@@ -1,6 +1,19 @@
 /** The methods of str that look for a substring. */
-import { Tuple, builtin, charge, chargeText, isPython, sliceText, textLength } from "../../runtime";
-import { tick, toIndex, toOffset, typeError, typeName, valueError } from "../../runtime";
+import {
+  Tuple,
+  builtin,
+  charge,
+  chargeText,
+  isPython,
+  sliceText,
+  textLength,
+  tick,
+  toIndex,
+  toOffset,
+  typeError,
+  typeName,
+  valueError,
+} from "../../runtime";
 import type { Builtin, Value } from "../../runtime";
 import { expectText, optionalInt, position, wrongType, type Optional } from "../arguments";
 import { piece } from "./pieces";
@@ -20,10 +33,22 @@ function expectNeedle(value: Value, caller: string): string {
   throw wrongType(value, caller, "string", `must be str, not ${typeName(value)}`);
 }
 
-/** V8 compares the whole needle at each place when it searches backwards. */
+/** V8 may compare a whole needle at each place, with no way to stop it, so it gets only this much. */
+export const HEAD = 64;
+
+export function offsetOf(text: string, needle: string, from = 0): number {
+  if (needle.length <= HEAD) return text.indexOf(needle, from);
+  const head = needle.slice(0, HEAD);
+  for (let at = from; (at = text.indexOf(head, at)) >= 0; at++) {
+    tick(needle.length >> 4);
+    if (text.startsWith(needle, at)) return at;
+  }
+  return -1;
+}
+
 export function lastOffsetOf(text: string, needle: string, from = text.length): number {
-  if (needle.length <= 64) return text.lastIndexOf(needle, from);
-  const head = needle.slice(0, 64);
+  if (needle.length <= HEAD) return text.lastIndexOf(needle, from);
+  const head = needle.slice(0, HEAD);
   for (let at = from; at >= 0 && (at = text.lastIndexOf(head, at)) >= 0; at--) {
     tick(needle.length >> 4);
     if (text.startsWith(needle, at)) return at;
@@ -39,7 +64,7 @@ function finder(name: string, doc: string): Builtin {
     const window = within(text, start, end, name);
     let offset = -1;
     if (window !== undefined) {
-      offset = backwards ? lastOffsetOf(window, needle) : window.indexOf(needle);
+      offset = backwards ? lastOffsetOf(window, needle) : offsetOf(window, needle);
       tick((offset < 0 || backwards ? window.length : offset) >> 6);
     }
     if (offset < 0 && mustFind)
@@ -55,7 +80,7 @@ function occurrences(text: string, needle: string): number {
   if (needle === "") return textLength(text) + 1;
   tick(text.length >> 4);
   let count = 0;
-  for (let at = 0; (at = text.indexOf(needle, at)) >= 0; at += needle.length) count++;
+  for (let at = 0; (at = offsetOf(text, needle, at)) >= 0; at += needle.length) count++;
   return count;
 }
 
@@ -100,7 +125,7 @@ function replace(text: string, old: Value, replacement: Value, count: Optional):
   let done = 0;
   for (let n = 0; n < times; n++) {
     const width = n === 0 ? 0 : text.codePointAt(done)! > 0xffff ? 2 : 1;
-    const at = needle === "" ? done + width : text.indexOf(needle, done);
+    const at = needle === "" ? done + width : offsetOf(text, needle, done);
     if (parts.push(text.slice(done, at)) > 4096) {
       tick(parts.length);
       batches.push(parts.join(insert));
@@ -118,7 +143,7 @@ function partitioner(name: "partition" | "rpartition", doc: string): Builtin {
     if (separator === "") throw valueError("empty separator", `${name}: empty separator`);
     tick(text.length >> 6);
     charge(64);
-    const at = name === "partition" ? text.indexOf(separator) : lastOffsetOf(text, separator);
+    const at = name === "partition" ? offsetOf(text, separator) : lastOffsetOf(text, separator);
     if (at < 0) return new Tuple(name === "partition" ? [text, "", ""] : ["", "", text]);
     return new Tuple([
       piece(text, 0, at),

@@ -1,5 +1,6 @@
 /** The methods of str that cut it up, trim it and join it. */
 import {
+  LIST,
   List,
   after,
   builtin,
@@ -8,12 +9,15 @@ import {
   isIterable,
   isPython,
   tick,
+  toArray,
+  typeError,
+  typeName,
+  valueError,
 } from "../../runtime";
-import { toArray, typeError, typeName, valueError, LIST } from "../../runtime";
 import type { Builtin, Outcome, Value } from "../../runtime";
 import { flag, isGiven, optionalInt, wrongType, type Optional } from "../arguments";
 import { piece } from "./pieces";
-import { lastOffsetOf } from "./searching";
+import { lastOffsetOf, offsetOf } from "./searching";
 
 const RARE_SPACE = /[\x85\p{Z}]/u;
 
@@ -30,7 +34,7 @@ function addPart(parts: string[], text: string, start: number, end: number): voi
 function splitOn(text: string, separator: string, limit: number): string[] {
   const parts: string[] = [];
   let start = 0;
-  for (let at; parts.length !== limit && (at = text.indexOf(separator, start)) >= 0;) {
+  for (let at; parts.length !== limit && (at = offsetOf(text, separator, start)) >= 0;) {
     addPart(parts, text, start, at);
     start = at + separator.length;
   }

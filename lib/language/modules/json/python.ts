@@ -16,8 +16,6 @@ import {
   Struct,
   Tuple,
   Type,
-} from "../../runtime";
-import {
   after,
   builtin,
   call,
@@ -27,8 +25,6 @@ import {
   defineMethods,
   finish,
   getAttribute,
-} from "../../runtime";
-import {
   getOwn,
   hold,
   run,

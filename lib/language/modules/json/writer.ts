@@ -15,8 +15,6 @@ import {
   chargeText,
   error,
   finish,
-} from "../../runtime";
-import {
   floatRepr,
   isIterable,
   repr,
@@ -26,8 +24,8 @@ import {
   typeError,
   typeName,
   valueError,
-  type Value,
 } from "../../runtime";
+import type { Value } from "../../runtime";
 
 export interface Style {
   /** Starlark's rules: keys must be strings, and any iterable is an array. */

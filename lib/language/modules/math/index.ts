@@ -14,8 +14,6 @@ import {
   defineModule,
   error,
   finish,
-} from "../../runtime";
-import {
   floatToInt,
   forEach,
   hold,
@@ -125,7 +123,8 @@ function remainder(x: number, y: number): number {
   if (Number.isFinite(x) && Math.abs(y) === Infinity) return x;
   // What is left after an even number of ys is small enough to take the rest from exactly.
   const rest = x % (2 * y);
-  return rest - roundToEven(rest / y) * y || 0 * x;
+  const nearest = rest - roundToEven(rest / y) * y;
+  return nearest === 0 ? 0 * x : nearest;
 }
 
 /** Keeps the rounding error of each addition, as floats that do not overlap, and rounds once. */

@@ -9,8 +9,11 @@ import {
   multiplyInts,
   normalizeInt,
   roughBits,
+  subtractInts,
+  tick,
+  valueError,
 } from "../../runtime";
-import { subtractInts, tick, valueError, type Int, type Value } from "../../runtime";
+import type { Int, Value } from "../../runtime";
 
 function magnitude(value: Int): Int {
   return value < 0 ? -value : value;

@@ -188,15 +188,21 @@ def singledispatch(func):
     registry = {object: func}
 
     def dispatch(cls):
-        return next(registry[base] for base in cls.__mro__ if base in registry)
+        # A function's annotations are mostly kept as text, so a class may be registered by name.
+        keys = (key for base in cls.__mro__ for key in (base, base.__name__))
+        return next(registry[key] for key in keys if key in registry)
 
     def register(cls, func=None):
         if func is None and isinstance(cls, type):
             return lambda body: register(cls, body)
         if func is None:
             cls, func = next(iter(cls.__annotations__.values())), cls
-        for member in getattr(cls, "__args__", (cls,)):
-            registry[member] = func
+        if isinstance(cls, str):
+            members = [name.strip().rpartition(".")[2] for name in cls.split("|")]
+        else:
+            members = getattr(cls, "__args__", [cls])
+        for member in members:
+            registry[type(None) if member in (None, "None") else member] = func
         return func
 
     @wraps(func)

@@ -92,7 +92,7 @@ def runtime_checkable(cls):
     """A class decorator that makes isinstance look for a protocol's methods."""
     methods = [name for name, member in vars(cls).items() if callable(member)]
     wanted = methods + list(vars(cls).get("__annotations__", {}))
-    cls._is_satisfied_by = (cls, lambda value: all(hasattr(value, name) for name in wanted))
+    cls.__instancecheck__ = staticmethod(lambda value: all(hasattr(value, name) for name in wanted))
     return cls
 
 
@@ -176,7 +176,7 @@ def get_args(tp):
 def get_type_hints(obj, *, include_extras=False):
     """The annotations of a function, or of a class and its bases."""
     if isinstance(obj, type):
-        tables = [vars(base).get("__annotations__", {}) for base in reversed(obj.__mro__)]
+        tables = [vars(base).get("__annotations__", {}) for base in reversed(obj.__mro__[:-1])]
     else:
         tables = [getattr(obj, "__annotations__", {})]
     hints = {}

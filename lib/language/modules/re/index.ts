@@ -13,8 +13,6 @@ import {
   defineMethods,
   defineModule,
   defineProperties,
-} from "../../runtime";
-import {
   emit,
   hold,
   isCallable,

@@ -13,8 +13,6 @@ import {
   builtin,
   charge,
   defineException,
-} from "../../runtime";
-import {
   defineMethods,
   defineProperties,
   error,
@@ -24,8 +22,8 @@ import {
   toIndex,
   typeError,
   typeName,
-  type Value,
 } from "../../runtime";
+import type { Value } from "../../runtime";
 import { compileProgram, type Program, type Spans } from "./engine";
 import { PatternError } from "./translate";
 

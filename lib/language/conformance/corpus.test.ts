@@ -1,0 +1,63 @@
+/**
+ * Each fixtures/<topic>.py holds small programs, and <topic>.out what CPython 3.11 prints for them.
+ * After changing a program, run this file with RECORD_CORPUS=1.
+ */
+import fs from "node:fs";
+import path from "node:path";
+import { describe, expect, test } from "vitest";
+import { runScript } from "../testing/run-script";
+import { cpythonOutputs, needCPython } from "./testing/cpython";
+
+const FIXTURES = path.join(import.meta.dirname, "fixtures");
+
+function sections(file: string) {
+  const parts = fs
+    .readFileSync(path.join(FIXTURES, file), "utf8")
+    .split(/^### (.*)\n/m)
+    .slice(1);
+  return new Map(parts.flatMap((name, i) => (i % 2 === 0 ? [[name, parts[i + 1]!] as const] : [])));
+}
+
+const topics = fs
+  .readdirSync(FIXTURES)
+  .filter((file) => file.endsWith(".py"))
+  .map((file) => file.slice(0, -3));
+
+for (const topic of process.env.RECORD_CORPUS ? topics : []) {
+  const programs = sections(`${topic}.py`);
+  const outputs = cpythonOutputs([...programs.values()]);
+  const recording = [...programs.keys()].map((name, i) => `### ${name}\n${outputs[i]}`);
+  fs.writeFileSync(path.join(FIXTURES, `${topic}.out`), recording.join(""));
+}
+
+const corpus = topics.flatMap((topic) => {
+  const recorded = sections(`${topic}.out`);
+  return [...sections(`${topic}.py`)].map(([name, source]) => ({
+    topic,
+    name,
+    source,
+    recorded: recorded.get(name),
+  }));
+});
+
+test("the corpus has at least 300 programs, each of which prints and none of which crashes", () => {
+  expect(corpus.length).toBeGreaterThanOrEqual(300);
+  expect(corpus.filter(({ recorded }) => !recorded || recorded.includes("Traceback"))).toEqual([]);
+});
+
+test("the recordings are what CPython prints", (context) => {
+  needCPython(context);
+  expect(cpythonOutputs(corpus.map(({ source }) => source))).toEqual(
+    corpus.map(({ recorded }) => recorded),
+  );
+});
+
+describe.each(topics)("%s", (topic) => {
+  test.each(corpus.filter((program) => program.topic === topic))(
+    "$name",
+    ({ source, recorded }) => {
+      const { output, error } = runScript(source, { dialect: "python" });
+      expect(output + (error?.traceback ?? "")).toBe(recorded);
+    },
+  );
+});
