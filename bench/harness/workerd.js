@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import path from "node:path";
 import { freePort } from "@/lib/testing/ports";
 import { installNpmPeer, PEERS, startPeer } from "./peers.js";
@@ -6,7 +7,7 @@ import { installNpmPeer, PEERS, startPeer } from "./peers.js";
 /** Serves one worker module, and returns its address. */
 export async function startWorkerd(source) {
   const modules = installNpmPeer("workerd", ["workerd"]);
-  const { default: program } = (await import(`${modules}/workerd/lib/main.js`)).default;
+  const { default: program } = createRequire(import.meta.url)(`${modules}/workerd`);
   const port = await freePort();
   const config = path.join(PEERS, "workerd", "config.capnp");
   fs.writeFileSync(
