@@ -38,7 +38,7 @@ interface CountRow {
   count: number;
 }
 
-export interface RefusedRequest {
+interface RefusedRequest {
   scriptId: string;
   requestId: string;
   method: string;

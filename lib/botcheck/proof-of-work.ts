@@ -12,7 +12,7 @@ const EXPIRY_BYTES = ENDPOINT_AT - EXPIRY_AT;
 
 const ANSWER = /^([\w-]{64}):\d{1,20}$/;
 
-export interface Terms {
+interface Terms {
   endpoint: string;
   difficulty: number;
   expiresAt: number;

@@ -47,7 +47,7 @@ export async function publish(
   };
 }
 
-export function zeroBits(answer: string): number {
+function zeroBits(answer: string): number {
   return Math.clz32(createHash("sha256").update(answer).digest().readUInt32BE());
 }
 
