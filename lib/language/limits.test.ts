@@ -15,6 +15,7 @@ describe("the memory limit", () => {
     ["a repeated string", `"x" * 10000000000`],
     ["a repeated list", `[0] * 10000000000`],
     ["a huge shift", `1 << 100000000000`],
+    ["a squared int", `x = 3\nwhile True: x *= x`],
     ["a huge power", `10 ** 10000000000`],
     ["a listed range", `list(range(10 ** 12))`],
     ["a doubling list", `x = [1]\nwhile True: x += x`],
@@ -94,6 +95,7 @@ describe("the time limit", () => {
       "a comparison with many paths",
       `x, y = [1], [1]\nfor i in range(80): x, y = [x, x], [y, y]\nx == y`,
     ],
+    ["a search that nearly matches everywhere", `"a" * 50000 + "b" + "a" * 50000 in "a" * 3000000`],
     ["a hash with many paths", `x = (1,)\nfor i in range(80): x = (x, x)\n{x}`],
     ["a __hash__", `class A:\n    def __hash__(self):\n        while True: pass\n{A()}`],
   ])("stops %s, and no handler sees it", (_, source) => {

@@ -15,7 +15,7 @@ import { emitExpression } from "./expressions";
 import { emitBlock } from "./statements";
 import type { Atom, Unit } from "./unit";
 import { cellOf, emitBind, placeOf } from "./variables";
-import { Writer } from "./writer";
+import { NOWHERE, Writer } from "./writer";
 
 interface Header {
   readonly name: string;
@@ -56,9 +56,10 @@ function finish(w: Writer, header: Header, setUp = ""): Code {
   return w.finish({ ...description, direct: directMask(signature) }, setUp + wrap.join(""));
 }
 
-function begin(unit: Unit, scope: FunctionScope, parameterCount: number, at: number): Writer {
+function begin(unit: Unit, scope: FunctionScope, parameterCount: number): Writer {
   const w = new Writer(unit, scope, parameterCount);
-  w.checkpoint(at, "--M.fuel<0||d>=M.depthMark", "entering(d)");
+  // What goes wrong on entry is shown at the call.
+  w.checkpoint(NOWHERE, "--M.fuel<0||d>=M.depthMark", "entering(d)");
   for (const parameter of scope.locals.slice(0, parameterCount)) w.markBound(parameter);
   return w;
 }
@@ -71,7 +72,7 @@ function closure(w: Writer, code: Code, scope: FunctionScope, defaults = "NOTHIN
 export function emitFunction(w: Writer, node: FunctionNode): string {
   const { parameters, body } = node;
   const { scope } = w.unit.resolution.blocks.get(node)!;
-  const inner = begin(w.unit, scope, parameters.length, node.at);
+  const inner = begin(w.unit, scope, parameters.length);
   emitBlock(inner, body);
   inner.exit("return", "null");
   const setUp = parameters.map(({ fallback, form }, slot) => {
@@ -93,7 +94,7 @@ export function emitGenerator(
   iterator: Atom,
   body: (inner: Writer, source: Atom) => void,
 ): string {
-  const inner = begin(w.unit, scope, 0, -1);
+  const inner = begin(w.unit, scope, 0);
   const source = inner.extraLocal();
   body(inner, source);
   inner.exit("return", "null");
@@ -120,7 +121,7 @@ export function emitDecorated(
 /** The body is a function that takes the class's cell and returns its names as a Dict. */
 export function emitClass(w: Writer, node: ClassStmt): string {
   const block = w.unit.resolution.blocks.get(node)!;
-  const inner = begin(w.unit, block.scope, 1, node.at);
+  const inner = begin(w.unit, block.scope, 1);
   inner.annotations = inner.extraLocal();
   emitBlock(inner, node.body);
   const members = [...block.variables.values()].slice(1);
@@ -135,7 +136,7 @@ export function emitClass(w: Writer, node: ClassStmt): string {
 
 /** The top level returns the value of its last statement, when that is an expression. */
 export function emitTopLevel(unit: Unit, body: readonly Stmt[]): Code {
-  const w = begin(unit, unit.resolution.top, 0, 0);
+  const w = begin(unit, unit.resolution.top, 0);
   const last = body.at(-1);
   emitBlock(w, last?.kind === "expression" ? body.slice(0, -1) : body);
   w.exit("return", last?.kind === "expression" ? emitExpression(w, last.value) : "null");

@@ -24,7 +24,7 @@ export interface Region {
 }
 
 /** The offset of a site that adds nothing to a traceback. */
-const NOWHERE = -1;
+export const NOWHERE = -1;
 
 export class Writer {
   private readonly lines: string[] = [];

@@ -40,7 +40,9 @@ function ownDict(self: Value): Dict {
 function classDict(type: Type): Dict {
   if (type.scripted) return Dict.from(type.members.python);
   return Dict.from(
-    [...type.members.python.keys()].map((name) => [name, rt.finish(rt.getAttribute(type, name))]),
+    [...type.members.python.keys()]
+      .filter((name) => name !== "__dict__")
+      .map((name) => [name, rt.finish(rt.getAttribute(type, name))]),
   );
 }
 

@@ -13,6 +13,7 @@ import { Float, List, Tuple } from "./values";
 /** What V8 spends on an object with a few fields, and on an array besides its items. */
 const OBJECT_BYTES = 48;
 const INDEX_ENTRY_BYTES = 40;
+const CLASS_BYTES = 1024;
 /** V8 hashes longer strings by their length alone, which would make a Set of them quadratic. */
 const LONGEST_HASHED = 16383;
 const RECENT_TEXTS = 8;
@@ -110,6 +111,7 @@ class Census {
     if (value instanceof Builtin || value instanceof NativeModule) return;
     if (value instanceof Type && !value.scripted) return;
     this.bytes += OBJECT_BYTES;
+    if (value instanceof Type) this.bytes += CLASS_BYTES;
     if (value.type.scripted) this.add(value.type);
     this.add(value.attributes);
     if (value instanceof List || value instanceof Tuple) this.addItems(value.items);

@@ -116,10 +116,7 @@ function* announce(type: Type, keywords: Dict | undefined): Steps {
   return type;
 }
 
-/**
- * A `class` statement. A base that is not a class, such as `typing.NamedTuple`, makes the class
- * itself if it has `__make_class__(name, namespace)`.
- */
+/** A `class` statement, or `type` with three arguments. */
 export function defineClass(
   name: string,
   bases: readonly Value[],
@@ -127,10 +124,6 @@ export function defineClass(
   keywords?: Dict,
   onCreated?: (type: Type) => void,
 ): Outcome {
-  const first = bases[0];
-  const custom =
-    first instanceof Obj ? callSpecial(first, "__make_class__", name, namespace) : undefined;
-  if (custom !== undefined) return custom;
   const type = makeClass(name, bases, namespace);
   onCreated?.(type);
   return run(announce(type, keywords), [type]);

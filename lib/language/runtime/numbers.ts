@@ -1,7 +1,7 @@
 /** Arithmetic on ints and floats, with Python's results. */
 import { MAX_INT_BITS } from "../limits";
 import { error, typeError, valueError, type Exception } from "./errors";
-import { charge, machine, tick } from "./machine";
+import { Halt, charge, machine, tick } from "./machine";
 import { isInt, typeName, type Int, type Value } from "./object";
 import { Float } from "./values";
 
@@ -68,7 +68,7 @@ export function roughBits(value: Int): number {
 export function chargeInt(bits: number): void {
   charge(bits / 8);
   if (bits > MAX_INT_BITS) {
-    throw error("OverflowError", `int too large: the limit is about ${MAX_INT_BITS} bits`);
+    throw new Halt("memory", `memory limit exceeded: an int may have about ${MAX_INT_BITS} bits`);
   }
   tick(bits / 64);
 }

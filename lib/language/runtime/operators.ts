@@ -10,6 +10,7 @@ import { asFloat, asInt } from "./numbers";
 import { FROZENSET, NOT_IMPLEMENTED, SET, typeName, typeOf } from "./object";
 import type { Int, Value } from "./object";
 import { after, safepoint, type Outcome } from "./suspend";
+import { offsetOf } from "./text";
 import { Bytes, Float, List, Range, Tuple } from "./values";
 
 interface Operator {
@@ -307,11 +308,8 @@ export function nativeContains(container: Value, item: Value): Outcome<boolean> 
   if (container instanceof Table) return container.has(item);
   if (typeof container === "string") {
     tick(container.length >> 6);
-    if (typeof item === "string") return container.includes(item);
-    throw typeError(
-      `'in <string>' requires string as left operand, not ${typeName(item)}`,
-      `'in <string>' requires string as left operand, not ${typeName(item)}`,
-    );
+    if (typeof item === "string") return offsetOf(container, item) >= 0;
+    throw typeError(`'in <string>' requires string as left operand, not ${typeName(item)}`);
   }
   if (container instanceof Bytes) return bytesContain(container.data, item);
   if (container instanceof Range) return rangeContains(container, item);
@@ -337,7 +335,8 @@ function trueOrNothing(same: boolean): true | undefined {
 function bytesContain(data: Uint8Array, item: Value): boolean {
   tick(data.length >> 6);
   const haystack = Buffer.from(data.buffer, data.byteOffset, data.length);
-  if (item instanceof Bytes) return haystack.includes(item.data as Buffer);
+  if (item instanceof Bytes)
+    return offsetOf(haystack.toString("latin1"), Buffer.from(item.data).toString("latin1")) >= 0;
   const byte = asInt(item);
   if (byte === undefined) {
     throw typeError(

@@ -82,3 +82,16 @@ export function compareText(a: string, b: string): number {
   }
   return a.length - b.length;
 }
+
+/** V8 may compare a whole needle at each place, with no way to stop it, so it gets only this much. */
+export const HEAD = 64;
+
+export function offsetOf(text: string, needle: string, from = 0): number {
+  if (needle.length <= HEAD) return text.indexOf(needle, from);
+  const head = needle.slice(0, HEAD);
+  for (let at = from; (at = text.indexOf(head, at)) >= 0; at++) {
+    tick(needle.length >> 4);
+    if (text.startsWith(needle, at)) return at;
+  }
+  return -1;
+}
