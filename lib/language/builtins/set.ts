@@ -12,12 +12,13 @@ import {
   isIterable,
   isPython,
   keyError,
+  shownOrder,
   typeError,
+  usesHashOrder,
   typeName,
   wait,
 } from "../runtime";
 import type { Builtin, Outcome, Steps, Type, Value } from "../runtime";
-import { shownOrder, usesHashOrder } from "../runtime/set-order";
 import { expectIterable, type Optional } from "./arguments";
 
 function collect(iterable: Optional, type: Type, caller: string): Outcome<SetValue> {

@@ -6,7 +6,6 @@ import {
   Tuple,
   call,
   charge,
-  compareText,
   hold,
   isCallable,
   isNarrow,
@@ -19,14 +18,16 @@ import {
 import type { Outcome, Steps, Value } from "../runtime";
 import { flag, wrongType, type Optional } from "./arguments";
 
-type Less<Key> = (a: Key, b: Key) => Outcome<boolean>;
+/** Compares the keys at two positions. */
+type Less = (a: number, b: number) => Outcome<boolean>;
 
 /** The engine's own sort cannot pause, so it is given only what it finishes in milliseconds. */
-const LARGEST_UNPAUSED = 1 << 17;
+const LARGEST_UNPAUSED = 1 << 16;
+const SMALLEST_RANKED = 8;
+const WIDEST_RANKED = 6;
 
 /** A bottom-up merge sort. Gives the positions of the keys in ascending order. */
-function* ascendingOrder<Key>(keys: ArrayLike<Key>, less: Less<Key>): Steps<Int32Array> {
-  const size = keys.length;
+function* ascendingOrder(size: number, less: Less): Steps<Int32Array> {
   let from = new Int32Array(size);
   let to = new Int32Array(size);
   for (let i = 0; i < size; i++) from[i] = i;
@@ -38,7 +39,7 @@ function* ascendingOrder<Key>(keys: ArrayLike<Key>, less: Less<Key>): Steps<Int3
       let right = middle;
       let out = start;
       while (left < middle && right < end) {
-        let rightFirst = less(keys[from[right]!]!, keys[from[left]!]!);
+        let rightFirst = less(from[right]!, from[left]!);
         if (rightFirst === PENDING || shouldPause()) rightFirst = (yield rightFirst) as boolean;
         to[out++] = rightFirst ? from[right++]! : from[left++]!;
       }
@@ -54,32 +55,43 @@ function asPlainNumber(key: Value): number {
   return typeof key === "number" ? key : key instanceof Float ? key.value : NaN;
 }
 
-/** Tuples of strings and numbers are the usual keys, and need none of the general machinery. */
-function tupleLess(a: Tuple, b: Tuple): Outcome<boolean> {
-  const shared = Math.min(a.items.length, b.items.length, 8);
-  for (let i = 0; i < shared; i++) {
-    const x = a.items[i]!;
-    const y = b.items[i]!;
-    const order =
-      typeof x === "string" && typeof y === "string"
-        ? compareText(x, y)
-        : asPlainNumber(x) - asPlainNumber(y);
-    if (Number.isNaN(order)) break;
-    if (order !== 0) return order < 0;
-  }
-  return lessThan(a, b);
-}
-
 const isShortNarrowText = (key: Value): key is string =>
   typeof key === "string" && key.length < 256 && isNarrow(key);
 
+/** Numbers that are in the same order as the keys, when those are all numbers or all plain strings. */
+function ranksOf(keys: readonly Value[]): number[] | undefined {
+  if (keys.every((key) => !Number.isNaN(asPlainNumber(key)))) return keys.map(asPlainNumber);
+  if (keys.length > LARGEST_UNPAUSED || !keys.every(isShortNarrowText)) return undefined;
+  const ranks = new Map<string, number>();
+  [...new Set(keys)].sort().forEach((text, rank) => ranks.set(text, rank));
+  return keys.map((text) => ranks.get(text)!);
+}
+
+/** The ranks of each field, when the keys are tuples of one shape, as they usually are. */
+function columnsOf(keys: readonly Value[]): number[][] | undefined {
+  const width = keys[0] instanceof Tuple ? keys[0].items.length : 0;
+  const isRow = (key: Value): key is Tuple =>
+    key instanceof Tuple && key.type === TUPLE && key.items.length === width;
+  if (width > WIDEST_RANKED || !keys.every(isRow)) return undefined;
+  charge(8 * width * keys.length);
+  const columns = Array.from({ length: width }, (_, field) =>
+    ranksOf(keys.map((key) => key.items[field]!)),
+  );
+  return columns.every((column) => column !== undefined) ? columns : undefined;
+}
+
 function orderOf(keys: readonly Value[]): Steps<Int32Array> {
-  if (keys.every((key) => !Number.isNaN(asPlainNumber(key)))) {
-    return ascendingOrder(keys.map(asPlainNumber), (a, b) => a < b);
-  }
-  if (keys.every(isShortNarrowText)) return ascendingOrder(keys, (a, b) => a < b);
-  const areTuples = keys.every((key): key is Tuple => key instanceof Tuple && key.type === TUPLE);
-  return areTuples ? ascendingOrder(keys as Tuple[], tupleLess) : ascendingOrder(keys, lessThan);
+  const size = keys.length;
+  if (size < SMALLEST_RANKED) return ascendingOrder(size, (a, b) => lessThan(keys[a]!, keys[b]!));
+  if (keys.every(isShortNarrowText)) return ascendingOrder(size, (a, b) => keys[a]! < keys[b]!);
+  const ranks = ranksOf(keys);
+  if (ranks) return ascendingOrder(size, (a, b) => ranks[a]! < ranks[b]!);
+  const columns = columnsOf(keys);
+  if (!columns) return ascendingOrder(size, (a, b) => lessThan(keys[a]!, keys[b]!));
+  return ascendingOrder(size, (a, b) => {
+    for (const column of columns) if (column[a] !== column[b]) return column[a]! < column[b]!;
+    return false;
+  });
 }
 
 function sortInts(items: number[]): Value[] {

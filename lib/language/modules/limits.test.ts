@@ -82,7 +82,7 @@ describe("the memory limit stops", () => {
       list(map(functools.cache(lambda n: M + str(n)), range(10**9)))
     `),
   )("%s", (expression) => {
-    expect(guarded(expression, { memoryBytes: 16 * MEBIBYTE })).toBe("memory");
+    expect(guarded(expression, { memoryBytes: 12 * MEBIBYTE })).toBe("memory");
   });
 });
 

@@ -38,13 +38,18 @@ const Char = {
   quote: 0x22,
   comma: 0x2c,
   minus: 0x2d,
+  point: 0x2e,
   colon: 0x3a,
   openList: 0x5b,
   backslash: 0x5c,
   closeList: 0x5d,
+  exponent: 0x65,
   openDict: 0x7b,
   closeDict: 0x7d,
 };
+const END = -1;
+/** With no more digits than this, a number and its power of ten are both exact as floats. */
+const EXACT_DIGITS = 15;
 const NUMBER = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y;
 const ESCAPE = /["\\/bfnrt]|u[\da-fA-F]{4}/y;
 const WORDS: readonly (readonly [string, Value])[] = [
@@ -72,8 +77,7 @@ export class JsonReader {
     if (this.text.startsWith("\ufeff")) this.at = 1;
     tick(this.text.length >> 5);
     const value = this.value(0);
-    if (!Number.isNaN(this.peek()))
-      throw this.fault("Extra data", "unexpected character # after value");
+    if (this.peek() !== END) throw this.fault("Extra data", "unexpected character # after value");
     return value;
   }
 
@@ -88,14 +92,14 @@ export class JsonReader {
     );
   }
 
-  /** Skips white space. NaN is the end of the text. */
+  /** Skips white space. */
   private peek(): number {
     const { text } = this;
     for (; this.at < text.length; this.at++) {
       const code = text.charCodeAt(this.at);
       if (code > 0x20 || (code !== 0x20 && code !== 10 && code !== 13 && code !== 9)) return code;
     }
-    return NaN;
+    return END;
   }
 
   private value(depth: number): Value {
@@ -245,18 +249,26 @@ export class JsonReader {
     return value;
   }
 
+  /** Reads the short, plain numbers that most are. */
   private number(): Value {
     const { text, at: start } = this;
     let at = start;
-    let int = 0;
+    let digits = 0;
+    let scale = 1;
     let code = text.charCodeAt(at);
-    for (; isDigit(code); code = text.charCodeAt(++at)) int = int * 10 + code - 0x30;
-    const continues = code === 0x2e || (code | 0x20) === 0x65;
-    const isShortInt =
-      at > start && at - start <= 15 && !continues && (at - start === 1 || text[start] !== "0");
-    if (!isShortInt || this.options.number) return this.anyNumber();
+    for (; isDigit(code); code = text.charCodeAt(++at)) digits = digits * 10 + code - 0x30;
+    const isWellFormed = at - start === 1 || (at > start && text[start] !== "0");
+    if (code === Char.point && isDigit(text.charCodeAt(at + 1))) {
+      for (; isDigit((code = text.charCodeAt(++at))); scale *= 10)
+        digits = digits * 10 + code - 0x30;
+    }
+    const goesOn = code === Char.point || (code | 0x20) === Char.exponent;
+    if (!isWellFormed || goesOn || at - start > EXACT_DIGITS || this.options.number)
+      return this.anyNumber();
     this.at = at;
-    return int;
+    if (scale === 1) return digits;
+    charge(32);
+    return new Float(digits / scale);
   }
 
   private anyNumber(): Value {
@@ -276,7 +288,7 @@ export class JsonReader {
     }
     let value: Value;
     if (fraction !== undefined || exponent !== undefined) value = new Float(Number(literal));
-    else if (literal.length <= 15) value = Number(literal) + 0;
+    else if (literal.length <= EXACT_DIGITS) value = Number(literal) + 0;
     else if (literal.length <= MAX_DIGITS) value = normalizeInt(BigInt(literal));
     else {
       const message = `an integer has more than ${MAX_DIGITS} digits`;

@@ -31,7 +31,8 @@ def bind_arguments(owner, names, positional_count, required, args, kwargs):
 def _describe_missing(owner, kind, names):
     *others, last = map(repr, names)
     listed = f"{', '.join(others)}{',' if len(others) > 1 else ''} and {last}" if others else last
-    return f"{owner}() missing {len(names)} required {kind} argument{'s' if others else ''}: {listed}"
+    noun = "arguments" if others else "argument"
+    return f"{owner}() missing {len(names)} required {kind} {noun}: {listed}"
 
 
 def _field_property(position):

@@ -50,7 +50,8 @@ def _settle(dialect, options):
         raise TypeError(f"{next(iter(options))!r} is an invalid keyword argument for this function")
     for name in "delimiter", "quotechar", "escapechar":
         value = getattr(settled, name)
-        if not (isinstance(value, str) and len(value) == 1 or value is None and name != "delimiter"):
+        is_absent = value is None and name != "delimiter"
+        if not (is_absent or isinstance(value, str) and len(value) == 1):
             raise TypeError(f'"{name}" must be a 1-character string')
     if settled.quotechar is None:
         settled.quoting = QUOTE_NONE

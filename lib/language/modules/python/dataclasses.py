@@ -189,7 +189,7 @@ def dataclass(
         declared, stored = list(cls.__dataclass_fields__.values()), fields(cls)
         positional = [item for item in declared if item.init and not item.kw_only]
         compared = [item.name for item in stored if item.compare]
-        hashed = [item.name for item in stored if (item.compare if item.hash is None else item.hash)]
+        hashed = [item.name for item in stored if item.hash or item.hash is None and item.compare]
         added = {}
         if init:
             added["__init__"] = _make_init(cls, declared, positional, frozen)

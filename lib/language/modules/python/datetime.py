@@ -86,6 +86,8 @@ class timedelta(_Ordered):
             ("days", days, _DAY),
             ("weeks", weeks, 7 * _DAY),
         ):
+            if amount == 0:
+                continue
             if isinstance(amount, int):
                 total += amount * unit
             elif isinstance(amount, float):
@@ -616,7 +618,8 @@ class datetime(date):
         """The same moment in another time zone."""
         if tz is not None and tz is self._zone:
             return self
-        return self._from_epoch(self._position(), timezone(_duration(0), "UTC") if tz is None else tz)
+        zone = timezone(_duration(0), "UTC") if tz is None else tz
+        return self._from_epoch(self._position(), zone)
 
     def utctimetuple(self):
         """The value in UTC, as a time.struct_time."""

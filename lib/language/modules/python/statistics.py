@@ -53,7 +53,8 @@ def fmean(data, weights=None):
         raise StatisticsError("data and weights must be the same length")
     if not _math.fsum(weights):
         raise StatisticsError("sum of weights must be non-zero")
-    return _math.fsum([value * weight for value, weight in zip(data, weights)]) / _math.fsum(weights)
+    total = _math.fsum([value * weight for value, weight in zip(data, weights)])
+    return total / _math.fsum(weights)
 
 
 def geometric_mean(data):

@@ -17,8 +17,8 @@ def capwords(s, sep=None):
 
 
 def _name_at(text, start):
-    end = start
-    while end < len(text) and (text[end] in ascii_letters + "_" or end > start and text[end] in digits):
+    end, allowed = start, ascii_letters + "_"
+    while end < len(text) and (text[end] in allowed or end > start and text[end] in digits):
         end += 1
     return text[start:end]
 

@@ -97,7 +97,7 @@ class TextWrapper:
         if pending and len(pending[-1]) > width:
             if self.break_long_words:
                 word, cut = pending.pop(), room if width >= 1 else 1
-                hyphen = word.rfind("-", 0, cut) if self.break_on_hyphens and len(word) > cut else -1
+                hyphen = word.rfind("-", 0, cut) if self.break_on_hyphens else -1
                 if hyphen > 0 and word[:hyphen].strip("-"):
                     cut = hyphen + 1
                 line.append(word[:cut])

@@ -72,7 +72,8 @@ def _struct(year, month, day, hour, minute, second, is_dst):
 def gmtime(seconds=None, /):
     """A moment, by default now, as a struct_time."""
     days, rest = divmod(int((time() if seconds is None else seconds) // 1), 86_400)
-    return _struct(*_calendar.from_ordinal(_EPOCH_DAY + days), rest // 3600, rest // 60 % 60, rest % 60, 0)
+    day = _calendar.from_ordinal(_EPOCH_DAY + days)
+    return _struct(*day, rest // 3600, rest // 60 % 60, rest % 60, 0)
 
 
 localtime = gmtime
