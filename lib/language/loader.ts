@@ -21,7 +21,7 @@ import { didYouMean } from "./runtime/spelling";
 import { Source } from "./syntax/source";
 import { standardModule } from "./universe";
 
-export class ScriptModule extends Module {
+class ScriptModule extends Module {
   /** Its top level has run to the end. */
   ready = false;
 

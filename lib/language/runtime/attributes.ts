@@ -114,7 +114,7 @@ function superAttribute({ owner, receiver }: Super, name: string): Outcome | und
 }
 
 /** `target.name`, or `undefined` when it has none. `__getattr__` may still raise AttributeError. */
-export function findAttribute(target: Value, name: string): Outcome | undefined {
+function findAttribute(target: Value, name: string): Outcome | undefined {
   if (target instanceof Module || target instanceof Struct) {
     const field = target instanceof Module ? target.get(name) : target.fields.get(name);
     if (field !== undefined) return field;

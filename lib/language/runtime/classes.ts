@@ -71,7 +71,7 @@ function soleBase(name: string, bases: readonly Value[]): Type {
 }
 
 /** Makes a class from its body's names, with no hooks run. */
-export function makeClass(name: string, bases: readonly Value[], namespace: Dict): Type {
+function makeClass(name: string, bases: readonly Value[], namespace: Dict): Type {
   charge(1024 + 64 * namespace.size);
   const base = soleBase(name, bases);
   const [doc, module] = [namespace.get("__doc__"), namespace.get("__module__")];

@@ -1,6 +1,6 @@
 /** How builtins, methods, native types and modules are declared. Help reads the same records. */
 import type { DialectName } from "../dialects";
-import { Builtin, ClassMethod, Property, StaticMethod, directMask } from "./functions";
+import { Builtin, Property, StaticMethod, directMask } from "./functions";
 import type { Entry, Implementation, Signature } from "./functions";
 import { machine } from "./machine";
 import type { Type, Value } from "./object";
@@ -105,11 +105,6 @@ export function defineProperties(type: Type, getters: readonly Builtin[]): void 
 /** Functions reached through the type, such as `dict.fromkeys`. They get no receiver. */
 export function defineStatics(type: Type, functions: readonly Builtin[]): void {
   addMembers(type, functions, (declared) => new StaticMethod(declared));
-}
-
-/** As `defineStatics`, but each gets the class that it was called through first. */
-export function defineClassMethods(type: Type, functions: readonly Builtin[]): void {
-  addMembers(type, functions, (declared) => new ClassMethod(asMethod(type.type, declared)));
 }
 
 /** What calling the type runs: one builtin, or one for each dialect. Returns the type. */

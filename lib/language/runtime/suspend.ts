@@ -184,7 +184,7 @@ export function hold<T>(container: T): T {
 }
 
 /** Moves the frames that were just saved on top of `stack`. */
-export function takeUnwound(stack: Frame[]): void {
+function takeUnwound(stack: Frame[]): void {
   for (let frame; (frame = machine.unwound.pop());) stack.push(frame);
 }
 
