@@ -218,12 +218,21 @@ describe("a call", () => {
     expect(textOf(body.result)).toBe(args);
   });
 
+  test("may have a schema that leaves out its type", async () => {
+    await configure([{ ...HEAT, inputSchema: { properties: { heatId: { type: "string" } } } }]);
+    const listed = (await admin.tools()).find(({ name }) => name === HEAT.name);
+    expect(listed.inputSchema.type).toBe("object");
+    expect(await admin.json(HEAT.name, { heatId: "7" })).toEqual({ id: "7", scale: 1 });
+  });
+
   test("with dryRun passes every check and runs nothing", async () => {
     const before = await admin.json("count");
     expect(await admin.json("bump", { dryRun: true })).toMatchObject({
       dryRun: true,
       target: "scripting/Plant/bump",
     });
+    const tried = await admin.json(HEAT.name, { heatId: "7", dryRun: true });
+    expect(tried.arguments).toEqual({ heatId: "7" });
     expect(await admin.refusal("bump", { dryRun: "yes" })).toContain("dryRun must be boolean");
     expect(await admin.refusal(HEAT.name, { dryRun: true })).toContain("heatId is required");
     expect(await admin.json("bump", { dryRun: false })).toBe(before + 1);

@@ -1,9 +1,26 @@
+import { once } from "node:events";
+import https from "node:https";
+import type { AddressInfo } from "node:net";
 import { StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { makeCertificates } from "@/lib/testing/certificates";
 import { addUser, browserSession } from "@/lib/testing/identity";
 import { bareCaller, GENERATIONS, newClient, postRpc, textOf } from "@/lib/testing/mcp-client";
 import { memoryOauthProvider, pkcePair } from "@/lib/testing/oauth";
 import { onPostgres, startPortico, TestClock } from "@/lib/testing/portico";
+
+/** The real fetch, which lets through only the loopback mocks that a test lists here. */
+const mockAuthorities = vi.hoisted(() => new Map<string, string>());
+vi.mock("./fetch-document", async (importOriginal) => {
+  const { fetchDocument } = await importOriginal<typeof import("./fetch-document")>();
+  const mayConnect = (address: string) => ["127.0.0.1", "::1"].includes(address);
+  return {
+    fetchDocument(url: URL) {
+      const ca = mockAuthorities.get(url.origin);
+      return fetchDocument(url, ca ? { mayConnect, ca } : undefined);
+    },
+  };
+});
 
 const REDIRECT = "http://127.0.0.1:9/callback?app=1";
 const HOUR = 3_600_000;
@@ -16,11 +33,19 @@ const admin = await browserSession(portico);
 const member = await addUser(portico, ["caller"], { password: "a long enough password" });
 const memberSession = await browserSession(portico, member);
 
-await portico.ok("POST", "/portal/scripts", { name: "who", source: "def am_i():\n    return run.caller\n" });
+await portico.ok("POST", "/portal/scripts", {
+  name: "who",
+  source: "def am_i():\n    return run.caller\n",
+});
 const declaration = { project: "default", function: "who.am_i", description: "Who is calling" };
 await portico.ok("PUT", "/admin/settings/mcp", {
   providers: { scripting: true },
-  scripting: { endpoints: [{ ...declaration, name: "read", readOnly: true }, { ...declaration, name: "write" }] },
+  scripting: {
+    endpoints: [
+      { ...declaration, name: "read", readOnly: true },
+      { ...declaration, name: "write" },
+    ],
+  },
 });
 
 async function answerOf(response: Response) {
@@ -57,7 +82,12 @@ function ask(fields: Record<string, string> = {}) {
 }
 
 const consent = (query: URLSearchParams, choice = {}, { headers } = admin) =>
-  portico.api("POST", "/portal/oauth/consent", { request: String(query), allow: true, ...choice }, { headers });
+  portico.api(
+    "POST",
+    "/portal/oauth/consent",
+    { request: String(query), allow: true, ...choice },
+    { headers },
+  );
 
 async function getCode(choice = {}, session = admin, fields = {}) {
   const { verifier, query } = ask(fields);
@@ -72,35 +102,80 @@ async function getCode(choice = {}, session = admin, fields = {}) {
   };
 }
 
-const signIn = async (choice = {}, session = admin) => (await post("/oauth/token", await getCode(choice, session))).body;
+const signIn = async (choice = {}, session = admin) =>
+  (await post("/oauth/token", await getCode(choice, session))).body;
 const refresh = (token: string, client_id = app.client_id) =>
   post("/oauth/token", { grant_type: "refresh_token", refresh_token: token, client_id });
 
-test.each(GENERATIONS)("the official client on %s signs in, calls and refreshes", async (generation) => {
-  const { provider, kept } = memoryOauthProvider(REDIRECT, "SDK");
-  const transport = () => new StreamableHTTPClientTransport(new URL(`${portico.url}/mcp`), { authProvider: provider });
-  const first = transport();
-  await expect(newClient(generation).connect(first)).rejects.toThrow(UnauthorizedError);
+test.each(GENERATIONS)(
+  "the official client on %s signs in, calls and refreshes",
+  async (generation) => {
+    const { provider, kept } = memoryOauthProvider(REDIRECT, "SDK");
+    const transport = () =>
+      new StreamableHTTPClientTransport(new URL(`${portico.url}/mcp`), { authProvider: provider });
+    const first = transport();
+    await expect(newClient(generation).connect(first)).rejects.toThrow(UnauthorizedError);
 
-  const page = new URL((await fetch(kept.authorizationUrl, { redirect: "manual" })).headers.get("location")!);
-  expect(page.pathname).toBe("/oauth/consent");
+    const page = new URL(
+      (await fetch(kept.authorizationUrl, { redirect: "manual" })).headers.get("location")!,
+    );
+    expect(page.pathname).toBe("/oauth/consent");
+    await first.finishAuth(
+      new URL((await consent(page.searchParams)).body.redirect_to).searchParams,
+    );
+
+    const client = newClient(generation);
+    await client.connect(transport());
+    expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["read", "write"]);
+    const before = kept.tokens.access_token;
+    clock.advance(HOUR);
+    const caller = JSON.parse(textOf(await client.callTool({ name: "read" })));
+    expect(caller).toMatchObject({ auth_type: "oauth", key_name: "SDK" });
+    expect(kept.tokens.access_token).not.toBe(before);
+    await client.close();
+  },
+);
+
+test("the official client signs in with a metadata document, and registers nothing", async () => {
+  const { ca, key, cert } = makeCertificates();
+  const host = https.createServer({ key, cert }, (_, response) =>
+    response.end(
+      JSON.stringify({ client_id: address, client_name: "Hosted", redirect_uris: [REDIRECT] }),
+    ),
+  );
+  await once(host.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void host.close());
+  const address = `https://localhost:${(host.address() as AddressInfo).port}/client.json`;
+  mockAuthorities.set(new URL(address).origin, ca);
+  const registered = await portico.sql("SELECT id FROM oauth_clients ORDER BY id");
+
+  const { provider, kept } = memoryOauthProvider(REDIRECT, "Not what the document says");
+  const authProvider = { ...provider, clientMetadataUrl: address };
+  const transport = () =>
+    new StreamableHTTPClientTransport(new URL(`${portico.url}/mcp`), { authProvider });
+  const first = transport();
+  await expect(newClient("2025").connect(first)).rejects.toThrow(UnauthorizedError);
+  expect(kept.authorizationUrl.searchParams.get("client_id")).toBe(address);
+  const page = new URL(
+    (await fetch(kept.authorizationUrl, { redirect: "manual" })).headers.get("location")!,
+  );
   await first.finishAuth(new URL((await consent(page.searchParams)).body.redirect_to).searchParams);
 
-  const client = newClient(generation);
+  const client = newClient("2025");
   await client.connect(transport());
-  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["read", "write"]);
-  const before = kept.tokens.access_token;
-  clock.advance(HOUR);
   const caller = JSON.parse(textOf(await client.callTool({ name: "read" })));
-  expect(caller).toMatchObject({ auth_type: "oauth", key_name: "SDK" });
-  expect(kept.tokens.access_token).not.toBe(before);
   await client.close();
+  expect(caller).toMatchObject({ auth_type: "oauth", key_name: "Hosted" });
+  expect((await refresh(kept.tokens.refresh_token, address)).status).toBe(200);
+  expect(await portico.sql("SELECT id FROM oauth_clients ORDER BY id")).toEqual(registered);
 });
 
 describe("a grant", () => {
   test("reaches the declared tools on /mcp, and nothing else", async () => {
     const { access_token: key, refresh_token } = await signIn();
-    expect(await bareCaller(other.url, key).refusal("manage_script", { command: "list" })).toContain("does not reach");
+    expect(
+      await bareCaller(other.url, key).refusal("manage_script", { command: "list" }),
+    ).toContain("does not reach");
     expect((await portico.api("GET", "/portal/me", undefined, { key })).status).toBe(401);
     expect(await statusWith(refresh_token)).toBe(401);
     const stored = JSON.stringify(await portico.dump()) + portico.logs.join("");
@@ -122,11 +197,16 @@ describe("a grant", () => {
     const tokens = await signIn({}, memberSession);
     expect(await statusWith(tokens.access_token)).toBe(200);
     const { items } = await portico.ok("GET", "/portal/oauth/grants", undefined, member);
-    expect(items).toMatchObject([{ client_name: "An app", user_email: member.email, tools: ["@declared"] }]);
+    expect(items).toMatchObject([
+      { client_name: "An app", user_email: member.email, tools: ["@declared"] },
+    ]);
     const first = await portico.ok("GET", "/admin/oauth/grants?limit=1");
     expect(first.items).toEqual(items);
-    const [admins] = (await portico.ok("GET", `/admin/oauth/grants?cursor=${first.next_cursor}`)).items;
-    expect((await portico.api("DELETE", `/portal/oauth/grants/${admins.id}`, undefined, member)).status).toBe(404);
+    const [admins] = (await portico.ok("GET", `/admin/oauth/grants?cursor=${first.next_cursor}`))
+      .items;
+    expect(
+      (await portico.api("DELETE", `/portal/oauth/grants/${admins.id}`, undefined, member)).status,
+    ).toBe(404);
 
     await other.ok("DELETE", `/portal/oauth/grants/${items[0].id}`, undefined, member);
     expect(await statusWith(tokens.access_token)).toBe(401);
@@ -135,7 +215,10 @@ describe("a grant", () => {
 
   test("can be given up by its client", async () => {
     const tokens = await signIn();
-    await post("/oauth/revoke", { token: tokens.refresh_token, client_id: (await register()).body.client_id });
+    await post("/oauth/revoke", {
+      token: tokens.refresh_token,
+      client_id: (await register()).body.client_id,
+    });
     expect(await statusWith(tokens.access_token)).toBe(200);
     await post("/oauth/revoke", { token: tokens.refresh_token, client_id: app.client_id });
     expect(await statusWith(tokens.access_token)).toBe(401);
@@ -158,9 +241,16 @@ describe("a grant", () => {
     const body = { request: String(ask().query), allow: true };
     expect((await portico.api("POST", "/portal/oauth/consent", body)).status).toBe(403);
     const withoutCsrf = { headers: { cookie: admin.cookie } };
-    expect((await portico.api("POST", "/portal/oauth/consent", body, withoutCsrf)).status).toBe(403);
+    expect((await portico.api("POST", "/portal/oauth/consent", body, withoutCsrf)).status).toBe(
+      403,
+    );
     const denied = new URL((await consent(ask().query, { allow: false })).body.redirect_to);
-    expect(Object.fromEntries(denied.searchParams)).toEqual({ app: "1", error: "access_denied", state: "a b&c", iss: portico.url });
+    expect(Object.fromEntries(denied.searchParams)).toEqual({
+      app: "1",
+      error: "access_denied",
+      state: "a b&c",
+      iss: portico.url,
+    });
   });
 
   test("stops with its user", async () => {
@@ -169,12 +259,15 @@ describe("a grant", () => {
     expect(await statusWith(tokens.access_token)).toBe(401);
     expect((await refresh(tokens.refresh_token)).status).toBe(400);
     await portico.ok("DELETE", `/admin/users/${member.id}`);
-    expect(await portico.sql("SELECT 1 FROM oauth_grants WHERE user_id = $1", [member.id])).toEqual([]);
+    expect(await portico.sql("SELECT 1 FROM oauth_grants WHERE user_id = $1", [member.id])).toEqual(
+      [],
+    );
   });
 });
 
 describe("an authorization request", () => {
-  const authorize = (fields: Record<string, string>) => portico.fetch(`/oauth/authorize?${ask(fields).query}`);
+  const authorize = (fields: Record<string, string>) =>
+    portico.fetch(`/oauth/authorize?${ask(fields).query}`);
 
   test.each([
     { client_id: "unknown" },
@@ -213,7 +306,9 @@ describe("a code", () => {
     [{ client_id: "unknown" }, "invalid_client"],
     [{ grant_type: "client_credentials" }, "invalid_client"],
   ])("sent with %o is refused as %s", async (fields, error) => {
-    expect((await post("/oauth/token", { ...(await getCode()), ...fields })).body.error).toBe(error);
+    expect((await post("/oauth/token", { ...(await getCode()), ...fields })).body.error).toBe(
+      error,
+    );
   });
 
   test("expires", async () => {
@@ -223,7 +318,9 @@ describe("a code", () => {
   });
 
   test("of a client with a secret needs that secret", async () => {
-    const { client_id, client_secret } = (await register({ token_endpoint_auth_method: "client_secret_basic" })).body;
+    const { client_id, client_secret } = (
+      await register({ token_endpoint_auth_method: "client_secret_basic" })
+    ).body;
     const form = await getCode({}, admin, { client_id });
     expect((await post("/oauth/token", form)).status).toBe(401);
     const authorization = `Basic ${btoa(`${client_id}:${client_secret}`)}`;
@@ -232,12 +329,14 @@ describe("a code", () => {
 });
 
 describe("registration", () => {
-  test.each(["javascript:alert(1)", "http://elsewhere.example/", "https://a.example/#x", "nonsense"])(
-    "refuses the redirect %s",
-    async (uri) => {
-      expect((await register({ redirect_uris: [uri] })).body.error).toBe("invalid_redirect_uri");
-    },
-  );
+  test.each([
+    "javascript:alert(1)",
+    "http://elsewhere.example/",
+    "https://a.example/#x",
+    "nonsense",
+  ])("refuses the redirect %s", async (uri) => {
+    expect((await register({ redirect_uris: [uri] })).body.error).toBe("invalid_redirect_uri");
+  });
 
   test("is bounded in size, count and rate, and keeps the clients in use", async () => {
     expect((await register({ padding: "x".repeat(20_000) })).status).toBe(413);
@@ -245,13 +344,17 @@ describe("registration", () => {
       INSERT INTO oauth_clients (id, name, redirect_uris, created_at)
       SELECT n, 'old', '{}', now() - interval '1 day' FROM generate_series(1, 1000) n`);
     expect((await register()).status).toBe(201);
-    expect(await portico.sql("SELECT 1 FROM oauth_clients WHERE used_at IS NULL")).toHaveLength(1000);
+    expect(await portico.sql("SELECT 1 FROM oauth_clients WHERE used_at IS NULL")).toHaveLength(
+      1000,
+    );
     const flood = await Promise.all(Array.from({ length: 150 }, () => register()));
     expect(flood.map(({ status }) => status)).toContain(429);
 
     await portico.services.core.sweeper.sweep(new Date(clock.now() + 31 * 24 * HOUR));
     expect(await portico.sql("SELECT 1 FROM oauth_clients WHERE used_at IS NULL")).toEqual([]);
-    expect(await portico.sql("SELECT 1 FROM oauth_clients WHERE id = $1", [app.client_id])).toHaveLength(1);
+    expect(
+      await portico.sql("SELECT 1 FROM oauth_clients WHERE id = $1", [app.client_id]),
+    ).toHaveLength(1);
     expect(await portico.sql("SELECT 1 FROM oauth_tokens")).toEqual([]);
   });
 });

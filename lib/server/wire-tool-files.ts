@@ -13,7 +13,13 @@ export function wireToolFiles({ core, mcp }: { core: Core; mcp: McpWiring }): vo
   const libraryFolders = libraryFlags(config.toolFiles);
   const access = accessFlags(config.toolFiles, { ...config.env, DATABASE_URL: undefined }, []);
   const timeoutSeconds = DEFAULT_TIMEOUT_SECONDS;
-  const runner = new FileRunner({ ...access, libraryFolders, timeoutSeconds, log });
+  const runner = new FileRunner({
+    ...access,
+    libraryFolders,
+    timeoutSeconds,
+    transport: "http",
+    log,
+  });
   lifecycle.onStop(() => runner.close());
   const ownerOf = mcp.registry.nameOwners();
   const folders = new ToolFolders({

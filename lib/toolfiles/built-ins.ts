@@ -9,7 +9,7 @@ import type { FileRunner } from "./runner";
 const LANGUAGE_NOTES =
   "It is Python 3.11 with the common standard modules, such as json, re, math, datetime and " +
   "collections, and no packages. help('builtins'), help('str') and help('json') describe what " +
-  "there is. The answer is what it passes to return_string, return_object or return_error of " +
+  "there is, and help(module) one that you have imported. The answer is what it passes to return_string, return_object or return_error of " +
   "scriptling.mcp.tool, or else its last expression, or else what it prints.";
 
 export function executeScript(runner: FileRunner): Tool {

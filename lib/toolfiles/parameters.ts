@@ -1,6 +1,7 @@
 // A tool's JSON Schema, from what its .toml file or its decorator says.
 import { z } from "zod";
-import { type Data, WholeFloat } from "@/lib/data/data";
+import { PorticoError } from "@/lib/base/errors";
+import { type Data, type DataRecord, WholeFloat } from "@/lib/data/data";
 import { isDict, isList } from "@/lib/data/dict";
 import type { JsonSchema } from "@/lib/mcp/core/entries";
 
@@ -53,6 +54,20 @@ export function inputSchemaOf(parameters: readonly Parameter[], takesAny = false
     ...(required.length > 0 && { required }),
     additionalProperties: takesAny,
   };
+}
+
+/** Scriptling takes "" for a missing argument, so a tool written for it never expects one. */
+export function refuseEmpty(
+  tool: string,
+  parameters: readonly Parameter[],
+  args: DataRecord,
+): void {
+  const empty = parameters.find(({ name, required }) => required && args[name] === "");
+  if (!empty) return;
+  throw new PorticoError(
+    "invalid_input",
+    `Invalid arguments for ${tool}: ${empty.name} is required, and may not be empty.`,
+  );
 }
 
 /** The type that an annotation such as `list[int] | None`, or else a default, implies. */

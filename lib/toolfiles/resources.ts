@@ -55,9 +55,11 @@ function describe(
   return { name: uri, ...(fs.existsSync(sibling) && readToml(folder, sibling, metadata)) };
 }
 
-async function loadStatic(folder: string, file: string, uri: string): Promise<Source> {
+async function loadStatic(folder: string, file: string, plainUri: string): Promise<Source> {
   if (!fileWithin(folder, file)) throw new Error(`${file}: not a file inside ${folder}`);
-  const fields = describe(folder, file, uri);
+  const fields = describe(folder, file, plainUri);
+  // A space is not valid in a URI, and a strict client refuses the whole list over one.
+  const uri = encodeURI(plainUri);
   const mimeType = fields.mimeType ?? lookup(file);
   const read = (): Promise<ReadResourceResult> => readResourceFile(folder, file, uri, mimeType);
   return { resources: [{ ...fields, uri, mimeType, read } satisfies Resource] };

@@ -8,6 +8,7 @@ import type { RequestContext } from "@/lib/mcp/core/entries";
 import type { Logger } from "@/lib/telemetry/logger";
 import { type Access, type AccessOptions, callerAccess, operatorAccess } from "./host/access";
 import { answerCall } from "./host/answer-call";
+import type { Asker, TransportName } from "./host/host-call";
 import type { EarlyResult, FileNotes, FileProgram, FileTask } from "./sandbox/contract";
 
 const SCAN_TIMEOUT_MS = 10_000;
@@ -17,6 +18,7 @@ const OPERATOR_MEMORY_BYTES = 256 * MIB;
 export interface RunnerOptions extends AccessOptions {
   libraryFolders: readonly string[];
   timeoutSeconds: number;
+  transport: TransportName;
   log: Logger;
 }
 
@@ -68,7 +70,7 @@ export class FileRunner {
   }
 
   /** A failure's traceback goes to the log, and its message to the caller. */
-  async call(code: FileCode, task: FileTask, request?: RequestContext): Promise<Answered> {
+  async call(code: FileCode, task: FileTask, request?: Asker): Promise<Answered> {
     const timeoutMs = this.options.timeoutSeconds * 1000;
     const outcome = await this.run(code, task, this.operator, "live", timeoutMs, request);
     const { file } = code.content;
@@ -95,7 +97,8 @@ export class FileRunner {
       this.caller,
       "draft",
       CALLER_TIMEOUT_MS,
-      request,
+      // What a proxy or the middleware adds to a request is not the caller's to read.
+      { ...request, httpRequest: undefined },
     );
     return answerOf(outcome, ({ traceback }) => outcome.log + traceback);
   }
@@ -110,14 +113,15 @@ export class FileRunner {
     access: Access,
     lane: Lane,
     timeoutMs: number,
-    request?: RequestContext,
+    request?: Asker,
   ): Promise<JobOutcome> {
     return this.executor.run({
       ...{ program, input, lane, timeoutMs },
       fairnessKey: program.content.file,
       memoryBytes: access === this.operator ? OPERATOR_MEMORY_BYTES : undefined,
       signal: request?.signal,
-      onCall: (name, args, { signal }) => answerCall(name, args, { access, signal, request }),
+      onCall: (name, args, { signal }) =>
+        answerCall(name, args, { access, signal, request, transport: this.options.transport }),
     });
   }
 }

@@ -51,6 +51,7 @@ describe.each(GENERATIONS)("the official client, on %s", (generation) => {
     const read = async (uri: string) =>
       ((await client.readResource({ uri })).contents[0] as any).text;
     expect(await read("handbook://expenses.md")).toContain("Keep every receipt");
+    await expect(read("handbook://absent.md")).rejects.toThrow("Resource not found");
     expect(await read("units://10")).toBe("16.1 km");
     expect(await read("scriptling://script/split_bill")).toContain("TIP = 0.1");
 
@@ -261,6 +262,46 @@ def bare():
   expect(textOf(byId(2).result)).toBe('["123",null,5,1.0,false,null]');
   expect(byId(3).result.content).toEqual([{ type: "text", text: "" }]);
   expect(byId(4).result.isError).toBe(true);
+});
+
+test("what Scriptling's own tools and folders expect holds", async () => {
+  const cwd = makeFolder({
+    "tools/encode.toml": 'description = "E"\n[[parameters]]\nname = "text"\nrequired = true',
+    "tools/encode.py":
+      'import base64, scriptling.mcp.tool as t\nt.return_string(base64.b64encode(t.get_string("text")))',
+    "tools/join.py": toolFile("join", "a + b", 'a, b="-"'),
+    "tools/asks.py": `import scriptling.mcp.tool as t\nt.remember("n", 1)\n${toolFile(
+      "asks",
+      't.return_structured({"all": [mcp.transport(), t.get_request(), t.can_ask(), t.confirm("?"), t.ask("?", {}), t.recall("n")]})',
+    )}`,
+    "resources/docs/my café.md": "notes",
+    "prompts/_.md": "",
+  });
+  const read = (id: number, uri: string) => rpc(id, "resources/read", { uri });
+  const messages = [
+    toolCall(1, "encode", { text: "hi" }),
+    toolCall(2, "encode", { text: "" }),
+    toolCall(3, "join", { a: "" }),
+    toolCall(4, "join", { a: "x", b: "" }),
+    rpc(5, "resources/list"),
+    read(6, "docs://my%20caf%C3%A9.md"),
+    read(7, "docs://my café.md"),
+    read(8, "docs://absent.md"),
+    toolCall(9, "asks"),
+  ];
+  const { byId } = await pipeThrough(FOLDERS, messages, { cwd });
+  expect([1, 2, 3, 4].map((id) => textOf(byId(id).result))).toEqual([
+    "aGk=",
+    "Invalid arguments for encode: text is required, and may not be empty.",
+    "Invalid arguments for join: a is required, and may not be empty.",
+    "x",
+  ]);
+  expect(byId(5).result.resources).toMatchObject([
+    { uri: "docs://my%20caf%C3%A9.md", name: "docs://my café.md" },
+  ]);
+  expect([6, 7].map((id) => byId(id).result.contents[0].text)).toEqual(["notes", "notes"]);
+  expect(byId(8).error.code).toBe(-32002);
+  expect(byId(9).result.structuredContent.all).toEqual(["stdio", null, false, false, null, 1]);
 });
 
 test("the manual's tool works", async () => {

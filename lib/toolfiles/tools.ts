@@ -2,18 +2,13 @@ import path from "node:path";
 import { z } from "zod";
 import type { Data, DataRecord } from "@/lib/data/data";
 import { toPlain } from "@/lib/data/json";
-import type { RequestContext, Source, Tool } from "@/lib/mcp/core/entries";
+import type { Source, Tool } from "@/lib/mcp/core/entries";
 import type { Loadable } from "./loading";
 import { checkDeclared, readToml } from "./metadata";
-import { impliedType, inputSchemaOf, parameterFields } from "./parameters";
+import { impliedType, inputSchemaOf, parameterFields, refuseEmpty } from "./parameters";
 import { listFiles, readTextWithin } from "./read-files";
 import { toolResult } from "./results";
 import type { FileCode, FileRunner } from "./runner";
-
-/** A request that middleware has seen carries what that left for the tool. */
-export interface AdmittedContext extends RequestContext {
-  middlewareContext?: Data;
-}
 
 const toolName = z
   .string()
@@ -71,9 +66,9 @@ async function loadPair(folder: string, name: string, runner: FileRunner): Promi
     ...described(fields),
     name: checkDeclared(`${stem}.toml`, toolName, name),
     inputSchema: inputSchemaOf(fields.parameters),
-    async run(params, request: AdmittedContext) {
-      const context = request.middlewareContext;
-      return toolResult(await runner.call(code, { task: "script", params, context }, request));
+    async run(params, request) {
+      refuseEmpty(name, fields.parameters, params);
+      return toolResult(await runner.call(code, { task: "script", params }, request));
     },
   };
   return { tools: [tool] };
@@ -100,9 +95,10 @@ function fromDecorator(entry: DataRecord, code: FileCode, runner: FileRunner): T
     name,
     inputSchema: fields.input_schema ?? inputSchemaOf(parameters, fields.takes_any),
     acceptsUnlisted: fields.takes_any,
-    async run(args, request: AdmittedContext) {
-      const [params, context] = [{ ...nones, ...args }, request.middlewareContext];
-      const answer = await runner.call(code, { task: "tool", name, params, context }, request);
+    async run(args, request) {
+      if (!fields.input_schema) refuseEmpty(name, parameters, args);
+      const params = { ...nones, ...args };
+      const answer = await runner.call(code, { task: "tool", name, params }, request);
       return toolResult({ ...answer, printed: "" });
     },
   };

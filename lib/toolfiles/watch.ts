@@ -27,12 +27,13 @@ export async function watchFolders(
     ignored: (file) => !roots.includes(file) && isLitter(path.basename(file)),
   });
   watcher.on("error", (err) => log.error({ err }, "Cannot watch for changes"));
+  // The first scan reports each link as added, in spite of `ignoreInitial`.
+  await new Promise<void>((resolve) => watcher.once("ready", resolve));
   watcher.on("all", (_event, file) => {
     if (!/\.(py|toml)$/.test(file) && !content.some((folder) => isInside(folder, file))) return;
     clearTimeout(timer);
     timer = setTimeout(onChange, QUIET_MS);
   });
-  await new Promise<void>((resolve) => watcher.once("ready", resolve));
   return () => {
     clearTimeout(timer);
     return watcher.close();

@@ -18,7 +18,11 @@ export interface RequestContext {
   progress(progress: number, total?: number, message?: string): void;
   /** Does nothing below the level that the client asked for. */
   log(level: LoggingLevel, data: unknown): void;
+  httpRequest?: DescribeRequest;
 }
+
+/** The HTTP request that a call came in, as a script may see it. It is built only when asked for. */
+export type DescribeRequest = () => DataRecord;
 
 export interface ToolContext extends RequestContext {
   /** The tools of the same caller, under the same policy. */

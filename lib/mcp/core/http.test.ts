@@ -42,6 +42,23 @@ const call = (name: string, args?: object) => ({
   params: { name, arguments: args },
 });
 
+test("an unknown resource is -32002, and -32602 from 2026-07-28 on", async () => {
+  const [method, uri] = ["resources/read", "docs://other"];
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  const headers = { "mcp-protocol-version": "2026-07-28", "mcp-method": method, "mcp-name": uri };
+  const answers = [
+    await postRpc(url, { method, params: { uri } }, { "mcp-protocol-version": "2025-11-25" }),
+    await postRpc(url, { method, params: { uri, _meta } }, headers),
+  ];
+  expect(answers.map(({ body }) => body.error)).toMatchObject([
+    { code: -32002, data: { uri } },
+    { code: -32602, data: { uri } },
+  ]);
+});
+
 describe.each(GENERATIONS)("the official client on %s", async (generation) => {
   const client = await connectClient(url, generation);
   afterAll(() => client.close());
@@ -154,7 +171,9 @@ describe("a bare POST", () => {
   test("is refused with too many arguments, or too long a name", async () => {
     const many = Object.fromEntries(Array.from({ length: 1001 }, (_, n) => [`a${n}`, n]));
     for (const args of [many, { ["a".repeat(257)]: 1 }]) {
-      expect(textOf((await postRpc(url, call("echo", args))).body.result)).toContain("at most 1000 arguments");
+      expect(textOf((await postRpc(url, call("echo", args))).body.result)).toContain(
+        "at most 1000 arguments",
+      );
     }
   });
 

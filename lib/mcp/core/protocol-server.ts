@@ -1,11 +1,15 @@
 import {
   INTERNAL_ERROR,
   INVALID_PARAMS,
+  type JSONRPCMessage,
   type LoggingLevel,
   McpServer,
   ProtocolError,
+  ProtocolErrorCode,
+  ResourceNotFoundError,
   type ServerCapabilities,
   type ServerContext,
+  type Transport,
 } from "@modelcontextprotocol/server";
 import { PorticoError } from "@/lib/base/errors";
 import { porticoVersion } from "@/lib/base/paths";
@@ -44,6 +48,9 @@ const UNEXPECTED = "Something went wrong on the server. Its log has the cause.";
 
 /** An SDK server that answers from a view, and registers nothing of its own. */
 export class ProtocolServer extends McpServer {
+  /** The ids of 2025 requests that named no resource, until their answers go out. */
+  private readonly legacyMisses = new Set<unknown>();
+
   /** `view` is asked for each request, so that a long connection follows a reload. */
   constructor(
     private readonly view: () => AnyView,
@@ -64,6 +71,18 @@ export class ProtocolServer extends McpServer {
   /** The SDK checks a call's `Mcp-Param-*` headers against this. */
   override toolInputSchemaJson(name: string): Record<string, unknown> | undefined {
     return this.view().inputSchemaOf(name);
+  }
+
+  override connect(transport: Transport): Promise<void> {
+    const send = transport.send.bind(transport);
+    transport.send = (message, options) => send(this.withLegacyCode(message), options);
+    return super.connect(transport);
+  }
+
+  /** An unknown resource is -32002 before 2026-07-28, a code that the SDK rewrites when thrown. */
+  private withLegacyCode(message: JSONRPCMessage): JSONRPCMessage {
+    if (!("error" in message) || !this.legacyMisses.delete(message.id)) return message;
+    return { ...message, error: { ...message.error, code: ProtocolErrorCode.ResourceNotFound } };
   }
 
   private serveTools(): void {
@@ -103,6 +122,8 @@ export class ProtocolServer extends McpServer {
     try {
       return await work;
     } catch (error) {
+      const { id, envelope } = sdk.mcpReq;
+      if (error instanceof ResourceNotFoundError && !envelope) this.legacyMisses.add(id);
       if (error instanceof ProtocolError) throw error;
       const isCallersFault = error instanceof PorticoError && error.status < 500;
       throw new ProtocolError(
@@ -124,6 +145,7 @@ export class ProtocolServer extends McpServer {
     const progressToken = mcpReq._meta?.progressToken;
     return {
       signal: mcpReq.signal,
+      httpRequest: this.view().httpRequest,
       progress: (progress, total, message) => {
         if (progressToken === undefined) return;
         const params = { progressToken, progress, total, message };

@@ -16,7 +16,14 @@ import {
 import { PorticoError } from "@/lib/base/errors";
 import type { DataRecord } from "@/lib/data/data";
 import type { Catalog } from "./catalog";
-import type { Content, JsonSchema, RequestContext, Tool, ToolDefinition } from "./entries";
+import type {
+  Content,
+  DescribeRequest,
+  JsonSchema,
+  RequestContext,
+  Tool,
+  ToolDefinition,
+} from "./entries";
 import { pageOf } from "./paging";
 import type { Policy } from "./policy";
 import { checkResultSize } from "./results";
@@ -46,7 +53,11 @@ function listed(tool: ToolDefinition): ListedTool {
 /** Names end up in messages, audit rows and keyword arguments, none of which is made for bulk. */
 function checkArgumentNames(args: DataRecord): void {
   const names = Object.keys(args);
-  if (names.length <= MAX_ARGUMENTS && names.every((name) => name.length <= MAX_ARGUMENT_NAME_LENGTH)) return;
+  if (
+    names.length <= MAX_ARGUMENTS &&
+    names.every((name) => name.length <= MAX_ARGUMENT_NAME_LENGTH)
+  )
+    return;
   throw new PorticoError(
     "too_large",
     `A call takes at most ${MAX_ARGUMENTS} arguments, with names of up to ${MAX_ARGUMENT_NAME_LENGTH} characters.`,
@@ -58,6 +69,7 @@ export class View<T extends ToolDefinition = Tool> {
   constructor(
     private readonly catalog: Catalog<T>,
     private readonly policy: Policy<T>,
+    readonly httpRequest?: DescribeRequest,
   ) {}
 
   listTools(cursor?: string): ListToolsResult {
@@ -194,7 +206,9 @@ export class View<T extends ToolDefinition = Tool> {
   private findReader(
     uri: string,
   ): ((context: RequestContext) => Promise<ReadResourceResult>) | undefined {
-    const resource = this.catalog.resources.get(uri);
+    // People type a file's name as it is, and the list has it percent-encoded.
+    const { resources } = this.catalog;
+    const resource = resources.get(uri) ?? resources.get(encodeURI(uri.toWellFormed()));
     if (resource) return this.shows(resource) ? (context) => resource.read(context) : undefined;
     // `a://{x}` also fits what `a://{x}/b` does, so the template with more fixed text goes first.
     const fixedLength = (template: string): number => template.replace(/\{[^{}]+\}/g, "").length;

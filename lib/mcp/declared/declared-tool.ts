@@ -17,7 +17,10 @@ const DRY_RUN_PROPERTY = {
 };
 
 function withDryRun(schema: JsonSchema): JsonSchema {
-  return { ...schema, properties: { ...(schema.properties as object), [DRY_RUN]: DRY_RUN_PROPERTY } };
+  return {
+    ...schema,
+    properties: { ...(schema.properties as object), [DRY_RUN]: DRY_RUN_PROPERTY },
+  };
 }
 
 /** Anything but a clear yes or no is refused: a guess could run what was meant to be tried. */
@@ -29,24 +32,39 @@ const DRY_RUN_VALUES = new Map<Data | undefined, boolean>([
 export function declaredTool(tool: Accepted, gate: Gate, runner: FunctionRunner): PortalTool {
   const { name, description, providerId, project, inputSchema } = tool;
   const readOnly = tool.readOnly ?? false;
-  const asDeclared: ToolDefinition | undefined = inputSchema ? { name, description, inputSchema } : undefined;
+  const asDeclared: ToolDefinition | undefined = inputSchema
+    ? { name, description, inputSchema }
+    : undefined;
 
   async function prepare(sent: DataRecord, context: CallContext): Promise<PreparedCall> {
     const { [DRY_RUN]: dryRun, ...given } = sent;
     if (!DRY_RUN_VALUES.has(dryRun)) {
-      throw new PorticoError("invalid_input", `Invalid arguments for ${name}: ${DRY_RUN} must be boolean.`);
+      throw new PorticoError(
+        "invalid_input",
+        `Invalid arguments for ${name}: ${DRY_RUN} must be boolean.`,
+      );
     }
     const script = await runner.scripts.get(tool.scriptId);
     const signature = script?.version.functions.find((each) => each.name === tool.functionName);
     if (!script || !signature || script.status !== "active") {
-      throw new PorticoError("unavailable", `${name} cannot run: its script is ${script?.status ?? "gone"}.`);
+      throw new PorticoError(
+        "unavailable",
+        `${name} cannot run: its script is ${script?.status ?? "gone"}.`,
+      );
     }
-    const kwargs = asDeclared ? await decodeArguments(asDeclared, given) : withoutOptionalNulls(signature, given);
+    const kwargs = asDeclared
+      ? await decodeArguments(asDeclared, given)
+      : withoutOptionalNulls(signature, given);
     checkAgainstSignature(name, signature, kwargs);
     const { version } = script;
     return {
       mutates: !readOnly,
-      audit: { project, function: tool.function, version: version.number, arguments: Object.keys(kwargs) },
+      audit: {
+        project,
+        function: tool.function,
+        version: version.number,
+        arguments: Object.keys(kwargs),
+      },
       run: () => runFunction(runner, { tool, version, kwargs }, context),
     };
   }
@@ -72,8 +90,11 @@ export function declaredTool(tool: Accepted, gate: Gate, runner: FunctionRunner)
     discoverable: tool.discoverable ?? false,
     keywords: tool.keywords ?? undefined,
     async call(args, context) {
-      const dryRun = DRY_RUN_VALUES.get(args[DRY_RUN]);
-      return jsonResult(await gate.call(gated, args, { ...context, dryRun }));
+      const { [DRY_RUN]: asked, ...given } = args;
+      const dryRun = DRY_RUN_VALUES.get(asked);
+      // An unclear value stays, so that its refusal is audited like any other.
+      const passed = dryRun === undefined ? args : given;
+      return jsonResult(await gate.call(gated, passed, { ...context, dryRun }));
     },
   };
 }

@@ -49,14 +49,23 @@ async function checkSchema(schema: JsonSchema): Promise<void> {
   }
   const shape = new Shape(schema);
   if (shape.property(DRY_RUN) || shape.requires(DRY_RUN)) {
-    throw invalidField("inputSchema", `It may not declare ${DRY_RUN}, which is added to every tool`);
+    throw invalidField(
+      "inputSchema",
+      `It may not declare ${DRY_RUN}, which is added to every tool`,
+    );
   }
 }
 
 /** Throws `invalid_input`, which names the field that stops the entry from being a tool. */
-export async function accept(entry: unknown, scriptId: string | undefined, ownerOf: NameOwner): Promise<Accepted> {
+export async function accept(
+  entry: unknown,
+  scriptId: string | undefined,
+  ownerOf: NameOwner,
+): Promise<Accepted> {
   const declaration = parseInput(declarationSchema, entry);
-  const { name, project, inputSchema } = declaration;
+  const { name, project } = declaration;
+  // JSON Schema lets `type` be left out, and MCP does not.
+  const inputSchema = declaration.inputSchema && { type: "object", ...declaration.inputSchema };
   const owner = ownerOf(name);
   if (owner) throw invalidField("name", `${name} is already the name of ${owner}`);
   const providerId = declaration.providerId ?? project;
@@ -71,7 +80,7 @@ export async function accept(entry: unknown, scriptId: string | undefined, owner
     );
   }
   const functionName = (functionOf(declaration) as FunctionRef).function;
-  return { ...declaration, providerId, scriptId, functionName };
+  return { ...declaration, inputSchema, providerId, scriptId, functionName };
 }
 
 export function scriptIdOf(entry: unknown, { scriptIds }: StoredSettings): string | undefined {
@@ -80,10 +89,14 @@ export function scriptIdOf(entry: unknown, { scriptIds }: StoredSettings): strin
 }
 
 /** Judges each declaration on its own, so that a mistake in one leaves the others working. */
-export async function register(stored: StoredSettings, ownerOf: NameOwner): Promise<Registration[]> {
+export async function register(
+  stored: StoredSettings,
+  ownerOf: NameOwner,
+): Promise<Registration[]> {
   const registrations: Registration[] = [];
   const earlier = new Set<string>();
-  const takenBy: NameOwner = (name) => (earlier.has(name) ? "another declared tool" : ownerOf(name));
+  const takenBy: NameOwner = (name) =>
+    earlier.has(name) ? "another declared tool" : ownerOf(name);
   for (const entry of stored.settings.scripting.endpoints) {
     const known = { entry, name: nameOf(entry), scriptId: scriptIdOf(entry, stored) };
     try {

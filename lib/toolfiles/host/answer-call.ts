@@ -25,11 +25,13 @@ const CALLS = new Map<string, HostCall>(
     ...OUTSIDE_CALLS,
     argv: async (_, { access }) => access.argv,
     environment: async (_, { access }) => dictOf(Object.entries(access.environment)),
-    log: hostCall(z.tuple([level, z.json()]), (args, { request }) => request?.log(...args)),
+    transport: async (_, { transport }) => transport,
+    request: async (_, { request }) => request?.httpRequest?.() ?? null,
+    log: hostCall(z.tuple([level, z.json()]), (args, { request }) => request?.log?.(...args)),
     progress: hostCall(
       z.tuple([z.number(), z.number().nullable(), z.string().nullable()]),
       ([done, total, message], { request }) =>
-        request?.progress(done, total ?? undefined, message ?? undefined),
+        request?.progress?.(done, total ?? undefined, message ?? undefined),
     ),
   } satisfies Record<string, HostCall>),
 );

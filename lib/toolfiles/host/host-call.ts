@@ -4,11 +4,17 @@ import type { RequestContext } from "@/lib/mcp/core/entries";
 import type { Access } from "./access";
 import { systemError } from "./system-error";
 
+/** Who waits for a script: an MCP client, or a JSON-RPC caller, which has only its HTTP request. */
+export type Asker = Partial<RequestContext>;
+
+export type TransportName = "http" | "stdio";
+
 export interface CallContext {
+  transport: TransportName;
   access: Access;
   /** Aborts when the script is stopped. */
   signal: AbortSignal;
-  request: RequestContext | undefined;
+  request: Asker | undefined;
 }
 
 export type HostCall = (args: unknown, context: CallContext) => Promise<Data | void>;

@@ -16,8 +16,8 @@ export type FileTask =
   /** Runs its top level, and answers with what that registered. */
   | { task: "scan"; asMain?: boolean }
   /** Runs its top level, and answers with its last expression. */
-  | { task: "script"; params: DataRecord; context?: Data }
-  | { task: "tool"; name: string; params: DataRecord; context?: Data }
+  | { task: "script"; params: DataRecord }
+  | { task: "tool"; name: string; params: DataRecord }
   | { task: "handle"; name: string; kind: "route" | "method"; argument: Data };
 
 /** What a script answered with `return_string` and the like, which also stop it. */

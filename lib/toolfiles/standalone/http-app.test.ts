@@ -117,6 +117,39 @@ test("middleware gives each user a key, tells tools who is calling, and leaves /
   expect((await fetch(`${url}/health`)).status).toBe(200);
 });
 
+test("tools, resources, prompts and methods see the request, and a caller's code does not", async () => {
+  const header = "import scriptling.mcp.tool as tool, scriptling.runtime as runtime\n";
+  const seen = 'f"{tool.request_context()} {tool.get_request().path} {runtime.mcp.transport()}"';
+  const cwd = makeFolder({
+    "setup.py": `${header}
+@runtime.http.middleware
+def name_the_user(request):
+    request.context["user"] = request.header("X-User")
+
+@runtime.jsonrpc.method("who")
+def who(params):
+    return [runtime.jsonrpc.request_context(), runtime.jsonrpc.get_request().path]`,
+    "tools/who.py": header + toolFile("who", seen),
+    "resources/who/{any}.py": header + seen,
+    "prompts/who.toml": "",
+    "prompts/who.py": header + seen,
+  });
+  const folders = ["tools", "resources", "prompts"].flatMap((kind) => [`--mcp-${kind}`, kind]);
+  const { url } = await launchHttp([...folders, "--mcp-exec-script", "--json-rpc", "setup.py"], {
+    cwd,
+  });
+  const ask = async (message: unknown, address = "/mcp") =>
+    (await (await post(url + address, message, { "x-user": "ops" })).json()).result;
+  expect([
+    textOf(await ask(toolCall(1, "who"))),
+    (await ask(rpc(1, "resources/read", { uri: "who://x" }))).contents[0].text,
+    (await ask(rpc(1, "prompts/get", { name: "who" }))).messages[0].content.text,
+  ]).toEqual(Array(3).fill("{'user': 'ops'} /mcp http"));
+  expect(await ask(rpc(1, "who"), "/json-rpc")).toEqual([{ user: "ops" }, "/json-rpc"]);
+  const code = "import scriptling.mcp.tool as tool\n[tool.get_request(), tool.request_context()]";
+  expect(textOf(await ask(toolCall(1, "execute_script", { code })))).toBe("[null,{}]");
+});
+
 test("middleware that fails or exits lets nobody in", async () => {
   const cwd = makeFolder({
     "setup.py": 'import scriptling.runtime as runtime\nruntime.http.middleware("guard.check")',
@@ -140,7 +173,7 @@ runtime.jsonrpc.method("divide", "shop.divide")
 runtime.jsonrpc.notification("seen", "shop.seen")`,
   "lib/shop.py": `import scriptling.runtime as runtime
 def store(request):
-    return runtime.http.json(201, [request.path_params["id"], request.query["q"], request.json()])
+    return runtime.http.json(201, [request.path_params["id"], request["query"]["q"], request.json()])
 def health(request):
     return runtime.http.text(200, "mine")
 def missing(request):
@@ -178,7 +211,8 @@ test("a bundle cannot go with folder flags", async () => {
 test("--json-rpc answers requests, batches and notifications on stdio", async () => {
   const seen = { jsonrpc: "2.0", method: "seen", params: [1] };
   const batch = [rpc(2, "divide", { n: 1, by: 0 }), seen, rpc(3, "absent")];
-  const messages = [rpc(1, "divide", { n: 6, by: 3 }), batch, seen, "{", rpc(4, "divide", {})];
+  const typed = `[${batch.map((message) => JSON.stringify(message)).join(",\r\n  ")}]`;
+  const messages = [rpc(1, "divide", { n: 6, by: 3 }), typed, seen, "{", rpc(4, "divide", {})];
   const { answers, byId, stderr } = await pipeThrough(
     ["--json-rpc", "-L", "lib", "setup.py"],
     messages,

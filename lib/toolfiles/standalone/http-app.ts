@@ -9,9 +9,14 @@ import { checkHostAndOrigin, isLoopbackPeer } from "@/lib/mcp/core/host-check";
 import { type Caller, McpHttp } from "@/lib/mcp/core/http";
 import { openPolicy } from "@/lib/mcp/core/policy";
 import { View } from "@/lib/mcp/core/view";
-import type { AdmittedContext } from "../tools";
 import { answerJsonRpc, MAX_MESSAGE_BYTES } from "./json-rpc";
-import { callHandler, findRoute, type RouteMatch, toResponse } from "./script-routes";
+import {
+  callHandler,
+  findRoute,
+  requestFields,
+  type RouteMatch,
+  toResponse,
+} from "./script-routes";
 import type { App } from "./app";
 import type { Setup } from "./setup-script";
 import { staticFile } from "./static-files";
@@ -95,7 +100,9 @@ export class HttpApp {
     if ("status" in screened) return screened;
     if (request.method !== "POST")
       throw new PorticoError("method_not_allowed", "Send JSON-RPC with POST.");
-    const answer = await answerJsonRpc(setup, await request.readBody(MAX_MESSAGE_BYTES));
+    const answer = await answerJsonRpc(setup, await request.readBody(MAX_MESSAGE_BYTES), {
+      httpRequest: () => requestFields(request, screened.context),
+    });
     return answer === undefined
       ? { status: 204, headers: {} }
       : textResponse(200, JSON_TYPE, answer);
@@ -116,17 +123,12 @@ export class HttpApp {
     }
     const screened = await this.screen(request);
     if ("status" in screened) return screened;
-    const admitted: Partial<AdmittedContext> = { middlewareContext: screened.context };
     const { authorization, "x-api-key": apiKey } = request.headers;
     return {
       id: createHash("sha256")
         .update(`${authorization} ${String(apiKey)}`)
         .digest("base64url"),
-      view: new View(catalog(), {
-        ...openPolicy,
-        callTool: (tool, args, context, needed) =>
-          openPolicy.callTool(tool, args, { ...context, ...admitted }, needed),
-      }),
+      view: new View(catalog(), openPolicy, () => requestFields(request, screened.context)),
     };
   }
 }

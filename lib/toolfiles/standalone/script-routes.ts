@@ -74,23 +74,29 @@ interface Handled extends DataRecord {
   context: Data;
 }
 
+/** The fields of a script's `Request`, with the body left out. */
+export function requestFields(request: HttpRequest, context: Data): DataRecord {
+  const query = new URLSearchParams(request.query);
+  return {
+    method: request.method,
+    path: decodePath(request.path),
+    headers: dictOf(Object.entries(request.headers).map(([name, value]) => [name, String(value)])),
+    query: dictOf([...query.keys()].map((name) => [name, query.get(name)])),
+    path_params: {},
+    remote_addr: request.remoteAddress ?? null,
+    body: "",
+    context,
+  };
+}
+
 /** Calls a handler or the middleware with a script's `Request`. */
 export async function callHandler(
   { handler, params }: RouteMatch,
   request: HttpRequest,
   context: Data,
 ): Promise<Handled> {
-  const query = new URLSearchParams(request.query);
-  const fields = {
-    method: request.method,
-    path: decodePath(request.path),
-    headers: dictOf(Object.entries(request.headers).map(([name, value]) => [name, String(value)])),
-    query: dictOf([...query.keys()].map((name) => [name, query.get(name)])),
-    path_params: params,
-    remote_addr: request.remoteAddress ?? null,
-    body: (await request.readBody(MAX_MESSAGE_BYTES)).toString(),
-    context,
-  };
+  const body = (await request.readBody(MAX_MESSAGE_BYTES)).toString();
+  const fields = { ...requestFields(request, context), path_params: params, body };
   // The message of a handler's error is for the log, since anyone may be calling.
   return (await handler(fields).catch((cause: unknown) => {
     throw cause instanceof PorticoError

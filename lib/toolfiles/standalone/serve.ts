@@ -95,7 +95,13 @@ export async function serveToolFiles({ flags, script, extra, env }: Invocation):
   const onError = (err: unknown): void => log.error({ err }, "A request failed");
   const { libraryFolders } = app;
   const access = accessFlags(flags, env, script ? [script, ...extra] : extra);
-  const runner = new FileRunner({ ...access, libraryFolders, timeoutSeconds: flags.timeout, log });
+  const runner = new FileRunner({
+    ...access,
+    libraryFolders,
+    timeoutSeconds: flags.timeout,
+    transport: flags.server ? "http" : "stdio",
+    log,
+  });
   const setupFolder = app.setup && path.isAbsolute(app.setup) ? [path.dirname(app.setup)] : [];
   const setupScript = new SetupScript(runner, [...setupFolder, ...libraryFolders]);
 

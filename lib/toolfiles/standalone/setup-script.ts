@@ -3,6 +3,7 @@ import { z } from "zod";
 import { messageOf, StartError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
 import { toPlain } from "@/lib/data/json";
+import type { Asker } from "../host/host-call";
 import { checkDeclared } from "../metadata";
 import { findModuleFile, readTextWithin } from "../read-files";
 import type { FileCode, FileRunner } from "../runner";
@@ -20,7 +21,7 @@ const registration = z.discriminatedUnion("kind", [
 ]);
 
 /** A function of a file. Each call evaluates the file afresh. */
-export type Handler = (argument: Data) => Promise<Data>;
+export type Handler = (argument: Data, asker?: Asker) => Promise<Data>;
 
 /** What the set-up script registered. */
 export interface Setup {
@@ -99,13 +100,9 @@ export class SetupScript {
   ): Promise<Handler> {
     const { file, name } = typeof reference === "string" ? this.locate(reference) : reference;
     await this.runner.inspect(this.code(file), { task: "check" });
-    return async (argument) => {
-      const { result } = await this.runner.call(this.code(file), {
-        task: "handle",
-        name,
-        kind,
-        argument,
-      });
+    return async (argument, asker) => {
+      const task = { task: "handle", name, kind, argument } as const;
+      const { result } = await this.runner.call(this.code(file), task, asker);
       // Middleware that exits has not let the request in.
       if (result.kind !== "value") throw new Error(`${file}: ${name} ended without returning`);
       return result.value;

@@ -11,6 +11,9 @@ class Request:
         for name, value in fields.items():
             setattr(self, name, value)
 
+    def __getitem__(self, name):
+        return vars(self)[name]
+
     def json(self):
         """The body as JSON, or None when it is empty."""
         return _json.loads(self.body) if self.body else None

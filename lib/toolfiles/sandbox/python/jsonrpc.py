@@ -1,4 +1,5 @@
 """Methods for `portico mcp --json-rpc`. A handler takes the request's params."""
+from scriptling.mcp.tool import get_request, request_context
 from scriptling.runtime.http import _register
 
 

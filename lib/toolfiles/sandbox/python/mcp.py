@@ -33,3 +33,8 @@ def tool(description=None, params=None, keywords=None, discoverable=False, *,
         return function
 
     return decorate
+
+
+def transport():
+    """How the server is reached: "http" or "stdio"."""
+    return _host.ask("transport")

@@ -2,6 +2,7 @@
 import _host
 
 _params = None
+_remembered = {}
 
 
 def _get(name, convert, default):
@@ -90,19 +91,35 @@ def get_value(name, default=None):
     return _get(name, lambda value: value, default)
 
 
+def get_request():
+    """The HTTP request that this call came in, without its body, or None when there is none."""
+    from scriptling.runtime.http import Request
+
+    fields = _host.ask("request")
+    return fields and Request(fields)
+
+
 def request_context():
     """What the middleware left in request.context, such as who is calling."""
-    return _host.input("context") or {}
+    fields = _host.ask("request")
+    return fields["context"] if fields else {}
 
 
 def return_string(text):
-    """Answers with text."""
-    _host.finish("text", str(text))
+    """Answers with text. Bytes, such as base64.b64encode gives, are read as UTF-8."""
+    _host.finish("text", text.decode() if isinstance(text, bytes) else str(text))
 
 
 def return_object(obj):
     """Answers with JSON."""
     _host.finish("json", obj)
+
+
+def return_structured(obj):
+    """Answers with a dict, as structuredContent and as JSON text."""
+    if not isinstance(obj, dict):
+        raise TypeError(f"return_structured takes a dict, not {type(obj).__name__}")
+    return_object(obj)
 
 
 def return_toon(obj):
@@ -146,3 +163,31 @@ def progress(progress, total=None, message=None):
 def log(message, level="info"):
     """Sends the client a log message."""
     _host.ask("log", level, message)
+
+
+# Portico offers no elicitation, so these answer as Scriptling does for a client that has none.
+
+
+def can_ask():
+    """Whether the person can be asked a question: never."""
+    return False
+
+
+def confirm(message):
+    """False, since nobody can be asked."""
+    return False
+
+
+def ask(message, schema, key=""):
+    """None, since nobody can be asked."""
+    return None
+
+
+def remember(name, value):
+    """Keeps a value for recall(), until the call ends."""
+    _remembered[name] = value
+
+
+def recall(name, default=None):
+    """What remember() kept."""
+    return _remembered.get(name, default)
