@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { type Actor, isAdmin } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
 import type { DataRecord } from "@/lib/data/data";
+import { type DataDict, dictGet } from "@/lib/data/dict";
 import { KvOverlay } from "@/lib/kv/kv-overlay";
 import type { Gate } from "@/lib/platform/gate";
 import { type Checker, describeFinding, errorsIn, type Proposal, proposalFor } from "./checker";
@@ -72,16 +73,18 @@ export class Drafts {
     const runId = randomUUID();
     const caller = callerOf(actor);
     const run = { runId, caller, params: input.args ?? undefined };
-    const task: CallTask = input.request
-      ? { task: "call", function: "handle", args: [buildRequest(input.request, caller)], run }
+    const request = input.request && (await this.requestFrom(input.request, script, caller));
+    const task: CallTask = request
+      ? { task: "call", function: "handle", args: [request], run }
       : { task: "call", function: "main", run };
     const draft = { allowWrites: input.allow_writes ?? false, kv: new KvOverlay() };
-    const outputs = input.request ? undefined : new NotedOutputs(hooks);
+    const outputs = request ? undefined : new NotedOutputs(hooks);
     const host = new LiveHost(gate, { actor, scriptId: script.id, sessionId, draft }, outputs);
 
     const outcome = await this.execute(proposalFor(actor, script, input), task, host);
     await recordings.add(actor, script.id, outcome.recording, runId);
-    return describeDraft(runId, outcome, outputs?.noted ?? []);
+    const drafted = describeDraft(runId, outcome, outputs?.noted ?? []);
+    return request ? this.asHandled(drafted, outcome) : drafted;
   }
 
   async mayReadResults(actor: Actor, scriptId: string, number: number): Promise<boolean> {
@@ -107,13 +110,30 @@ export class Drafts {
 
     const outcome = await this.execute(proposalFor(actor, script, { source }), task, host);
     const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
-    return describeDraft(runId, outcome, []);
+    const replayed = describeDraft(runId, outcome, []);
+    return call.function === "handle" ? this.asHandled(replayed, outcome) : replayed;
   }
 
   async makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest> {
     const script = await this.requireReplayable(actor, call);
     const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
     return writeTest(call, runId, source ?? script.version.source);
+  }
+
+  private async requestFrom(
+    given: DataDict,
+    script: Script,
+    caller: DataRecord,
+  ): Promise<DataRecord> {
+    const request = buildRequest(given, caller);
+    const params = await this.parts.hooks.pathParameters(script.id, request.path as string);
+    return params && dictGet(given, "params") == null ? { ...request, params } : request;
+  }
+
+  /** A handler that returns what its endpoint would answer with 500 has failed here too. */
+  private asHandled(draft: DraftRun, outcome: RunOutcome): DraftRun {
+    const error = outcome.status === "succeeded" && this.parts.hooks.whyNotResponse(outcome.value);
+    return error ? { ...draft, status: "failed", error, traceback: error } : draft;
   }
 
   /** Replayed source can print whatever the recording answers, so replaying it is reading it. */

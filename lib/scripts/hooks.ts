@@ -1,4 +1,5 @@
 import type { Data } from "@/lib/data/data";
+import type { DataDict } from "@/lib/data/dict";
 import type { Transaction } from "@/lib/db/database";
 import type { ScriptHooks, ScriptUse } from "./types";
 
@@ -27,6 +28,14 @@ export class HookList {
   async measureExport(name: string, rows: Data, format: string): Promise<number | null> {
     const owner = this.all.find((hooks) => hooks.measureExport);
     return (await owner?.measureExport?.(name, rows, format)) ?? null;
+  }
+
+  async pathParameters(scriptId: string, path: string): Promise<DataDict | undefined> {
+    return this.all.find((hooks) => hooks.pathParameters)?.pathParameters?.(scriptId, path);
+  }
+
+  whyNotResponse(value: Data): string | undefined {
+    return this.all.find((hooks) => hooks.whyNotResponse)?.whyNotResponse?.(value);
   }
 
   async deleting(scriptId: string, tx: Transaction): Promise<void> {

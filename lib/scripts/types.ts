@@ -66,6 +66,10 @@ export interface ScriptHooks {
   uses?(scriptIds: readonly string[], db: Transaction): Promise<ScriptUse[]>;
   /** For a draft or test: the bytes that `platform.export` would store. It throws as that would. */
   measureExport?(name: string, rows: Data, format: string): Promise<number>;
+  /** For a draft: the `params` that the script's endpoint finds in a path, if the path fits it. */
+  pathParameters?(scriptId: string, path: string): Promise<DataDict | undefined>;
+  /** For a draft or test: why an endpoint could not send what `handle` returned, if it could not. */
+  whyNotResponse?(value: Data): string | undefined;
   /** Runs inside the transaction that deletes a script. */
   deleting?(scriptId: string, tx: Transaction): Promise<unknown>;
 }

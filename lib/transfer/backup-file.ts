@@ -39,11 +39,16 @@ export async function writeBackupFile(
   async function* asText(): AsyncGenerator<string> {
     for await (const line of lines) yield `${JSON.stringify(line)}\n`;
   }
+  if (fs.statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new StartError(`${file} is a folder. Give the name of a file.`);
+  }
   const unfinished = `${file}.unfinished`;
   try {
     const output = fs.createWriteStream(unfinished, { mode: 0o600, flush: true });
     await pipeline(asText, zlib.createGzip(), output);
     await fs.promises.rename(unfinished, file);
+  } catch (error) {
+    throw new StartError(`Could not write ${file}: ${messageOf(error)}`);
   } finally {
     await fs.promises.rm(unfinished, { force: true });
   }
