@@ -24,7 +24,7 @@ async function contender(request, after = () => {}) {
 
 async function porticoOn(database) {
   const portico = await startPortico({ database });
-  // As in real use, someone has opened the portal, so Next.js is loaded in the same process.
+  // As in real use, someone has opened the portal, so Next.js is running too.
   assert.equal((await portico.fetch("/sign-in")).status, 200);
   return contender(await publish(portico, "orders", TINY.portico), () => settle(portico));
 }

@@ -23,6 +23,9 @@ const READ_DEADLINE_MS = 3_000;
 const POLL_INTERVAL_MS = 500;
 const DEFAULT_CACHE_ENTRIES = 10_000;
 
+/** Prepared, since every request waits for it. */
+const READ_REVISIONS = { name: "revisions", text: "SELECT topic, revision FROM config_revisions" };
+
 interface RevisionRow {
   topic: Topic;
   revision: string;
@@ -119,7 +122,7 @@ export class Revisions {
   private async readRevisions(): Promise<void> {
     let rows: RevisionRow[];
     try {
-      ({ rows } = await this.db.pool.query<RevisionRow>("SELECT * FROM config_revisions"));
+      ({ rows } = await this.db.pool.query<RevisionRow>(READ_REVISIONS));
     } catch (cause) {
       this.log.debug({ err: cause }, "Could not read the configuration's revisions");
       throw new PorticoError("unavailable", "The database cannot be reached.", {

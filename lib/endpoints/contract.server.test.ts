@@ -2,10 +2,13 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import * as botcheckRoute from "@/app/botcheck/[[...path]]/route";
 import * as endpointsRoute from "@/app/endpoints/[[...path]]/route";
+import { shareRuntime } from "@/lib/server/shared-runtime";
+import { webRuntime } from "@/lib/server/web-runtime";
 import { findAnswer, handler, publish } from "@/lib/testing/endpoints";
 import { startPortico } from "@/lib/testing/portico";
 
 const portico = await startPortico();
+shareRuntime(webRuntime(portico.application.router));
 await portico.ok("PUT", "/admin/settings/bot-check", { difficulty: 8 });
 const ORIGIN = "https://shop.example";
 const LIMIT = 4096;

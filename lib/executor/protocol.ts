@@ -34,12 +34,16 @@ export const RUNNING_JOB = 1;
 export const NO_JOB = 0;
 export const MAX_JOB_ID = 2 ** 31 - 1;
 
+/** With no limit, each side would sit idle while the other works through a whole batch. */
+const BATCH = 8;
+
 /**
  * One message to a line. Those sent in one turn of the event loop leave in one write, which is what
  * makes a round trip cost microseconds.
  */
 export class Channel<Sent extends unknown[], Received> {
   private outgoing = "";
+  private waiting = 0;
   private partialLine = "";
 
   constructor(
@@ -56,12 +60,14 @@ export class Channel<Sent extends unknown[], Received> {
     const line = encodeData(message);
     if (this.outgoing === "") setImmediate(this.flush);
     this.outgoing += line + "\n";
+    if (++this.waiting >= BATCH) this.flush();
   }
 
   readonly flush = (): void => {
     if (this.outgoing === "") return;
     this.stream.write(this.outgoing);
     this.outgoing = "";
+    this.waiting = 0;
   };
 
   private receive(chunk: string): void {

@@ -6,5 +6,5 @@ import { webRuntime } from "./web-runtime";
 
 const config = readConfig(process.env, { port: Number(process.env.PORT) || undefined });
 const application = await openApplication(config);
-shareRuntime(webRuntime(application));
+shareRuntime(webRuntime(application.router));
 await application.beginServing(`http://${config.host}:${config.port}`);

@@ -1,9 +1,5 @@
 // `portico serve` answers these routes before Next.js sees them. They serve under plain Next.js.
-import { sharedRuntime } from "./shared-runtime";
-
-function handle(request: Request): Promise<Response> {
-  return sharedRuntime().handle(request);
-}
+import { handleShared as handle } from "./shared-runtime";
 
 export {
   handle as GET,

@@ -4,9 +4,7 @@ import { NodeRequest, sendResponse } from "@/lib/http/node-adapter";
 import { type Application, type ApplicationOptions, openApplication } from "./application";
 import { answerCommands } from "./command-channel";
 import type { Config } from "./config";
-import { portalPages } from "./portal-pages";
-import { shareRuntime } from "./shared-runtime";
-import { webRuntime } from "./web-runtime";
+import { PortalPages } from "./portal-pages";
 
 export interface RunningServer {
   url: string;
@@ -20,19 +18,17 @@ export async function serve(config: Config, options?: ApplicationOptions): Promi
   const application = await openApplication(config, options);
   const { router } = application;
   const { log } = application.services.core;
-  shareRuntime(webRuntime(application));
   answerCommands(config, application);
-  let url = "";
   // The first administrator is made once the port is open, and early requests wait for that.
   let starting: Promise<void> | undefined;
-  const pages = portalPages(() => url);
+  const pages = new PortalPages(config.publicUrl);
 
   async function answer(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     try {
       if (starting) await starting;
       const request = new NodeRequest(incoming, outgoing);
       const route = router.match(request.path);
-      if (!route) return await pages(incoming, outgoing);
+      if (!route) return await pages.answer(incoming, outgoing);
       const response = await router.answer(route, request);
       listener.prepareAnswer(outgoing);
       sendResponse(outgoing, response);
@@ -49,17 +45,18 @@ export async function serve(config: Config, options?: ApplicationOptions): Promi
     const closed = listener.close();
     application.drain();
     await closed;
+    pages.stop();
     await application.stop();
   }
 
   try {
-    url = await listener.listen(config.port, config.host);
+    const url = await listener.listen(config.port, config.host);
     log.info(`Portico is listening on ${url}`);
     await (starting = application.beginServing(url));
     starting = undefined;
+    return { url, application, stop };
   } catch (error) {
     await stop();
     throw error;
   }
-  return { url, application, stop };
 }

@@ -1,26 +1,17 @@
 // Next.js gives each bundle its own copy of a module, so the one running application is shared
 // through a global. Route handlers import this file alone, and bundle no backend code.
-import type { Services } from "./services";
 
-export interface SharedRuntime {
-  services: Services;
-  /** Answers with the same routes that `portico serve` mounts directly. */
-  handle(request: Request): Promise<Response>;
-}
+/** Answers with the same routes that `portico serve` mounts directly. */
+export type WebHandler = (request: Request) => Promise<Response>;
 
 const KEY = Symbol.for("portico.runtime");
-const holder = globalThis as { [KEY]?: SharedRuntime };
+const holder = globalThis as { [KEY]?: WebHandler };
 
-export function shareRuntime(runtime: SharedRuntime): void {
-  holder[KEY] = runtime;
+export function shareRuntime(handler: WebHandler): void {
+  holder[KEY] = handler;
 }
 
-export function hasSharedRuntime(): boolean {
-  return holder[KEY] !== undefined;
-}
-
-export function sharedRuntime(): SharedRuntime {
-  const runtime = holder[KEY];
-  if (!runtime) throw new Error("Portico's services have not started.");
-  return runtime;
+/** There is none behind `portico serve`, which passes on only what is not one of its routes. */
+export async function handleShared(request: Request): Promise<Response> {
+  return holder[KEY]?.(request) ?? new Response(null, { status: 404 });
 }
