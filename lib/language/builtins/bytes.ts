@@ -1,6 +1,7 @@
 import {
   BYTES,
   Bytes,
+  HEAD,
   List,
   Tuple,
   after,
@@ -12,6 +13,7 @@ import {
   defineMethods,
   defineStatics,
   isIterable,
+  offsetOf,
   tick,
   toArray,
   typeError,
@@ -33,7 +35,7 @@ import { bytesOf, decode, encode } from "./text/codecs";
 import { LETTER_METHODS } from "./text/letters";
 import { PADDING_METHODS } from "./text/padding";
 import { joined } from "./text/pieces";
-import { HEAD, SUBSTRING_METHODS, lastOffsetOf, offsetOf } from "./text/searching";
+import { SUBSTRING_METHODS, lastOffsetOf } from "./text/searching";
 import { SPLIT_LINES, SPLITTING_METHODS, splitLines } from "./text/splitting";
 
 /**

@@ -39,7 +39,7 @@ const EXACT_PLACES = 1074;
 /** As `%.{places}f`. */
 export function fixedNotation(value: number, places: number): string {
   // A tie needs the binary fraction to end right after the last place that is kept.
-  if (value < 1e21 && places <= 100 && (value * 2 ** (places + 1)) % 2 !== 1) {
+  if (value < 1e21 && places < 30 && (value * (2 << places)) % 2 !== 1) {
     return value.toFixed(places);
   }
   const exact = Math.min(places, EXACT_PLACES);

@@ -29,7 +29,9 @@ export function joined(parts: readonly string[], separator = ""): string {
   let size = separator.length * Math.max(parts.length - 1, 0);
   for (const part of parts) size += part.length;
   chargeText(size);
-  return parts.join(separator);
+  // V8's join has a fixed cost that a few parts do not repay.
+  const isFew = parts.length <= 8 && separator === "" && size < LONG_TEXT;
+  return isFew ? parts.reduce((text, part) => text + part, "") : parts.join(separator);
 }
 
 /** `text.replace(pattern, …)` for a global pattern, paying for each replacement as it is made. */

@@ -1,10 +1,12 @@
 /** The methods of str that look for a substring. */
 import {
+  HEAD,
   Tuple,
   builtin,
   charge,
   chargeText,
   isPython,
+  offsetOf,
   sliceText,
   textLength,
   tick,
@@ -33,19 +35,7 @@ function expectNeedle(value: Value, caller: string): string {
   throw wrongType(value, caller, "string", `must be str, not ${typeName(value)}`);
 }
 
-/** V8 may compare a whole needle at each place, with no way to stop it, so it gets only this much. */
-export const HEAD = 64;
-
-export function offsetOf(text: string, needle: string, from = 0): number {
-  if (needle.length <= HEAD) return text.indexOf(needle, from);
-  const head = needle.slice(0, HEAD);
-  for (let at = from; (at = text.indexOf(head, at)) >= 0; at++) {
-    tick(needle.length >> 4);
-    if (text.startsWith(needle, at)) return at;
-  }
-  return -1;
-}
-
+/** As `offsetOf`, from the end. */
 export function lastOffsetOf(text: string, needle: string, from = text.length): number {
   if (needle.length <= HEAD) return text.lastIndexOf(needle, from);
   const head = needle.slice(0, HEAD);

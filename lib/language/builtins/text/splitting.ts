@@ -8,6 +8,7 @@ import {
   chargeText,
   isIterable,
   isPython,
+  offsetOf,
   tick,
   toArray,
   typeError,
@@ -17,7 +18,7 @@ import {
 import type { Builtin, Outcome, Value } from "../../runtime";
 import { flag, isGiven, optionalInt, wrongType, type Optional } from "../arguments";
 import { piece } from "./pieces";
-import { lastOffsetOf, offsetOf } from "./searching";
+import { lastOffsetOf } from "./searching";
 
 const RARE_SPACE = /[\x85\p{Z}]/u;
 
