@@ -21,6 +21,7 @@ export interface TlsFiles {
 /** An HTTP server that can stop without failing a request. */
 export class Listener {
   private readonly server: http.Server;
+  private readonly sockets = new Set<net.Socket>();
   private closing = false;
 
   constructor(
@@ -34,6 +35,9 @@ export class Listener {
       connectionsCheckingInterval: 5_000,
     };
     this.server = tls ? https.createServer({ ...options, ...tls }) : http.createServer(options);
+    this.server.on("connection", (socket: net.Socket) => {
+      this.sockets.add(socket.once("close", () => this.sockets.delete(socket)));
+    });
     this.server.on("request", (incoming, outgoing) => {
       this.prepareAnswer(outgoing);
       handle(incoming, outgoing);
@@ -63,11 +67,17 @@ export class Listener {
     this.closing = true;
     // The HTTP server's own close() would cut idle connections at once.
     const closed = new Promise((resolve) => net.Server.prototype.close.call(this.server, resolve));
-    const idle = setInterval(() => this.server.closeIdleConnections(), IDLE_GRACE_MS);
+    const idle = setInterval(() => this.closeIdle(), IDLE_GRACE_MS);
     const deadline = setTimeout(() => this.server.closeAllConnections(), DRAIN_DEADLINE_MS);
     await closed;
     clearInterval(idle);
     clearTimeout(deadline);
     this.server.close();
+  }
+
+  /** Node does not count as idle a connection that has sent nothing yet, as a browser's spare one. */
+  private closeIdle(): void {
+    this.server.closeIdleConnections();
+    for (const socket of this.sockets) if (socket.bytesRead === 0) socket.destroy();
   }
 }
