@@ -36,6 +36,9 @@ test("the form snippet of a public endpoint works on a page of another origin", 
     return {"json": platform.kv.get("last")}
 `;
     await page.goto(`${(await addScript(portico, "guestbook", source)).page}/endpoint`);
+    await page.getByRole("radio", { name: "Signed webhook" }).check();
+    await expect(page.getByLabel("POST")).toBeChecked();
+    await page.getByRole("radio", { name: "Signed in" }).check();
     await page.getByLabel("POST").check();
     await page.getByRole("radio", { name: "Public" }).check();
     await page.getByRole("switch", { name: "Open reads" }).click();

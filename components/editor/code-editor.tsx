@@ -174,7 +174,7 @@ function Editor({ monaco, ...props }: CodeEditorProps & { monaco: Monaco }): Rea
     return () => tint.clear();
   }, [monaco, instance, faultLine]);
 
-  return <div ref={container} className="absolute inset-0" />;
+  return <div ref={container} className="absolute inset-0 [&_.monaco-editor]:font-sans!" />;
 }
 
 /** Monaco drops a byte order mark and makes line ends alike, which is no edit. */

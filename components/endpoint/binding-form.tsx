@@ -43,6 +43,13 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
     success: binding ? "Binding saved" : "The endpoint is published",
     onSuccess: onSaved,
   });
+
+  /** Webhooks are posted. Methods that someone has chosen are left alone. */
+  function suggestMethods(): void {
+    if (binding || form.getFieldState("methods").isDirty) return;
+    form.setValue("methods", [form.getValues("auth_mode") === "signature" ? "POST" : "GET"]);
+  }
+
   const actions = (
     <>
       {binding && <CancelButton />}
@@ -77,7 +84,12 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
         label="Methods"
         options={binding?.methods.includes("HEAD") ? [...METHODS, "HEAD"] : METHODS}
       />
-      <RadioField name="auth_mode" label="Who may call" options={AUTH_MODES} />
+      <RadioField
+        name="auth_mode"
+        label="Who may call"
+        options={AUTH_MODES}
+        rules={{ onChange: suggestMethods }}
+      />
       {authMode === "signed_in" && (
         <TagsField
           optional
@@ -157,7 +169,7 @@ function between(
 
 function LimitFields({ perCaller }: { perCaller: boolean }): ReactNode {
   return (
-    <div className="grid grid-cols-2 gap-4 border-t pt-4 sm:grid-cols-3">
+    <div className="grid grid-cols-2 gap-4 border-t pt-4 sm:grid-cols-3 md:grid-cols-5">
       <NumberField required name="timeout_seconds" label="Timeout (seconds)" />
       <NumberField
         required

@@ -160,20 +160,24 @@ function headersOf(entry: Entry): string[] {
   ];
 }
 
+/** Shows what is between backticks as code. */
+function withCode(text: string): ReactNode {
+  return text
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 === 1 ? <Code key={index}>{part}</Code> : part));
+}
+
 function EntryDetails({ entry }: { entry: Entry }): ReactNode {
   const { method, baseUrl, path, parameters, responses } = entry;
   const names = parameters.map((parameter) => `${parameter.name} (${parameter.in})`).join(", ");
   const answers = Object.entries(responses).map(
-    ([status, { description }]) => [status === "default" ? "Other" : status, description] as const,
+    ([status, { description }]) =>
+      [status === "default" ? "Other" : status, withCode(description)] as const,
   );
   return (
     <div className="grid gap-x-8 gap-y-4 border-t bg-canvas/60 p-4 lg:grid-cols-2">
       <div className="flex min-w-0 flex-col gap-4">
-        <p className="wrap-anywhere whitespace-pre-wrap">
-          {entry.description
-            .split(/`([^`\n]+)`/)
-            .map((part, index) => (index % 2 === 1 ? <Code key={index}>{part}</Code> : part))}
-        </p>
+        <p className="wrap-anywhere whitespace-pre-wrap">{withCode(entry.description)}</p>
         <Facts
           facts={{
             Callers: authModeLabel(entry["x-auth-mode"]),
