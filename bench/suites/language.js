@@ -25,7 +25,8 @@ const CALLS = {
   starlark: { ...COMMON, classes: "records(20000)" },
   python: { ...COMMON, classes: "classes(20000)" },
 };
-const REPEATS = 5;
+/** Enough that the median is of a warm process, as an executor child is. */
+const REPEATS = 15;
 const SLICE_MS = 5;
 
 /** The language as the product ships it: bundled, not loaded module by module through tsx. */

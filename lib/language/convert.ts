@@ -15,7 +15,8 @@ import {
   Tuple,
 } from "./runtime";
 import { charge, normalizeInt, tick, typeError, typeName, valueError } from "./runtime";
-import type { Mutable, Value } from "./runtime";
+import { callSpecial, finish, getOwn, str } from "./runtime";
+import type { Mutable, Obj, Type, Value } from "./runtime";
 
 /** A JSON body at the limit still has to fit inside `req` or a response. */
 const MAX_DEPTH = MAX_NESTING + 8;
@@ -113,6 +114,22 @@ function itemsOf(value: Value): readonly Value[] | undefined {
   return Array.from({ length: value.length }, (_, i) => value.at(i));
 }
 
+function comesFrom(type: Type | undefined, module: string): boolean {
+  return type !== undefined && (type.module === module || comesFrom(type.base, module));
+}
+
+/** Python's dates, times, UUIDs and dataclasses leave as what people would convert them to. */
+function standInFor(value: Obj): Value | undefined {
+  if (comesFrom(value.type, "datetime")) return finish(callSpecial(value, "isoformat"));
+  if (comesFrom(value.type, "uuid")) return finish(str(value));
+  const fields = value.type.lookup("__dataclass_fields__");
+  if (!(fields instanceof Dict)) return undefined;
+  const stored = fields
+    .keys()
+    .map((name) => [name, typeof name === "string" ? getOwn(value, name) : undefined]);
+  return Dict.from(stored.filter((entry): entry is [Value, Value] => entry[1] !== undefined));
+}
+
 function exportValue(value: Value, depth: number): Data {
   if (typeof value !== "object" || value === null) return value;
   if (value instanceof Float) {
@@ -127,6 +144,8 @@ function exportValue(value: Value, depth: number): Data {
     return exportDict(value, depth + 1);
   }
   if (value instanceof Struct) return exportDict(Dict.from(value.fields), depth + 1);
+  const standIn = value.type.scripted ? standInFor(value) : undefined;
+  if (standIn !== undefined) return exportValue(standIn, depth + 1);
   const items = itemsOf(value);
   if (!items) throw typeError(`a value of type ${typeName(value)} cannot leave the script`);
   charge(32 + 8 * items.length);

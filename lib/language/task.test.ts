@@ -112,6 +112,21 @@ describe("data", () => {
     expect(toData(fromData(data))).toEqual(data);
   });
 
+  test("has Python's dates and UUIDs as text, and its dataclasses as dicts", () => {
+    const source = [
+      "import dataclasses, datetime, uuid",
+      "@dataclasses.dataclass",
+      "class Order:",
+      "    id: uuid.UUID",
+      "    day: datetime.date",
+      "send(Order(uuid.UUID(int=1), datetime.date(2026, 1, 2)))",
+    ].join("\n");
+    let sent;
+    const send = builtin("send(x)", "", (value) => ((sent = toData(value)), null));
+    runScript(source, { dialect: "python", predeclared: { send } });
+    expect(sent).toEqual({ id: "00000000-0000-0000-0000-000000000001", day: "2026-01-02" });
+  });
+
   test("can be frozen all the way down", () => {
     const req = fromData({ json: { tags: [] } }, { frozen: true });
     expect(

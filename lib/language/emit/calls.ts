@@ -2,6 +2,7 @@ import { Builtin, MAX_DIRECT, Type, type Value } from "../runtime";
 import type { Argument, Attribute, Call, Expr } from "../syntax/ast";
 import { MethodSite } from "./caches";
 import { MAX_INLINE_ITEMS, emitExpression, emitPush } from "./expressions";
+import { filledTemplate, templateOf } from "./templates";
 import type { Atom } from "./unit";
 import { cellOf, placeOf, variableOf } from "./variables";
 import type { Writer } from "./writer";
@@ -83,7 +84,9 @@ function emitMethodCall(w: Writer, { args, at }: Call, callee: Attribute): strin
   const [plain, bound] = [values, [receiver, ...values]].map((all) =>
     invocation(method, all, keywords),
   );
-  return w.perform(at, `${receiver}===void 0?(${plain}):(${bound})`);
+  const general = `${receiver}===void 0?(${plain}):(${bound})`;
+  const template = callee.name === "format" && !keywords ? templateOf(callee.target) : undefined;
+  return w.perform(at, template ? filledTemplate(w, template, "{}", values, general) : general);
 }
 
 /** For `super()` in a method, the class and the instance that it stands for. */

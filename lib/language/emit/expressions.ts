@@ -1,11 +1,12 @@
 /** Each expression leaves its value in an atom, which takes at most one more temporary. */
 import { SMALL_TABLE, Tuple } from "../runtime";
-import type { Binary, DictDisplay, Expr, FString, Field } from "../syntax/ast";
+import type { Binary, DictDisplay, Expr, FString, Field, Link } from "../syntax/ast";
 import { emitGetAttribute, emitGetItem } from "./access";
 import { emitCall } from "./calls";
 import { emitFunction } from "./functions";
 import { emitComprehension } from "./loops";
 import { emitChoice, emitComparator, emitLogical, emitOperator, emitTruth } from "./operations";
+import { filledTemplate, templateOf } from "./templates";
 import type { Atom } from "./unit";
 import { emitBind, emitRead } from "./variables";
 import type { Writer } from "./writer";
@@ -96,7 +97,20 @@ function emitComputed(w: Writer, node: Expr): string {
   }
 }
 
+function emitPercent(w: Writer, first: Expr, { at, operand }: Link<unknown>): "r" | undefined {
+  const template = templateOf(first);
+  const items = operand.kind === "tuple" ? operand.items : [operand];
+  if (!template || items.length > MAX_INLINE_ITEMS || items.some(({ kind }) => kind === "starred"))
+    return undefined;
+  const values = items.map((item) => emitExpression(w, item));
+  const right = operand.kind === "tuple" ? `tupleOf([${values.join()}])` : values[0];
+  const general = `binary("%",${w.unit.literal(template)},${right})`;
+  return w.perform(at, filledTemplate(w, template, "%", values, general));
+}
+
 function emitBinary(w: Writer, { first, rest }: Binary): Atom {
+  const percent = rest.length === 1 && rest[0]!.operator === "%" && emitPercent(w, first, rest[0]!);
+  if (percent) return percent;
   const { top } = w;
   let left = emitExpression(w, first);
   for (const { operator, at, operand } of rest) {
