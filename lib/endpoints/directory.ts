@@ -19,9 +19,10 @@ export class Directory {
   private readonly endpoints: ConfigCache<Endpoint | null>;
   /** By script, and apart from the caches: saving a binding does not refill its buckets. */
   private readonly limits = new Map<string, Limits>();
+  private readonly lastLoaded = new Map<string, Binding>();
 
   constructor(bindings: BindingStore, revisions: Revisions) {
-    this.names = revisions.cache(["endpoints"], async () => new Set(await bindings.names()), 1);
+    this.names = revisions.cache(["endpoints"], () => this.loadNames(bindings), 1);
     this.endpoints = revisions.cache(["endpoints"], async (name) => {
       const binding = await bindings.named(name);
       return binding && this.prepare(binding);
@@ -33,7 +34,19 @@ export class Directory {
     return (await this.names.get("all")).has(name) ? this.endpoints.get(name) : null;
   }
 
+  /** The binding as this replica last read it. It may be stale, so it must admit nobody. */
+  lastKnown(name: string): Binding | undefined {
+    return this.lastLoaded.get(name);
+  }
+
+  private async loadNames(bindings: BindingStore): Promise<Set<string>> {
+    const names = new Set(await bindings.names());
+    for (const name of this.lastLoaded.keys()) if (!names.has(name)) this.lastLoaded.delete(name);
+    return names;
+  }
+
   private prepare(binding: Binding): Endpoint {
+    this.lastLoaded.set(binding.endpoint, binding);
     const limits = this.limits.get(binding.scriptId) ?? new Limits();
     this.limits.set(binding.scriptId, limits);
     const methods = binding.methods.flatMap((name) => (name === "GET" ? [name, "HEAD"] : name));

@@ -62,7 +62,9 @@ export class FrontDoor {
           : this.apologize(error, requestId);
     }
     addStandardHeaders(response, requestId);
-    if (visit) cors.addCorsHeaders(response, visit.endpoint.binding, request.headers.origin);
+    // With the database out of reach there is no visit, and a page must still be able to read its 503.
+    const binding = visit?.endpoint.binding ?? directory.lastKnown(name);
+    if (binding) cors.addCorsHeaders(response, binding, request.headers.origin);
     return response;
   }
 
