@@ -284,7 +284,7 @@ describe("beside healthy requests", async () => {
     ["an endless loop", 504, /time/i, ["while True:", "    pass"]],
     ["a huge string", 503, /memory/i, ['x = "x" * 10000000000']],
     ["a doubling list", 503, /memory/i, ["x = [1]", "while True:", "    x = x + x"]],
-    ["a huge shift", 500, /shift count too large/, ["x = 1 << 10000000000"]],
+    ["a huge shift", 503, /memory/i, ["x = 1 << 10000000000"]],
     ["a huge shift in Python", 503, /memory/i, ["x = 1 << 10000000000"]],
     ["runaway recursion", 500, /recursion|depth/i, ["return handle(req)"]],
     ["a cyclic value", 500, /cycl|itself|nest/i, ["x = []", "x.append(x)", 'return {"json": x}']],

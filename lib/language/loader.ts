@@ -79,6 +79,8 @@ function standardProgram(module: NativeModule, text: string): Program {
 }
 
 export class Loader {
+  /** By name, each library and host module that the task has imported. */
+  readonly imported = new Map<string, Module>();
   private modules: Map<Program, ScriptModule> | undefined;
   private packages: Map<Program, Package> | undefined;
 
@@ -163,7 +165,11 @@ export class Loader {
     const standard = this.findStandard(importer, name);
     if (standard !== undefined || importer.source.standard) return standard;
     const given = this.predeclared(name);
-    return this.open(name, given instanceof Module ? given : this.options.load?.(name, importer));
+    const found = given instanceof Module ? given : this.options.load?.(name, importer);
+    return after(this.open(name, found), (module) => {
+      if (module) this.imported.set(name, module);
+      return module;
+    });
   }
 
   private findStandard(importer: Program, name: string): Outcome<Module | undefined> {

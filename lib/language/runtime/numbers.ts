@@ -217,6 +217,7 @@ function checkShift(count: Int): void {
 
 export function shiftLeft(a: Int, count: Int): Int {
   checkShift(count);
+  if (a !== 0 && count > MAX_INT_BITS) chargeInt(Number(count));
   if (count > machine.dialect.maxShift) throw valueError(`shift count too large: ${count}`);
   if (a === 0) return 0;
   if (typeof a === "number" && count < 53) return multiplyInts(a, 2 ** Number(count));
