@@ -76,3 +76,9 @@ test("help describes a script's functions and the host's modules", () => {
 test("an unknown topic gets a suggestion", () => {
   expect(runScript('help("json.encod")').error?.message).toContain("did you mean json.encode?");
 });
+
+test("help lists a library's public names", () => {
+  const libraries = { pyshop: '"Sells."\n_cost = 1\ndef buy(sku):\n    "Buys."' };
+  const { output } = runScript("import pyshop\nhelp(pyshop)", { dialect: "python", libraries });
+  expect(output).toBe("pyshop\n    Sells.\n\n  buy(sku)\n      Buys.\n");
+});

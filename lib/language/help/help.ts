@@ -103,6 +103,23 @@ function* classPage(type: Type): Steps<string> {
   return text;
 }
 
+function* modulePage(module: Module): Steps<string> {
+  let text = `${describe({ signature: module.name, doc: module.doc })}\n`;
+  for (const name of module.names().sort()) {
+    const member = module.get(name);
+    if (name.startsWith("_")) continue;
+    if (member instanceof ScriptFunction) text += yield* functionPage(member, "  ");
+    else
+      text += describe(
+        member instanceof Builtin
+          ? { signature: member.header, doc: member.doc }
+          : { signature: name, doc: "" },
+        "  ",
+      );
+  }
+  return text;
+}
+
 function* valuePage(entries: readonly ReferenceEntry[], value: Value): Steps<string> {
   const dialect = machine.dialect.name;
   if (typeof value === "string") return topicPage(entries, value);
@@ -114,10 +131,7 @@ function* valuePage(entries: readonly ReferenceEntry[], value: Value): Steps<str
       value instanceof NativeModule ? moduleEntries(value, dialect) : entries,
       value.name,
     );
-    return (
-      known ??
-      describe({ signature: value.name, doc: `${value.doc}\n${value.names().join(", ")}`.trim() })
-    );
+    return known ?? (yield* modulePage(value));
   }
   const type = value instanceof Type ? value : typeOf(value);
   if (!type.scripted) return page(typeEntries(type, type.name, dialect), type.name)!;

@@ -18,7 +18,7 @@ import {
 } from "../../runtime";
 import type { Builtin, Value } from "../../runtime";
 import { expectText, optionalInt, position, wrongType, type Optional } from "../arguments";
-import { piece } from "./pieces";
+import { made, piece } from "./pieces";
 
 /** `text[start:end]`, or `undefined` for the bounds within which Python finds not even "". */
 function within(text: string, start: Optional, end: Optional, caller: string): string | undefined {
@@ -101,9 +101,23 @@ function affixTest(
   return builtin(`${name}(affix, start=None, end=None, /)`, doc, test);
 }
 
+/** Below this length a result cannot be large, so its size need not be worked out first. */
+const SHORT = 256;
+
+function replaceShort(text: string, needle: string, insert: string): string {
+  let result = "";
+  let done = 0;
+  for (let at; (at = text.indexOf(needle, done)) >= 0; done = at + needle.length) {
+    result += text.slice(done, at) + insert;
+  }
+  return made(result + text.slice(done));
+}
+
 function replace(text: string, old: Value, replacement: Value, count: Optional): string {
   const needle = expectText(old, "replace");
   const insert = expectText(replacement, "replace");
+  const isShort = text.length < SHORT && insert.length < SHORT;
+  if (isShort && count === undefined && needle !== "") return replaceShort(text, needle, insert);
   const found = occurrences(text, needle);
   const limit = optionalInt(count, "replace", -1);
   const times = limit < 0 ? found : Math.min(limit, found);
