@@ -79,6 +79,6 @@ test("an unknown topic gets a suggestion", () => {
 
 test("help lists a library's public names", () => {
   const libraries = { pyshop: '"Sells."\n_cost = 1\ndef buy(sku):\n    "Buys."' };
-  const { output } = runScript("import pyshop\nhelp(pyshop)", { dialect: "python", libraries });
+  const { output } = runScript("import pyshop\nhelp('pyshop')", { dialect: "python", libraries });
   expect(output).toBe("pyshop\n    Sells.\n\n  buy(sku)\n      Buys.\n");
 });

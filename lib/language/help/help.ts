@@ -1,4 +1,5 @@
 import { write } from "../builtins/output";
+import type { Loader } from "../loader";
 import {
   BoundMethod,
   Builtin,
@@ -103,6 +104,13 @@ function* classPage(type: Type): Steps<string> {
   return text;
 }
 
+/** A library that the task has imported, or a module that its host supplies. */
+function moduleOfTask(name: string): Module | undefined {
+  const loader = machine.meter.modules as Loader | undefined;
+  const found = loader?.imported.get(name) ?? loader?.predeclared(name);
+  return found instanceof Module ? found : undefined;
+}
+
 function* modulePage(module: Module): Steps<string> {
   let text = `${describe({ signature: module.name, doc: module.doc })}\n`;
   for (const name of module.names().sort()) {
@@ -122,7 +130,10 @@ function* modulePage(module: Module): Steps<string> {
 
 function* valuePage(entries: readonly ReferenceEntry[], value: Value): Steps<string> {
   const dialect = machine.dialect.name;
-  if (typeof value === "string") return topicPage(entries, value);
+  if (typeof value === "string") {
+    const module = moduleOfTask(value);
+    return module ? yield* valuePage(entries, module) : topicPage(entries, value);
+  }
   if (value instanceof BoundMethod) return yield* valuePage(entries, value.method);
   if (value instanceof ScriptFunction) return yield* functionPage(value);
   if (value instanceof Builtin) return describe({ signature: value.header, doc: value.doc });
