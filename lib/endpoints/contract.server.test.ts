@@ -1,3 +1,5 @@
+import { get, type IncomingMessage } from "node:http";
+import { json as readJson } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import * as botcheckRoute from "@/app/botcheck/[[...path]]/route";
@@ -118,6 +120,8 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
       const marked = await seen(post("\uFEFF[1]", json));
       expect(marked).toMatchObject({ json: [1], body: [0xef, 0xbb, 0xbf, 91, 49, 93] });
       expect((await seen(post("", json))).json).toBeNull();
+      const twice = { "content-type": "application/json,application/json" };
+      expect((await seen(post("[2]", twice))).json).toEqual([2]);
     });
 
     test("refuses a body that is not what it says it is", async () => {
@@ -321,4 +325,37 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
     expect(await seen(send(form.path, { method: "POST", headers }))).toBeNull();
     expect((await send(form.path, { method: "POST", headers })).status).toBe(403);
   });
+});
+
+// Through node:http, because fetch joins a repeated header before it is sent.
+test("a repeated header's values all arrive, joined with a comma", async () => {
+  const headers = { "x-api-key": portico.adminKey, "x-tag": ["a", "b"], "user-agent": ["c", "d"] };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    get(`${portico.url}${echo.path}/7/items/2`, { headers }, resolve).on("error", reject);
+  });
+  expect(await readJson(response)).toMatchObject({
+    headers: { "x-tag": "a,b", "user-agent": "c,d" },
+  });
+});
+
+test("a body of exactly 10 MiB is sent, and one byte more is not", async () => {
+  const sized = await publish(
+    portico,
+    handler('return {"headers": {"X-Note": "n" * 8000}, "body": "x" * int(req["query"]["n"])}'),
+  );
+  const limit = 10 * 2 ** 20;
+  expect((await (await sized.call(`?n=${limit}`)).arrayBuffer()).byteLength).toBe(limit);
+  expect((await sized.call(`?n=${limit + 1}`)).status).toBe(500);
+  expect((await sized.failures())[0].error).toContain("10 MiB");
+});
+
+test("JSON may be nested 200 deep, and no deeper", async () => {
+  const same = await publish(portico, handler('return {"json": req["json"]}'), {
+    methods: ["POST"],
+  });
+  const nested = (depth: number) => "[".repeat(depth) + "]".repeat(depth);
+  const post = (body: string) =>
+    same.call("", { method: "POST", body, headers: { "content-type": "application/json" } });
+  expect(await (await post(nested(200))).text()).toBe(nested(200));
+  expect((await post(nested(201))).status).toBe(400);
 });

@@ -131,6 +131,23 @@ describe("binding", () => {
   });
 });
 
+test("a secret's description can be sent back, and its value is kept", async () => {
+  const route = "/admin/secrets/sent-back";
+  await portico.ok("PUT", route, { value: "It's a Secret to Everybody" });
+  const described = await portico.ok("GET", route);
+  await portico.ok("PUT", route, { ...described, allow_connections: ["webhook"] });
+  const hook = await publish(portico, HELLO, {
+    auth_mode: "signature",
+    methods: ["POST"],
+    signature: { scheme: "github", secret_name: "sent-back" },
+  });
+  const digest = "757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
+  const headers = { "x-hub-signature-256": `sha256=${digest}` };
+  expect(await statusOf(hook.call("", { method: "POST", headers, body: "Hello, World!" }))).toBe(
+    200,
+  );
+});
+
 describe("signed_in", () => {
   test("a browser session reads freely, and writes with its CSRF token", async () => {
     const origin = "https://shop.example";

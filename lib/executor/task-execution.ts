@@ -20,6 +20,8 @@ import { type Fault, MAX_VALUE_BYTES, MIB } from "./job";
 /** Short enough that a request beside a busy script hardly notices it. */
 const SLICE_MS = 3;
 const MAX_CALL_BYTES = 32 * MIB;
+/** For the status and headers around a response's body, which may itself be as large as the limit. */
+const ENVELOPE_BYTES = 64 * 1024;
 const MAX_MESSAGE_CHARACTERS = 8_000;
 const MAX_TRACEBACK_CHARACTERS = 32_000;
 const MAX_FRAMES = 100;
@@ -57,7 +59,8 @@ export function askHost(
 /** A value as a job's result. Call it inside the task, whose limits then bound the conversion. */
 export function toResult(value: Value): Data {
   const data = toData(value);
-  if (sizeOf(data, MAX_VALUE_BYTES) <= MAX_VALUE_BYTES) return data;
+  const room = MAX_VALUE_BYTES + ENVELOPE_BYTES;
+  if (sizeOf(data, room) <= room) return data;
   throw halt(`The result is past the limit of ${MAX_VALUE_BYTES / MIB} MiB.`);
 }
 
@@ -73,14 +76,12 @@ function faultOf(
   return {
     message: cut(named, MAX_MESSAGE_CHARACTERS),
     deliberate: kind === "fail",
-    frames: frames
-      .slice(-MAX_FRAMES)
-      .map(({ filename, name, line, column }) => ({
-        file: filename,
-        function: name,
-        line,
-        column,
-      })),
+    frames: frames.slice(-MAX_FRAMES).map(({ filename, name, line, column }) => ({
+      file: filename,
+      function: name,
+      line,
+      column,
+    })),
     traceback: cut(traceback, MAX_TRACEBACK_CHARACTERS),
   };
 }

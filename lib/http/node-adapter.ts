@@ -12,6 +12,18 @@ function hasBody({ headers }: IncomingMessage): boolean {
   return headers["content-length"] !== undefined || headers["transfer-encoding"] !== undefined;
 }
 
+/** Joins the values of a repeated header. Node would drop some, such as a second `User-Agent`. */
+function headersOf(incoming: IncomingMessage): IncomingHttpHeaders {
+  const { headers, rawHeaders } = incoming;
+  if (rawHeaders.length === 2 * Object.keys(headers).length) return headers;
+  return Object.fromEntries(
+    Object.entries(incoming.headersDistinct).map(([name, values]) => [
+      name,
+      values?.join(name === "cookie" ? "; " : ","),
+    ]),
+  );
+}
+
 export class NodeRequest implements HttpRequest {
   readonly method: string;
   readonly path: string;
@@ -28,7 +40,7 @@ export class NodeRequest implements HttpRequest {
     this.method = incoming.method ?? "GET";
     this.path = mark < 0 ? url : url.slice(0, mark);
     this.query = mark < 0 ? "" : url.slice(mark + 1);
-    this.headers = incoming.headers;
+    this.headers = headersOf(incoming);
   }
 
   get remoteAddress(): string | undefined {

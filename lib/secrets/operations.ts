@@ -5,6 +5,7 @@ import { secretInput, secretName, secretView } from "./schemas";
 import type { SecretStore } from "./secret-store";
 
 const byName = z.strictObject({ name: secretName });
+const ignored = z.unknown().optional().describe("Ignored, so that what GET gave can be sent back");
 
 export function secretOperations(secrets: SecretStore) {
   return {
@@ -26,7 +27,7 @@ export function secretOperations(secrets: SecretStore) {
     "PUT /admin/secrets/{name}": operation({
       summary: "Store a secret, or change what may use it",
       permission: "admin",
-      input: secretInput,
+      input: secretInput.extend({ used_by: ignored, updated_by: ignored, updated_at: ignored }),
       output: secretView,
       run: (input, actor) => secrets.put(input, actor.email),
     }),

@@ -58,7 +58,8 @@ export async function parseBody(
   limit: number,
 ): Promise<Content> {
   const bytes = encoding && sent.length > 0 ? await decode(sent, encoding, limit) : sent;
-  const mediaType = type.split(";", 1)[0]?.trim().toLowerCase() ?? "";
+  // A client that sends the header twice has its values joined with a comma.
+  const mediaType = type.split(/[;,]/, 1)[0]?.trim().toLowerCase() ?? "";
   if (mediaType === "application/x-www-form-urlencoded") {
     const fields = [...new URLSearchParams(bytes.toString())];
     return { bytes, json: null, form: { fields, files: [] } };
