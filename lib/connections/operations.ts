@@ -4,7 +4,7 @@ import { operation, type OperationTable } from "@/lib/operations/operation";
 import { deleted, pageOf, paging, toPage } from "@/lib/operations/schemas";
 import type { ConnectionStore } from "./connection-store";
 import type { Connections } from "./connections";
-import { connectionInput, connectionName, connectionView, testOutcome } from "./schemas";
+import { connectionName, connectionUpdate, connectionView, testOutcome } from "./schemas";
 
 const byName = z.strictObject({ name: connectionName });
 
@@ -50,9 +50,9 @@ export function connectionOperations(
     "PUT /admin/connections/{name}": operation({
       summary: "Create or replace a connection",
       permission: "admin",
-      input: connectionInput,
+      input: connectionUpdate,
       output: connectionView,
-      async run(settings) {
+      async run({ updated_at: _at, problems: _problems, ...settings }) {
         await store.put(settings);
         return connections.describe(settings.name);
       },

@@ -118,6 +118,16 @@ const status = {
   problems: z.array(z.string()).describe("Why it cannot be used as it is set up."),
 };
 
+const sentBack = z.object(status).partial().shape;
+
+/** The settings, or a whole connection as it was read, whose status is ignored. */
+export const connectionUpdate = z.discriminatedUnion("kind", [
+  postgres.extend(sentBack),
+  mysql.extend(sentBack),
+  http.extend(sentBack),
+  smtp.extend(sentBack),
+]);
+
 export const connectionView = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("local"),

@@ -39,6 +39,13 @@ function testTls(settings: () => object) {
   });
 }
 
+test("a connection that was read can be changed and sent back", async () => {
+  const path = "/admin/connections/edited";
+  const read = await portico.ok("PUT", path, { kind: "http", base_url: "http://127.0.0.1/v1" });
+  const changed = await portico.ok("PUT", path, { ...read, pool_size: 3 });
+  expect(changed).toEqual({ ...read, pool_size: 3, updated_at: expect.any(String) });
+});
+
 function sqlOn(connection: string) {
   const query = (sql: string, params: object | null = null, context = {}) =>
     call("sql_query", { sql, params, connection }, context);

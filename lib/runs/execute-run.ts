@@ -78,6 +78,8 @@ export async function executeRun(
       fireTime: run.fireTime?.toISOString().replace(".000Z", "Z"),
     },
     outputs: runOutputs(outputs, run, beforeWrite),
+    // A run is long, and a persona changed on another replica holds from its very next call.
+    beforeCall: () => revisions.fresh(),
     beforeWrite,
   });
   return toEnding(outcome, run);

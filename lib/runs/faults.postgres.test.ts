@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { freshEnvironment, startPortico, TestClock, TestPortico } from "@/lib/testing/portico";
 import { PorticoProcess } from "@/lib/testing/portico-process";
+import { queryOnce } from "@/lib/testing/postgres-server";
 import { addRunnable, FOREVER } from "@/lib/testing/runs";
 
 const env = { PORTICO_TOOL_RATE_LIMIT: "100000000" };
@@ -38,6 +39,29 @@ test("a standby replica runs nothing, and can cancel what another is running", a
   await job.reaches("running");
   await standby.ok("POST", `/portal/runs/${run_id}/cancel`);
   await job.reaches("cancelled");
+});
+
+test("a persona changed on another replica holds from a run's very next call", async () => {
+  const shared = { ...(await freshEnvironment()), ...env } as Record<string, string>;
+  const standby = await startPortico({ env: shared, flags: { standby: true } });
+  const local = (sql: string) => queryOnce(shared.PORTICO_LOCAL_DATABASE_URL!, sql);
+  await local("CREATE TABLE gate (open boolean)");
+  const job = await addRunnable(standby, [
+    'while not platform.query("SELECT 1 FROM gate")["rows"]:',
+    "    pass",
+    'platform.kv.get("key")',
+  ]);
+  await job.run({ wait_seconds: 0 });
+  await standby.replica({ flags: {} });
+  await job.reaches("running");
+  const persona = await standby.ok("GET", "/admin/personas/admin");
+  await standby.ok("PUT", "/admin/personas/admin", {
+    ...persona,
+    tools: { allow: ["*"], deny: ["kv_get"] },
+  });
+  await local("INSERT INTO gate VALUES (true)");
+  await job.reaches("failed");
+  expect((await job.history())[0].error).toContain("may not call the tool kv_get");
 });
 
 test("kill -9 leaves no run stuck, and repeats only the one that had written nothing", async () => {

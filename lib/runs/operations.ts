@@ -9,7 +9,7 @@ import {
   runSettings,
   runStatus,
   runSummary,
-  scheduleInput,
+  scheduleUpdate,
   type ScheduleView,
   scheduleView,
   timing,
@@ -105,7 +105,7 @@ export function scheduleOperations(schedules: Schedules) {
     "PUT /portal/scripts/{id}/schedule": operation({
       summary: "Set a script's schedule",
       permission,
-      input: scheduleInput.extend(byScript.shape),
+      input: scheduleUpdate.extend(byScript.shape),
       output: scheduleView,
       exactFields: ["args"],
       run: ({ id, ...input }, actor) => schedules.set(actor, id, input),

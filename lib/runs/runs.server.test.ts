@@ -229,6 +229,15 @@ describe("a schedule", () => {
     await tickAt("2027-11-05T12:00Z");
     const enabled = await portico.ok("POST", `${job.path}/schedule/enable`);
     expect(enabled.next_fire_at).toBe("2027-11-06T01:30:00.000Z");
+    const sentBack = await portico.ok("PUT", `${job.path}/schedule`, {
+      ...enabled,
+      timeout_seconds: 5,
+    });
+    expect(sentBack).toMatchObject({
+      args: { to: "ops" },
+      timeout_seconds: 5,
+      next_fire_at: enabled.next_fire_at,
+    });
     await portico.ok("DELETE", `${job.path}/schedule`);
     const runs = await job.history();
     expect(runs.map((run) => run.fire_time.slice(5, 16))).toEqual([

@@ -94,6 +94,9 @@ export const scheduleView = z.object({
   updated_at: timestamp,
 });
 
+/** The settings, or a whole schedule as it was read, whose other fields are ignored. */
+export const scheduleUpdate = scheduleView.partial().extend(scheduleInput.shape).strict();
+
 export type RunStatus = z.output<typeof runStatus>;
 export type RunTrigger = z.output<typeof runTrigger>;
 export type RunSummary = z.output<typeof runSummary>;

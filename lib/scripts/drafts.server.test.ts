@@ -8,11 +8,23 @@ const author = await addUser(portico, ["author"]);
 const scratch = await createScript(portico, "");
 
 function draft(source, { id = scratch.id, key = undefined, ...fields }: any = {}) {
-  return portico.ok("POST", `/portal/scripts/${id}/dry-run`, { source: dedent(source), ...fields }, { key });
+  return portico.ok(
+    "POST",
+    `/portal/scripts/${id}/dry-run`,
+    { source: dedent(source), ...fields },
+    { key },
+  );
 }
 
 async function runTests(source, { id = scratch.id, key = undefined, ...fields }: any = {}) {
-  return (await portico.ok("POST", `/portal/scripts/${id}/test`, { source: dedent(source), ...fields }, { key })).tests;
+  return (
+    await portico.ok(
+      "POST",
+      `/portal/scripts/${id}/test`,
+      { source: dedent(source), ...fields },
+      { key },
+    )
+  ).tests;
 }
 
 const setUp = await draft(
@@ -53,25 +65,37 @@ def test_handle():
 `;
 
 describe("a draft", () => {
-  it.each(["starlark", "python"])("is recorded, replayed by a test and saved, in %s", async (language) => {
-    const { id } = await createScript(portico, "", { language: language as any });
-    const drafted = await draft(LOOKUP, { id });
-    expect(drafted).toMatchObject({
-      status: "succeeded",
-      result: { json: { status: "shipped" } },
-      calls: [{ tool: "sql_query", args: { params: { id: "42" } }, result: { row_count: 1 } }],
-    });
-    const source = tested(drafted.run_id);
-    expect((await saveScript(portico, id, source)).body.tests).toMatchObject([{ passed: true }]);
+  it.each(["starlark", "python"])(
+    "is recorded, replayed by a test and saved, in %s",
+    async (language) => {
+      const { id } = await createScript(portico, "", { language: language as any });
+      const drafted = await draft(LOOKUP, { id });
+      expect(drafted).toMatchObject({
+        status: "succeeded",
+        result: { json: { status: "shipped" } },
+        calls: [{ tool: "sql_query", args: { params: { id: "42" } }, result: { row_count: 1 } }],
+      });
+      const source = tested(drafted.run_id);
+      expect((await saveScript(portico, id, source)).body.tests).toMatchObject([{ passed: true }]);
 
-    const wrong = await saveScript(portico, id, source.replace('rows["rows"][0]', '{"status": "lost"}'));
-    expect(wrong.status).toBe(400);
-    expect(wrong.body.error.details).toMatchObject([{ line: 22, message: expect.stringMatching(/lost.* != .*shipped/) }]);
-    const unrecorded = await saveScript(portico, id, source.replace("SELECT status", "SELECT *"));
-    expect(unrecorded.body.error.details).toMatchObject([
-      { line: 3, message: expect.stringMatching(/SELECT \*.*nearest recorded call.*SELECT status/s) },
-    ]);
-  });
+      const wrong = await saveScript(
+        portico,
+        id,
+        source.replace('rows["rows"][0]', '{"status": "lost"}'),
+      );
+      expect(wrong.status).toBe(400);
+      expect(wrong.body.error.details).toMatchObject([
+        { line: 22, message: expect.stringMatching(/lost.* != .*shipped/) },
+      ]);
+      const unrecorded = await saveScript(portico, id, source.replace("SELECT status", "SELECT *"));
+      expect(unrecorded.body.error.details).toMatchObject([
+        {
+          line: 3,
+          message: expect.stringMatching(/SELECT \*.*nearest recorded call.*SELECT status/s),
+        },
+      ]);
+    },
+  );
 
   it("stops at the first write, which no except can get past", async () => {
     const stopped = await draft(
@@ -85,7 +109,11 @@ describe("a draft", () => {
       `,
       { language: "python" },
     );
-    expect(stopped).toMatchObject({ status: "failed", log: "before\n", frames: [{ function: "main", line: 4 }] });
+    expect(stopped).toMatchObject({
+      status: "failed",
+      log: "before\n",
+      frames: [{ function: "main", line: 4 }],
+    });
     expect(stopped.error).toContain("allow_writes");
     expect((await draft(LOOKUP)).status).toBe("succeeded");
   });
@@ -110,10 +138,20 @@ describe("a draft", () => {
     const { key } = author;
     const refused = await portico.ok("POST", `/portal/scripts/${id}/dry-run`, {}, { key });
     expect(refused).toMatchObject({ status: "failed", result: null });
-    const { items } = await portico.ok("GET", `/admin/audit?tool_name=sql_query&principal=user:${author.email}`);
+    const { items } = await portico.ok(
+      "GET",
+      `/admin/audit?tool_name=sql_query&principal=user:${author.email}`,
+    );
     expect(items).toMatchObject([{ success: false }]);
-    for (const call of ['"sql_query", {"sql": "SELECT 1"}', '"manage_script", {"command": "create", "name": "made", "source": ""}', '"rest_api_call", {}']) {
-      expect((await draft(`def main():\n    platform.call(${call})`, { id, key, allow_writes: true })).status).toBe("failed");
+    for (const call of [
+      '"sql_query", {"sql": "SELECT 1"}',
+      '"manage_script", {"command": "create", "name": "made", "source": ""}',
+      '"rest_api_call", {}',
+    ]) {
+      expect(
+        (await draft(`def main():\n    platform.call(${call})`, { id, key, allow_writes: true }))
+          .status,
+      ).toBe("failed");
     }
     expect((await portico.ok("GET", "/portal/scripts?name=made")).items).toEqual([]);
   });
@@ -121,15 +159,24 @@ describe("a draft", () => {
   it("passes arguments exactly, and frozen", async () => {
     const args = '{"id":9007199254740993,"x":1.0,"2":[],"1":null}';
     const source = JSON.stringify("def main():\n    platform.result(run.params)");
-    const { text } = await portico.api("POST", `/portal/scripts/${scratch.id}/dry-run`, `{"source":${source},"args":${args}}`);
+    const { text } = await portico.api(
+      "POST",
+      `/portal/scripts/${scratch.id}/dry-run`,
+      `{"source":${source},"args":${args}}`,
+    );
     expect(text).toContain(`"result":${args}`);
     expect((await draft('def main():\n    run.params["a"] = 1')).error).toContain("frozen");
   });
 
   it("fills in a request that is written by hand", async () => {
-    const echo = "def handle(req):\n    return dict(req, body = str(req['body']))";
-    const request = { path: "/o?t=a&t=b", params: { id: 42 }, headers: { "X-A": "1", Cookie: "c" }, json: { a: 1 } };
-    expect((await draft(echo, { request })).result).toEqual({
+    const echo = "def handle(req):\n    return {'json': dict(req, body = str(req['body']))}";
+    const request = {
+      path: "/o?t=a&t=b",
+      params: { id: 42 },
+      headers: { "X-A": "1", Cookie: "c" },
+      json: { a: 1 },
+    };
+    expect((await draft(echo, { request })).result.json).toEqual({
       method: "POST",
       path: "/o",
       params: { id: "42" },
@@ -144,9 +191,30 @@ describe("a draft", () => {
       caller: expect.objectContaining({ auth_type: "api_key" }),
     });
     const form = await draft(echo, { request: { form: { a: "x y" }, caller: null } });
-    expect(form.result).toMatchObject({ body: "a=x+y", form_all: { a: ["x y"] }, caller: null });
-    const misspelt = await portico.api("POST", `/portal/scripts/${scratch.id}/dry-run`, { request: { parms: {} } });
+    expect(form.result.json).toMatchObject({
+      body: "a=x+y",
+      form_all: { a: ["x y"] },
+      caller: null,
+    });
+    const misspelt = await portico.api("POST", `/portal/scripts/${scratch.id}/dry-run`, {
+      request: { parms: {} },
+    });
     expect(misspelt.body.error.details).toMatchObject([{ field: "request.parms" }]);
+  });
+
+  it("takes params from the path, as its endpoint would", async () => {
+    const echo = "def handle(req):\n    return {'json': req['params']}";
+    const { id } = await createScript(portico, echo);
+    await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, {
+      endpoint: "items",
+      auth_mode: "signed_in",
+      path: "/{id}",
+    });
+    const paramsOf = async (request) => (await draft(echo, { id, request })).result.json;
+    expect(await paramsOf({ path: "/endpoints/items/a%2Fb?x=1" })).toEqual({ id: "a/b" });
+    expect(await paramsOf({ path: "/42" })).toEqual({ id: "42" });
+    expect(await paramsOf({ path: "/42", params: { id: "7" } })).toEqual({ id: "7" });
+    expect(await paramsOf({ path: "/%zz" })).toEqual({});
   });
 
   it("says why it could not start", async () => {
@@ -225,7 +293,11 @@ describe("tests", () => {
       def test_live():
           assert.fails(lambda: platform.execute("DELETE FROM orders"))
     `);
-    expect(results.map(({ error }) => error)).toEqual([null, null, expect.stringContaining("Nothing answers sql_execute")]);
+    expect(results.map(({ error }) => error)).toEqual([
+      null,
+      null,
+      expect.stringContaining("Nothing answers sql_execute"),
+    ]);
   });
 
   it("report each assertion that does not hold", async () => {
@@ -238,7 +310,9 @@ describe("tests", () => {
       'fails(lambda: fail("a"), "b(")': '"a" does not match "b("',
     };
     const source = Object.keys(cases).map((check, n) => `def test_${n}():\n    assert.${check}\n`);
-    expect((await runTests(source.join(""))).map(({ error }) => error)).toEqual(Object.values(cases));
+    expect((await runTests(source.join(""))).map(({ error }) => error)).toEqual(
+      Object.values(cases),
+    );
   });
 });
 
@@ -249,11 +323,19 @@ describe("a kept failure", () => {
 `;
   const fixed = broken.replace("state", "status");
 
-  async function failOnce() {
-    const { id, name } = await createScript(portico, broken);
-    await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, { endpoint: name, auth_mode: "signed_in", methods: ["POST"] });
+  async function failOnce(source = broken) {
+    const { id, name } = await createScript(portico, source);
+    await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, {
+      endpoint: name,
+      auth_mode: "signed_in",
+      methods: ["POST"],
+    });
     const headers = { "x-api-key": portico.adminKey, "content-type": "application/json" };
-    const response = await portico.fetch(`/endpoints/${name}?t=%22é&t=2`, { method: "POST", headers, body: '{ "id": "42" }' });
+    const response = await portico.fetch(`/endpoints/${name}?t=%22é&t=2`, {
+      method: "POST",
+      headers,
+      body: '{ "id": "42" }',
+    });
     expect(response.status).toBe(500);
     const { failures } = await portico.ok("GET", `/portal/scripts/${id}/endpoint`);
     return { id, path: `/portal/scripts/${id}/failures/${failures[0].id}` };
@@ -261,20 +343,43 @@ describe("a kept failure", () => {
 
   it("is replayed against a fix, and becomes a test that only the fix passes", async () => {
     const { id, path } = await failOnce();
-    expect(await portico.ok("POST", `${path}/replay`, {})).toMatchObject({ status: "failed", frames: [{ line: 3 }] });
-    expect((await portico.ok("POST", `${path}/replay`, { source: fixed })).result).toEqual({ json: ["shipped", ['"é', "2"]] });
+    expect(await portico.ok("POST", `${path}/replay`, {})).toMatchObject({
+      status: "failed",
+      frames: [{ line: 3 }],
+    });
+    expect((await portico.ok("POST", `${path}/replay`, { source: fixed })).result).toEqual({
+      json: ["shipped", ['"é', "2"]],
+    });
     const { source, test } = await portico.ok("POST", `${path}/test`, { source: fixed });
     expect((await saveScript(portico, id, broken + test)).status).toBe(400);
     for (const language of ["starlark", "python"]) {
-      expect((await saveScript(portico, id, source, { language })).body.tests).toMatchObject([{ name: "test_failure_1", passed: true }]);
+      expect((await saveScript(portico, id, source, { language })).body.tests).toMatchObject([
+        { name: "test_failure_1", passed: true },
+      ]);
     }
+  });
+
+  it("that returned no response fails its draft, its replay and its test until it is fixed", async () => {
+    const bare = 'def handle(req):\n    return {"orders": []}\n';
+    const { id, path } = await failOnce(bare);
+    const failed = { status: "failed", error: expect.stringContaining('no "orders"') };
+    expect(await draft(bare, { id, request: {} })).toMatchObject(failed);
+    expect(await portico.ok("POST", `${path}/replay`, {})).toMatchObject(failed);
+    const { source } = await portico.ok("POST", `${path}/test`, {});
+    expect((await saveScript(portico, id, source)).body.error.message).toContain('no "orders"');
+    expect((await saveScript(portico, id, source.replace('"orders"', '"json"'))).status).toBe(200);
   });
 
   it("does not show an owner what an administrator's version read", async () => {
     const { id, path } = await failOnce();
     await portico.ok("PATCH", `/portal/scripts/${id}`, { owner_email: author.email });
     for (const action of ["replay", "test"]) {
-      const { status, text } = await portico.api("POST", `${path}/${action}`, { source: fixed }, { key: author.key });
+      const { status, text } = await portico.api(
+        "POST",
+        `${path}/${action}`,
+        { source: fixed },
+        { key: author.key },
+      );
       expect(status).toBe(403);
       expect(text).not.toContain("shipped");
     }

@@ -7,7 +7,7 @@ import { type CallContext, DraftWriteStop } from "@/lib/platform/tool";
 import type { HostCall } from "./sandbox/contract";
 import type { Outputs } from "./types";
 
-export type TestingCall = Extract<HostCall, { name: "replay" | "stub" | "outputs" }>;
+export type TestingCall = Extract<HostCall, { name: "replay" | "stub" | "outputs" | "response" }>;
 
 /** What answers a running script. */
 export interface ScriptHost {
@@ -23,6 +23,7 @@ export class LiveHost implements ScriptHost {
     private readonly gate: Gate,
     private readonly context: Omit<CallContext, "origin" | "signal">,
     readonly outputs?: Outputs,
+    private readonly beforeCall?: () => Promise<void> | undefined,
   ) {}
 
   async callTool(tool: string, args: DataDict, control: HostCallControl): Promise<Data> {
@@ -40,6 +41,7 @@ export class LiveHost implements ScriptHost {
         return control.signal;
       },
     };
+    if (this.beforeCall) await this.beforeCall();
     try {
       return await this.gate.call(tool, args as DataRecord, context);
     } catch (error) {

@@ -55,6 +55,11 @@ function plain(source: string): string {
     .trimEnd();
 }
 
+function keptPins({ version }: Script): Finding {
+  const message = `It keeps the library versions that it has, since ${version.actor.email} saved it. They can take the new ones with update_libraries.`;
+  return { severity: "warning", line: 1, column: 1, message };
+}
+
 /** The script that a save would make, for those that load it to be checked against. */
 function savedAs(proposal: Proposal, checked: Checked, current: Script | null): Script {
   const { actor, name, project } = proposal;
@@ -98,8 +103,11 @@ export class Rehearsal {
         .map((name) => pathOf({ project: entry.project, name }));
       for (const library of loaded) await visit(library);
 
-      if (isSame && !loaded.some((library) => pending.has(library))) {
-        ordered.push({ entry, current, findings: [], functions: current.version.functions });
+      const isBehind = loaded.some((library) => pending.has(library));
+      // Saving someone else's unchanged script would give it this actor's roles, unasked.
+      if (isSame && (!isBehind || current.version.actor.userId !== actor.userId)) {
+        const findings = isBehind ? [keptPins(current)] : [];
+        ordered.push({ entry, current, findings, functions: current.version.functions });
         return;
       }
       const change = isSame ? "library changed" : current ? "changed" : "new";

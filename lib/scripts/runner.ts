@@ -76,7 +76,7 @@ export class Runner {
       version.program,
       task,
       request,
-      new LiveHost(this.gate, context, request.outputs),
+      new LiveHost(this.gate, context, request.outputs, request.beforeCall),
     );
   }
 

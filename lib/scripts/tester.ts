@@ -41,11 +41,14 @@ class TestHost implements ScriptHost {
   private readonly allowance = new Allowance(MAX_TEST_DATA_BYTES);
   private readonly playback = new Playback();
   private readonly calls: DataRecord[] = [];
+  readonly outputs: NotedOutputs;
 
   constructor(
-    readonly outputs: NotedOutputs,
+    private readonly hooks: HookList,
     private readonly readRecording: (id: string) => Promise<Recording | undefined>,
-  ) {}
+  ) {
+    this.outputs = new NotedOutputs(hooks);
+  }
 
   callTool(tool: string, args: DataDict): Data {
     this.calls.push(this.held({ tool, args }));
@@ -55,6 +58,7 @@ class TestHost implements ScriptHost {
   testing(call: TestingCall): Data | Promise<Data> {
     if (call.name === "replay") return this.replay(...call.args);
     if (call.name === "outputs") return { exports: this.outputs.noted, calls: this.calls };
+    if (call.name === "response") return this.hooks.whyNotResponse(...call.args) ?? null;
     const [name, result] = call.args;
     const tool = TOOL_BY_FUNCTION.get(name) ?? TOOL_BY_FUNCTION.get(`platform.${name}`) ?? name;
     this.playback.addStub(tool, this.held(result));
@@ -119,7 +123,7 @@ export class Tester {
     for (const test of source.outline.functions.filter(({ name }) => name.startsWith("test_"))) {
       const timeoutMs = Math.min(TEST_TIMEOUT_MS, Math.max(0, deadline - Date.now()));
       const task = { task: "test", function: test.name } as const;
-      const host = new TestHost(new NotedOutputs(this.hooks), readRecording);
+      const host = new TestHost(this.hooks, readRecording);
       const outcome = await this.runner.execute(program, task, draftLimits(actor, timeoutMs), host);
       run.results.push(resultOf(test, source.name, unlessBusy(outcome)));
       // The rest would likely hang too, and the save is refused already.

@@ -97,6 +97,8 @@ export interface RunRequest {
   run?: RunInfo;
   /** Stores outputs. Without it, `platform.export` and `platform.publish_data` fail. */
   outputs?: Outputs;
+  /** Awaited before each platform call. If it throws, the call is not made. */
+  beforeCall?: () => Promise<void> | undefined;
   /** Awaited before each platform call that writes. If it throws, the call is not made. */
   beforeWrite?(): Promise<void>;
 }

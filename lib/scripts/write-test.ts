@@ -42,7 +42,7 @@ function callLines({ function: name, args = [], kwargs = {} }: KeptCall): string
         ([key, value]) => `    ${key as string} = ${literalOf(value)},`,
       ),
       "))",
-      'assert.lt(response.get("status", 200), 500)',
+      'assert.lt(testing.response(response).get("status", 200), 500)',
     ];
   }
   const named = dictEntries(kwargs);

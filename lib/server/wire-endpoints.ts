@@ -7,13 +7,14 @@ import { botCheckOperations } from "@/lib/botcheck/operations";
 import { readProviders } from "@/lib/botcheck/providers";
 import { botCheckSettings } from "@/lib/botcheck/settings";
 import { solverRoute } from "@/lib/botcheck/solver-route";
-import { BindingStore, scriptUses, webhookSecretUses } from "@/lib/endpoints/binding-store";
+import { BindingStore, webhookSecretUses } from "@/lib/endpoints/binding-store";
 import { challengeRoute } from "@/lib/endpoints/challenge-route";
 import { consoleOperations } from "@/lib/endpoints/console";
 import { Directory } from "@/lib/endpoints/directory";
 import { FrontDoor } from "@/lib/endpoints/front-door";
 import { bindingOperations } from "@/lib/endpoints/operations";
 import { Pipeline } from "@/lib/endpoints/pipeline";
+import { endpointHooks } from "@/lib/endpoints/script-hooks";
 import { Recorder } from "@/lib/endpoints/stages/record";
 import { templateOperations } from "@/lib/examples/operations";
 import type { Invoker } from "@/lib/operations/invoker";
@@ -66,7 +67,7 @@ export async function wireEndpoints(below: Below) {
   const activity = wireActivity(core, scripts);
   const botCheck = wireBotCheck(core, secrets);
   const bindings = new BindingStore({ db, revisions, scripts, secrets, botCheck });
-  scripts.addHooks({ uses: scriptUses });
+  scripts.addHooks(endpointHooks(bindings));
   secrets.registerUses(webhookSecretUses);
 
   const recorder = new Recorder(activity, audit, core.metrics);

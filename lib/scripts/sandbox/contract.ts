@@ -92,6 +92,8 @@ export interface HostCalls {
   stub: [tool: string, result: Data];
   /** Answered with `{exports, calls}`. */
   outputs: [];
+  /** Answered with why an endpoint could not send it, or null. */
+  response: [value: Data];
 }
 
 export type HostCall = {

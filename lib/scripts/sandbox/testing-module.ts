@@ -6,6 +6,7 @@ import {
   defineModule,
   type Dict,
   fromData,
+  type Outcome,
   Struct,
   toData,
   type Value,
@@ -36,6 +37,14 @@ function request(method: Value | undefined, path: Value | undefined, parts: Dict
   }
 }
 
+function response(value: Value): Outcome {
+  const read = (problem: Data): Value => {
+    if (typeof problem === "string") throw valueError(problem);
+    return value;
+  };
+  return ask("response", [toData(value)], { read });
+}
+
 export const TESTING = defineModule({
   name: "testing",
   doc: "Stands in for the platform in test_* functions, which a save runs.",
@@ -54,6 +63,11 @@ export const TESTING = defineModule({
       'request(method="GET", path="/", **parts)',
       "Builds a req from any of params, query, headers, json, body, form, files and caller.",
       request,
+    ),
+    builtin(
+      "response(value)",
+      "Gives back what handle returned, and fails if an endpoint could not send it.",
+      response,
     ),
     builtin(
       "outputs()",

@@ -155,6 +155,20 @@ it("saves what loads a changed library, and removes what the files no longer pub
   });
 });
 
+it("leaves another person's unchanged script with its library version and roles", async () => {
+  const source = 'load("rates", "rate")\ndef main():\n    return rate()\n';
+  const { id } = await createScript(origin, source, { name: "theirs", key: author.key });
+  const report = await importInto(origin, {
+    "scripts/default/rates.star": "def rate():\n    return 4\n",
+    "scripts/default/theirs.star": source,
+  });
+  expect(report).toContain("theirs.star:1:1: It keeps the library versions");
+  expect(await origin.ok("GET", `/portal/scripts/${id}`)).toMatchObject({
+    version: 1,
+    runs_as: { roles: ["author"] },
+  });
+});
+
 it("saves with the roles of --as", async () => {
   await importInto(origin, { "scripts/default/mine.py": "x = 1" }, { as: email });
   const [{ id }] = (await origin.ok("GET", "/portal/scripts?name=mine")).items;
