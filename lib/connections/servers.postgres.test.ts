@@ -226,6 +226,13 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
     expect(await value(":none", { none: null })).toBeNull();
   });
 
+  test("a time with a zone is refused with the form that works", async () => {
+    const set = (seen: string) => execute("UPDATE items SET seen = :seen WHERE id = 1", { seen });
+    await expect(set("2026-03-01T09:00:00Z")).rejects.toThrow('leave off a final "Z"');
+    await set("2026-03-01T09:00:00");
+    expect(await value("(SELECT seen FROM items WHERE id = 1)")).toBe("2026-03-01T09:00:00Z");
+  });
+
   test("lists expand, and a limit may be a parameter", async () => {
     const ids = async (rest: string, params: object) =>
       (await query(`SELECT id FROM items ${rest}`, params)).rows.map((row: any) => row.id);

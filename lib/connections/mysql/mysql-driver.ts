@@ -10,12 +10,16 @@ import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
 import { Session } from "./session";
 
 const UTC = "SET time_zone = '+00:00'";
+/** A string is sent as it is, since the server does not say whether its place is a time or text. */
+const TIME_HINT = 'Give a time with no zone, such as 2026-03-01T09:00:00: leave off a final "Z".';
 
 /** Errors that the server raised for a statement have a SQLSTATE. Class 08 is the connection's. */
 function explain(error: unknown): unknown {
   const { sqlState, errno, message } = error as mysql.QueryError;
   if (!sqlState || sqlState.startsWith("08")) return error;
-  return new PorticoError("invalid_input", `${message} (error ${errno}, SQLSTATE ${sqlState}).`);
+  const hint = message.startsWith("Incorrect datetime value") ? ` ${TIME_HINT}` : "";
+  const problem = `${message} (error ${errno}, SQLSTATE ${sqlState}).`;
+  return new PorticoError("invalid_input", problem + hint);
 }
 
 /**

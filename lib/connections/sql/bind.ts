@@ -48,7 +48,7 @@ function checkKind(code: string, dialect: Dialect, access: "read" | "write"): vo
   }
   if (access === "write") return;
   if (!READS.test(code) || (dialect === "mysql" && MYSQL_BEYOND_READING.test(code))) {
-    const advice = "Use platform.execute for a write.";
+    const advice = "Use platform.execute for a write, or allow writes in the console.";
     throw refuse(`A query is read-only, and takes SELECT, WITH, SHOW or EXPLAIN. ${advice}`);
   }
 }
