@@ -22,8 +22,10 @@ const UPSERT = `${INSERT}
 
 function lineOf(row: AuditRow): string {
   const { occurredAt, serial, source, eventKind, toolName, principal, sessionId, userId } = row;
-  const what = [occurredAt, serial, source, eventKind, toolName, principal, sessionId, userId];
-  return [...what, row.success, row.error, row.durationMs, row.parameters].join("\x1f");
+  const what = `${occurredAt}\x1f${serial}\x1f${source}\x1f${eventKind}\x1f${toolName}`;
+  const who = `${principal}\x1f${sessionId}\x1f${userId ?? ""}`;
+  const outcome = `${row.success ?? ""}\x1f${row.error ?? ""}\x1f${row.durationMs ?? ""}`;
+  return `${what}\x1f${who}\x1f${outcome}\x1f${row.parameters}`;
 }
 
 /** Stores a batch whole or not at all. With `mayExist`, a row that is there takes its outcome. */

@@ -2,6 +2,16 @@ import type { Database, Transaction } from "@/lib/db/database";
 
 export const DAY_MS = 86_400_000;
 
+/**
+ * These cost nothing for the commonest row, an endpoint's successful request. A search for that
+ * source or kind reads the log in time order instead. Prisma's schema cannot express them.
+ */
+const PARTIAL_INDEXES = {
+  failed: "(occurred_at, serial) WHERE NOT success",
+  source: "(source, occurred_at) WHERE source <> 'endpoint'",
+  kind: "(event_kind, occurred_at) WHERE event_kind <> 'endpoint_request'",
+};
+
 interface Partition {
   /** Whole UTC days since 1970. */
   day: number;
@@ -36,11 +46,11 @@ export async function createPartition(tx: Transaction, day: number): Promise<voi
     `CREATE TABLE IF NOT EXISTS ${tableOf(day)} PARTITION OF audit_events
      FOR VALUES FROM ('${startOf(day)}') TO ('${startOf(day + 1)}')`,
   );
-  // A partial index costs the successful rows nothing. Prisma's schema cannot express one.
-  await tx.$executeRawUnsafe(
-    `CREATE INDEX IF NOT EXISTS ${tableOf(day)}_failed ON ${tableOf(day)} (occurred_at, serial)
-     WHERE NOT success`,
-  );
+  for (const [name, definition] of Object.entries(PARTIAL_INDEXES)) {
+    await tx.$executeRawUnsafe(
+      `CREATE INDEX IF NOT EXISTS ${tableOf(day)}_${name} ON ${tableOf(day)} ${definition}`,
+    );
+  }
 }
 
 export async function dropPartition(tx: Transaction, day: number): Promise<void> {

@@ -23,13 +23,11 @@ const READ_DEADLINE_MS = 3_000;
 const POLL_INTERVAL_MS = 500;
 const DEFAULT_CACHE_ENTRIES = 10_000;
 
-/** Prepared, since every request waits for it. */
-const READ_REVISIONS = { name: "revisions", text: "SELECT topic, revision FROM config_revisions" };
-
-interface RevisionRow {
-  topic: Topic;
-  revision: string;
-}
+/** Every request waits for this read, so it is prepared, and its answer is one short text. */
+const READ_REVISIONS = {
+  name: "revisions",
+  text: "SELECT json_object_agg(topic, revision)::text AS revisions FROM config_revisions",
+};
 
 /**
  * Keeps cached configuration exactly as fresh as the database, on every replica.
@@ -38,7 +36,7 @@ interface RevisionRow {
  * one read of the revisions that started after it arrived, and only then uses a cache.
  */
 export class Revisions {
-  private readonly seen = new Map<Topic, number>();
+  private seen = "{}";
   private readonly listeners: { topics: readonly Topic[]; notify: () => void }[] = [];
   private readonly read = sharedRead(() => this.readRevisions(), READ_DEADLINE_MS);
   private readonly poll: NodeJS.Timeout | undefined;
@@ -120,9 +118,9 @@ export class Revisions {
   }
 
   private async readRevisions(): Promise<void> {
-    let rows: RevisionRow[];
+    let rows: { revisions: string | null }[];
     try {
-      ({ rows } = await this.db.pool.query<RevisionRow>(READ_REVISIONS));
+      ({ rows } = await this.db.pool.query<(typeof rows)[number]>(READ_REVISIONS));
     } catch (cause) {
       this.log.debug({ err: cause }, "Could not read the configuration's revisions");
       throw new PorticoError("unavailable", "The database cannot be reached.", {
@@ -130,10 +128,12 @@ export class Revisions {
         retryAfterSeconds: 1,
       });
     }
-    const changed = rows.filter((row) => Number(row.revision) !== this.seen.get(row.topic));
-    if (changed.length === 0) return;
-    for (const row of changed) this.seen.set(row.topic, Number(row.revision));
-    this.announce(changed.map((row) => row.topic));
+    const text = rows[0]?.revisions ?? "{}";
+    if (text === this.seen) return;
+    const [before, now] = [this.seen, text].map((it) => JSON.parse(it) as Record<Topic, number>);
+    this.seen = text;
+    const topics = Object.keys({ ...before, ...now }) as Topic[];
+    this.announce(topics.filter((topic) => before?.[topic] !== now?.[topic]));
   }
 
   private announce(changed: readonly Topic[]): void {

@@ -5,9 +5,14 @@ import { listTables } from "./catalog";
 const BATCH_BYTES = 1024 * 1024;
 const MAX_BATCH_ROWS = 2_000;
 
+/** Each partition, with the indexes that it does not get from its table. */
 const PARTITIONS = `
   SELECT format('CREATE TABLE %I PARTITION OF %s %s', relname, inhparent::regclass,
-                pg_get_expr(relpartbound, oid)) AS sql
+                pg_get_expr(relpartbound, oid))
+         || coalesce((SELECT string_agg('; ' || replace(pg_get_indexdef(indexrelid),
+                                          ' ON ' || quote_ident(current_schema()) || '.', ' ON '), '')
+                      FROM pg_index WHERE indrelid = pg_class.oid
+                        AND indexrelid NOT IN (SELECT inhrelid FROM pg_inherits)), '') AS sql
   FROM pg_class JOIN pg_inherits ON inhrelid = oid
   WHERE relispartition AND relkind = 'r' AND relnamespace = current_schema()::regnamespace`;
 

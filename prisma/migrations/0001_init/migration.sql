@@ -4,9 +4,9 @@ CREATE TABLE "audit_events" (
     "serial" BIGINT NOT NULL,
     "source" TEXT NOT NULL,
     "event_kind" TEXT NOT NULL,
-    "tool_name" TEXT NOT NULL,
-    "principal" TEXT NOT NULL,
-    "session_id" TEXT NOT NULL,
+    "tool_name" TEXT COLLATE "C" NOT NULL,
+    "principal" TEXT COLLATE "C" NOT NULL,
+    "session_id" TEXT COLLATE "C" NOT NULL,
     "user_id" TEXT,
     "success" BOOLEAN,
     "error" TEXT,
@@ -377,12 +377,6 @@ CREATE TABLE "script_recordings" (
 
 -- CreateIndex
 CREATE INDEX "audit_events_session_id_occurred_at_idx" ON "audit_events"("session_id", "occurred_at");
-
--- CreateIndex
-CREATE INDEX "audit_events_source_occurred_at_idx" ON "audit_events"("source", "occurred_at");
-
--- CreateIndex
-CREATE INDEX "audit_events_event_kind_occurred_at_idx" ON "audit_events"("event_kind", "occurred_at");
 
 -- CreateIndex
 CREATE INDEX "audit_events_tool_name_occurred_at_idx" ON "audit_events"("tool_name", "occurred_at");
