@@ -22,7 +22,15 @@ export function installFastMcp() {
   if (!findProgram("micromamba")) throw new Error("This needs micromamba, to install FastMCP.");
   console.log("Installing FastMCP…");
   const channel = ["--override-channels", "--channel", "conda-forge"];
-  execFileSync("micromamba", ["create", "--yes", "--quiet", "--prefix", PREFIX, ...channel, "fastmcp=3.1"]);
+  execFileSync("micromamba", [
+    "create",
+    "--yes",
+    "--quiet",
+    "--prefix",
+    PREFIX,
+    ...channel,
+    "fastmcp=3.1",
+  ]);
   return python;
 }
 

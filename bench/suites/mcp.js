@@ -51,20 +51,29 @@ function declare(portico, count, readOnly) {
       required: ["a", "b"],
     },
   }));
-  return portico.ok("PUT", "/admin/settings/mcp", { providers: { scripting: true }, scripting: { endpoints } });
+  return portico.ok("PUT", "/admin/settings/mcp", {
+    providers: { scripting: true },
+    scripting: { endpoints },
+  });
 }
 
 export default async function () {
   const peer = await startFastMcp(`@mcp.tool\nasync ${FUNCTION}`);
   const portico = await startPortico();
-  await portico.ok("POST", "/portal/scripts", { name: "sums", language: "python", source: FUNCTION });
+  await portico.ok("POST", "/portal/scripts", {
+    name: "sums",
+    language: "python",
+    source: FUNCTION,
+  });
 
-  const ours = ({ count = 1, revision = "2025-11-25", readOnly = true }) => async () => {
-    await declare(portico, count, readOnly);
-    const figures = await measure(call(`${portico.url}/mcp`, revision, portico.adminKey));
-    await settle(portico);
-    return figures;
-  };
+  const ours =
+    ({ count = 1, revision = "2025-11-25", readOnly = true }) =>
+    async () => {
+      await declare(portico, count, readOnly);
+      const figures = await measure(call(`${portico.url}/mcp`, revision, portico.adminKey));
+      await settle(portico);
+      return figures;
+    };
   const figures = await alternate({
     FastMCP: () => measure(call(peer, "2025-11-25")),
     Portico: ours({}),
@@ -74,7 +83,10 @@ export default async function () {
   });
   // A refused or failed call is a 200 too, which the load generator would count.
   const { items } = await portico.ok("GET", "/admin/audit?source=mcp&success=false&limit=1000");
-  assert.deepEqual(items.filter(({ error }) => !error.includes("cancelled")), []);
+  assert.deepEqual(
+    items.filter(({ error }) => !error.includes("cancelled")),
+    [],
+  );
 
   printTable(figures);
   const ratio = (name, base = "FastMCP") => figures[name].rate / figures[base].rate;

@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
 import { csvLines } from "./csv";
 
-test.each(["=1+1", "+1", "-1+2", "@SUM(A1)", "  =1", "＝1"])("%j cannot run as a formula", (text) => {
-  expect(csvLines([[text]])).toBe(`'${text}\r\n`);
-});
+test.each(["=1+1", "+1", "-1+2", "@SUM(A1)", "  =1", "＝1"])(
+  "%j cannot run as a formula",
+  (text) => {
+    expect(csvLines([[text]])).toBe(`'${text}\r\n`);
+  },
+);
 
 test("a separator or line break stays inside its cell", () => {
   expect(csvLines([["a;=1", "a\n=1", 'say "hi", then', "\t=1"]])).toBe(

@@ -47,7 +47,11 @@ export async function restore(file: string, flags: Flags & { replace?: boolean }
 export async function exportTo(directory: string, flags: Flags): Promise<void> {
   const { files, notes } = await runCommand(existingDeployment(flags), "exportFiles", {});
   const { written, removed } = writeFolder(directory, files);
-  console.log([...notes, `Exported to ${directory}: ${written} files written, ${removed} removed.`].join("\n"));
+  console.log(
+    [...notes, `Exported to ${directory}: ${written} files written, ${removed} removed.`].join(
+      "\n",
+    ),
+  );
 }
 
 export async function importFrom(

@@ -6,7 +6,7 @@ import { templateProblem } from "./path-template";
 const MIB = 1024 * 1024;
 const HIGHEST_RATE_LIMIT = 100_000_000;
 
-export const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] as const;
+const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] as const;
 
 export const ENDPOINT_NAME = /^[a-z0-9_-]{1,64}$/;
 

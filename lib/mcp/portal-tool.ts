@@ -1,7 +1,12 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Data, DataRecord } from "@/lib/data/data";
 import type { Gate } from "@/lib/platform/gate";
-import type { CallContext, PreparedCall, Tool as GateTool, ToolIdentity } from "@/lib/platform/tool";
+import type {
+  CallContext,
+  PreparedCall,
+  Tool as GateTool,
+  ToolIdentity,
+} from "@/lib/platform/tool";
 import { decodeArguments } from "./core/arguments";
 import type { Tool, ToolContext, ToolDefinition } from "./core/entries";
 import { jsonResult } from "./core/results";
@@ -15,7 +20,12 @@ export const FILES_PROVIDER = "files";
  */
 export interface PortalTool extends ToolDefinition, ToolIdentity {
   /** `implied` lets a caller with discoverable tools use the two that find and call them. */
-  call(args: DataRecord, context: CallContext, request: ToolContext, implied: boolean): Promise<CallToolResult>;
+  call(
+    args: DataRecord,
+    context: CallContext,
+    request: ToolContext,
+    implied: boolean,
+  ): Promise<CallToolResult>;
 }
 
 /** Serves a tool that was written for the gate. */
@@ -44,7 +54,14 @@ export function fromCoreTool(tool: Tool, providerId: string, gate: Gate): Portal
   const { name, description, inputSchema } = tool;
   // `execute_tool` changes nothing itself: its target goes through the gate in turn.
   const readOnly = tool.servesDiscovery === true || tool.annotations?.readOnlyHint === true;
-  const identity = { name, providerId, target: `${providerId}/${name}`, description, inputSchema, readOnly };
+  const identity = {
+    name,
+    providerId,
+    target: `${providerId}/${name}`,
+    description,
+    inputSchema,
+    readOnly,
+  };
   return {
     ...tool,
     providerId,

@@ -1,5 +1,11 @@
 import { expect, test, vi } from "vitest";
-import { bareCaller, connectClient, GENERATIONS, postRpc, watchToolList } from "@/lib/testing/mcp-client";
+import {
+  bareCaller,
+  connectClient,
+  GENERATIONS,
+  postRpc,
+  watchToolList,
+} from "@/lib/testing/mcp-client";
 import { startPortico } from "@/lib/testing/portico";
 
 const SOURCE = `
@@ -24,7 +30,10 @@ function declare(...names: string[]) {
     ...{ name, project: "default", function: `tools.${name}`, description: name },
     readOnly: name !== "spin",
   }));
-  return active.ok("PUT", "/admin/settings/mcp", { providers: { scripting: true }, scripting: { endpoints } });
+  return active.ok("PUT", "/admin/settings/mcp", {
+    providers: { scripting: true },
+    scripting: { endpoints },
+  });
 }
 
 test.each(GENERATIONS)("a save reaches a client on %s of another replica", async (generation) => {
@@ -43,7 +52,9 @@ test("a standby refuses declared tools and mutations, and says why", async () =>
   await declare("one");
   const agent = bareCaller(standby.url, active.adminKey);
   expect(await agent.refusal("one")).toContain("standby");
-  expect(await agent.refusal("manage_script", { command: "delete", name: "tools" })).toContain("standby");
+  expect(await agent.refusal("manage_script", { command: "delete", name: "tools" })).toContain(
+    "standby",
+  );
   expect((await agent.json("manage_script", { command: "list" })).items).toHaveLength(1);
   expect((await agent.json("mcp_status")).standby).toBe(true);
 });
@@ -52,7 +63,10 @@ test("a cancellation that arrives at another replica stops the function", async 
   await declare("spin", "spinning");
   const headers = { authorization: `Bearer ${active.adminKey}`, "mcp-session-id": "a" };
   const calling = postRpc(active.url, { method: "tools/call", params: { name: "spin" } }, headers);
-  await vi.waitFor(async () => expect(await bareCaller(active.url, active.adminKey).json("spinning")).toBe(true), 5_000);
+  await vi.waitFor(
+    async () => expect(await bareCaller(active.url, active.adminKey).json("spinning")).toBe(true),
+    5_000,
+  );
   const cancel = '{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}';
   await postRpc(standby.url, cancel, headers);
   expect((await calling).body.error.message).toContain("cancelled");

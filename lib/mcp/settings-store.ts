@@ -39,7 +39,8 @@ export class SettingsStore {
       const scriptIds: Record<string, string> = {};
       for (const [key, reference] of referencesIn(settings.scripting.endpoints)) {
         // One that was found before is still there: a declared function cannot be dropped.
-        const id = current.scriptIds[key] ?? (wanted.has(key) ? await this.find(tx, reference) : undefined);
+        const id =
+          current.scriptIds[key] ?? (wanted.has(key) ? await this.find(tx, reference) : undefined);
         if (id !== undefined) scriptIds[key] = id;
       }
       await this.section.write(tx, { settings, scriptIds });

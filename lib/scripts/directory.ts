@@ -138,7 +138,11 @@ export class Directory {
   /** For the transaction that deletes a user. */
   async refuseIfOwner(tx: Transaction, user: { id: string; email: string }): Promise<void> {
     const where = { ownerId: user.id };
-    const owned = await tx.script.findMany({ where, orderBy: { name: "asc" }, take: SCRIPTS_NAMED });
+    const owned = await tx.script.findMany({
+      where,
+      orderBy: { name: "asc" },
+      take: SCRIPTS_NAMED,
+    });
     if (owned.length === 0) return;
     const names = owned.map(({ name }) => name).join(", ");
     const message = `${user.email} owns scripts, such as ${names}. Transfer or delete them first, or disable the user.`;

@@ -47,7 +47,12 @@ export class Recordings {
   }
 
   /** Makes what a saved source's tests replayed part of its script. */
-  async keep(tx: Transaction, saver: Actor, scriptId: string, replayed: ReadonlyMap<string, Recording>): Promise<void> {
+  async keep(
+    tx: Transaction,
+    saver: Actor,
+    scriptId: string,
+    replayed: ReadonlyMap<string, Recording>,
+  ): Promise<void> {
     for (const [id, recording] of replayed) {
       const kept = { kept: true, body: encodeData(recording) };
       await tx.scriptRecording.upsert({

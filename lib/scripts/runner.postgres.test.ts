@@ -10,12 +10,25 @@ async function prepare(source, language: any = "python") {
   const { id } = await createScript(portico, source, { language });
   const { version } = (await service.get(id))!;
   return (request = {}): Promise<any> =>
-    service.run({ version, function: "main", lane: "live", timeoutMs: 20_000, sessionId: "test", ...request });
+    service.run({
+      version,
+      function: "main",
+      lane: "live",
+      timeoutMs: 20_000,
+      sessionId: "test",
+      ...request,
+    });
 }
 
 const body = (...lines) => ["def main():", ...lines.map((line) => `    ${line}`)].join("\n");
 const catching = (...lines) =>
-  body("while True:", "    try:", ...lines.map((line) => `        ${line}`), "    except BaseException:", "        pass");
+  body(
+    "while True:",
+    "    try:",
+    ...lines.map((line) => `        ${line}`),
+    "    except BaseException:",
+    "        pass",
+  );
 
 describe("a script that goes too far", async () => {
   const neighbour = await prepare(body('return "fine"'));
@@ -24,9 +37,19 @@ describe("a script that goes too far", async () => {
     ["loops for ever", catching("while True: pass"), "timeout", "time limit"],
     ["sleeps", "import time\n" + catching("time.sleep(1e9)"), "timeout", "time limit"],
     ["repeats a string", catching('"x" * 10000000000'), "memory", "memory limit"],
-    ["doubles a list", catching("items = [1]", "while True: items += items"), "memory", "memory limit"],
+    [
+      "doubles a list",
+      catching("items = [1]", "while True: items += items"),
+      "memory",
+      "memory limit",
+    ],
     ["recurses", body("return main()"), "failed", "recursion"],
-    ["returns a cycle", body("items = []", "items.append(items)", "return items"), "failed", "contains itself"],
+    [
+      "returns a cycle",
+      body("items = []", "items.append(items)", "return items"),
+      "failed",
+      "contains itself",
+    ],
     ["returns a function", body("return main"), "failed", "function"],
     ["returns too much", body('return ["x" * 1000000] * 100000'), "failed", "10 MiB"],
     ["sends too much", body('platform.kv.set("k", ["x" * 1000000] * 100000)'), "failed", "32 MiB"],
@@ -34,16 +57,23 @@ describe("a script that goes too far", async () => {
   ])("ends when it %s, while another runs beside it", async (_what, source, status, message) => {
     const run = await prepare(source);
     let ended = false;
-    const running = run(status === "timeout" ? { timeoutMs: 400 } : {}).finally(() => (ended = true));
+    const running = run(status === "timeout" ? { timeoutMs: 400 } : {}).finally(
+      () => (ended = true),
+    );
     do expect(await neighbour()).toMatchObject({ value: "fine" });
     while (!ended);
-    expect(await running).toMatchObject({ status, error: { message: expect.stringContaining(message) } });
+    expect(await running).toMatchObject({
+      status,
+      error: { message: expect.stringContaining(message) },
+    });
   });
 
   it("is limited in what it holds, not in what it churns through", async () => {
     const limit = { memoryBytes: 8 * 1024 * 1024 };
     const churning = await prepare(body("for n in range(200):", "    held = [n] * 100000"));
-    const holding = await prepare(body("held = [[n] * 100000 for n in range(21)]", "return len(held)"));
+    const holding = await prepare(
+      body("held = [[n] * 100000 for n in range(21)]", "return len(held)"),
+    );
     expect((await churning(limit)).status).toBe("succeeded");
     expect((await holding(limit)).status).toBe("memory");
   });
@@ -76,12 +106,19 @@ it("passes nothing from one run to the next", async () => {
 
 it("tells fail() from other errors", async () => {
   const run = await prepare('def main(how):\n    fail("no such order") if how else {}["key"]');
-  expect((await run({ kwargs: { how: true } })).error).toMatchObject({ deliberate: true, message: "no such order" });
-  expect((await run({ args: [false] })).error).toMatchObject({ deliberate: false, message: "KeyError: 'key'" });
+  expect((await run({ kwargs: { how: true } })).error).toMatchObject({
+    deliberate: true,
+    message: "no such order",
+  });
+  expect((await run({ args: [false] })).error).toMatchObject({
+    deliberate: false,
+    message: "KeyError: 'key'",
+  });
 });
 
 it("refuses writes when read-only, and outputs and testing outside their places", async () => {
-  const errorOf = async (line, request = {}) => (await (await prepare(body(line)))(request)).error?.message;
+  const errorOf = async (line, request = {}) =>
+    (await (await prepare(body(line)))(request)).error?.message;
   expect(await errorOf('platform.kv.set("k", 1)')).toBeUndefined();
   expect(await errorOf('platform.kv.set("k", 1)', { readOnly: true })).toMatch(/read-only/);
   expect(await errorOf('platform.export("a", [], "csv")')).toContain("only in a run");
@@ -91,9 +128,13 @@ it("refuses writes when read-only, and outputs and testing outside their places"
 it("gives the last expression of source that belongs to no script", async () => {
   const { id } = await createScript(portico, "");
   const { actor } = (await service.get(id))!.version;
-  const run = (source) => service.runSource({ source, language: "python", actor, timeoutMs: 5_000, sessionId: "test" });
+  const run = (source) =>
+    service.runSource({ source, language: "python", actor, timeoutMs: 5_000, sessionId: "test" });
   expect(await run("print('hi')\n2 ** 64")).toMatchObject({ value: 2n ** 64n, log: "hi\n" });
-  expect(await run("x = (")).toMatchObject({ status: "failed", error: { message: expect.stringContaining("script:1:") } });
+  expect(await run("x = (")).toMatchObject({
+    status: "failed",
+    error: { message: expect.stringContaining("script:1:") },
+  });
 });
 
 it("sees a save at once on another replica", async () => {
@@ -103,7 +144,13 @@ it("sees a save at once on another replica", async () => {
     await saveScript(portico, id, body(`return ${number}`));
     await services.core.revisions.fresh();
     const { version } = (await services.scripts.service.get(id))!;
-    const request = { version, function: "main", lane: "live", timeoutMs: 5_000, sessionId: "test" } as const;
+    const request = {
+      version,
+      function: "main",
+      lane: "live",
+      timeoutMs: 5_000,
+      sessionId: "test",
+    } as const;
     expect(await services.scripts.service.run(request)).toMatchObject({ value: number });
   }
 });
@@ -111,6 +158,10 @@ it("sees a save at once on another replica", async () => {
 it("describes the language and the platform to the editor", async () => {
   const { items } = await portico.ok("GET", "/portal/reference?language=python");
   const names = items.map(({ name }) => name);
-  expect(names).toEqual(expect.arrayContaining(["len", "platform.kv.get", "assert.eq", "run.params", "req.json"]));
-  expect(items.find(({ name }) => name === "platform.query").signature).toContain("connection=None");
+  expect(names).toEqual(
+    expect.arrayContaining(["len", "platform.kv.get", "assert.eq", "run.params", "req.json"]),
+  );
+  expect(items.find(({ name }) => name === "platform.query").signature).toContain(
+    "connection=None",
+  );
 });

@@ -39,7 +39,7 @@ export const scriptFunction = z.object({
 });
 export type ScriptFunction = z.infer<typeof scriptFunction>;
 
-export const scriptUse = z.object({
+const scriptUse = z.object({
   kind: z.enum(["endpoint", "schedule", "tool"]),
   name: z.string().describe("The endpoint's or tool's name, or the schedule's cron expression"),
   function: z.string().describe("The function that it calls"),

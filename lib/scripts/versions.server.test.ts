@@ -27,12 +27,22 @@ async function publish(script) {
 
 describe("saving", () => {
   it("keeps every version, with its author and their roles", async () => {
-    const { id, ...script } = await createScript(portico, answering(1), { key: author.key, project: "shop", name: "a.b" });
+    const { id, ...script } = await createScript(portico, answering(1), {
+      key: author.key,
+      project: "shop",
+      name: "a.b",
+    });
     expect(script).toMatchObject({ version: 1, kind: "script", principal: "script:shop/a.b" });
     await saveScript(portico, id, answering(2));
-    expect((await restore(id, 1, author.key)).body).toMatchObject({ version: 3, source: answering(1) });
+    expect((await restore(id, 1, author.key)).body).toMatchObject({
+      version: 3,
+      source: answering(1),
+    });
 
-    const { items, next_cursor } = await portico.ok("GET", `/portal/scripts/${id}/versions?limit=2`);
+    const { items, next_cursor } = await portico.ok(
+      "GET",
+      `/portal/scripts/${id}/versions?limit=2`,
+    );
     expect(items).toMatchObject([
       { version: 3, author_email: author.email, author_roles: ["author"], restored_from: 1 },
       { version: 2, author_roles: ["admin"] },
@@ -54,7 +64,9 @@ describe("saving", () => {
     const racing = await Promise.all([create(body), create(body)]);
     expect(racing.map(({ status }) => status).sort()).toEqual([201, 409]);
     expect((await create({ ...body, project: "elsewhere" })).status).toBe(201);
-    expect((await create({ name: "no/slash", source: "" })).body.error.details[0].field).toBe("name");
+    expect((await create({ name: "no/slash", source: "" })).body.error.details[0].field).toBe(
+      "name",
+    );
   });
 
   const token = "ghp_" + "a1".repeat(18);
@@ -83,15 +95,20 @@ describe("saving", () => {
     expect(await (await publish(script))()).toBe("é");
     const padded = (bytes) => answering(1).padEnd(bytes, "#");
     expect((await saveScript(portico, script.id, padded(256 * 1024))).status).toBe(200);
-    expect((await saveScript(portico, script.id, padded(256 * 1024 + 1))).text).toContain("256 KiB");
+    expect((await saveScript(portico, script.id, padded(256 * 1024 + 1))).text).toContain(
+      "256 KiB",
+    );
   });
 
   it("loses nothing when two editors save at once", async () => {
     const { id } = await createScript(portico, answering(0));
-    const saveAll = (options) => Promise.all([1, 2, 3].map((n) => saveScript(portico, id, answering(n), options)));
+    const saveAll = (options) =>
+      Promise.all([1, 2, 3].map((n) => saveScript(portico, id, answering(n), options)));
     const guarded = await saveAll({ base_version: 1 });
     expect(guarded.map(({ status }) => status).sort()).toEqual([200, 409, 409]);
-    expect((await read(id)).source).toBe(answering(1 + guarded.findIndex(({ status }) => status === 200)));
+    expect((await read(id)).source).toBe(
+      answering(1 + guarded.findIndex(({ status }) => status === 200)),
+    );
 
     for (const [index, { body }] of (await saveAll({})).entries()) {
       const version = await portico.ok("GET", `/portal/scripts/${id}/versions/${body.version}`);
@@ -104,10 +121,15 @@ describe("saving", () => {
     const script = await createScript(portico, answering(1), { name: "in-use" });
     const call = await publish(script);
     for (const source of ["def main():\n    pass", "def handle():\n    pass"]) {
-      expect((await saveScript(portico, script.id, source)).body.error.message).toContain('handle(req), which the endpoint "in-use"');
+      expect((await saveScript(portico, script.id, source)).body.error.message).toContain(
+        'handle(req), which the endpoint "in-use"',
+      );
     }
     const refused = await portico.api("DELETE", `/portal/scripts/${script.id}`);
-    expect([refused.status, refused.body.error.message]).toEqual([409, expect.stringContaining('the endpoint "in-use"')]);
+    expect([refused.status, refused.body.error.message]).toEqual([
+      409,
+      expect.stringContaining('the endpoint "in-use"'),
+    ]);
     await patch(script.id, { status: "deprecated" });
     expect(await call()).toBe(503);
     await portico.ok("DELETE", `/portal/scripts/${script.id}/endpoint`);
@@ -119,23 +141,34 @@ describe("saving", () => {
 describe("owners", () => {
   it("answers for another's script as for none, until it is transferred", async () => {
     const { id } = await createScript(portico, answering(1), { key: author.key });
-    const asOther = (path) => portico.api("GET", `/portal/scripts/${path}`, undefined, { key: other.key });
+    const asOther = (path) =>
+      portico.api("GET", `/portal/scripts/${path}`, undefined, { key: other.key });
     expect((await asOther(id)).text).toBe((await asOther("none")).text);
     expect((await patch(id, { owner_email: other.email }, author.key)).status).toBe(403);
     expect((await patch(id, { owner_email: "nobody@example.com" })).status).toBe(400);
     await patch(id, { owner_email: other.email.toUpperCase() });
-    expect((await asOther(id)).body).toMatchObject({ owner_email: other.email, runs_as: { email: author.email } });
+    expect((await asOther(id)).body).toMatchObject({
+      owner_email: other.email,
+      runs_as: { email: author.email },
+    });
     expect((await saveScript(portico, id, answering(2), { key: author.key })).status).toBe(404);
   });
 
   it("lists a person's own scripts, by page and by search", async () => {
     const { key } = await addUser(portico, ["author"]);
-    for (const name of ["list_c", "list-a", "listxb"]) await createScript(portico, "", { name, key, description: `About ${name}` });
+    for (const name of ["list_c", "list-a", "listxb"])
+      await createScript(portico, "", { name, key, description: `About ${name}` });
     const list = (query) => portico.ok("GET", `/portal/scripts?${query}`, undefined, { key });
     const first = await list("limit=2");
     const second = await list(`limit=2&cursor=${encodeURIComponent(first.next_cursor)}`);
-    expect([...first.items, ...second.items].map(({ name }) => name).sort()).toEqual(["list-a", "list_c", "listxb"]);
-    expect((await list("q=ABOUT+list_")).items).toMatchObject([{ name: "list_c", kind: "library" }]);
+    expect([...first.items, ...second.items].map(({ name }) => name).sort()).toEqual([
+      "list-a",
+      "list_c",
+      "listxb",
+    ]);
+    expect((await list("q=ABOUT+list_")).items).toMatchObject([
+      { name: "list_c", kind: "library" },
+    ]);
   });
 });
 
@@ -148,8 +181,15 @@ describe("reach", () => {
 
   it("lists what a source uses, and warns of what its author cannot reach", async () => {
     const { id, findings } = await createScript(portico, querying, { key: author.key });
-    expect(findings).toContainEqual(expect.objectContaining({ severity: "warning", line: 3, message: expect.stringContaining("local") }));
-    const source = 'def main():\n    platform.http("crm", "/")\n    platform.qurey("x")\n    platform.call("kv_list")';
+    expect(findings).toContainEqual(
+      expect.objectContaining({
+        severity: "warning",
+        line: 3,
+        message: expect.stringContaining("local"),
+      }),
+    );
+    const source =
+      'def main():\n    platform.http("crm", "/")\n    platform.qurey("x")\n    platform.call("kv_list")';
     const checked = await portico.ok("POST", `/portal/scripts/${id}/validate`, { source });
     expect(checked).toMatchObject({ tools: ["http_request", "kv_list"], connections: ["crm"] });
     expect(checked.findings.map(({ line }) => line)).toEqual([2, 3]);
@@ -160,13 +200,22 @@ describe("reach", () => {
     await publish(script);
     await patch(script.id, { owner_email: author.email });
     const { key } = author;
-    for (const { status, text } of [await saveScript(portico, script.id, querying, { key }), await restore(script.id, 1, key)]) {
-      expect([status, text]).toEqual([400, expect.stringContaining("would lose the connection local")]);
+    for (const { status, text } of [
+      await saveScript(portico, script.id, querying, { key }),
+      await restore(script.id, 1, key),
+    ]) {
+      expect([status, text]).toEqual([
+        400,
+        expect.stringContaining("would lose the connection local"),
+      ]);
     }
   });
 
   it("gives a restored version the roles of whoever restores it", async () => {
-    const script = await createScript(portico, answering('platform.call("sql_" + "query", {"sql": "SELECT 1"})'));
+    const script = await createScript(
+      portico,
+      answering('platform.call("sql_" + "query", {"sql": "SELECT 1"})'),
+    );
     await patch(script.id, { owner_email: author.email });
     expect((await restore(script.id, 1, author.key)).body.runs_as.roles).toEqual(["author"]);
     expect(await (await publish(script))()).toBe(500);
@@ -188,10 +237,14 @@ describe("libraries", () => {
     expect(await call()).toBe(1);
 
     const { body } = await saveScript(portico, script.id, source);
-    expect(body.libraries).toMatchObject([{ version: 1, latest_version: 2, latest_author_email: author.email }]);
+    expect(body.libraries).toMatchObject([
+      { version: 1, latest_version: 2, latest_author_email: author.email },
+    ]);
     expect(body.findings[0].message).toContain("update_libraries");
     expect(await call()).toBe(1);
-    expect((await portico.ok("GET", "/portal/library-updates")).items).toMatchObject([{ id: script.id }]);
+    expect((await portico.ok("GET", "/portal/library-updates")).items).toMatchObject([
+      { id: script.id },
+    ]);
 
     await saveScript(portico, script.id, source, { update_libraries: true });
     expect(await call()).toBe(2);
@@ -205,29 +258,42 @@ describe("libraries", () => {
 
   it("loads only what is the author's own or shared, within the project", async () => {
     const library = await createScript(portico, giving(1), { name: "private" });
-    const attempt = (fields = {}) => create({ name: "loader", source: loading("private"), ...fields }, author.key);
+    const attempt = (fields = {}) =>
+      create({ name: "loader", source: loading("private"), ...fields }, author.key);
     expect((await attempt()).text).toContain("no library of that name");
     await patch(library.id, { shared: true });
     expect((await attempt({ project: "elsewhere" })).status).toBe(400);
-    expect((await attempt({ source: 'load("private", "absent")' })).text).toContain("does not define absent");
+    expect((await attempt({ source: 'load("private", "absent")' })).text).toContain(
+      "does not define absent",
+    );
     expect((await attempt()).status).toBe(201);
-    expect((await portico.api("DELETE", `/portal/scripts/${library.id}`)).body.error.message).toContain('the script "loader"');
+    expect(
+      (await portico.api("DELETE", `/portal/scripts/${library.id}`)).body.error.message,
+    ).toContain('the script "loader"');
   });
 
   it("gives each library the versions that it pinned, and refuses a cycle", async () => {
     const inner = await createScript(portico, giving(1), { name: "inner" });
-    await createScript(portico, `load("inner", old = "value")\n${giving("old()")}`, { name: "outer" });
+    await createScript(portico, `load("inner", old = "value")\n${giving("old()")}`, {
+      name: "outer",
+    });
     await saveScript(portico, inner.id, giving(2));
-    const script = await createScript(portico, `load("inner", "value")\nload("outer", via = "value")\n${answering("[value(), via()]")}`);
+    const script = await createScript(
+      portico,
+      `load("inner", "value")\nload("outer", via = "value")\n${answering("[value(), via()]")}`,
+    );
     expect(await (await publish(script))()).toEqual([2, 1]);
     expect((await saveScript(portico, inner.id, 'load("outer", "value")')).text).toContain("cycle");
-    expect((await create({ name: "x", source: `load("${script.name}", "handle")` })).text).toContain("not a library");
+    expect(
+      (await create({ name: "x", source: `load("${script.name}", "handle")` })).text,
+    ).toContain("not a library");
   });
 
   it("imports libraries of either dialect in every Python form", async () => {
     await createScript(portico, giving(1), { name: "pkg.star" });
     await createScript(portico, "class Box:\n    size = 2", { name: "pkg.py", language: "python" });
-    const imports = "import pkg.star\nfrom pkg import py\nfrom pkg.py import Box\nimport pkg.star as s\nimport platform\n";
+    const imports =
+      "import pkg.star\nfrom pkg import py\nfrom pkg.py import Box\nimport pkg.star as s\nimport platform\n";
     const source = imports + answering("[pkg.star.value(), py.Box is Box, Box.size, s.value()]");
     const script = await createScript(portico, source, { language: "python" });
     expect(await (await publish(script))()).toEqual([1, true, 2, 1]);

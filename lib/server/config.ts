@@ -29,8 +29,8 @@ export interface Config {
   toolFiles: FolderFlags;
 }
 
-export const DEFAULT_PORT = 3000;
-export const DEFAULT_HOST = "127.0.0.1";
+const DEFAULT_PORT = 3000;
+const DEFAULT_HOST = "127.0.0.1";
 
 const postgresUrl = z
   .string()

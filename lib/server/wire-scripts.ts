@@ -36,7 +36,14 @@ export async function wireScripts({ core, identity, platform }: Below) {
     await authoring.directory.refuseIfOwner(tx, user);
     await recordings.forgetMaker(tx, user.id);
   });
-  return { service, executor, recordings, rehearsal, operations: scriptOperations(authoring), routes: [] as Route[] };
+  return {
+    service,
+    executor,
+    recordings,
+    rehearsal,
+    operations: scriptOperations(authoring),
+    routes: [] as Route[],
+  };
 }
 
 export type ScriptsWiring = Awaited<ReturnType<typeof wireScripts>>;

@@ -6,7 +6,11 @@ export function memoryOauthProvider(redirectUrl: string, clientName: string) {
   const kept: Record<string, any> = {};
   const provider = {
     redirectUrl,
-    clientMetadata: { client_name: clientName, redirect_uris: [redirectUrl], token_endpoint_auth_method: "none" },
+    clientMetadata: {
+      client_name: clientName,
+      redirect_uris: [redirectUrl],
+      token_endpoint_auth_method: "none",
+    },
     state: () => "some state",
     clientInformation: () => kept.client,
     saveClientInformation: (client) => void (kept.client = client),

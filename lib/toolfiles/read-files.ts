@@ -21,7 +21,7 @@ export function fileWithin(folder: string, file: string): string | undefined {
 }
 
 /** Throws for a link that leads out of `folder`. */
-export function readBytesWithin(folder: string, file: string, maxBytes: number): Buffer {
+function readBytesWithin(folder: string, file: string, maxBytes: number): Buffer {
   const real = fileWithin(folder, file);
   if (!real) throw new Error(`${file}: not a file inside ${folder}`);
   if (fs.statSync(real).size > maxBytes) throw new Error(`${file}: larger than ${maxBytes} bytes`);

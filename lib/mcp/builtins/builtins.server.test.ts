@@ -9,8 +9,10 @@ import { EXAMPLE_SOURCE } from "./script-help";
 const portico = await startPortico();
 const admin = bareCaller(portico.url, portico.adminKey);
 const configure = (settings: object) => portico.ok("PUT", "/admin/settings/mcp", settings);
-const manage = (command: string, fields = {}, who = admin) => who.json("manage_script", { command, ...fields });
-const refusal = (command: string, fields = {}, who = admin) => who.refusal("manage_script", { command, ...fields });
+const manage = (command: string, fields = {}, who = admin) =>
+  who.json("manage_script", { command, ...fields });
+const refusal = (command: string, fields = {}, who = admin) =>
+  who.refusal("manage_script", { command, ...fields });
 
 const MAIN = "def main():\n    return run.params\n";
 
@@ -23,7 +25,9 @@ test("the built-in tools are listed, and two of them only when turned on", async
   expect(await admin.toolNames()).toEqual(always);
   await configure({ execScript: true, restBridge: true });
   const tools = await admin.tools();
-  expect(tools.map(({ name }) => name)).toEqual([...always, "execute_script", "rest_api_call"].sort());
+  expect(tools.map(({ name }) => name)).toEqual(
+    [...always, "execute_script", "rest_api_call"].sort(),
+  );
   expect(JSON.stringify(tools)).not.toContain("$ref");
 });
 
@@ -32,7 +36,11 @@ describe("manage_script", () => {
     const { invoker } = portico.services;
     for (const [name, { mutates, ofScript = [], general }] of Object.entries<Command>(COMMANDS)) {
       for (const route of general ? [...ofScript, general] : ofScript) {
-        expect([name, route in invoker.table, invoker.mutates(route)]).toEqual([name, true, mutates]);
+        expect([name, route in invoker.table, invoker.mutates(route)]).toEqual([
+          name,
+          true,
+          mutates,
+        ]);
       }
     }
   });
@@ -43,22 +51,37 @@ describe("manage_script", () => {
     expect(help).toMatch(/^platform\.query\(sql/m);
     expect((await manage("help", { topic: "re", language: "python" })).help).toContain("re.sub(");
 
-    await admin.json("sql_execute", { sql: "CREATE TABLE orders AS SELECT '42' AS id, 'shipped' AS status" });
-    expect((await manage("validate", { name: "order-lookup", source: EXAMPLE_SOURCE })).findings).toEqual([]);
+    await admin.json("sql_execute", {
+      sql: "CREATE TABLE orders AS SELECT '42' AS id, 'shipped' AS status",
+    });
+    expect(
+      (await manage("validate", { name: "order-lookup", source: EXAMPLE_SOURCE })).findings,
+    ).toEqual([]);
     const created = await manage("create", { name: "order-lookup", source: EXAMPLE_SOURCE });
     expect(created.tests).toMatchObject([{ passed: true }]);
-    const draft = await manage("run_draft", { name: "order-lookup", request: { params: { id: "42" } } });
+    const draft = await manage("run_draft", {
+      name: "order-lookup",
+      request: { params: { id: "42" } },
+    });
     expect(draft).toMatchObject({ status: "succeeded", result: { json: { status: "shipped" } } });
 
     const binding = JSON.parse(/\{"command": "endpoint_set"[^]*?"signed_in"\}/.exec(help)![0]);
-    await admin.json("manage_script", { ...binding, owner_email: ADMIN.email, timeout_seconds: 10 });
-    const get = () => portico.fetch("/endpoints/orders/42", { headers: { "x-api-key": portico.adminKey } });
+    await admin.json("manage_script", {
+      ...binding,
+      owner_email: ADMIN.email,
+      timeout_seconds: 10,
+    });
+    const get = () =>
+      portico.fetch("/endpoints/orders/42", { headers: { "x-api-key": portico.adminKey } });
     expect(await (await get()).json()).toEqual({ status: "shipped" });
 
     await manage("endpoint_disable", { name: "order-lookup" });
     expect((await get()).status).toBe(404);
     await manage("endpoint_enable", { name: "order-lookup" });
-    expect(await manage("endpoint_list", { name: "order-lookup" })).toMatchObject({ enabled: true, failures: [] });
+    expect(await manage("endpoint_list", { name: "order-lookup" })).toMatchObject({
+      enabled: true,
+      failures: [],
+    });
     expect((await manage("endpoint_list")).items).toMatchObject([{ endpoint: "orders" }]);
     expect(await refusal("delete", { name: "order-lookup" })).toContain("orders");
   });
@@ -70,7 +93,9 @@ describe("manage_script", () => {
     expect(updated).toMatchObject({ version: 2, description: "New", findings: [] });
     expect((await manage("diff", { name })).diff).toContain("+# more");
     expect(await refusal("update", { name, source: MAIN, base_version: 1 })).toMatch(/version/);
-    expect(await refusal("update", { name, source: "def main():\n    return nothing\n" })).toMatch(/2\D+12/);
+    expect(await refusal("update", { name, source: "def main():\n    return nothing\n" })).toMatch(
+      /2\D+12/,
+    );
     expect(await refusal("update", { name, cron: "* * * * *" })).toContain("cron");
     expect(await refusal("update", { name })).toContain("Give something to change");
     expect(await refusal("get")).toContain("name");
@@ -82,7 +107,10 @@ describe("manage_script", () => {
     const name = "nightly";
     await manage("create", { name, source: MAIN });
     const { run_id } = await admin.json("run_script", { name, args: { n: 1 } });
-    await vi.waitFor(async () => expect((await manage("get_run", { run_id })).result).toEqual({ n: 1 }), 10_000);
+    await vi.waitFor(
+      async () => expect((await manage("get_run", { run_id })).result).toEqual({ n: 1 }),
+      10_000,
+    );
     expect((await manage("runs", { name })).items).toMatchObject([{ run_id }]);
     await manage("schedule_set", { name, cron: "0 3 * * *", timezone: "Europe/Oslo" });
     expect((await manage("schedule_disable", { name })).enabled).toBe(false);
@@ -95,10 +123,14 @@ describe("manage_script", () => {
     await manage("create", { name: "private", source: MAIN });
     await manage("create", { name: "own", source: "def handle(req):\n    return {}\n" }, author);
     expect((await manage("list", {}, author)).items).toMatchObject([{ name: "own" }]);
-    expect(await refusal("get", { name: "private" }, author)).toBe(await refusal("get", { name: "absent" }, author));
+    expect(await refusal("get", { name: "private" }, author)).toBe(
+      await refusal("get", { name: "absent" }, author),
+    );
     const binding = { name: "own", endpoint: "own", auth_mode: "signed_in" };
     expect(await refusal("endpoint_set", binding, author)).toContain("administrator");
-    expect(await refusal("get", { name: "own", owner_email: ADMIN.email })).toContain("no such script");
+    expect(await refusal("get", { name: "own", owner_email: ADMIN.email })).toContain(
+      "no such script",
+    );
   });
 
   test("only reads for a script, and on a read-only server", async () => {
@@ -118,25 +150,35 @@ describe("manage_script", () => {
 
 test("execute_script runs as the caller, and is a mutation", async () => {
   await configure({ execScript: true });
-  const run = async (code: string, language?: string) => (await admin.call("execute_script", { code, language })).text;
+  const run = async (code: string, language?: string) =>
+    (await admin.call("execute_script", { code, language })).text;
   expect(await run("print(2 + 2)")).toBe("4");
   expect(await run('print("x")\n{"a": 1}')).toBe('{"a":1}');
   expect(await run("import math\nf'{math.floor(2.5)}!'", "python")).toBe("2!");
   await admin.json("kv_set", { key: "mine", value: 7 });
   expect(await run('platform.kv.get("mine")')).toBe("7");
-  expect(await admin.refusal("execute_script", { code: "x = 1\n1 // 0" })).toMatch(/division by zero/);
+  expect(await admin.refusal("execute_script", { code: "x = 1\n1 // 0" })).toMatch(
+    /division by zero/,
+  );
   await configure({ execScript: true, mutationAllowlist: [] });
   expect(await admin.refusal("execute_script", { code: "1" })).toContain("platform/execute_script");
 });
 
 test("rest_api_call is the REST API as the caller, and mutates unless it is a GET", async () => {
   await configure({ restBridge: true });
-  const create = (name: string) => ({ method: "POST", path: "/api/v1/portal/scripts", body: { name, source: MAIN } });
+  const create = (name: string) => ({
+    method: "POST",
+    path: "/api/v1/portal/scripts",
+    body: { name, source: MAIN },
+  });
   expect(await admin.json("rest_api_call", create("bridged"))).toMatchObject({ status: 201 });
   expect((await admin.json("rest_api_call", { path: "/" })).body).toHaveProperty("GET /portal/me");
   expect(await admin.refusal("rest_api_call", { path: "/absent" })).toMatch(/^404/);
 
-  await portico.ok("PUT", "/admin/personas/bridge", { roles: ["bridge"], tools: { allow: ["rest_api_call"] } });
+  await portico.ok("PUT", "/admin/personas/bridge", {
+    roles: ["bridge"],
+    tools: { allow: ["rest_api_call"] },
+  });
   const member = bareCaller(portico.url, (await addUser(portico, ["bridge"])).key);
   expect(await member.refusal("rest_api_call", { path: "/admin/users" })).toMatch(/^403/);
   const narrow = bareCaller(portico.url, (await addKey(portico, { tools: ["rest_api_call"] })).key);
@@ -144,6 +186,9 @@ test("rest_api_call is the REST API as the caller, and mutates unless it is a GE
 
   await configure({ restBridge: true, readOnly: true });
   expect(await admin.refusal("rest_api_call", create("second"))).toContain("read-only");
-  const { body } = await admin.json("rest_api_call", { path: "/portal/scripts?limit=5", query: { q: "bridged" } });
+  const { body } = await admin.json("rest_api_call", {
+    path: "/portal/scripts?limit=5",
+    query: { q: "bridged" },
+  });
   expect(body.items).toMatchObject([{ name: "bridged" }]);
 });

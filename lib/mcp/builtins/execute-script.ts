@@ -32,18 +32,28 @@ export function executeScript(scripts: Scripts, gate: Gate): PortalTool {
         throw new PorticoError("too_large", "code may be at most 256 KiB.");
       }
       const language = scriptLanguage.default("starlark").parse(args.language);
-      const request = { source, language, actor, sessionId, signal, timeoutMs: TIMEOUT_SECONDS * 1000 };
+      const request = {
+        source,
+        language,
+        actor,
+        sessionId,
+        signal,
+        timeoutMs: TIMEOUT_SECONDS * 1000,
+      };
       return {
         mutates: true,
         audit: { language, characters: source.length },
         async run() {
           const outcome = await scripts.runSource(request);
-          if (outcome.status === "succeeded") return outcome.result ?? outcome.log.replace(/\n$/, "");
+          if (outcome.status === "succeeded")
+            return outcome.result ?? outcome.log.replace(/\n$/, "");
           // The code is the caller's own, and so is its traceback.
           throw new PorticoError("invalid_input", outcome.error.traceback || outcome.error.message);
         },
       };
     },
   };
-  return fromGateTool(tool, gate, (answer) => (typeof answer === "string" ? textResult(answer) : jsonResult(answer)));
+  return fromGateTool(tool, gate, (answer) =>
+    typeof answer === "string" ? textResult(answer) : jsonResult(answer),
+  );
 }

@@ -21,15 +21,26 @@ Name a script with name (and project, unless it is "default").
 type Invoke = (route: RouteKey, input: Record<string, Data | undefined>) => Promise<unknown>;
 
 /** The list holds only what the caller may see, so someone else's script is simply not found. */
-async function findScriptId(invoke: Invoke, selector: Record<string, Data | undefined>): Promise<string | undefined> {
+async function findScriptId(
+  invoke: Invoke,
+  selector: Record<string, Data | undefined>,
+): Promise<string | undefined> {
   const { items } = (await invoke("GET /portal/scripts", selector)) as Page<ScriptSummary>;
-  const found = items.length > 1 ? items.find(({ project }) => project === DEFAULT_PROJECT) : items[0];
+  const found =
+    items.length > 1 ? items.find(({ project }) => project === DEFAULT_PROJECT) : items[0];
   if (found || items.length === 0) return found?.id;
-  throw invalidField("project", `Say which is meant: ${items.map(({ project }) => project).join(", ")}`);
+  throw invalidField(
+    "project",
+    `Say which is meant: ${items.map(({ project }) => project).join(", ")}`,
+  );
 }
 
 /** Gives each of a command's operations the fields that are its own. */
-function share(fields: DataRecord, routes: RouteKey[], operations: OperationTable): [RouteKey, DataRecord][] {
+function share(
+  fields: DataRecord,
+  routes: RouteKey[],
+  operations: OperationTable,
+): [RouteKey, DataRecord][] {
   if (routes.length === 1) return routes.map((route) => [route, fields]);
   const takes = routes.map((route) => fieldsOf(operations, route));
   const stranger = Object.keys(fields).find((name) => !takes.some((own) => name in own));
@@ -41,12 +52,22 @@ function share(fields: DataRecord, routes: RouteKey[], operations: OperationTabl
     ])
     .filter(([, own]) => Object.keys(own).length > 0);
   if (shares.length > 0) return shares;
-  throw new PorticoError("invalid_input", "Give something to change, such as source or description.");
+  throw new PorticoError(
+    "invalid_input",
+    "Give something to change, such as source or description.",
+  );
 }
 
-async function perform(command: CommandName, args: DataRecord, invoke: Invoke, operations: OperationTable): Promise<unknown> {
+async function perform(
+  command: CommandName,
+  args: DataRecord,
+  invoke: Invoke,
+  operations: OperationTable,
+): Promise<unknown> {
   if (command === "help") {
-    const { items } = (await invoke("GET /portal/reference", { language: args.language })) as Page<ReferenceEntry>;
+    const { items } = (await invoke("GET /portal/reference", {
+      language: args.language,
+    })) as Page<ReferenceEntry>;
     return { help: helpOn(typeof args.topic === "string" ? args.topic : "", items) };
   }
   const { ofScript, general }: Command = COMMANDS[command];
@@ -59,7 +80,8 @@ async function perform(command: CommandName, args: DataRecord, invoke: Invoke, o
   const scriptId = id ?? (await findScriptId(invoke, { name, project, owner_email }));
   if (scriptId === undefined) {
     // A source is often checked under the name that it is about to be created with.
-    if (command === "validate" && fields.source) return invoke(COMMANDS.validate.general, { ...fields, project });
+    if (command === "validate" && fields.source)
+      return invoke(COMMANDS.validate.general, { ...fields, project });
     throw new PorticoError("not_found", "There is no such script. The list command shows yours.");
   }
   let answer = {};
@@ -70,7 +92,11 @@ async function perform(command: CommandName, args: DataRecord, invoke: Invoke, o
 }
 
 /** An adapter over the REST operations: it has no rules of its own. */
-export function manageScript(invoker: Invoker, operations: OperationTable, baseUrl: () => string): Tool {
+export function manageScript(
+  invoker: Invoker,
+  operations: OperationTable,
+  baseUrl: () => string,
+): Tool {
   function invokerFor({ actor, sessionId }: CallContext): Invoke {
     // The gate has let a narrow credential through, which the REST API itself never would.
     const caller = { ...actor, reach: undefined };
@@ -79,7 +105,10 @@ export function manageScript(invoker: Invoker, operations: OperationTable, baseU
       const fields = Object.entries(input).flatMap(([name, value]): [string, unknown][] =>
         value === undefined ? [] : [[name, exact.includes(name) ? value : toPlain(value)]],
       );
-      return invoker.invoke(route, Object.fromEntries(fields), caller, { requestId: sessionId, baseUrl: baseUrl() });
+      return invoker.invoke(route, Object.fromEntries(fields), caller, {
+        requestId: sessionId,
+        baseUrl: baseUrl(),
+      });
     };
   }
 
@@ -98,7 +127,12 @@ export function manageScript(invoker: Invoker, operations: OperationTable, baseU
       const named = ["id", "name", "project"].filter((field) => typeof args[field] === "string");
       return {
         mutates: COMMANDS[command].mutates,
-        audit: { command, ...Object.fromEntries(named.map((field) => [field, (args[field] as string).slice(0, 64)])) },
+        audit: {
+          command,
+          ...Object.fromEntries(
+            named.map((field) => [field, (args[field] as string).slice(0, 64)]),
+          ),
+        },
         run: async () => toData(await perform(command, args, invokerFor(context), operations)),
       };
     },

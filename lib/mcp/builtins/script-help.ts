@@ -62,7 +62,12 @@ const PLATFORM_MODULES = ["platform", "run", "testing", "assert"];
 
 function entriesOn(topic: string, reference: ReferenceEntry[]): string[] {
   return reference
-    .filter(({ name }) => name === topic || name.startsWith(`${topic}.`) || (topic === "builtins" && !name.includes(".")))
+    .filter(
+      ({ name }) =>
+        name === topic ||
+        name.startsWith(`${topic}.`) ||
+        (topic === "builtins" && !name.includes(".")),
+    )
     .map(({ name, signature, doc }) => {
       // A signature may spell only the last part of the name.
       const parameters = signature?.includes("(") ? signature.slice(signature.indexOf("(")) : "";
@@ -76,7 +81,12 @@ export function helpOn(topic: string, reference: ReferenceEntry[]): string {
   const topics = ["builtins", "str", "list", "dict", ...modules].join(", ");
   if (topic === "") {
     const functions = PLATFORM_MODULES.flatMap((name) => entriesOn(name, reference));
-    return [MANUAL, "# Functions", functions.join("\n"), `help {topic, language} has more: ${topics}.`].join("\n\n");
+    return [
+      MANUAL,
+      "# Functions",
+      functions.join("\n"),
+      `help {topic, language} has more: ${topics}.`,
+    ].join("\n\n");
   }
   const entries = entriesOn(topic, reference);
   if (entries.length > 0) return entries.join("\n");

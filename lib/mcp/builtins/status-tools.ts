@@ -29,7 +29,15 @@ export function mcpStatus(offering: () => Promise<Offering>, standby: boolean): 
         .filter(({ refused }) => refused)
         .map(({ name, registrationError }) => ({ name, registrationError })),
     };
-    return { version: porticoVersion, standby, readOnly, mutationAllowlist, execScript, restBridge, scripting };
+    return {
+      version: porticoVersion,
+      standby,
+      readOnly,
+      mutationAllowlist,
+      execScript,
+      restBridge,
+      scripting,
+    };
   });
   return { ...tool, scriptAccess: "all" };
 }

@@ -66,7 +66,9 @@ test("a required argument may be neither left out nor null", async () => {
 });
 
 test("text that would keep a pattern busy is refused, and the next call is not", async () => {
-  await expect(decode(`"code":"${"a".repeat(8_000_000)}"`)).rejects.toThrow("too long to be checked");
+  await expect(decode(`"code":"${"a".repeat(8_000_000)}"`)).rejects.toThrow(
+    "too long to be checked",
+  );
   expect(await decode('"code":"aa"')).toBe('"code":"aa"');
 });
 

@@ -39,7 +39,10 @@ function linearPattern(pattern: string): { test(text: string): boolean; toString
   const test = (text: string): boolean => {
     patternWork += text.length * compiled.programSize();
     if (patternWork <= PATTERN_BUDGET) return compiled.test(text);
-    throw new PorticoError("too_large", `The arguments are too long to be checked against the pattern ${JSON.stringify(pattern)}.`);
+    throw new PorticoError(
+      "too_large",
+      `The arguments are too long to be checked against the pattern ${JSON.stringify(pattern)}.`,
+    );
   };
   // Ajv tells patterns apart by their text.
   return { test, toString: () => pattern };

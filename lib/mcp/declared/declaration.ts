@@ -6,7 +6,7 @@ export const DEFAULT_TIMEOUT_SECONDS = 30;
 /** A script's name may hold dots, so the function is what follows the last one. */
 const FUNCTION_PATH = /^([\w.-]{1,64})\.([\p{ID_Start}_]\p{ID_Continue}*)$/u;
 
-export const toolName = z
+const toolName = z
   .string()
   .regex(
     /^[A-Za-z_][\w-]{0,63}$/,

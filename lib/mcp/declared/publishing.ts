@@ -18,7 +18,10 @@ export const publishedTool = z.strictObject({
   timeout_seconds: shape.timeoutSeconds,
   discoverable: shape.discoverable,
   keywords: shape.keywords,
-  replaces: z.string().optional().describe("The name of this script's tool that it takes the place of"),
+  replaces: z
+    .string()
+    .optional()
+    .describe("The name of this script's tool that it takes the place of"),
   enable_provider: z.boolean().optional().describe("Also set providers.scripting"),
 });
 type PublishedTool = z.output<typeof publishedTool>;
@@ -42,13 +45,20 @@ function toDeclaration(script: Script, tool: PublishedTool): Declaration {
 function withRestNames(error: unknown): never {
   const [detail] = (error instanceof PorticoError && error.details) || [];
   if (!detail?.field) throw error;
-  throw invalidField(detail.field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), detail.message);
+  throw invalidField(
+    detail.field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    detail.message,
+  );
 }
 
 function placeOf(entries: unknown[], script: Script, name: string): number {
   const place = entries.findIndex((entry) => {
     const reference = functionOf(entry);
-    return nameOf(entry) === name && reference?.project === script.project && reference.script === script.name;
+    return (
+      nameOf(entry) === name &&
+      reference?.project === script.project &&
+      reference.script === script.name
+    );
   });
   if (place < 0) throw new PorticoError("not_found", `This script has no tool named ${name}.`);
   return place;
@@ -70,10 +80,15 @@ export class Publisher {
     await this.store.change(
       (settings) => {
         const { endpoints } = settings.scripting;
-        const place = tool.replaces === undefined ? endpoints.length : placeOf(endpoints, script, tool.replaces);
+        const place =
+          tool.replaces === undefined
+            ? endpoints.length
+            : placeOf(endpoints, script, tool.replaces);
         if (endpoints.some((entry, at) => at !== place && nameOf(entry) === tool.name)) {
           const message = `${tool.name} is already the name of another declared tool`;
-          throw new PorticoError("conflict", `${message}.`, { details: [{ field: "name", message }] });
+          throw new PorticoError("conflict", `${message}.`, {
+            details: [{ field: "name", message }],
+          });
         }
         return {
           ...settings,
@@ -88,7 +103,10 @@ export class Publisher {
   withdraw(script: Script, name: string): Promise<void> {
     return this.store.change((settings) => {
       const { endpoints } = settings.scripting;
-      return { ...settings, scripting: { endpoints: endpoints.toSpliced(placeOf(endpoints, script, name), 1) } };
+      return {
+        ...settings,
+        scripting: { endpoints: endpoints.toSpliced(placeOf(endpoints, script, name), 1) },
+      };
     });
   }
 }

@@ -16,7 +16,12 @@ export interface FunctionRunner {
 
 /** A script's `run.caller`. */
 function callerOf({ userId, email, authType, key }: Actor): Data {
-  return { user_id: userId, email, auth_type: authType, ...(key && { key_id: key.id, key_name: key.name }) };
+  return {
+    user_id: userId,
+    email,
+    auth_type: authType,
+    ...(key && { key_id: key.id, key_name: key.name }),
+  };
 }
 
 /** The caller reads what the script said with `fail`, and of any other error only its kind. */
@@ -33,14 +38,23 @@ function toldToCaller(tool: Accepted, outcome: RunFailure, requestId: string): P
     case "cancelled":
       return new PorticoError("unavailable", "The call was cancelled.");
     case "busy":
-      return new PorticoError("unavailable", `The server is too busy to run ${name}. Retry in a second.`);
+      return new PorticoError(
+        "unavailable",
+        `The server is too busy to run ${name}. Retry in a second.`,
+      );
     case "killed":
-      return new PorticoError("unavailable", `${name} was interrupted, and may have done part of its work.`);
+      return new PorticoError(
+        "unavailable",
+        `${name} was interrupted, and may have done part of its work.`,
+      );
     case "failed": {
       if (outcome.error.deliberate) return new PorticoError("internal", outcome.error.message);
       const triedToWrite = readOnly && outcome.recording.calls.at(-1)?.error?.includes("read-only");
       const how = triedToWrite ? "is declared read-only, and its write was refused" : "failed";
-      return new PorticoError("internal", `${name} ${how}. Its owner can see more under request ${requestId}.`);
+      return new PorticoError(
+        "internal",
+        `${name} ${how}. Its owner can see more under request ${requestId}.`,
+      );
     }
   }
 }
@@ -67,7 +81,13 @@ export async function runFunction(
     sessionId,
   });
   const count = (status: number): void =>
-    activity.traffic.count({ scriptId, source: "tool", status, durationMs: outcome.durationMs, failed: status !== 200 });
+    activity.traffic.count({
+      scriptId,
+      source: "tool",
+      status,
+      durationMs: outcome.durationMs,
+      failed: status !== 200,
+    });
   if (outcome.status === "succeeded") {
     count(200);
     return outcome.result;
@@ -76,7 +96,10 @@ export async function runFunction(
   const error = toldToCaller(tool, outcome, sessionId);
   if (outcome.status === "busy" || outcome.status === "cancelled") throw error;
   count(error.status);
-  log.warn({ tool: name, request_id: sessionId, traceback: outcome.error.traceback }, "A tool failed");
+  log.warn(
+    { tool: name, request_id: sessionId, traceback: outcome.error.traceback },
+    "A tool failed",
+  );
   await activity.failures.keep({
     source: "tool",
     name,

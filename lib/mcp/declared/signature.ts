@@ -53,7 +53,9 @@ function annotationSchema(annotation: string): Schema {
   if (name === "Literal") {
     const values = inner.map(literalValue);
     if (values.length === 0 || values.includes(undefined)) return {};
-    return values.every((value) => typeof value === "string") ? { type: "string", enum: values } : { enum: values };
+    return values.every((value) => typeof value === "string")
+      ? { type: "string", enum: values }
+      : { enum: values };
   }
   const type = JSON_TYPES.get(name);
   if (type !== "array") return type ? { type } : {};
@@ -96,11 +98,19 @@ export function schemaFromSignature(signature: ScriptFunction): Schema {
     ];
   });
   const required = parameters.filter((each) => each.required).map(({ name }) => name);
-  return { type: "object", properties: Object.fromEntries(properties), ...(required.length > 0 && { required }) };
+  return {
+    type: "object",
+    properties: Object.fromEntries(properties),
+    ...(required.length > 0 && { required }),
+  };
 }
 
 /** An argument that does not fit is the caller's mistake, to be named, and not the script's failure. */
-export function checkAgainstSignature(tool: string, signature: ScriptFunction, args: DataRecord): void {
+export function checkAgainstSignature(
+  tool: string,
+  signature: ScriptFunction,
+  args: DataRecord,
+): void {
   const parameters = namedParameters(signature);
   const names = parameters.map(({ name }) => name);
   const takesAny = signature.parameters.some(({ kind }) => kind === "kwargs");
@@ -110,12 +120,15 @@ export function checkAgainstSignature(tool: string, signature: ScriptFunction, a
     stranger === undefined
       ? missing && `${missing.name} is required`
       : `${stranger} is not an argument of this tool (it takes: ${names.join(", ") || "none"})`;
-  if (problem) throw new PorticoError("invalid_input", `Invalid arguments for ${tool}: ${problem}.`);
+  if (problem)
+    throw new PorticoError("invalid_input", `Invalid arguments for ${tool}: ${problem}.`);
 }
 
 /** With no schema to say otherwise, null for a parameter that has a default means that default. */
 export function withoutOptionalNulls(signature: ScriptFunction, args: DataRecord): DataRecord {
   const isOptional = (name: string): boolean =>
     namedParameters(signature).some((each) => each.name === name && !each.required);
-  return Object.fromEntries(Object.entries(args).filter(([name, value]) => value !== null || !isOptional(name)));
+  return Object.fromEntries(
+    Object.entries(args).filter(([name, value]) => value !== null || !isOptional(name)),
+  );
 }

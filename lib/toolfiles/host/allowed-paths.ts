@@ -6,7 +6,7 @@ import { systemError } from "./system-error";
 const MAX_LINKS = 40;
 
 /** Where a path leads, even when its end, or the target of a link in it, does not exist yet. */
-export async function followLinks(file: string, linksLeft = MAX_LINKS): Promise<string> {
+async function followLinks(file: string, linksLeft = MAX_LINKS): Promise<string> {
   const absolute = path.resolve(file);
   const real = await fs.realpath(absolute).catch(() => undefined);
   if (real) return real;

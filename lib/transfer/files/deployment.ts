@@ -40,7 +40,8 @@ export class Deployment {
       orderBy: { createdAt: "asc" },
     });
     const administrator = first && (await parts.users.actorFor(first.id, "system"));
-    if (!administrator) throw new StartError("There is no administrator yet. Start Portico, and set one up.");
+    if (!administrator)
+      throw new StartError("There is no administrator yet. Start Portico, and set one up.");
     return new Deployment(parts, administrator);
   }
 
@@ -69,7 +70,14 @@ export class Deployment {
     return this.call("GET /admin/settings/mcp", {});
   }
 
-  async manifestOf({ id, description, status, shared, ownerId, version }: Script): Promise<Manifest> {
+  async manifestOf({
+    id,
+    description,
+    status,
+    shared,
+    ownerId,
+    version,
+  }: Script): Promise<Manifest> {
     return {
       description,
       status,

@@ -40,12 +40,20 @@ function filesUnder(directory: string, folder: string): string[] {
 export function readFolder(directory: string): Files {
   readIndex(directory);
   const scripts = filesUnder(directory, "scripts");
-  const misplaced = scripts.find((file) => /\.(star|py)$/.test(file) && !/\/\./.test(file) && !isOurs(file) && fs.statSync(path.join(directory, file)).isFile());
-  if (misplaced) throw new StartError(`${misplaced} belongs in a project's folder, such as scripts/default/.`);
+  const misplaced = scripts.find(
+    (file) =>
+      /\.(star|py)$/.test(file) &&
+      !/\/\./.test(file) &&
+      !isOurs(file) &&
+      fs.statSync(path.join(directory, file)).isFile(),
+  );
+  if (misplaced)
+    throw new StartError(`${misplaced} belongs in a project's folder, such as scripts/default/.`);
   const files = [...scripts, ...filesUnder(directory, "recordings"), TOOLS_FILE]
     .filter((file) => isOurs(file) && fs.existsSync(path.join(directory, file)))
     .sort();
-  if (files.length === 0) throw new StartError(`${directory} holds no scripts/<project>/<name>.star or .py.`);
+  if (files.length === 0)
+    throw new StartError(`${directory} holds no scripts/<project>/<name>.star or .py.`);
   return Object.fromEntries(files.map((file) => [file, readText(directory, file)]));
 }
 

@@ -22,7 +22,8 @@ async function take(steps: readonly Step[]): Promise<void> {
   for (const { lines, run } of steps) {
     await run().catch((error: unknown) => {
       const stopped = `The import stopped at "${lines.join("; ")}": ${messageOf(error)}`;
-      const made = done.length > 0 ? ["These changes were made. Import again for the rest.", ...done] : [];
+      const made =
+        done.length > 0 ? ["These changes were made. Import again for the rest.", ...done] : [];
       throw new StartError([stopped, ...made].join("\n"));
     });
     done.push(...lines);
@@ -30,7 +31,10 @@ async function take(steps: readonly Step[]): Promise<void> {
 }
 
 /** Makes the deployment match the files, and gives the lines of a report. */
-export async function importFiles(deployment: Deployment, request: ImportRequest): Promise<string[]> {
+export async function importFiles(
+  deployment: Deployment,
+  request: ImportRequest,
+): Promise<string[]> {
   const saver = request.as ? await deployment.actorNamed(request.as) : deployment.administrator;
   // Throws unless they may manage scripts.
   await deployment.call("GET /portal/scripts", { limit: 1 }, saver);
@@ -44,6 +48,8 @@ export async function importFiles(deployment: Deployment, request: ImportRequest
   const steps = new StepWriter(deployment, saver).steps(plan);
   if (!request.dryRun) await take(steps);
   const changes = steps.flatMap((step) => step.lines);
-  const summary = request.dryRun ? `Dry run: ${changes.length} changes would be made.` : `Made ${changes.length} changes.`;
+  const summary = request.dryRun
+    ? `Dry run: ${changes.length} changes would be made.`
+    : `Made ${changes.length} changes.`;
   return [...changes, ...plan.notes, changes.length > 0 ? summary : "Nothing to change."];
 }

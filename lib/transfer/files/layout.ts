@@ -11,7 +11,9 @@ export const EXTENSIONS = { starlark: "star", python: "py" } as const;
 
 const SEGMENT = String.raw`[^/\\.][^/\\]*`;
 export const SCRIPT_FILE = new RegExp(`^scripts/(${SEGMENT})/(${SEGMENT})\\.(star|py|json)$`);
-export const RECORDING_FILE = new RegExp(`^recordings/(${SEGMENT}/${SEGMENT})/(${SEGMENT})\\.json$`);
+export const RECORDING_FILE = new RegExp(
+  `^recordings/(${SEGMENT}/${SEGMENT})/(${SEGMENT})\\.json$`,
+);
 
 export function isOurs(file: string): boolean {
   return file === TOOLS_FILE || SCRIPT_FILE.test(file) || RECORDING_FILE.test(file);
@@ -32,5 +34,7 @@ export function toSegment(name: string, siblings: readonly string[]): string {
 }
 
 export function fromSegment(segment: string): string {
-  return segment.replace(/%([0-9a-f]{2})/gi, (_all, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return segment.replace(/%([0-9a-f]{2})/gi, (_all, hex: string) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  );
 }

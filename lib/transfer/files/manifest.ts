@@ -6,9 +6,9 @@ import { scriptStatus } from "@/lib/scripts/schemas";
 
 const enabled = z.boolean().default(true);
 
-export const endpointSettings = bindingFields.extend({ enabled });
+const endpointSettings = bindingFields.extend({ enabled });
 
-export const scheduleSettings = scheduleInput.extend({
+const scheduleSettings = scheduleInput.extend({
   enabled,
   args: scheduleInput.shape.args.unwrap().default({}),
 });

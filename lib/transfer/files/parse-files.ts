@@ -31,7 +31,10 @@ export class Problems {
   }
 
   /** Notes a refusal, where `check` would have thrown it. */
-  async attempt<Result>(file: string, check: () => Result | Promise<Result>): Promise<Result | undefined> {
+  async attempt<Result>(
+    file: string,
+    check: () => Result | Promise<Result>,
+  ): Promise<Result | undefined> {
     try {
       return await check();
     } catch (error) {
@@ -52,18 +55,28 @@ function parseManifest(text: string): Manifest {
   return parsed;
 }
 
-async function recordingsOf(stem: string, files: Files, problems: Problems): Promise<Map<string, Recording>> {
+async function recordingsOf(
+  stem: string,
+  files: Files,
+  problems: Problems,
+): Promise<Map<string, Recording>> {
   const recordings = new Map<string, Recording>();
   for (const [file, text] of Object.entries(files)) {
     const [, owner, id] = RECORDING_FILE.exec(file) ?? [];
     if (owner !== stem || !id) continue;
-    const recording = await problems.attempt(file, () => parseInput(encodedRecording, toPlain(parseJson(text))));
+    const recording = await problems.attempt(file, () =>
+      parseInput(encodedRecording, toPlain(parseJson(text))),
+    );
     if (recording) recordings.set(id, recording);
   }
   return recordings;
 }
 
-async function parseScript(sourceFile: string, files: Files, problems: Problems): Promise<ScriptFiles | undefined> {
+async function parseScript(
+  sourceFile: string,
+  files: Files,
+  problems: Problems,
+): Promise<ScriptFiles | undefined> {
   const [, project = "", name = "", extension] = SCRIPT_FILE.exec(sourceFile) ?? [];
   const stem = `${project}/${name}`;
   const script = await problems.attempt(sourceFile, () =>
@@ -76,7 +89,10 @@ async function parseScript(sourceFile: string, files: Files, problems: Problems)
   );
   const manifestFile = `scripts/${stem}.json`;
   const text = files[manifestFile];
-  const settings = text === undefined ? undefined : await problems.attempt(manifestFile, () => parseManifest(text));
+  const settings =
+    text === undefined
+      ? undefined
+      : await problems.attempt(manifestFile, () => parseManifest(text));
   const recordings = await recordingsOf(stem, files, problems);
   return script && { ...script, sourceFile, manifestFile, manifest: settings, recordings };
 }
@@ -86,7 +102,8 @@ export async function parseFiles(files: Files, problems: Problems): Promise<Fold
   for (const file of Object.keys(files).filter((each) => SCRIPT_FILE.test(each))) {
     if (file.endsWith(".json")) {
       const stem = file.slice(0, -"json".length);
-      if (!(`${stem}star` in files || `${stem}py` in files)) problems.add(file, "There is no .star or .py file beside it.");
+      if (!(`${stem}star` in files || `${stem}py` in files))
+        problems.add(file, "There is no .star or .py file beside it.");
       continue;
     }
     const script = await parseScript(file, files, problems);
@@ -96,6 +113,11 @@ export async function parseFiles(files: Files, problems: Problems): Promise<Fold
   }
   const text = files[TOOLS_FILE];
   const declarations = mcpSettings.shape.scripting.unwrap().shape.endpoints;
-  const tools = text === undefined ? undefined : await problems.attempt(TOOLS_FILE, () => parseInput(declarations, toPlain(parseJson(text))));
+  const tools =
+    text === undefined
+      ? undefined
+      : await problems.attempt(TOOLS_FILE, () =>
+          parseInput(declarations, toPlain(parseJson(text))),
+        );
   return { scripts: [...scripts.values()], tools };
 }

@@ -12,7 +12,7 @@ export interface ToolPlan {
 }
 
 /** The path of the script that a declaration calls. */
-export function scriptOf(declaration: unknown): string | undefined {
+function scriptOf(declaration: unknown): string | undefined {
   const reference = functionOf(declaration);
   return reference && pathOf({ project: reference.project, name: reference.script });
 }
@@ -20,7 +20,11 @@ export function scriptOf(declaration: unknown): string | undefined {
 export function toolUses(path: string, declarations: readonly unknown[]): Publication[] {
   return declarations
     .filter((declaration) => scriptOf(declaration) === path)
-    .map((declaration) => ({ kind: "tool", name: nameOf(declaration), function: functionOf(declaration)?.function ?? "" }));
+    .map((declaration) => ({
+      kind: "tool",
+      name: nameOf(declaration),
+      function: functionOf(declaration)?.function ?? "",
+    }));
 }
 
 export function includes(declarations: readonly unknown[], wanted: unknown): boolean {
@@ -36,9 +40,15 @@ export function planTools(current: unknown[], { tools, scripts }: Folder): ToolP
   const removed = current.filter((each) => !names.has(nameOf(each)) && !others.includes(each));
   const changes = [
     ...removed.map((each) => `tool ${nameOf(each)}: remove`),
-    ...tools.filter((each) => !includes(current, each)).map((each) => `tool ${nameOf(each)}: declare`),
+    ...tools
+      .filter((each) => !includes(current, each))
+      .map((each) => `tool ${nameOf(each)}: declare`),
   ];
   const afterwards = changes.length > 0 ? [...tools, ...others] : current;
   const called = afterwards.map(functionOf);
-  return { meanwhile: current.filter((each) => includes(called, functionOf(each))), afterwards, changes };
+  return {
+    meanwhile: current.filter((each) => includes(called, functionOf(each))),
+    afterwards,
+    changes,
+  };
 }

@@ -25,10 +25,13 @@ export class StepWriter {
   steps({ scripts, tools, mcp }: Plan): Step[] {
     const declare = (endpoints: unknown[], lines: string[]): Step => ({
       lines,
-      run: () => this.deployment.call("PUT /admin/settings/mcp", { ...mcp, scripting: { endpoints } }),
+      run: () =>
+        this.deployment.call("PUT /admin/settings/mcp", { ...mcp, scripting: { endpoints } }),
     });
     return [
-      ...(tools.meanwhile.length < mcp.scripting.endpoints.length ? [declare(tools.meanwhile, [])] : []),
+      ...(tools.meanwhile.length < mcp.scripting.endpoints.length
+        ? [declare(tools.meanwhile, [])]
+        : []),
       ...scripts.flatMap((script) => this.unpublish(script, scripts)),
       ...scripts.flatMap((script) => this.save(script)),
       // Before publishing, so that a script which the files disable never answers.
@@ -41,10 +44,14 @@ export class StepWriter {
   private unpublish(script: ScriptPlan, all: readonly ScriptPlan[]): Step[] {
     const { before, after } = script.entry;
     const name = before.endpoint?.endpoint;
-    const isHandedOver = all.some((other) => other !== script && other.entry.after.endpoint?.endpoint === name);
+    const isHandedOver = all.some(
+      (other) => other !== script && other.entry.after.endpoint?.endpoint === name,
+    );
     const steps: Step[] = [];
     if (name && (!after.endpoint || isHandedOver)) {
-      steps.push(this.step(script, `unbind /endpoints/${name}`, "DELETE /portal/scripts/{id}/endpoint"));
+      steps.push(
+        this.step(script, `unbind /endpoints/${name}`, "DELETE /portal/scripts/{id}/endpoint"),
+      );
     }
     if (before.schedule && !after.schedule) {
       steps.push(this.step(script, "remove its schedule", "DELETE /portal/scripts/{id}/schedule"));
@@ -59,18 +66,29 @@ export class StepWriter {
     const recordings: unknown = JSON.parse(encodeData(Object.fromEntries(entry.recordings)));
     const content = { language, source, recordings };
     const formerly = entry.before.saved_by ?? entry.after.saved_by;
-    const gainsRoles = formerly && !formerly.roles.includes("admin") && this.saver.roles.some((role) => !formerly.roles.includes(role));
+    const gainsRoles =
+      formerly &&
+      !formerly.roles.includes("admin") &&
+      this.saver.roles.some((role) => !formerly.roles.includes(role));
     const warning = gainsRoles ? `. IT GAINS ROLES: it ran as ${describeRoles(formerly)}` : "";
     const line = `${pathOf(entry)}: save (${change}), to run as ${describeRoles(this.saver)}${warning}`;
     const run = current
-      ? () => this.deployment.call("PUT /portal/scripts/{id}/source", { ...content, id: current.id, base_version: current.version.number }, this.saver)
-      : () => this.deployment.call("POST /portal/scripts", { ...content, project, name }, this.saver);
+      ? () =>
+          this.deployment.call(
+            "PUT /portal/scripts/{id}/source",
+            { ...content, id: current.id, base_version: current.version.number },
+            this.saver,
+          )
+      : () =>
+          this.deployment.call("POST /portal/scripts", { ...content, project, name }, this.saver);
     return [{ lines: [line], run }];
   }
 
   private describe(script: ScriptPlan): Step[] {
     const { entry } = script;
-    const changed = (["description", "status", "shared", "owner"] as const).filter((field) => differs(entry, field));
+    const changed = (["description", "status", "shared", "owner"] as const).filter((field) =>
+      differs(entry, field),
+    );
     if (changed.length === 0) return [];
     const { description, status, shared, owner: owner_email } = entry.after;
     const input = { description, status, shared, owner_email };
@@ -85,7 +103,14 @@ export class StepWriter {
       steps.push(this.step(script, action, "PUT /portal/scripts/{id}/endpoint", endpoint));
     }
     if (schedule && differs(script.entry, "schedule")) {
-      steps.push(this.step(script, `schedule ${schedule.cron}`, "PUT /portal/scripts/{id}/schedule", schedule));
+      steps.push(
+        this.step(
+          script,
+          `schedule ${schedule.cron}`,
+          "PUT /portal/scripts/{id}/schedule",
+          schedule,
+        ),
+      );
     }
     return steps;
   }
