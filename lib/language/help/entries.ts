@@ -1,6 +1,6 @@
 /** The reference table, read from the records that define the functions themselves. */
 import type { DialectName } from "../dialects";
-import { Builtin, ClassMethod, Property, StaticMethod, Type } from "../runtime";
+import { Builtin, ClassMethod, Module, Property, StaticMethod, Type } from "../runtime";
 import type { NativeModule, Value } from "../runtime";
 
 export interface ReferenceEntry {
@@ -44,6 +44,8 @@ export function typeEntries(type: Type, name: string, dialect: DialectName): Ref
 }
 
 function valueEntries(value: Value, name: string, dialect: DialectName): ReferenceEntry[] {
+  // A submodule is listed as a module of its own.
+  if (value instanceof Module) return [];
   if (value instanceof Type) return typeEntries(value, name, dialect);
   if (value instanceof Builtin)
     return [{ name, kind: "function", signature: value.header, doc: value.doc }];

@@ -37,6 +37,7 @@ describe.each<DialectName>(["starlark", "python"])("the %s reference", (dialect)
 test("help takes a value or a name", () => {
   const page = "str.split(sep=None, maxsplit=-1)\n    The parts between each sep, or the words.\n";
   expect(runScript('help("str.split")').output).toBe(page);
+  expect(python("help(str.split)").output).toBe(page.slice("str.".length));
   expect(runScript('help("".split)').output).toBe(page.slice("str.".length));
   expect(runScript("help(json)").output).toContain("\n  decode(x, /, default=...)\n");
   expect(runScript("help()").output).toContain(

@@ -5,7 +5,7 @@ import { DATE_MODULE } from "./date";
 import { HASHLIB_MODULE, HMAC_MODULE } from "./digests";
 import { HTML_MODULE, PERCENT_MODULE } from "./escaping";
 import { HOST_MODULE } from "./host";
-import { JSON_MODULE } from "./json";
+import { JSON_DECODER_MODULE, JSON_MODULE } from "./json";
 import { MATH_MODULE } from "./math";
 import { PYTHON_MODULES } from "./python";
 import { RE_MODULE } from "./re";
@@ -15,6 +15,7 @@ import { TWISTER_MODULE } from "./twister";
 export const MODULES: readonly NativeModule[] = [
   ...[JSON_MODULE, MATH_MODULE, DATE_MODULE, RE_MODULE, BASE64_MODULE, HASHLIB_MODULE, HMAC_MODULE],
   HTML_MODULE,
+  JSON_DECODER_MODULE,
   ...PYTHON_MODULES,
   ...[CALENDAR_MODULE, HOST_MODULE, PERCENT_MODULE, TWISTER_MODULE],
 ];

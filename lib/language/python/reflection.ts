@@ -54,7 +54,7 @@ defineReadable(OBJECT, { __class__: rt.typeOf, __dict__: ownDict });
 
 defineReadable(TYPE, {
   __class__: () => TYPE,
-  __name__: (type: Type) => type.members.python.get("__name__") ?? type.name,
+  __name__: (type: Type) => (type.scripted && type.members.python.get("__name__")) || type.name,
   __qualname__: (type: Type) =>
     (type.scripted && type.members.python.get("__qualname__")) || type.name,
   __module__: (type: Type) => type.module ?? "builtins",

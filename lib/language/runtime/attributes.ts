@@ -55,6 +55,8 @@ function unbound(method: Builtin, owner: Type): Builtin {
       );
     },
   );
+  // help() shows the real parameters.
+  checked.header = method.header;
   checkedMethods.set(method, checked);
   return checked;
 }
@@ -160,7 +162,10 @@ function noAttribute(target: Value, name: string): Exception {
   if (target instanceof Type) subject = `type object '${target.name}'`;
   if (target instanceof Module) subject = `module '${target.name}'`;
   if (isPython()) return error("AttributeError", `${subject} has no attribute '${name}'`);
-  const hint = didYouMean(name, attributeNames(target), ".");
+  const isHabit = !name.startsWith("_") && typeOf(target).members.python.has(name);
+  const hint = isHabit
+    ? ` (${name === "sort" ? "write x = sorted(x); " : ""}the Python dialect has it)`
+    : didYouMean(name, attributeNames(target), ".");
   const owner = target instanceof Module ? `module ${target.name}` : typeName(target);
   return error("AttributeError", `${owner} has no .${name} field or method${hint}`);
 }

@@ -87,7 +87,7 @@ export class Builtin extends Callable {
 
   constructor(
     /** As help shows it: `split(sep=None, maxsplit=-1)`. */
-    readonly header: string,
+    public header: string,
     readonly doc: string,
     readonly implementation: Implementation,
     /** The one dialect that has it, when not both do. */

@@ -9,7 +9,7 @@ import { PENDING, after, later, wait, type Outcome, type Steps } from "./suspend
 
 const GENERATOR = iteratorType("generator");
 
-export class Generator extends Iter {
+class Generator extends Iter {
   declare private frame: ScriptFrame | undefined;
   declare private running: boolean;
   /** What it returned. */

@@ -55,7 +55,7 @@ export interface Digits {
 }
 
 /** The fewest digits that read back as the same float. */
-export function shortestDigits(value: number): Digits {
+function shortestDigits(value: number): Digits {
   const [mantissa = "", exponent] = value.toExponential().split("e");
   return { digits: mantissa.replace(".", ""), exponent: Number(exponent) };
 }

@@ -120,6 +120,14 @@ function encodeIndented(value: Value, prefix: Optional, indentation: Optional): 
   return encode(value, { ...COMPACT, ...layout }, caller);
 }
 
+/** Only for `except json.decoder.JSONDecodeError`, the name that tracebacks show. */
+export const JSON_DECODER_MODULE = defineModule({
+  name: "json.decoder",
+  doc: "Where JSONDecodeError is defined.",
+  only: "python",
+  values: { JSONDecodeError: DECODE_ERROR },
+});
+
 export const JSON_MODULE = defineModule({
   name: "json",
   doc: "Reads and writes JSON. Large ints, 1.0 and the order of keys are read exactly.",
@@ -144,5 +152,5 @@ export const JSON_MODULE = defineModule({
     ),
     ...PYTHON_FUNCTIONS,
   ],
-  values: { JSONDecodeError: DECODE_ERROR, JSONEncoder: ENCODER },
+  values: { JSONDecodeError: DECODE_ERROR, JSONEncoder: ENCODER, decoder: JSON_DECODER_MODULE },
 });

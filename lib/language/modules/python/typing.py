@@ -7,15 +7,26 @@ from _forms import describe as _describe
 
 TYPE_CHECKING = False
 
+
+class _CollectionForm(_Form):
+    """Makes its collection when called, since importing it often hides the one from collections."""
+
+    def __call__(self, /, *args, **kwargs):
+        import collections
+
+        name = self._name.removeprefix("typing.")
+        return getattr(collections, name if hasattr(collections, name) else name.lower())(*args, **kwargs)
+
+
 Annotated = _Form("typing.Annotated")
 Any = _Form("typing.Any")
 BinaryIO = _Form("typing.BinaryIO")
 ClassVar = _Form("typing.ClassVar")
 Concatenate = _Form("typing.Concatenate")
 ContextManager = _Form("typing.ContextManager")
-Counter = _Form("typing.Counter")
-DefaultDict = _Form("typing.DefaultDict")
-Deque = _Form("typing.Deque")
+Counter = _CollectionForm("typing.Counter")
+DefaultDict = _CollectionForm("typing.DefaultDict")
+Deque = _CollectionForm("typing.Deque")
 Final = _Form("typing.Final")
 IO = _Form("typing.IO")
 Literal = _Form("typing.Literal")
@@ -25,7 +36,7 @@ Never = _Form("typing.Never")
 NoReturn = _Form("typing.NoReturn")
 NotRequired = _Form("typing.NotRequired")
 Optional = _Form("typing.Optional")
-OrderedDict = _Form("typing.OrderedDict")
+OrderedDict = _CollectionForm("typing.OrderedDict")
 Pattern = _Form("typing.Pattern")
 Required = _Form("typing.Required")
 Self = _Form("typing.Self")

@@ -31,7 +31,7 @@ export const RE_ERROR = defineException("error", EXCEPTIONS.Exception, "re");
 export const PATTERN = new Type("Pattern", { module: "re", doc: "A compiled regular expression." });
 export const MATCH = new Type("Match", { module: "re", doc: "What a regular expression found." });
 
-export function patternError({ message, position }: PatternError): Exception {
+function patternError({ message, position }: PatternError): Exception {
   const exception = new Exception(RE_ERROR, [`${message} at position ${position}`]);
   setOwn(exception, "msg", message);
   setOwn(exception, "pos", position);
