@@ -5,7 +5,12 @@ import { type Prisma, PrismaClient } from "./generated/client";
 
 export type Transaction = Prisma.TransactionClient;
 
-const SERVER_POOL_SIZE = 10;
+const EMBEDDED_POOL = { max: 1, idleTimeoutMillis: 0 };
+const SERVER_POOL = {
+  max: 10,
+  // Prisma writes instants without an offset, so the session must read them as UTC. The pool awaits this.
+  onConnect: (client: pg.ClientBase): unknown => client.query("SET TIME ZONE 'UTC'"),
+};
 const CONNECT_TIMEOUT_MS = 10_000;
 const TRANSACTION_TIMEOUT_MS = 30_000;
 
@@ -23,10 +28,7 @@ export class Database {
       application_name: "portico",
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
       keepAlive: true,
-      ...(embedded
-        ? { max: 1, idleTimeoutMillis: 0 }
-        : // Prisma writes instants without an offset, so the session must read them as UTC.
-          { max: SERVER_POOL_SIZE, onConnect: (client) => client.query("SET TIME ZONE 'UTC'") }),
+      ...(embedded ? EMBEDDED_POOL : SERVER_POOL),
       ...connection,
     });
     this.pool.on("error", (error) => log.warn(`Lost a database connection: ${error.message}`));
