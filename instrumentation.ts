@@ -1,6 +1,8 @@
 /** Starts Portico's services under a plain `next start`. `portico serve` runs its own. */
 export async function register(): Promise<void> {
-  if (process.env.NEXT_RUNTIME !== "nodejs" || process.env.PORTICO_PAGES_ONLY) return;
-  const entry = `file://${process.cwd()}/dist/next-runtime.js`;
-  await import(/* webpackIgnore: true */ entry);
+  // Next.js also compiles this file for its Edge runtime, and drops this branch there.
+  if (process.env.NEXT_RUNTIME === "nodejs" && !process.env.PORTICO_PAGES_ONLY) {
+    const { startServices } = await import("./app/start-services");
+    await startServices();
+  }
 }

@@ -63,10 +63,6 @@ test("the console tries a draft, and signs a request to the live webhook", async
   admin: page,
   portico,
 }) => {
-  await portico.ok("PUT", "/admin/secrets/console-hook", {
-    value: "shared with the sender",
-    allow_connections: ["webhook"],
-  });
   const script = await addScript(portico, "hooked", COUNTER, {
     methods: ["POST"],
     timeout_seconds: 7,
@@ -75,7 +71,12 @@ test("the console tries a draft, and signs a request to the live webhook", async
   await button(page, "Edit binding").click();
   await page.getByRole("radio", { name: "Signed webhook" }).check();
   await page.getByLabel("Scheme").selectOption("Other HMAC");
-  await page.getByLabel("Secret", { exact: true }).selectOption("console-hook");
+  await button(page, "New secret").click();
+  const secret = page.getByRole("dialog", { name: "New secret" });
+  await secret.getByLabel("Name").fill("console-hook");
+  await secret.getByLabel("Value").fill("shared with the sender");
+  await button(page, "Save secret").click();
+  await expect(page.getByLabel("Secret", { exact: true })).toHaveValue("console-hook");
   await page.getByLabel("Prefix").fill("sha256=");
   await expectAccessible(page);
   await button(page, "Save binding").click();

@@ -1,8 +1,21 @@
 import { StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 import type { Page } from "@playwright/test";
-import { connectClient, GENERATIONS, newClient, textOf, watchToolList } from "@/lib/testing/mcp-client";
+import {
+  connectClient,
+  GENERATIONS,
+  newClient,
+  textOf,
+  watchToolList,
+} from "@/lib/testing/mcp-client";
 import { memoryOauthProvider } from "@/lib/testing/oauth";
-import { ADMIN, expect, expectAccessible, expectMarkupStaysText, MARKUP, test } from "./harness/test";
+import {
+  ADMIN,
+  expect,
+  expectAccessible,
+  expectMarkupStaysText,
+  MARKUP,
+  test,
+} from "./harness/test";
 
 const SOURCE = `def quote(sku: str, quantity: int = 1):
     """Prices an order line. Changes nothing.
@@ -25,7 +38,9 @@ async function publishQuote(page: Page, scriptId: string, name: string) {
   await page.goto(`/automations/${scriptId}/tools`);
   await page.getByRole("button", { name: "Publish quote" }).click();
   const dialog = page.getByRole("dialog");
-  await expect(dialog.getByLabel("Description")).toHaveValue("Prices an order line. Changes nothing.");
+  await expect(dialog.getByLabel("Description")).toHaveValue(
+    "Prices an order line. Changes nothing.",
+  );
   await expect(dialog.getByLabel("Input schema")).toHaveValue(/The article's number/);
   await dialog.getByLabel("Tool name").fill(name);
   await dialog.getByRole("switch", { name: "Read-only" }).click();
@@ -37,7 +52,8 @@ async function publishQuote(page: Page, scriptId: string, name: string) {
 async function beginSignIn(url: string, generation: (typeof GENERATIONS)[number], appName: string) {
   // Any page on loopback will do as the app's own.
   const { provider, kept } = memoryOauthProvider(`${url}/health`, appName);
-  const transport = () => new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { authProvider: provider });
+  const transport = () =>
+    new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { authProvider: provider });
   const first = transport();
   await expect(newClient(generation).connect(first)).rejects.toThrow(UnauthorizedError);
   return {
@@ -54,8 +70,15 @@ async function beginSignIn(url: string, generation: (typeof GENERATIONS)[number]
 for (const generation of GENERATIONS) {
   const suffix = generation.slice(0, 4);
 
-  test(`a client on ${generation} uses a tool that was just published, by key and by OAuth`, async ({ page, portico }) => {
-    const script = await portico.ok("POST", "/portal/scripts", { name: `prices-${suffix}`, language: "python", source: SOURCE });
+  test(`a client on ${generation} uses a tool that was just published, by key and by OAuth`, async ({
+    page,
+    portico,
+  }) => {
+    const script = await portico.ok("POST", "/portal/scripts", {
+      name: `prices-${suffix}`,
+      language: "python",
+      source: SOURCE,
+    });
     const byKey = await connectClient(portico.url, generation, portico.adminKey);
     const heard = await watchToolList(byKey, generation);
 
@@ -77,7 +100,10 @@ for (const generation of GENERATIONS) {
     await page.getByRole("button", { name: "Allow" }).click();
     await page.waitForURL("**/health?*");
     const byOauth = await signIn.finish(page.url());
-    expect((await byOauth.listTools()).tools.map((tool) => tool.name)).toEqual(["manage_script", name]);
+    expect((await byOauth.listTools()).tools.map((tool) => tool.name)).toEqual([
+      "manage_script",
+      name,
+    ]);
 
     for (const [means, client] of Object.entries({ key: byKey, oauth: byOauth })) {
       expect((await client.listTools()).tools.map((tool) => tool.name)).toContain(name);
@@ -86,10 +112,22 @@ for (const generation of GENERATIONS) {
 
       const endpoint = `by-${means}-${suffix}`;
       const manage = async (args: Record<string, unknown>) =>
-        JSON.parse(textOf(await client.callTool({ name: "manage_script", arguments: { name: endpoint, ...args } })));
-      await manage({ command: "create", source: 'def handle(req):\n    return {"body": "hello"}\n' });
+        JSON.parse(
+          textOf(
+            await client.callTool({
+              name: "manage_script",
+              arguments: { name: endpoint, ...args },
+            }),
+          ),
+        );
+      await manage({
+        command: "create",
+        source: 'def handle(req):\n    return {"body": "hello"}\n',
+      });
       const { url } = await manage({ command: "endpoint_set", endpoint, auth_mode: "signed_in" });
-      expect(await (await fetch(url, { headers: { "x-api-key": portico.adminKey } })).text()).toBe("hello");
+      expect(await (await fetch(url, { headers: { "x-api-key": portico.adminKey } })).text()).toBe(
+        "hello",
+      );
     }
 
     await page.goto("/connected-apps");
@@ -111,7 +149,11 @@ test("an app's name stays text, and it can be denied", async ({ admin, portico }
 });
 
 test("a tool is tried, and its failure is kept beside it", async ({ admin, portico }) => {
-  const script = await portico.ok("POST", "/portal/scripts", { name: "tried", language: "python", source: SOURCE });
+  const script = await portico.ok("POST", "/portal/scripts", {
+    name: "tried",
+    language: "python",
+    source: SOURCE,
+  });
   await publishQuote(admin, script.id, "tried_quote");
   await admin.getByRole("button", { name: "Try tried_quote" }).click();
   const dialog = admin.getByRole("dialog");
@@ -131,8 +173,15 @@ test("a tool is tried, and its failure is kept beside it", async ({ admin, porti
   await expectAccessible(admin);
 });
 
-test("the settings are changed by form and as JSON, and refusals are shown", async ({ admin, portico }) => {
-  await portico.ok("POST", "/portal/scripts", { name: "stock", language: "python", source: SOURCE });
+test("the settings are changed by form and as JSON, and refusals are shown", async ({
+  admin,
+  portico,
+}) => {
+  await portico.ok("POST", "/portal/scripts", {
+    name: "stock",
+    language: "python",
+    source: SOURCE,
+  });
   const saved = () => portico.ok("GET", "/admin/settings/mcp");
   const dialog = admin.getByRole("dialog");
   await admin.goto("/admin/settings/mcp");
@@ -168,7 +217,9 @@ test("the settings are changed by form and as JSON, and refusals are shown", asy
   await dialog.getByRole("button", { name: "Save" }).click();
   await expect(dialog).toContainText("changed since you opened them");
   await dialog.getByRole("button", { name: "Save" }).click();
-  await expect(admin.getByRole("row", { name: /broken/ })).toContainText("stock.absent does not exist");
+  await expect(admin.getByRole("row", { name: /broken/ })).toContainText(
+    "stock.absent does not exist",
+  );
   await expectMarkupStaysText(admin);
   await expectAccessible(admin);
 

@@ -47,6 +47,7 @@ export function themeData(scheme: "light" | "dark"): editor.IStandaloneThemeData
       "editorLineNumber.foreground": palette.muted,
       "editorLineNumber.activeForeground": palette.ink,
       "editorIndentGuide.background1": palette.line,
+      "scrollbarSlider.background": `${palette.muted}33`,
       "editorWidget.background": palette.subtle,
       "editorWidget.border": palette.line,
       "editorSuggestWidget.selectedBackground": palette.selection,

@@ -1,8 +1,8 @@
 "use client";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useForm, useWatch } from "react-hook-form";
-import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { SecretField } from "@/components/admin/secrets/secret-field";
+import { useApiMutation } from "@/components/api/hooks";
 import { useScript } from "@/components/scripts/script-context";
 import { CancelButton } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
@@ -122,29 +122,16 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
 
 function SignatureFields(): ReactNode {
   const { scheme } = useWatch<BindingValues, "signature">({ name: "signature" });
-  const secrets = useApiQuery("GET /admin/secrets", { limit: 1000 });
-  const usable = (secrets.data?.items ?? []).filter(({ allow_connections }) =>
-    allow_connections.includes("webhook"),
-  );
-  const hint = (
-    <>
-      A{" "}
-      <Link href="/admin/secrets" target="_blank" className="link">
-        stored secret
-      </Link>{" "}
-      that webhooks may use.
-    </>
-  );
   return (
     <div className="flex flex-col gap-4 rounded-md border bg-canvas p-3">
       <div className="grid gap-4 sm:grid-cols-2">
         <SelectField name="signature.scheme" label="Scheme" options={SCHEMES} />
-        <SelectField
+        <SecretField
           required
           name="signature.secret_name"
           label="Secret"
-          hint={hint}
-          options={[{ value: "", label: "Choose a secret" }, ...usable.map(({ name }) => name)]}
+          hint="The key that the sender signs with."
+          usedFor="webhook"
         />
       </div>
       {scheme === "hmac" && (

@@ -1,11 +1,11 @@
 "use client";
 import { Globe, Pencil, Unlink } from "lucide-react";
-import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { useApiMutation } from "@/components/api/hooks";
 import { TrafficCard } from "@/components/charts/traffic-card";
 import { RecentFailuresCard } from "@/components/failures/recent-failures-card";
 import { describeAuthority } from "@/components/scripts/authority";
+import { OpenEditorButton } from "@/components/scripts/open-editor-button";
 import { useScript } from "@/components/scripts/script-context";
 import { useMe } from "@/components/shell/session";
 import { Badge } from "@/components/ui/badge";
@@ -38,13 +38,13 @@ function Unbound(): ReactNode {
   const script = useScript();
   const { isAdmin } = useMe();
   if (!script.functions.some(({ name }) => name === "handle")) {
-    const edit = (
-      <Button asChild>
-        <Link href={`/automations/${script.id}`}>Open the editor</Link>
-      </Button>
-    );
     return (
-      <EmptyState icon={Globe} title="This script has no handler" className="mt-10" action={edit}>
+      <EmptyState
+        icon={Globe}
+        title="This script has no handler"
+        className="mt-10"
+        action={<OpenEditorButton />}
+      >
         Define <Code>handle(req)</Code> and save. Then it can answer HTTP requests.
       </EmptyState>
     );

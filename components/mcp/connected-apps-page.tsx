@@ -6,7 +6,10 @@ import { GrantsTable } from "./grants-table";
 
 export function ConnectedAppsPage(): ReactNode {
   return (
-    <Page title="Connected apps" description="The MCP clients that you have allowed to call tools as you.">
+    <Page
+      title="Connected apps"
+      description="The MCP clients that you have allowed to call tools as you."
+    >
       <Card flush>
         <GrantsTable scope="portal" />
       </Card>

@@ -40,7 +40,10 @@ function Request(): ReactNode {
     );
   }
   return (
-    <LoneCard title={`Connect ${asked.data?.client_name ?? "an app"}?`} description={`It will call tools as ${email}.`}>
+    <LoneCard
+      title={`Connect ${asked.data?.client_name ?? "an app"}?`}
+      description={`It will call tools as ${email}.`}
+    >
       <QueryView query={asked}>{(data) => <Choice request={request} asked={data} />}</QueryView>
     </LoneCard>
   );
@@ -56,11 +59,16 @@ function ToolChecklist({ tools }: { tools: Asked["tools"] }): ReactNode {
               <span className="pt-0.5">
                 <Checkbox
                   checked={value.includes(name)}
-                  onChange={({ target }) => onChange(target.checked ? [...value, name] : value.filter((other) => other !== name))}
+                  onChange={({ target }) =>
+                    onChange(
+                      target.checked ? [...value, name] : value.filter((other) => other !== name),
+                    )
+                  }
                 />
               </span>
               <span className="min-w-0 wrap-anywhere">
-                <code>{name}</code> {!read_only && <span className="text-xs text-warning">may write</span>}
+                <code>{name}</code>{" "}
+                {!read_only && <span className="text-xs text-warning">may write</span>}
                 <span className="line-clamp-2 text-xs text-muted">{description}</span>
               </span>
             </label>
@@ -76,12 +84,17 @@ function Choice({ request, asked }: { request: string; asked: Asked }): ReactNod
   const declared = tools.filter((tool) => tool.declared).map(({ name }) => name);
   const form = useForm({ defaultValues: { reach: "declared", tools: declared, read_only: false } });
   const [reach, chosen] = form.watch(["reach", "tools"]);
-  const options = { refresh: false, onSuccess: ({ redirect_to }: { redirect_to: string }) => location.assign(redirect_to) };
+  const options = {
+    refresh: false,
+    onSuccess: ({ redirect_to }: { redirect_to: string }) => location.assign(redirect_to),
+  };
   const allow = useApiMutation("POST /portal/oauth/consent", options);
   const deny = useApiMutation("POST /portal/oauth/consent", { ...options, toastErrors: true });
   // An app's own scheme opens the app, and leaves this page where it is.
   if (allow.isSuccess || deny.isSuccess) {
-    return <Notice>{allow.isSuccess ? "Allowed" : "Denied"}. You can go back to the app now.</Notice>;
+    return (
+      <Notice>{allow.isSuccess ? "Allowed" : "Denied"}. You can go back to the app now.</Notice>
+    );
   }
   const actions = (
     <>
@@ -96,26 +109,48 @@ function Choice({ request, asked }: { request: string; asked: Asked }): ReactNod
       form={form}
       actions={actions}
       onSubmit={({ read_only }) =>
-        allow.mutateAsync({ request, allow: true, read_only, tools: reach === "declared" ? [DECLARED_TOOLS] : chosen })
+        allow.mutateAsync({
+          request,
+          allow: true,
+          read_only,
+          tools: reach === "declared" ? [DECLARED_TOOLS] : chosen,
+        })
       }
     >
       <Notice>
-        {asked.client_host ? `${asked.client_host} describes this app.` : "The app chose its own name, which nobody has checked."} Access goes to{" "}
-        <strong className="font-semibold">{asked.returns_to}</strong>. Allow it only if you have just asked it to connect.
+        {asked.client_host
+          ? `${asked.client_host} describes this app.`
+          : "The app chose its own name, which nobody has checked."}{" "}
+        Access goes to <strong className="font-semibold">{asked.returns_to}</strong>. Allow it only
+        if you have just asked it to connect.
       </Notice>
       <RadioField
         name="reach"
         label="It may call"
         options={[
-          { value: "declared", label: "The declared tools", description: `${plural(declared.length, "tool")} now, and those declared later.` },
-          { value: "chosen", label: "Tools that I choose", description: "Any of those that you may call." },
+          {
+            value: "declared",
+            label: "The declared tools",
+            description: `${plural(declared.length, "tool")} now, and those declared later.`,
+          },
+          {
+            value: "chosen",
+            label: "Tools that I choose",
+            description: "Any of those that you may call.",
+          },
         ]}
       />
       {reach === "chosen" && <ToolChecklist tools={tools} />}
       {reach === "chosen" && chosen.some((name) => RUNS_CODE.includes(name)) && (
-        <Notice tone="warning">Through scripts, the app can use every tool and connection that yours can.</Notice>
+        <Notice tone="warning">
+          Through scripts, the app can use every tool and connection that yours can.
+        </Notice>
       )}
-      <SwitchField name="read_only" label="Read-only" hint="Refuse every call that changes anything." />
+      <SwitchField
+        name="read_only"
+        label="Read-only"
+        hint="Refuse every call that changes anything."
+      />
     </Form>
   );
 }

@@ -20,7 +20,13 @@ import { type Settings, useSettingsChange } from "./use-settings-change";
 const MAX_ROWS = 100;
 const SEARCH_FROM = 10;
 
-function ScriptPicker({ onPick, onClose }: { onPick(id: string): void; onClose(): void }): ReactNode {
+function ScriptPicker({
+  onPick,
+  onClose,
+}: {
+  onPick(id: string): void;
+  onClose(): void;
+}): ReactNode {
   const [q, setQ] = useState("");
   const scripts = useApiList("GET /portal/scripts", { q, limit: 20 });
   const write = (
@@ -35,7 +41,12 @@ function ScriptPicker({ onPick, onClose }: { onPick(id: string): void; onClose()
         {(rows) => (
           <div className="flex flex-col">
             {rows.map((script) => (
-              <Button key={script.id} variant="ghost" className="justify-start font-mono" onClick={() => onPick(script.id)}>
+              <Button
+                key={script.id}
+                variant="ghost"
+                className="justify-start font-mono"
+                onClick={() => onPick(script.id)}
+              >
                 <span className="truncate">{qualifiedName(script)}</span>
               </Button>
             ))}
@@ -47,12 +58,20 @@ function ScriptPicker({ onPick, onClose }: { onPick(id: string): void; onClose()
   );
 }
 
-export function DeclarationsCard({ settings, tools }: { settings: Settings; tools: DeclarationStatus[] }): ReactNode {
+export function DeclarationsCard({
+  settings,
+  tools,
+}: {
+  settings: Settings;
+  tools: DeclarationStatus[];
+}): ReactNode {
   const [search, setSearch] = useState("");
   const [adding, setAdding] = useState<{ scriptId?: string }>();
   const change = useSettingsChange("The tool is removed");
   const matches = tools
-    .filter((tool) => `${tool.name} ${tool.project}/${tool.function}`.toLowerCase().includes(search.toLowerCase()))
+    .filter((tool) =>
+      `${tool.name} ${tool.project}/${tool.function}`.toLowerCase().includes(search.toLowerCase()),
+    )
     .sort((a, b) => Number(b.refused) - Number(a.refused));
 
   /** A refused entry may have no name, or another's, so it is found by all that it says. */
@@ -61,14 +80,17 @@ export function DeclarationsCard({ settings, tools }: { settings: Settings; tool
     return change((current) => {
       const { endpoints } = current.scripting;
       const place = endpoints.findLastIndex((entry) => formatJson(entry) === shown);
-      if (place < 0 || !tools.includes(tool)) throw new Error("It has changed in the meantime. Close this and look again.");
+      if (place < 0 || !tools.includes(tool))
+        throw new Error("It has changed in the meantime. Close this and look again.");
       return { ...current, scripting: { endpoints: endpoints.toSpliced(place, 1) } };
     });
   }
 
   const actions = (
     <>
-      {(tools.length >= SEARCH_FROM || search) && <SearchInput label="Search tools" value={search} onChange={setSearch} />}
+      {(tools.length >= SEARCH_FROM || search) && (
+        <SearchInput label="Search tools" value={search} onChange={setSearch} />
+      )}
       <Button size="sm" icon={Plus} onClick={() => setAdding({})}>
         Declare a tool
       </Button>
@@ -89,7 +111,9 @@ export function DeclarationsCard({ settings, tools }: { settings: Settings; tool
           These are {MAX_ROWS} of {formatCount(matches.length)}. Search to find the others.
         </p>
       )}
-      {adding && !adding.scriptId && <ScriptPicker onPick={(scriptId) => setAdding({ scriptId })} onClose={close} />}
+      {adding && !adding.scriptId && (
+        <ScriptPicker onPick={(scriptId) => setAdding({ scriptId })} onClose={close} />
+      )}
       {adding?.scriptId && <ToolDialog scriptId={adding.scriptId} onClose={close} />}
     </Card>
   );

@@ -20,7 +20,9 @@ function describeReach({ tools, read_only }: Grant): string {
 /** `portal` lists one's own grants, and `admin` everyone's. */
 export function GrantsTable({ scope }: { scope: "portal" | "admin" }): ReactNode {
   const grants = useApiList(`GET /${scope}/oauth/grants`, {});
-  const revoke = useApiMutation(`DELETE /${scope}/oauth/grants/{id}`, { success: "The app is disconnected" });
+  const revoke = useApiMutation(`DELETE /${scope}/oauth/grants/{id}`, {
+    success: "The app is disconnected",
+  });
   const columns: Column<Grant>[] = [
     {
       header: "App",
@@ -31,12 +33,27 @@ export function GrantsTable({ scope }: { scope: "portal" | "admin" }): ReactNode
             {scope === "admin" && `${grant.user_email} · `}
             {new URL(grant.redirect_uri).host}
           </p>
+          <p className="line-clamp-3 text-xs text-muted sm:hidden">{describeReach(grant)}</p>
         </div>
       ),
     },
-    { header: "May call", hideBelow: "sm", cell: (grant) => <p className="line-clamp-3 wrap-anywhere">{describeReach(grant)}</p> },
-    { header: "Connected", hideBelow: "lg", className: "text-muted", cell: (grant) => <Time value={grant.created_at} /> },
-    { header: "Renewed", hideBelow: "md", className: "text-muted", cell: (grant) => <Time value={grant.renewed_at} /> },
+    {
+      header: "May call",
+      hideBelow: "sm",
+      cell: (grant) => <p className="line-clamp-3 wrap-anywhere">{describeReach(grant)}</p>,
+    },
+    {
+      header: "Connected",
+      hideBelow: "lg",
+      className: "text-muted",
+      cell: (grant) => <Time value={grant.created_at} />,
+    },
+    {
+      header: "Renewed",
+      hideBelow: "md",
+      className: "text-muted",
+      cell: (grant) => <Time value={grant.renewed_at} />,
+    },
     {
       header: "Actions",
       hideHeader: true,

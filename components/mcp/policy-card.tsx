@@ -9,11 +9,20 @@ import { type Settings, useSettingsChange } from "./use-settings-change";
 
 function allowlistEntries(tools: DeclarationStatus[]): string[] {
   const writers = tools.filter(({ target, readOnly }) => target && !readOnly);
-  const entries = writers.flatMap(({ project, target }) => [`scripting/${project}/`, target as string]);
+  const entries = writers.flatMap(({ project, target }) => [
+    `scripting/${project}/`,
+    target as string,
+  ]);
   return [...new Set([...entries, "platform/", "platform/manage_script", "platform/run_script"])];
 }
 
-export function PolicyCard({ settings, tools }: { settings: Settings; tools: DeclarationStatus[] }): ReactNode {
+export function PolicyCard({
+  settings,
+  tools,
+}: {
+  settings: Settings;
+  tools: DeclarationStatus[];
+}): ReactNode {
   const { providers, readOnly, mutationAllowlist, execScript, restBridge } = settings;
   const form = useForm({
     values: {
@@ -24,19 +33,46 @@ export function PolicyCard({ settings, tools }: { settings: Settings; tools: Dec
   });
   const change = useSettingsChange("The settings are saved");
   return (
-    <Card title="What clients may do" description="Personas and keys narrow this further for each caller.">
+    <Card
+      title="What clients may do"
+      description="Personas and keys narrow this further for each caller."
+    >
       <Form
         form={form}
         actions={<SubmitButton>Save</SubmitButton>}
         onSubmit={({ limited, mutationAllowlist: entries, ...switches }) =>
-          change((current) => ({ ...current, ...switches, mutationAllowlist: limited ? entries : null }))
+          change((current) => ({
+            ...current,
+            ...switches,
+            mutationAllowlist: limited ? entries : null,
+          }))
         }
       >
-        <SwitchField name="providers.scripting" label="Declared tools" hint="Serve the functions that are declared below." />
-        <SwitchField name="execScript" label="Run code" hint="Serve execute_script, which runs any code as the caller." />
-        <SwitchField name="restBridge" label="REST bridge" hint="Serve rest_api_call, which is the whole REST API as the caller." />
-        <SwitchField name="readOnly" label="Read-only" hint="Refuse every call that changes anything." />
-        <SwitchField name="limited" label="Limit mutations" hint="Refuse every change but those on a list." />
+        <SwitchField
+          name="providers.scripting"
+          label="Declared tools"
+          hint="Serve the functions that are declared below."
+        />
+        <SwitchField
+          name="execScript"
+          label="Run code"
+          hint="Serve execute_script, which runs any code as the caller."
+        />
+        <SwitchField
+          name="restBridge"
+          label="REST bridge"
+          hint="Serve rest_api_call, which is the whole REST API as the caller."
+        />
+        <SwitchField
+          name="readOnly"
+          label="Read-only"
+          hint="Refuse every call that changes anything."
+        />
+        <SwitchField
+          name="limited"
+          label="Limit mutations"
+          hint="Refuse every change but those on a list."
+        />
         {form.watch("limited") && (
           <TagsField
             name="mutationAllowlist"

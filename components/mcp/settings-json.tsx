@@ -6,7 +6,13 @@ import { formatJson } from "@/components/api/exact-json";
 import { JsonField, parseObject } from "./json-field";
 import { type Settings, useSettingsChange } from "./use-settings-change";
 
-export function SettingsJsonDialog({ settings, onClose }: { settings: Settings; onClose(): void }): ReactNode {
+export function SettingsJsonDialog({
+  settings,
+  onClose,
+}: {
+  settings: Settings;
+  onClose(): void;
+}): ReactNode {
   const [base, setBase] = useState(() => formatJson(settings));
   const form = useForm({ defaultValues: { json: base } });
   const change = useSettingsChange("The settings are saved");
@@ -15,7 +21,9 @@ export function SettingsJsonDialog({ settings, onClose }: { settings: Settings; 
     await change((current) => {
       if (formatJson(current) === base) return parseObject(json) as Partial<Settings>;
       setBase(formatJson(current));
-      throw new Error("The settings have changed since you opened them. Save again to replace that change.");
+      throw new Error(
+        "The settings have changed since you opened them. Save again to replace that change.",
+      );
     });
     onClose();
   }

@@ -27,7 +27,7 @@ export function McpSettingsPage(): ReactNode {
   return (
     <Page
       title="MCP"
-      description="What agents can call. A change takes effect at once, and connected clients are told."
+      description="What agents can call. A saved change takes effect at once, and connected clients are told."
       actions={edit}
     >
       <QueryView query={settings}>

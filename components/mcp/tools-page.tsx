@@ -6,6 +6,7 @@ import type { Output } from "@/components/api/client";
 import { useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { TrafficCard } from "@/components/charts/traffic-card";
 import { RecentFailuresCard } from "@/components/failures/recent-failures-card";
+import { OpenEditorButton } from "@/components/scripts/open-editor-button";
 import { useScript } from "@/components/scripts/script-context";
 import { useMe } from "@/components/shell/session";
 import { Button } from "@/components/ui/button";
@@ -25,21 +26,23 @@ export function ToolsPage(): ReactNode {
   const { id } = useScript();
   return (
     <QueryView query={useApiQuery("GET /portal/scripts/{id}/tools", { id })}>
-      {(offer) => (offer.tools.length + offer.functions.length > 0 ? <Tools offer={offer} /> : <NoFunctions />)}
+      {(offer) =>
+        offer.tools.length + offer.functions.length > 0 ? <Tools offer={offer} /> : <NoFunctions />
+      }
     </QueryView>
   );
 }
 
 function NoFunctions(): ReactNode {
-  const { id } = useScript();
-  const edit = (
-    <Button asChild>
-      <Link href={`/automations/${id}`}>Open the editor</Link>
-    </Button>
-  );
   return (
-    <EmptyState icon={Plug} title="This script has no function to publish" className="mt-10" action={edit}>
-      Define a function and save. Its parameters become the tool's arguments, and its docstring the description.
+    <EmptyState
+      icon={Plug}
+      title="This script has no function to publish"
+      className="mt-10"
+      action={<OpenEditorButton />}
+    >
+      Define a function and save. Its parameters become the tool's arguments, and its docstring the
+      description.
     </EmptyState>
   );
 }
@@ -59,7 +62,9 @@ function Warnings({ offer }: { offer: ScriptTools }): ReactNode {
           Declared tools are turned off, so no agent can call these.
         </Notice>
       )}
-      {status !== "active" && <Notice tone="warning">The script is {status}, so its tools are refused.</Notice>}
+      {status !== "active" && (
+        <Notice tone="warning">The script is {status}, so its tools are refused.</Notice>
+      )}
       {offer.warnings.map(({ line, message }) => (
         <Notice key={`${line} ${message}`} tone="warning">
           Line {line}: {message}
@@ -72,7 +77,9 @@ function Warnings({ offer }: { offer: ScriptTools }): ReactNode {
 function Tools({ offer }: { offer: ScriptTools }): ReactNode {
   const { id } = useScript();
   const [publishing, setPublishing] = useState<string>();
-  const remove = useApiMutation("DELETE /portal/scripts/{id}/tools/{name}", { success: "The tool is removed" });
+  const remove = useApiMutation("DELETE /portal/scripts/{id}/tools/{name}", {
+    success: "The tool is removed",
+  });
   const published = offer.tools.map(functionNameOf);
   const others = offer.functions.filter(({ name }) => !published.includes(name));
   const hasTools = offer.tools.length > 0;
@@ -81,7 +88,10 @@ function Tools({ offer }: { offer: ScriptTools }): ReactNode {
       {hasTools && <Warnings offer={offer} />}
       {hasTools && (
         <Card flush title="Published tools">
-          <ToolsTable tools={offer.tools} onRemove={({ name }) => remove.mutateAsync({ id, name })} />
+          <ToolsTable
+            tools={offer.tools}
+            onRemove={({ name }) => remove.mutateAsync({ id, name })}
+          />
         </Card>
       )}
       {others.length > 0 && <FunctionsCard functions={others} onPublish={setPublishing} />}
@@ -92,12 +102,21 @@ function Tools({ offer }: { offer: ScriptTools }): ReactNode {
           <ConnectCard url={offer.url} />
         </>
       )}
-      {publishing && <ToolDialog scriptId={id} functionName={publishing} onClose={() => setPublishing(undefined)} />}
+      {publishing && (
+        <ToolDialog
+          scriptId={id}
+          functionName={publishing}
+          onClose={() => setPublishing(undefined)}
+        />
+      )}
     </PageBody>
   );
 }
 
-function FunctionsCard(props: { functions: Candidate[]; onPublish(name: string): void }): ReactNode {
+function FunctionsCard(props: {
+  functions: Candidate[];
+  onPublish(name: string): void;
+}): ReactNode {
   const { isAdmin } = useMe();
   const columns: Column<Candidate>[] = [
     {
@@ -125,8 +144,17 @@ function FunctionsCard(props: { functions: Candidate[]; onPublish(name: string):
   ];
   const who = isAdmin ? "Publish one" : "An administrator can publish one";
   return (
-    <Card flush title="Functions" description={`${who} as an MCP tool, and agents can call it at once.`}>
-      <Table label="Functions that are not published" columns={columns} rows={props.functions} rowKey={({ name }) => name} />
+    <Card
+      flush
+      title="Functions"
+      description={`${who} as an MCP tool, and agents can call it at once.`}
+    >
+      <Table
+        label="Functions that are not published"
+        columns={columns}
+        rows={props.functions}
+        rowKey={({ name }) => name}
+      />
     </Card>
   );
 }

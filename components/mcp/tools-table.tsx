@@ -29,7 +29,11 @@ function Summary({ tool }: { tool: DeclarationStatus }): ReactNode {
         <code className="font-medium">{nameOf(tool)}</code>
         {tool.refused && <Badge tone="danger">Refused</Badge>}
         {!tool.refused && !tool.registered && <Badge tone="warning">Off</Badge>}
-        {!tool.refused && <Badge tone={tool.readOnly ? "neutral" : "info"}>{tool.readOnly ? "Read-only" : "May write"}</Badge>}
+        {!tool.refused && (
+          <Badge tone={tool.readOnly ? "neutral" : "info"}>
+            {tool.readOnly ? "Read-only" : "May write"}
+          </Badge>
+        )}
         {tool.discoverable && <Badge>Discoverable</Badge>}
       </div>
       {tool.refused ? (
@@ -53,14 +57,17 @@ function FunctionLink({ tool }: { tool: DeclarationStatus }): ReactNode {
 
 export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): ReactNode {
   const { isAdmin } = useMe();
-  const [open, setOpen] = useState<{ action: "try" | "edit" | "remove"; tool: DeclarationStatus }>();
+  const [open, setOpen] = useState<{
+    action: "try" | "edit" | "remove";
+    tool: DeclarationStatus;
+  }>();
   const close = (): void => setOpen(undefined);
   const columns: Column<DeclarationStatus>[] = [
     { header: "Tool", className: "w-full", cell: (tool) => <Summary tool={tool} /> },
     {
       header: "Function",
       hideBelow: "md",
-      className: "max-w-64 truncate font-mono text-xs",
+      className: "max-w-64 truncate xl:max-w-md font-mono text-xs",
       cell: (tool) => (withScripts ? <FunctionLink tool={tool} /> : `${functionNameOf(tool)}()`),
     },
     {
@@ -68,11 +75,27 @@ export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): R
       hideHeader: true,
       cell: (tool) => (
         <div className="flex justify-end gap-1">
-          {tool.registered && <IconButton label={`Try ${tool.name}`} icon={Play} onClick={() => setOpen({ action: "try", tool })} />}
-          {isAdmin && tool.scriptId && (
-            <IconButton label={`Edit ${nameOf(tool)}`} icon={Pencil} onClick={() => setOpen({ action: "edit", tool })} />
+          {tool.registered && (
+            <IconButton
+              label={`Try ${tool.name}`}
+              icon={Play}
+              onClick={() => setOpen({ action: "try", tool })}
+            />
           )}
-          {isAdmin && <IconButton label={`Remove ${nameOf(tool)}`} icon={Trash2} onClick={() => setOpen({ action: "remove", tool })} />}
+          {isAdmin && tool.scriptId && (
+            <IconButton
+              label={`Edit ${nameOf(tool)}`}
+              icon={Pencil}
+              onClick={() => setOpen({ action: "edit", tool })}
+            />
+          )}
+          {isAdmin && (
+            <IconButton
+              label={`Remove ${nameOf(tool)}`}
+              icon={Trash2}
+              onClick={() => setOpen({ action: "remove", tool })}
+            />
+          )}
         </div>
       ),
     },
@@ -80,9 +103,18 @@ export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): R
   const scriptId = open?.tool.scriptId;
   return (
     <>
-      <Table label="Declared tools" columns={columns} rows={tools} rowKey={({ name }, index) => `${index} ${name}`} />
-      {open?.action === "try" && scriptId && <TryDialog scriptId={scriptId} tool={open.tool} onClose={close} />}
-      {open?.action === "edit" && scriptId && <ToolDialog scriptId={scriptId} tool={open.tool} onClose={close} />}
+      <Table
+        label="Declared tools"
+        columns={columns}
+        rows={tools}
+        rowKey={({ name }, index) => `${index} ${name}`}
+      />
+      {open?.action === "try" && scriptId && (
+        <TryDialog scriptId={scriptId} tool={open.tool} onClose={close} />
+      )}
+      {open?.action === "edit" && scriptId && (
+        <ToolDialog scriptId={scriptId} tool={open.tool} onClose={close} />
+      )}
       {open?.action === "remove" && (
         <ConfirmDialog
           title={`Remove ${nameOf(open.tool)}?`}

@@ -20,7 +20,13 @@ interface Property {
   enum?: unknown[];
 }
 
-const BLANKS: Record<string, unknown> = { integer: 0, number: 0, boolean: false, array: [], object: {} };
+const BLANKS: Record<string, unknown> = {
+  integer: 0,
+  number: 0,
+  boolean: false,
+  array: [],
+  object: {},
+};
 
 /** Something to type over: each required argument, and each that has a default. */
 function sampleArguments({ inputSchema }: DeclarationStatus): string {
@@ -30,13 +36,22 @@ function sampleArguments({ inputSchema }: DeclarationStatus): string {
   };
   const sample = Object.entries(properties)
     .filter(([name, property]) => required.includes(name) || property.default !== undefined)
-    .map(([name, property]) => [name, property.default ?? property.enum?.[0] ?? BLANKS[property.type ?? ""] ?? ""]);
+    .map(([name, property]) => [
+      name,
+      property.default ?? property.enum?.[0] ?? BLANKS[property.type ?? ""] ?? "",
+    ]);
   return formatJson(Object.fromEntries(sample));
 }
 
-export function TryDialog(props: { scriptId: string; tool: DeclarationStatus; onClose(): void }): ReactNode {
+export function TryDialog(props: {
+  scriptId: string;
+  tool: DeclarationStatus;
+  onClose(): void;
+}): ReactNode {
   const { scriptId, tool, onClose } = props;
-  const form = useForm({ defaultValues: { arguments: sampleArguments(tool), dryRun: !tool.readOnly } });
+  const form = useForm({
+    defaultValues: { arguments: sampleArguments(tool), dryRun: !tool.readOnly },
+  });
   const call = useApiMutation("POST /portal/scripts/{id}/tools/{name}/call");
   const answer = call.data;
   const failures = (
@@ -45,12 +60,20 @@ export function TryDialog(props: { scriptId: string; tool: DeclarationStatus; on
     </Link>
   );
   return (
-    <Dialog title={`Try ${tool.name}`} description="This is a real call, made as you and checked as an agent's is." onClose={onClose}>
+    <Dialog
+      title={`Try ${tool.name}`}
+      description="Made as you, and checked as an agent's call is. Unless it is a dry run, its writes are real."
+      onClose={onClose}
+    >
       <Form
         form={form}
         actions={<SubmitButton icon={Play}>Call</SubmitButton>}
         onSubmit={({ arguments: text, dryRun }) =>
-          call.mutateAsync({ id: scriptId, name: tool.name, arguments: { ...parseObject(text), ...(dryRun && { dryRun }) } })
+          call.mutateAsync({
+            id: scriptId,
+            name: tool.name,
+            arguments: { ...parseObject(text), ...(dryRun && { dryRun }) },
+          })
         }
       >
         <JsonField name="arguments" label="Arguments" rows={6} />
@@ -58,7 +81,11 @@ export function TryDialog(props: { scriptId: string; tool: DeclarationStatus; on
       </Form>
       <div aria-live="polite" className="empty:hidden">
         {answer?.is_error && (
-          <Notice tone="danger" title="The agent would read" action={answer.text.includes(answer.request_id) && failures}>
+          <Notice
+            tone="danger"
+            title="The agent would read"
+            action={answer.text.includes(answer.request_id) && failures}
+          >
             {answer.text}
           </Notice>
         )}

@@ -4,6 +4,7 @@ import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { type ListResult, useApiList } from "@/components/api/hooks";
+import { OpenEditorButton } from "@/components/scripts/open-editor-button";
 import { useScript } from "@/components/scripts/script-context";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -64,7 +65,12 @@ export function RunsPage(): ReactNode {
   const hasMain = script.functions.some(({ name }) => name === "main");
   if (!hasMain && !status && runs.data?.length === 0) {
     return (
-      <EmptyState icon={CalendarClock} title="This script has nothing to run" className="mt-10">
+      <EmptyState
+        icon={CalendarClock}
+        title="This script has nothing to run"
+        className="mt-10"
+        action={<OpenEditorButton />}
+      >
         Define <Code>main()</Code> and save. Then it can be run from here, or on a schedule.
       </EmptyState>
     );

@@ -42,6 +42,9 @@ const COLUMNS: Column<ScriptSummary>[] = [
           <ScriptBadges script={script} />
         </div>
         <p className="truncate text-xs text-muted">{script.description}</p>
+        <div className="mt-1 flex flex-wrap gap-1 empty:hidden sm:hidden">
+          <UseBadges uses={script.uses} />
+        </div>
       </>
     ),
   },

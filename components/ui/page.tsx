@@ -6,8 +6,8 @@ export function PageBody(props: { narrow?: boolean; children: ReactNode }): Reac
   return (
     <div
       className={cn(
-        "mx-auto flex w-full flex-col gap-4 px-4 py-5 md:px-8 md:py-6",
-        props.narrow ? "max-w-4xl" : "max-w-[90rem]",
+        "mx-auto flex w-full max-w-[90rem] flex-col gap-4 px-4 py-5 md:px-8 md:py-6",
+        props.narrow && "*:max-w-4xl",
       )}
     >
       {props.children}

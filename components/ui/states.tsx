@@ -30,7 +30,7 @@ export function EmptyState({
   );
 }
 
-export function Loading({ className }: { className?: string }): ReactNode {
+function Loading({ className }: { className?: string }): ReactNode {
   return (
     <div role="status" aria-label="Loading" className={cn("flex flex-col gap-3 p-4", className)}>
       {["w-2/5", "w-4/5", "w-3/5"].map((width) => (

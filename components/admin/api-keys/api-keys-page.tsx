@@ -112,7 +112,9 @@ export function ApiKeysPage(): ReactNode {
             </EmptyState>
           }
         >
-          {(rows) => <Table label="API keys" columns={COLUMNS} rows={rows} rowKey={({ id }) => id} />}
+          {(rows) => (
+            <Table label="API keys" columns={COLUMNS} rows={rows} rowKey={({ id }) => id} />
+          )}
         </QueryView>
         <LoadMore list={keys} />
       </Card>

@@ -142,7 +142,10 @@ export function AuditFilters({ filters, seen, onChange }: AuditFiltersProps): Re
         Filters{count > 0 && ` (${count})`}
       </Button>
       <div
-        className={cn("grid w-full gap-3 sm:grid-cols-2 lg:grid-cols-4", !unfolded && "max-sm:hidden")}
+        className={cn(
+          "grid w-full gap-3 sm:grid-cols-2 lg:grid-cols-4",
+          !unfolded && "max-sm:hidden",
+        )}
       >
         {TEXT_FILTERS.map(([name, label]) => (
           <TextFilter

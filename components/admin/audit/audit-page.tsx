@@ -19,7 +19,9 @@ import { type Entry, Outcome } from "./outcome";
 /** A REST call is recorded under its route's template. This puts what it was about back in. */
 function actionOf({ event_kind, tool_name, parameters }: Entry): string {
   if (event_kind !== "api_call") return tool_name;
-  return tool_name.replace(/\{(\w+)\}/g, (slot, name: string) => formatValue(parameters[name] ?? slot));
+  return tool_name.replace(/\{(\w+)\}/g, (slot, name: string) =>
+    formatValue(parameters[name] ?? slot),
+  );
 }
 
 export function AuditPage(): ReactNode {
@@ -54,7 +56,12 @@ export function AuditPage(): ReactNode {
         </>
       ),
     },
-    { header: "Principal", hideBelow: "lg", className: "wrap-anywhere", cell: (row) => row.principal },
+    {
+      header: "Principal",
+      hideBelow: "lg",
+      className: "wrap-anywhere",
+      cell: (row) => row.principal,
+    },
     { header: "Source", hideBelow: "xl", className: "text-muted", cell: (row) => row.source },
     {
       header: "Took",

@@ -98,7 +98,9 @@ export function EntrySheet(props: { id: string; onClose(): void } & Navigation):
   const query = useApiQuery("GET /admin/audit/events/{id}", { id }, { keepPrevious: true });
   return (
     <Sheet title="Audit entry" onClose={onClose}>
-      <QueryView query={query}>{(entry) => <EntryDetails entry={entry} {...navigation} />}</QueryView>
+      <QueryView query={query}>
+        {(entry) => <EntryDetails entry={entry} {...navigation} />}
+      </QueryView>
     </Sheet>
   );
 }

@@ -65,7 +65,12 @@ function ProviderFields({ provider }: Pick<Settings, "provider">): ReactNode {
   }
   return (
     <>
-      <TextField mono name="site_key" label="Site key" hint="The public key that shows the widget." />
+      <TextField
+        mono
+        name="site_key"
+        label="Site key"
+        hint="The public key that shows the widget."
+      />
       <SecretField
         label="Secret key"
         usedFor="bot_check"

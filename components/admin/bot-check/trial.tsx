@@ -28,7 +28,12 @@ export function Trial({ unsaved }: { unsaved: boolean }): ReactNode {
     <Card
       title="Trial"
       actions={
-        <Button icon={Play} disabled={unsaved} loading={trial.isPending} onClick={() => trial.mutate()}>
+        <Button
+          icon={Play}
+          disabled={unsaved}
+          loading={trial.isPending}
+          onClick={() => trial.mutate()}
+        >
           Try it
         </Button>
       }

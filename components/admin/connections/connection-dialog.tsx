@@ -4,12 +4,7 @@ import { useForm, useWatch } from "react-hook-form";
 import { FormDialog } from "@/components/admin/form-dialog";
 import { unusedName, useConnectionNames } from "@/components/admin/known-names";
 import { useApiMutation } from "@/components/api/hooks";
-import {
-  NumberField,
-  SelectField,
-  TextareaField,
-  TextField,
-} from "@/components/ui/form-fields";
+import { NumberField, SelectField, TextareaField, TextField } from "@/components/ui/form-fields";
 import { Segmented } from "@/components/ui/toggles";
 import { type Configured, KIND_LABELS, toSettings, toValues } from "./connection-values";
 import { KindFields, Pair } from "./kind-fields";
@@ -44,8 +39,13 @@ export function ConnectionDialog(props: { connection?: Configured; onClose(): vo
       onClose={onClose}
     >
       {!connection && (
-<Segmented label="Kind" options={KINDS} value={kind} onChange={(kind) => form.setValue("kind", kind)} />
-)}
+        <Segmented
+          label="Kind"
+          options={KINDS}
+          value={kind}
+          onChange={(kind) => form.setValue("kind", kind)}
+        />
+      )}
       <Pair>
         <TextField
           required

@@ -63,7 +63,10 @@ function MakeDefault({ name }: { name: string }): ReactNode {
   );
 }
 
-function ConnectionRow(props: { connection: Connection; onEdit(one: Configured): void }): ReactNode {
+function ConnectionRow(props: {
+  connection: Connection;
+  onEdit(one: Configured): void;
+}): ReactNode {
   const { connection, onEdit } = props;
   const { name } = connection;
   const test = useApiMutation("POST /admin/connections/{name}/test", {

@@ -100,7 +100,12 @@ function SmtpFields(): ReactNode {
     <>
       <Pair>
         <Address kind="smtp" />
-        <TextField required name="from" label="Sender" placeholder="Portico <portico@example.com>" />
+        <TextField
+          required
+          name="from"
+          label="Sender"
+          placeholder="Portico <portico@example.com>"
+        />
         <SelectField name="implicit_tls" label="Encryption begins" options={SMTP_ENCRYPTION} />
         <TextField optional mono name="username" label="User name" />
         <Credential label="Password" />

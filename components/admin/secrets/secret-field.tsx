@@ -8,29 +8,35 @@ import { Select } from "@/components/ui/input";
 import { SecretDialog } from "./secret-dialog";
 
 interface SecretFieldProps {
+  name?: string;
+  required?: boolean;
   label: string;
   hint?: string;
-  /** The connection's name, or `bot_check`. */
+  /** The connection's name, `bot_check` or `webhook`. */
   usedFor: string;
 }
 
 /** Chooses a form's `secret_name`, or stores a new secret without leaving the form. */
-export function SecretField({ label, hint, usedFor }: SecretFieldProps): ReactNode {
+export function SecretField({ usedFor, ...field }: SecretFieldProps): ReactNode {
   const secrets = useApiQuery("GET /admin/secrets", { limit: 1000 }).data?.items ?? [];
   const [creating, setCreating] = useState(false);
   const options = secrets.map(({ name, allow_connections }) => ({
     value: name,
-    label: !usedFor || allow_connections.includes(usedFor) ? name : `${name} (not allowed for this)`,
+    label:
+      !usedFor || allow_connections.includes(usedFor) ? name : `${name} (not allowed for this)`,
   }));
   return (
-    <FormField<string | null> name="secret_name" label={label} hint={hint}>
+    <FormField<string | null> name="secret_name" {...field}>
       {(control) => (
         <div className="flex gap-2">
           <Select
             {...control}
             value={control.value ?? ""}
             className="min-w-0 flex-1"
-            options={[{ value: "", label: "None" }, ...options]}
+            options={[
+              { value: "", label: field.required ? "Choose a secret" : "None" },
+              ...options,
+            ]}
           />
           <Button icon={Plus} onClick={() => setCreating(true)}>
             New secret

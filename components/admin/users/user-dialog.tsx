@@ -77,7 +77,11 @@ export function UserDialog({ user, onClose }: { user?: User; onClose(): void }):
         }
       />
       {user && (
-        <SwitchField name="disabled" label="Disabled" hint="Their sessions and keys stop at once." />
+        <SwitchField
+          name="disabled"
+          label="Disabled"
+          hint="Their sessions and keys stop at once."
+        />
       )}
       {locksSelfOut && (
         <Notice tone="warning">This is you. Only another administrator could undo this.</Notice>
