@@ -225,6 +225,8 @@ test("the settings are changed by form and as JSON, and refusals are shown", asy
 
   await admin.getByRole("button", { name: "Remove broken" }).click();
   await admin.getByRole("button", { name: "Remove tool" }).click();
+  // While the dialog is open, the table behind it has no rows by role.
+  await expect(admin.getByRole("alertdialog")).toBeHidden();
   await expect(admin.getByRole("row", { name: /broken/ })).toHaveCount(0);
   expect((await saved()).scripting.endpoints).toEqual([endpoints[0]]);
 });
