@@ -114,7 +114,7 @@ export class LibraryResolver {
     if (latest.number > version.number) {
       report(
         "warning",
-        `${name} stays at version ${version.number}. ${latest.actor.email} saved version ${latest.number}: set update_libraries to take it.`,
+        `${name} stays at version ${version.number}. ${latest.actor.email} saved version ${latest.number}: update the libraries (update_libraries) to take it.`,
       );
     }
     return version;
