@@ -2,6 +2,7 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import net, { type AddressInfo } from "node:net";
+import { setImmediate as endOfTurn } from "node:timers/promises";
 import { messageOf, StartError } from "@/lib/base/errors";
 
 /** Longer than the 60 s that load balancers keep an idle connection, so that they close first. */
@@ -23,6 +24,7 @@ export class Listener {
   private readonly server: http.Server;
   private readonly sockets = new Set<net.Socket>();
   private closing = false;
+  private recentlyBusy = false;
 
   constructor(
     handle: http.RequestListener,
@@ -60,14 +62,19 @@ export class Listener {
 
   /** Once a stop has begun, an answer tells its caller not to send another on that connection. */
   prepareAnswer(outgoing: http.ServerResponse): void {
-    if (this.closing) outgoing.shouldKeepAlive = false;
+    if (!this.closing) return;
+    outgoing.shouldKeepAlive = false;
+    this.recentlyBusy = true;
   }
 
   async close(): Promise<void> {
     this.closing = true;
     // The HTTP server's own close() would cut idle connections at once.
-    const closed = new Promise((resolve) => net.Server.prototype.close.call(this.server, resolve));
-    const idle = setInterval(() => this.closeIdle(), IDLE_GRACE_MS);
+    // Both steps wait for the end of a turn, by when whatever has arrived has been read.
+    const closed = endOfTurn().then(
+      () => new Promise((resolve) => net.Server.prototype.close.call(this.server, resolve)),
+    );
+    const idle = setInterval(() => setImmediate(() => this.closeIdle()), IDLE_GRACE_MS);
     const deadline = setTimeout(() => this.server.closeAllConnections(), DRAIN_DEADLINE_MS);
     await closed;
     clearInterval(idle);
@@ -77,6 +84,11 @@ export class Listener {
 
   /** Node does not count as idle a connection that has sent nothing yet, as a browser's spare one. */
   private closeIdle(): void {
+    // While a balancer still sends requests, each answer retires one of its connections safely.
+    if (this.recentlyBusy) {
+      this.recentlyBusy = false;
+      return;
+    }
     this.server.closeIdleConnections();
     for (const socket of this.sockets) if (socket.bytesRead === 0) socket.destroy();
   }
