@@ -14,6 +14,7 @@ const SETTINGS = "/admin/settings/bot-check";
 const DEFAULTS = await portico.ok("GET", SETTINGS);
 const WEBHOOK_SECRET = "planted-webhook-secret-91d4b2c8";
 const WHO = handler('return {"json": req["caller"]}');
+const MALFORMED = { body: "{", headers: { "content-type": "application/json" } };
 
 const configure = (settings: object) => portico.ok("PUT", SETTINGS, { difficulty: 6, ...settings });
 const storeSecret = (name: string, value: string, use: string) =>
@@ -115,16 +116,46 @@ describe("proof of work", () => {
     expect(await form.outcome(second)).toBe("200");
   });
 
-  test("a body that must be parsed to be refused costs an answer, or else a share", async () => {
-    const form = await publicForm({ rate_limit: 2 });
-    const malformed = { body: "{", headers: { "content-type": "application/json" } };
+  test("an answer survives a body that cannot be read, on every replica", async () => {
+    const form = await publicForm({ max_body_bytes: 100 });
     const answer = await form.solve();
-    expect(await form.outcome(answer, malformed)).toBe("400 malformed_body");
-    expect(await form.outcome(answer, malformed)).toBe("403 reused_answer");
+    const encoded = (name: string) => ({
+      body: gzipSync(" ".repeat(101)),
+      headers: { "content-encoding": name },
+    });
+    expect(await form.outcome(answer, MALFORMED)).toBe("400 malformed_body");
+    expect(await form.outcome(answer, encoded("gzip"))).toBe("413 body_too_large");
+    expect(await form.outcome(answer, encoded("br"))).toBe("415 unsupported_encoding");
+
+    const other = onPostgres ? await portico.replica() : undefined;
+    const init = { method: "POST", headers: { "x-bot-check": answer } };
+    expect((await (other ?? portico).fetch(form.path, init)).status).toBe(200);
+    for (let again = 0; again < 2; again++) {
+      expect(await form.outcome(answer)).toBe("403 reused_answer");
+    }
+    await other?.stop();
+  });
+
+  test("an answer survives a busy replica, and not a handler that fails", async () => {
+    const form = await publicForm({ timeout_seconds: 2 }, handler("while True:", "    pass"));
+    const answers = await Promise.all(Array.from({ length: 34 }, form.solve));
+    const statuses = await Promise.all(answers.map(async (one) => (await form.send(one)).status));
+    await form.save(WHO);
+    expect(await form.outcome(answers[statuses.indexOf(503)])).toBe("200");
+    expect(await form.outcome(answers[statuses.indexOf(504)])).toBe("403 reused_answer");
+  });
+
+  test("four bodies that must be parsed to be refused cost an answer, or else a share each", async () => {
+    const form = await publicForm({ rate_limit: 2 });
+    const answer = await form.solve();
+    for (let sent = 0; sent < 4; sent++) {
+      expect(await form.outcome(answer, MALFORMED)).toBe("400 malformed_body");
+    }
+    expect(await form.outcome(answer, MALFORMED)).toBe("403 reused_answer");
 
     await configure({ provider: "none", allow_public_without_check: true });
     const statuses = [];
-    for (let sent = 0; sent < 3; sent++) statuses.push((await form.send("", malformed)).status);
+    for (let sent = 0; sent < 3; sent++) statuses.push((await form.send("", MALFORMED)).status);
     expect(statuses).toEqual([400, 400, 429]);
   });
 

@@ -17,12 +17,14 @@ const TOKEN_REMEMBERED_MS = HOUR_MS;
 const NO_CHECK =
   "The provider is none and allow_public_without_check is off, so public endpoints are refused.";
 
-/** An answer that looks right and is not yet used up. Either step throws a `Refusal`. */
+/** An answer that looks right and is not yet used up. `confirm` and `redeem` throw a `Refusal`. */
 export interface Ticket {
   /** Asks the outside provider, when there is one. */
   confirm?(): Promise<void>;
   /** Records the answer as used. */
   redeem(): Promise<void>;
+  /** Undoes `redeem`. A provider's token has no such step: the provider verifies it only once. */
+  giveBack?(): Promise<void>;
 }
 
 interface Parts {
@@ -75,13 +77,16 @@ export class BotCheck {
 
   /** Makes the checks that cost nothing and use nothing up. There is no ticket when none is needed. */
   async screen(endpoint: string, answer: string | undefined): Promise<Ticket | undefined> {
-    const { signingKey, clock } = this.parts;
+    const { ledger, signingKey, clock } = this.parts;
     const settings = await this.requireServing();
     if (settings.provider === "none") return undefined;
     if (!answer) throw new Refusal("missing_answer", "The request has no X-Bot-Check header.");
     if (settings.provider === "pow") {
       const { challenge, expiresAt } = checkAnswer(signingKey, endpoint, answer, clock.now());
-      return this.ticket(challenge, endpoint, expiresAt);
+      return {
+        ...this.ticket(challenge, endpoint, expiresAt),
+        giveBack: () => ledger.giveBack(challenge),
+      };
     }
     const provider = this.parts.providers[settings.provider];
     if (answer.length > provider.maxTokenLength) {

@@ -7,6 +7,8 @@ import type { Database } from "@/lib/db/database";
 /** Rows outlive their answers, since replicas' clocks differ and the last minute's are counted. */
 const GRACE_MS = 5 * MINUTE_MS;
 const REMEMBERED_ANSWERS = 50_000;
+/** Each try may cost a body's parsing, so one answer must not buy them without end. */
+const MAX_RETURNS = 3;
 
 const USE = `
   INSERT INTO used_answers (digest, endpoint, used_at, expires_at) VALUES ($1, $2, $3, $4)
@@ -24,6 +26,7 @@ function digestOf(answer: string): string {
 export class Ledger {
   /** Spares the database a flood of copies of one answer. */
   private readonly remembered = new LRUCache<string, true>({ max: REMEMBERED_ANSWERS });
+  private readonly returns = new LRUCache<string, number>({ max: REMEMBERED_ANSWERS });
 
   constructor(
     private readonly db: Database,
@@ -47,6 +50,16 @@ export class Ledger {
       this.remembered.delete(digest);
       throw error;
     }
+  }
+
+  /** Undoes this replica's own `use`, unless it has done so too often for this answer. */
+  async giveBack(answer: string): Promise<void> {
+    const digest = digestOf(answer);
+    const returns = this.returns.get(digest) ?? 0;
+    if (returns === MAX_RETURNS) return;
+    this.returns.set(digest, returns + 1);
+    await this.db.prisma.usedAnswer.deleteMany({ where: { digest } });
+    this.remembered.delete(digest);
   }
 
   /** An endpoint's accepted answers in the last minute, on all replicas, counted up to `most`. */

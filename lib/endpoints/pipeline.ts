@@ -72,8 +72,10 @@ export class Pipeline {
     }
 
     limits.spendRequest(binding, clock.now());
+    let redeemed = false;
     try {
       if (ticket) await ticket.redeem();
+      redeemed = true;
       const startedAt = performance.now();
       const content = await parseBody(sent, request.headers, binding.max_body_bytes);
       const received = { request, parameters, content, caller };
@@ -86,6 +88,8 @@ export class Pipeline {
     } catch (error) {
       // For a request that had nothing to prove, its share is the only limit on what it can cost.
       if (caller || ticket) limits.refundRequest();
+      // A refusal means that no handler ran, so the caller may try again with the same answer.
+      if (redeemed && error instanceof Refusal) await ticket?.giveBack?.();
       throw error;
     }
   }
