@@ -5,6 +5,15 @@ import { packageRoot } from "@/lib/base/paths";
 import type { bindingFields } from "@/lib/endpoints/binding";
 import type { SampleRequest, TemplateKind } from "./schemas";
 
+/** A table in the `local` connection. */
+interface Table {
+  name: string;
+  /** One statement that makes it, which is safe to run twice. */
+  file: string;
+  /** A query that fails if a table of this name was already there, and the scripts cannot use it. */
+  check: string;
+}
+
 /** A script under `examples/`, and what must be set up for it to work. */
 export interface Template {
   kind: TemplateKind;
@@ -12,8 +21,7 @@ export interface Template {
   description: string;
   scriptName: string;
   sourceFile: string;
-  /** One statement for the `local` connection, which is safe to run twice. */
-  tableFile: string;
+  table: Table;
   /** A `signature` names a secret, which is made with a random value if there is none. */
   binding?: z.input<typeof bindingFields>;
   sampleRequest?: SampleRequest;
@@ -23,6 +31,13 @@ export interface Template {
   /** Whether the source's `MAIL_CONNECTION` and `MAIL_TO` are filled in. */
   mails?: boolean;
 }
+
+const ORDERS: Table = {
+  name: "orders",
+  file: "orders/table.sql",
+  check:
+    "EXPLAIN SELECT customer, status, total + 0 FROM orders WHERE id > 0 AND placed_at > now()",
+};
 
 function posting(json: object): SampleRequest {
   const headers = { "content-type": "application/json" };
@@ -36,7 +51,7 @@ export const TEMPLATES = {
     description: "Answers a partner's request for one order, from a table of sample orders.",
     scriptName: "order-lookup",
     sourceFile: "orders/script.star",
-    tableFile: "orders/table.sql",
+    table: ORDERS,
     binding: { endpoint: "orders", path: "/{id}", auth_mode: "signed_in" },
     sampleRequest: { method: "GET", path: "/42", query: "", headers: {}, body: "" },
   },
@@ -46,7 +61,11 @@ export const TEMPLATES = {
     description: "Stores a web page's form behind the bot check, and can mail it to you.",
     scriptName: "contact-form",
     sourceFile: "contact/script.star",
-    tableFile: "contact/table.sql",
+    table: {
+      name: "contact_messages",
+      file: "contact/table.sql",
+      check: "EXPLAIN INSERT INTO contact_messages (name, email, message) VALUES ('a', 'b', 'c')",
+    },
     binding: { endpoint: "contact", methods: ["POST"], auth_mode: "public" },
     sampleRequest: posting({ name: "A visitor", email: "visitor@example.com", message: "Hello" }),
     mails: true,
@@ -57,7 +76,12 @@ export const TEMPLATES = {
     description: "Stores each signed Stripe event once, however often it is delivered.",
     scriptName: "stripe-events",
     sourceFile: "stripe/script.star",
-    tableFile: "stripe/table.sql",
+    table: {
+      name: "stripe_events",
+      file: "stripe/table.sql",
+      check: `EXPLAIN INSERT INTO stripe_events (id, type, payload) VALUES ('a', 'b', '{}')
+        ON CONFLICT (id) DO NOTHING`,
+    },
     binding: {
       endpoint: "stripe",
       methods: ["POST"],
@@ -72,7 +96,7 @@ export const TEMPLATES = {
     description: "Lets another system pull new orders a page at a time, with an API key.",
     scriptName: "order-feed",
     sourceFile: "feed/script.py",
-    tableFile: "orders/table.sql",
+    table: ORDERS,
     binding: { endpoint: "order-feed", auth_mode: "signed_in" },
     sampleRequest: { method: "GET", path: "", query: "after=0", headers: {}, body: "" },
   },
@@ -82,7 +106,7 @@ export const TEMPLATES = {
     description: "Lets an agent look an order up, with a tool that cannot write.",
     scriptName: "order-status",
     sourceFile: "order-status/script.py",
-    tableFile: "orders/table.sql",
+    table: ORDERS,
     tool: {
       name: "order_status",
       function: "order_status",
@@ -101,7 +125,7 @@ export const TEMPLATES = {
     description: "Exports the last day's orders as CSV, at 07:00 UTC each day.",
     scriptName: "daily-report",
     sourceFile: "daily-report/script.star",
-    tableFile: "orders/table.sql",
+    table: ORDERS,
     schedule: { cron: "0 7 * * *", timezone: "UTC" },
   },
 } satisfies Record<string, Template>;

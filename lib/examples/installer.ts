@@ -71,7 +71,7 @@ export class Installer {
   }
 
   private async installWhole(): Promise<Pick<Installed, "script_id" | "endpoint" | "tool">> {
-    const { sourceFile, tableFile, mails, binding, tool, schedule } = this.template;
+    const { sourceFile, mails, binding, tool, schedule } = this.template;
     const { items } = connectionList.parse(await this.call("GET /admin/connections"));
     if (!items.some(({ kind }) => kind === "local")) {
       const message = "The examples need the `local` connection: set PORTICO_LOCAL_DATABASE_URL.";
@@ -79,8 +79,7 @@ export class Installer {
     }
     const source = readExample(sourceFile);
     const id = await this.createScript(mails ? this.withMail(source, items) : source);
-    const table = { name: "local", sql: readExample(tableFile), write: true };
-    await this.call("POST /admin/connections/{name}/sql", table);
+    await this.ensureTable();
     if (schedule) await this.call("PUT /portal/scripts/{id}/schedule", { id, ...schedule });
     return {
       script_id: id,
@@ -101,6 +100,20 @@ export class Installer {
     );
     this.undo.push(() => this.call("DELETE /portal/scripts/{id}", { id }));
     return id;
+  }
+
+  private async ensureTable(): Promise<void> {
+    const { table } = this.template;
+    const run = (sql: string, write: boolean): Promise<unknown> =>
+      this.call("POST /admin/connections/{name}/sql", { name: "local", sql, write });
+    await run(readExample(table.file), true);
+    try {
+      await run(table.check, false);
+    } catch (error) {
+      if (!(error instanceof PorticoError && error.code === "invalid_input")) throw error;
+      const problem = `The table "${table.name}" in \`local\` has another shape than this example needs`;
+      throw new PorticoError("conflict", `${problem}: rename or drop it. ${error.message}`);
+    }
   }
 
   private withMail(source: string, connections: Connection[]): string {
