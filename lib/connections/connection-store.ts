@@ -25,6 +25,7 @@ export function noSuchConnection(name: string): PorticoError {
 /** The connections' settings, as administrators saved them. */
 export class ConnectionStore {
   private readonly cache: ConfigCache<Catalog>;
+  private readonly deleteChecks: ((name: string) => Promise<void>)[] = [];
 
   constructor(
     db: Database,
@@ -75,12 +76,18 @@ export class ConnectionStore {
     });
   }
 
+  /** `check` throws to refuse. It holds no lock, since a save may name a missing connection anyway. */
+  beforeDelete(check: (name: string) => Promise<void>): void {
+    this.deleteChecks.push(check);
+  }
+
   async delete(name: string): Promise<void> {
     if (name === LOCAL) throw invalidField("name", `"${LOCAL}" is built in`);
-    await this.revisions.write(["connections"], async (tx) => {
-      const { count } = await tx.connection.deleteMany({ where: { name } });
-      if (count === 0) throw noSuchConnection(name);
-    });
+    if (!(await this.catalog()).byName.has(name)) throw noSuchConnection(name);
+    for (const check of this.deleteChecks) await check(name);
+    await this.revisions.write(["connections"], (tx) =>
+      tx.connection.deleteMany({ where: { name } }),
+    );
   }
 }
 

@@ -18,6 +18,22 @@ const withKey = (path: string) =>
 const local = async (sql: string, write = false) =>
   (await portico.ok("POST", "/admin/connections/local/sql", { sql, write })).rows;
 
+test.each([
+  ["daily-report", "orders", "id int, customer text, status text, total int", "placed_at"],
+  ["orders", "orders", "id text, customer text, status text, total int, placed_at date", "text >"],
+  ["feed", "orders", "id int", "does not exist"],
+  ["order-status", "orders", "id int", "customer"],
+  ["contact", "contact_messages", "name text, email text", "message"],
+  ["stripe", "stripe_events", "id text, type text, payload json", "unique"],
+])("%s is refused beside a table %s (%s)", async (template, table, columns, cause) => {
+  await local(`CREATE TABLE ${table} (${columns})`, true);
+  const { status, body } = await portico.api("POST", `/portal/templates/${template}/install`, {});
+  await local(`DROP TABLE ${table}`, true);
+  expect(status).toBe(409);
+  expect(body.error.message).toMatch(new RegExp(`${table}.*another shape.*${cause}`));
+  expect((await portico.ok("GET", "/portal/scripts")).items).toEqual([]);
+});
+
 test("the order lookup answers from its table", async () => {
   expect(await install("orders")).toMatchObject({
     script_name: "order-lookup",
@@ -43,7 +59,7 @@ test("the feed gives every order once", async () => {
 test("the contact form is stored, and reaches a mailbox with its sender as Reply-To", async () => {
   await portico.ok("PUT", "/admin/settings/bot-check", { difficulty: 8 });
   await portico.ok("PUT", "/admin/connections/mail", mailbox.connection);
-  await install("contact");
+  const api = `/portal/scripts/${(await install("contact")).script_id}`;
   const send = async (fields: Record<string, string>) => {
     const headers = { "x-bot-check": await passBotCheck(portico, "contact") };
     const body = new URLSearchParams(fields);
@@ -63,6 +79,8 @@ test("the contact form is stored, and reaches a mailbox with its sender as Reply
       text: message,
     },
   ]);
+  expect((await portico.api("DELETE", "/admin/connections/mail")).status).toBe(409);
+  await portico.ok("DELETE", `${api}/endpoint`);
   await portico.ok("DELETE", "/admin/connections/mail");
 });
 

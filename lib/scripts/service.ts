@@ -4,6 +4,7 @@ import type { Revisions } from "@/lib/db/revisions";
 import type { Executor } from "@/lib/executor/executor";
 import type { Gate } from "@/lib/platform/gate";
 import { Checker } from "./checker";
+import { ConnectionUses } from "./connection-uses";
 import { Directory } from "./directory";
 import { Drafts } from "./drafts";
 import { History } from "./history";
@@ -43,6 +44,7 @@ export interface ScriptServices {
   authoring: Authoring;
   recordings: Recordings;
   rehearsal: Rehearsal;
+  connectionUses: ConnectionUses;
 }
 
 export function createScriptServices(dependencies: Dependencies): ScriptServices {
@@ -80,5 +82,6 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     makeTest: drafts.makeTest.bind(drafts),
   };
   const rehearsal = new Rehearsal({ store, runner, checker, tester, recordings });
-  return { service, authoring, recordings, rehearsal };
+  const connectionUses = new ConnectionUses({ db, store, hooks, reach });
+  return { service, authoring, recordings, rehearsal, connectionUses };
 }

@@ -62,7 +62,7 @@ export async function wirePlatform({ core, identity: { personas, audit } }: Belo
     ...connectionOperations(store, connections, personas),
     ...consoleOperations(gate, connections),
   };
-  return { gate, secrets, connections, operations, routes: [] as Route[] };
+  return { gate, secrets, connections, connectionStore: store, operations, routes: [] as Route[] };
 }
 
 export type PlatformWiring = Awaited<ReturnType<typeof wirePlatform>>;

@@ -23,7 +23,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
   core.lifecycle.onStop(() => executor.close());
   core.onReadyCheck("executor", () => executor.ready());
 
-  const { service, authoring, recordings, rehearsal } = createScriptServices({
+  const { service, authoring, recordings, rehearsal, connectionUses } = createScriptServices({
     db,
     revisions,
     clock,
@@ -32,6 +32,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
     defaultConnection: () => platform.connections.defaultName(),
   });
   core.sweeper.register("recordings", (now) => recordings.sweep(now));
+  platform.connectionStore.beforeDelete((name) => connectionUses.refuseIfUsed(name));
   identity.users.onDelete(async (tx, user) => {
     await authoring.directory.refuseIfOwner(tx, user);
     await recordings.forgetMaker(tx, user.id);

@@ -77,7 +77,7 @@ function ConnectionRow(props: {
     success: "The connection is deleted",
   });
   const deletion = {
-    consequence: "Scripts that use it will fail. Its secret is kept.",
+    consequence: "Its secret is kept. It cannot be deleted while a published script uses it.",
     run: () => remove.mutateAsync({ name }),
   };
   return (

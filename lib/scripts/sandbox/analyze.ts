@@ -12,6 +12,7 @@ import type { Finding, ScriptFunction } from "../schemas";
 import {
   type Analysis,
   type CallSite,
+  CONNECTION_POSITIONS,
   type Outline,
   type SourceModule,
   TOOL_BY_FUNCTION,
@@ -26,14 +27,6 @@ const PARAMETER_KINDS = {
   varargs: "args",
   kwargs: "kwargs",
 } as const;
-
-/** Where the function of each tool that uses a connection takes it. */
-const CONNECTION_POSITIONS = new Map([
-  ["sql_query", 1],
-  ["sql_execute", 1],
-  ["http_request", 0],
-  ["send_email", 0],
-]);
 
 const GLOBALS = new Map<string, Value>(Object.entries(PREDECLARED));
 

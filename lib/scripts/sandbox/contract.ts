@@ -62,6 +62,14 @@ export interface ImportSite extends Position {
   members: string[];
 }
 
+/** Where the function of each tool that uses a connection takes it. */
+export const CONNECTION_POSITIONS = new Map([
+  ["sql_query", 1],
+  ["sql_execute", 1],
+  ["http_request", 0],
+  ["send_email", 0],
+]);
+
 /** A platform call in the source. */
 export interface CallSite extends Position {
   tool: string;
