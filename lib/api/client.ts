@@ -1,11 +1,14 @@
 import type { z } from "zod";
 import type { ErrorCode, ErrorDetail, ErrorEnvelope } from "@/lib/base/errors";
+import type { Download } from "@/lib/operations/operation";
 
 type Shapes = Record<string, { input: z.ZodType; output: z.ZodType }>;
 
 export type InputOf<Table extends Shapes, Key extends keyof Table> = z.input<Table[Key]["input"]>;
-export type OutputOf<Table extends Shapes, Key extends keyof Table> = z.output<
-  Table[Key]["output"]
+/** The client reads JSON. A file is fetched by a link to its address. */
+export type OutputOf<Table extends Shapes, Key extends keyof Table> = Exclude<
+  z.output<Table[Key]["output"]>,
+  Download
 >;
 
 export class ApiError extends Error {

@@ -55,6 +55,22 @@ function without(schema: JsonSchema, names: string[]): JsonSchema {
   };
 }
 
+function isDownload(schema: z.ZodType): boolean {
+  return schema.safeParse(new Download("", "", "")).data instanceof Download;
+}
+
+function describeSuccess(output: z.ZodType): object {
+  const json = (schema: z.ZodType): object => ({
+    "application/json": { schema: jsonSchema(schema, "output") },
+  });
+  const variants = output instanceof z.ZodUnion ? (output.options as z.ZodType[]) : [output];
+  if (!variants.some(isDownload)) return { description: "Success.", content: json(output) };
+  const other = variants.find((variant) => !isDownload(variant));
+  return other
+    ? { description: "JSON, or a file.", content: { ...json(other), "*/*": {} } }
+    : { description: "A file.", content: { "*/*": {} } };
+}
+
 function describeOperation(
   method: string,
   path: string,
@@ -64,7 +80,6 @@ function describeOperation(
   const input = without(jsonSchema(operation.input, "input"), inPath);
   const hasBody = method !== "GET" && method !== "DELETE";
   const inQuery = Object.entries(hasBody ? {} : (input.properties ?? {}));
-  const isDownload = operation.output.safeParse(new Download("", "", "")).data instanceof Download;
   return {
     operationId: `${method} ${path}`.toLowerCase().replace(/\W+/g, "_").replace(/_$/, ""),
     summary: operation.summary,
@@ -82,12 +97,7 @@ function describeOperation(
     ],
     requestBody: hasBody ? { content: { "application/json": { schema: input } } } : undefined,
     responses: {
-      [operation.status ?? 200]: {
-        description: isDownload ? "A file." : "Success.",
-        content: isDownload
-          ? { "*/*": {} }
-          : { "application/json": { schema: jsonSchema(operation.output, "output") } },
-      },
+      [operation.status ?? 200]: describeSuccess(operation.output),
       default: { $ref: "#/components/responses/Error" },
     },
   };

@@ -63,7 +63,12 @@ export function restRoute({
       throw new PorticoError("unauthenticated", "Sign in, or send an API key.");
     }
     const input = { ...(await readInput(request, operation)), ...params };
-    const context = { requestId, baseUrl: baseUrl(request), csrfToken: caller?.csrfToken };
+    const context = {
+      requestId,
+      baseUrl: baseUrl(request),
+      csrfToken: caller?.csrfToken,
+      accept: request.headers.accept,
+    };
     const output = await invoker.invoke(route, input, caller?.actor ?? null, context);
     if (output instanceof Download) return downloadResponse(output);
     return textResponse(

@@ -98,12 +98,36 @@ test("filters combine, and pages neither skip nor repeat rows of one millisecond
 
 test("the export has every matching row, and no formula", async () => {
   record("exported", { toolName: "=HYPERLINK(1)" }, 2000);
-  const { text, headers } = await portico.api("GET", "/admin/audit/export?session_id=exported");
+  const { text, headers } = await portico.api("GET", "/admin/audit?format=csv&session_id=exported");
   const lines = text.trimEnd().split("\r\n");
   expect(headers.get("content-type")).toContain("text/csv");
   expect(new Set(lines).size).toBe(2001);
   expect(lines[0]).toMatch(/^id,occurred_at,source,/);
   expect(lines[1]).toContain(",tool_call,'=HYPERLINK(1),");
+});
+
+test.each([
+  ["", "text/csv", "text/csv"],
+  ["", "text/csv; charset=utf-8, */*;q=0.1", "text/csv"],
+  ["", "application/json, text/csv", "application/json"],
+  ["", "*/*", "application/json"],
+  ["?format=json", "text/csv", "application/json"],
+])("the search %j with Accept: %s is answered as %s", async (query, accept, type) => {
+  const headers = { accept, "x-api-key": portico.adminKey };
+  const response = await portico.fetch(`/api/v1/admin/audit${query}`, { headers });
+  expect([response.status, response.headers.get("content-type")]).toEqual([
+    200,
+    `${type}; charset=utf-8`,
+  ]);
+  await response.text();
+});
+
+test("OpenAPI describes both the page and the file", async () => {
+  const { paths } = await portico.ok("GET", "/openapi.json");
+  expect(paths["/api/v1/admin/audit"].get.responses[200].content).toMatchObject({
+    "application/json": { schema: { required: ["items", "next_cursor"] } },
+    "*/*": {},
+  });
 });
 
 test("whole days are dropped, by age and then by size", async () => {

@@ -65,29 +65,25 @@ export function auditOperations(db: Database, audit: Audit) {
 
   return {
     "GET /admin/audit": operation({
-      summary: "Search the audit log, newest first",
+      summary: "Search the audit log, newest first, or export it as CSV",
       permission: "admin",
       input: z.strictObject({
         ...filters,
         ...paging,
         cursor: z.string().regex(EVENT_ID, "Must be the next_cursor of a page").optional(),
+        format: z
+          .enum(["json", "csv"])
+          .optional()
+          .describe("`csv`, like `Accept: text/csv`, gives every matching row, with no paging."),
       }),
-      output: pageOf(eventSchema),
-      async run({ cursor, limit, ...filter }) {
+      output: z.union([pageOf(eventSchema), z.instanceof(Download)]),
+      async run({ cursor, limit, format, ...filter }, _actor, { accept }) {
         await catchUp();
+        if (format ? format === "csv" : accept?.toLowerCase().startsWith("text/csv")) {
+          return new Download("audit.csv", CSV_TYPE, auditCsv(db, filter));
+        }
         const events = await searchEvents(db, filter, cursor, limit + 1);
         return toPage(events.map(present), limit, (last) => last.id);
-      },
-    }),
-
-    "GET /admin/audit/export": operation({
-      summary: "Download the matching audit rows as CSV",
-      permission: "admin",
-      input: z.strictObject(filters),
-      output: z.instanceof(Download),
-      async run(filter) {
-        await catchUp();
-        return new Download("audit.csv", CSV_TYPE, auditCsv(db, filter));
       },
     }),
 

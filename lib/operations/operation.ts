@@ -18,9 +18,11 @@ export interface OperationContext {
   baseUrl: string;
   /** For a browser session: the token that its writes send. */
   csrfToken?: string;
+  /** A REST request's `Accept` header. */
+  accept?: string;
 }
 
-/** An answer that is a file to save, not JSON. Its operation's output is `z.instanceof(Download)`. */
+/** An answer that is a file to save, not JSON. In an `output` it is `z.instanceof(Download)`. */
 export class Download {
   constructor(
     readonly filename: string,

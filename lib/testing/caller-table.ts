@@ -86,7 +86,6 @@ export const CALLER_TABLE: Record<string, Row> = {
   "PUT /admin/personas/{name}": row(admin, () => ({ name: newName(), ...PERSONA })),
   "DELETE /admin/personas/{name}": row(admin, existing("personas", PERSONA)),
   "GET /admin/audit": row(admin),
-  "GET /admin/audit/export": row(admin),
   "GET /admin/audit/events/{id}": row(admin, async (f) => ({ id: await f.auditRow() })),
 
   "GET /admin/secrets": row(admin),

@@ -83,7 +83,7 @@ export function AuditPage(): ReactNode {
             Refresh
           </Button>
           <Button asChild icon={Download}>
-            <a download href={urlOf("GET /admin/audit/export", given)}>
+            <a download href={urlOf("GET /admin/audit", { ...given, format: "csv" })}>
               Export CSV
             </a>
           </Button>
