@@ -74,9 +74,7 @@ function ConcernRow({ concern }: { concern: Concern }): ReactNode {
           <span className="block font-medium">{concern.title}</span>
           <span className="line-clamp-2 text-xs text-muted">{concern.detail}</span>
         </span>
-        <span className="text-xs text-muted max-sm:hidden">
-          {concern.at && <Time value={concern.at} />}
-        </span>
+        <span className="text-xs text-muted">{concern.at && <Time value={concern.at} />}</span>
         <ChevronRight className="size-4 shrink-0 text-muted" />
       </Link>
     </li>

@@ -1,6 +1,7 @@
 "use client";
-import { type ReactNode, useMemo } from "react";
+import { Fragment, type ReactNode, useMemo } from "react";
 import { cn } from "@/components/ui/cn";
+import { plural } from "@/components/ui/format";
 import { EmptyState } from "@/components/ui/states";
 import { diffHunks, type DiffLine } from "./diff-rows";
 
@@ -22,17 +23,30 @@ export function DiffView({ before, after }: { before: Side; after: Side }): Reac
         <p>− {before.title}</p>
         <p>+ {after.title}</p>
       </div>
-      {hunks.map((rows, hunk) => (
-        <div key={hunk} className="grid py-1 font-mono text-xs/5 md:grid-cols-2">
-          {rows.map((row, index) => (
-            <div key={index} className="contents">
-              <Line line={row.before} side="before" />
-              <Line line={row.after} side="after" />
-            </div>
-          ))}
-        </div>
+      {hunks.map(({ rows, omittedBefore, omittedAfter }, hunk) => (
+        <Fragment key={hunk}>
+          <Omitted count={omittedBefore} />
+          <div className="grid py-1 font-mono text-xs/5 md:grid-cols-2">
+            {rows.map((row, index) => (
+              <div key={index} className="contents">
+                <Line line={row.before} side="before" />
+                <Line line={row.after} side="after" />
+              </div>
+            ))}
+          </div>
+          <Omitted count={omittedAfter} />
+        </Fragment>
       ))}
     </div>
+  );
+}
+
+function Omitted({ count }: { count: number }): ReactNode {
+  if (count === 0) return null;
+  return (
+    <p className="bg-subtle/50 px-3 py-1 text-center text-xs text-muted">
+      {plural(count, "unchanged line")}
+    </p>
   );
 }
 

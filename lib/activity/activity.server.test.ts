@@ -252,7 +252,7 @@ test("what needs attention is gathered, and only for those who may see it", asyn
       { kind: "bot_check" },
       { kind: "refused_tool", title: 'The tool "half" is not registered' },
       { kind: "failing_schedule", script_id: job.id, detail: expect.stringContaining("no data") },
-      { kind: "expiring_key", title: 'The API key "soon" expires within 3 days' },
+      { kind: "expiring_key", title: 'The API key "soon" expires soon' },
       { kind: "library_update", script_id: user.id },
     ]);
   expect((await get("/portal/attention", author.key)).items).toEqual([]);

@@ -102,11 +102,10 @@ async function expiringKeys(read: Read, now: number): Promise<Item[]> {
   return keys.flatMap(({ name, user_email, expires_at }) => {
     const left = expires_at ? Date.parse(expires_at) - now : Infinity;
     if (left <= 0 || left > KEY_WARNING_MS) return [];
-    const days = Math.ceil(left / DAY_MS);
     return {
       kind: "expiring_key",
       severity: "warning",
-      title: `The API key "${name}" expires within ${days === 1 ? "a day" : `${days} days`}`,
+      title: `The API key "${name}" expires soon`,
       detail: `It belongs to ${user_email}.`,
       script_id: null,
       at: expires_at,
