@@ -76,7 +76,7 @@ export class Connections {
     try {
       if (name !== LOCAL) {
         const settings = await this.settingsOf(name);
-        fresh = this.create(settings, await this.readSecret(settings, "portico"));
+        fresh = await this.create(settings, await this.readSecret(settings, "portico"));
       }
       const connection = fresh ?? this.requireLocal();
       const deadline = AbortSignal.timeout(TEST_TIMEOUT_MS);
@@ -131,19 +131,40 @@ export class Connections {
     if (name === LOCAL) return this.requireLocal();
     const settings = await this.settingsOf(name);
     const secret = await this.readSecret(settings, caller);
-    const known = this.live.get(name);
-    if (known && known.secret === secret && isSame(known.settings, settings)) {
-      known.settings = settings;
-      return known.connection;
+    return this.kept(settings, secret) ?? this.openAnew(settings, secret);
+  }
+
+  private kept(
+    settings: ConnectionSettings,
+    secret: string | undefined,
+  ): OpenConnection | undefined {
+    const known = this.live.get(settings.name);
+    if (!known || known.secret !== secret || !isSame(known.settings, settings)) return undefined;
+    known.settings = settings;
+    return known.connection;
+  }
+
+  private async openAnew(
+    settings: ConnectionSettings,
+    secret: string | undefined,
+  ): Promise<OpenConnection> {
+    const connection = await this.create(settings, secret);
+    // Calls that arrived while the driver was loading must share one pool.
+    const first = this.kept(settings, secret);
+    if (first) {
+      connection.retire();
+      return first;
     }
-    known?.connection.retire();
-    const connection = this.create(settings, secret);
-    this.live.set(name, { settings, secret, connection });
+    this.live.get(settings.name)?.connection.retire();
+    this.live.set(settings.name, { settings, secret, connection });
     return connection;
   }
 
-  private create(settings: ConnectionSettings, secret: string | undefined): OpenConnection {
-    const driver = createDriver(settings, secret, this.own);
+  private async create(
+    settings: ConnectionSettings,
+    secret: string | undefined,
+  ): Promise<OpenConnection> {
+    const driver = await createDriver(settings, secret, this.own);
     return new OpenConnection(settings.name, driver, settings.timeout_seconds, secret);
   }
 

@@ -31,6 +31,10 @@ export interface HttpCall {
   body?: string | Uint8Array;
 }
 
+export function isReadMethod(method: string): boolean {
+  return method === "GET" || method === "HEAD";
+}
+
 export type HttpAnswer = {
   status: number;
   headers: DataDict;

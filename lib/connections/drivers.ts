@@ -1,22 +1,22 @@
 import type pg from "pg";
 import type { EmbeddedPostgres } from "@/lib/db/embedded/embedded-postgres";
 import type { Driver } from "./driver";
-import { HttpClient } from "./http/http-driver";
-import { MysqlDriver } from "./mysql/mysql-driver";
 import { embeddedBackend, serverBackend } from "./postgres/backends";
 import { PostgresDriver } from "./postgres/postgres-driver";
 import type { ConnectionSettings } from "./schemas";
-import { SmtpDriver } from "./smtp/smtp-driver";
 import { tlsOptions } from "./tls";
 
 const LOCAL_POOL_SIZE = 10;
 
-/** `own` is Portico's own database, which a PostgreSQL connection is checked against. */
-export function createDriver(
+/**
+ * `own` is Portico's own database, which a PostgreSQL connection is checked against. The other kinds
+ * load their libraries on first use, since most deployments have no such connection.
+ */
+export async function createDriver(
   settings: ConnectionSettings,
   secret: string | undefined,
   own: pg.Pool,
-): Driver {
+): Promise<Driver> {
   switch (settings.kind) {
     case "postgres": {
       const { host, port, database, username, tls } = settings;
@@ -26,12 +26,18 @@ export function createDriver(
       const backend = serverBackend({ host, port, database, user: username, password, ssl }, own);
       return new PostgresDriver(backend, settings.pool_size);
     }
-    case "mysql":
+    case "mysql": {
+      const { MysqlDriver } = await import("./mysql/mysql-driver");
       return new MysqlDriver(settings, secret);
-    case "http":
+    }
+    case "http": {
+      const { HttpClient } = await import("./http/http-driver");
       return new HttpClient(settings, secret);
-    case "smtp":
+    }
+    case "smtp": {
+      const { SmtpDriver } = await import("./smtp/smtp-driver");
       return new SmtpDriver(settings, secret);
+    }
   }
 }
 

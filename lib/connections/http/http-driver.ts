@@ -1,6 +1,6 @@
 import { Agent, type Dispatcher, request } from "undici";
 import { PorticoError } from "@/lib/base/errors";
-import type { HttpAnswer, HttpCall, HttpDriver } from "../driver";
+import { type HttpAnswer, type HttpCall, type HttpDriver, isReadMethod } from "../driver";
 import { SecretMask } from "../masking";
 import type { SettingsOf } from "../schemas";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
@@ -38,10 +38,6 @@ function credentialOf(auth: SettingsOf<"http">["auth"], secret: string | undefin
       return { headers: { authorization }, forms: [pair, secret] };
     }
   }
-}
-
-export function isReadMethod(method: string): boolean {
-  return method === "GET" || method === "HEAD";
 }
 
 function appendQuery(url: URL, pairs: [string, string][]): void {

@@ -1,11 +1,11 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { z } from "zod";
 import { invalidField, messageOf } from "@/lib/base/errors";
-import type { HttpCall } from "@/lib/connections/driver";
-import { isReadMethod } from "@/lib/connections/http/http-driver";
+import { type HttpCall, isReadMethod } from "@/lib/connections/driver";
 import type { Data } from "@/lib/data/data";
 import { type DataDict, dictEntries, isDict, isList, typeNameOf } from "@/lib/data/dict";
 import { stringifyJson } from "@/lib/data/json";
+import { encodeHeader } from "@/lib/http/header-text";
 import { anyValue, defineTool, dict } from "../define-tool";
 import type { Tool } from "../tool";
 import type { ConnectionAccess } from "./connection-access";
@@ -41,7 +41,8 @@ function toPairs(values: DataDict | undefined, field: string): [string, string][
 
 function toHeaders(values: DataDict | undefined): Record<string, string> {
   const headers = new Map<string, string>();
-  for (const [name, value] of toPairs(values, "headers")) {
+  for (const [name, text] of toPairs(values, "headers")) {
+    const value = encodeHeader(text);
     try {
       validateHeaderName(name);
       validateHeaderValue(name, value);

@@ -6,7 +6,6 @@ import type { Outputs } from "@/lib/scripts/types";
 import { type OutputFormat, outputFormat } from "../schemas";
 import { type OutputStore, toOutputView } from "./output-store";
 import { checkSize, render } from "./render";
-import { replaceData } from "./replace-data";
 
 const exportArguments = z.object({
   name: z
@@ -52,6 +51,8 @@ export function runOutputs(
         );
       }
       const html = await new Response(store.content(page)).text();
+      // Loaded here, so that a replica that publishes no page holds no HTML parser.
+      const { replaceData } = await import("./replace-data");
       return save(name, "html", Buffer.from(replaceData(html, data)));
     },
   };
