@@ -5,6 +5,7 @@ import { type Actor, isAdmin } from "@/lib/base/actor";
 import type { Clock } from "@/lib/base/clock";
 import { invalidField, PorticoError } from "@/lib/base/errors";
 import type { DataRecord } from "@/lib/data/data";
+import { decodeHeader, encodeHeader } from "@/lib/http/header-text";
 import { readBody } from "@/lib/http/read-body";
 import type { HttpRequest, HttpResponse } from "@/lib/http/records";
 import type { Invoker } from "@/lib/operations/invoker";
@@ -79,7 +80,10 @@ function bodyOf({ body, body_encoding }: ConsoleInput): Buffer {
 }
 
 function toRequest(name: string, input: ConsoleInput, added = {}): HttpRequest {
-  const given = Object.entries(input.headers).map(([key, value]) => [key.toLowerCase(), value]);
+  const given = Object.entries(input.headers).map(([key, value]) => [
+    key.toLowerCase(),
+    encodeHeader(value),
+  ]);
   return {
     method: input.method,
     path: `${MOUNT}/${name}${input.path}`,
@@ -93,7 +97,9 @@ function toRequest(name: string, input: ConsoleInput, added = {}): HttpRequest {
 
 function show(response: HttpResponse, method: string, findings: Findings): ConsoleOutput {
   const body = method === "HEAD" ? "" : ((response.body as string | Uint8Array | undefined) ?? "");
-  const headers = response.headers as Record<string, string>;
+  const headers = Object.fromEntries(
+    Object.entries(response.headers).map(([name, value]) => [name, decodeHeader(String(value))]),
+  );
   return {
     response: { status: response.status, headers, ...bodyAsText(Buffer.from(body)) },
     ...findings,

@@ -43,6 +43,9 @@ const form = await publish(portico, handler('return {"json": req["caller"]}'), {
   methods: ["POST"],
 });
 
+/** Text as `fetch` holds a header: one character for each of its bytes in UTF-8. */
+const utf8Bytes = (text: string) => Buffer.from(text).toString("latin1");
+
 type Send = (url: string, init: RequestInit) => Promise<Response>;
 const ADAPTERS: [string, Send][] = [
   ["the Node adapter", (url, init) => fetch(url, { redirect: "manual", ...init })],
@@ -197,6 +200,12 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
     });
   });
 
+  test("a header is read as UTF-8, or as Latin-1 when it is not that", async () => {
+    const headers = { "x-utf8": utf8Bytes("Zoë 日本"), "x-latin1": "Zoë" };
+    const req = await seen(send(item, { headers }));
+    expect(req.headers).toMatchObject({ "x-utf8": "Zoë 日本", "x-latin1": "Zoë" });
+  });
+
   describe("the answer", () => {
     test("keeps every digit", async () => {
       const response = await respond('{"json":{"id":9007199254740993,"x":1.0,"2":0,"1":0}}');
@@ -215,6 +224,17 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
         "x-content-type-options": "nosniff",
       });
       expect((await respond({})).headers.get("cache-control")).toBe("no-store");
+    });
+
+    test.each([{}, { body: "é" }, { json: "é" }])("has headers in UTF-8, with %j", async (rest) => {
+      const headers = {
+        "content-disposition": 'attachment; filename="日本 😀.csv"',
+        "x-name": "Zoë",
+      };
+      const response = await respond({ headers, ...rest });
+      for (const [name, text] of Object.entries(headers)) {
+        expect(response.headers.get(name)).toBe(utf8Bytes(text));
+      }
     });
 
     test("can be bytes", async () => {
@@ -336,6 +356,22 @@ test("a repeated header's values all arrive, joined with a comma", async () => {
   expect(await readJson(response)).toMatchObject({
     headers: { "x-tag": "a,b", "user-agent": "c,d" },
   });
+});
+
+test("a header's text is the same in the console, a kept failure and its replay", async () => {
+  const text = "Ã© 日本";
+  const named = await publish(portico, handler('fail(req["headers"]["x-name"])'));
+  await named.call("", { headers: { "x-name": utf8Bytes(text) } });
+  const kept = `${named.api}/failures/${(await named.failures())[0].id}`;
+  expect((await portico.ok("GET", kept)).request.headers["x-name"]).toBe(text);
+  expect((await portico.ok("POST", `${kept}/replay`, {})).error).toContain(text);
+
+  await named.save(handler('return {"headers": {"X-Name": req["headers"]["x-name"]}}'));
+  for (const target of ["draft", "live"]) {
+    const sent = { target, headers: { "X-Name": text } };
+    const { response } = await portico.ok("POST", `${named.api}/console`, sent);
+    expect(response.headers["x-name"]).toBe(text);
+  }
 });
 
 test("a body of exactly 10 MiB is sent, and one byte more is not", async () => {

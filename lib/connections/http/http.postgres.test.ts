@@ -66,6 +66,21 @@ test("a request carries the credential, and JSON goes and comes exact", async ()
   ]);
 });
 
+test("a connection's first calls share one pool", async () => {
+  await addConnection(portico, "new", settings);
+  const { connections } = portico.services.platform;
+  const opened = await Promise.all([1, 2, 3].map(() => connections.open("new", "http", "portico")));
+  expect(new Set(opened).size).toBe(1);
+  expect((await request("a", { connection: "new" })).body).toBe("ok");
+});
+
+test("headers go and come as UTF-8", async () => {
+  const bytes = Buffer.from("Zoë 日本").toString("latin1");
+  answer = (_, res) => res.writeHead(200, { "x-name": bytes }).end();
+  const { headers } = await request("a", { headers: { "X-Name": "Zoë 日本" } });
+  expect([seen[0]!.headers["x-name"], headers["x-name"]]).toEqual([bytes, "Zoë 日本"]);
+});
+
 test("a body is text in its charset, or bytes, and a dict is sent as a form", async () => {
   const bytes = Buffer.from([0xe9]);
   answer = (_, res) =>

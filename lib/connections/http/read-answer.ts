@@ -6,6 +6,7 @@ import { PorticoError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
 import { dictOf } from "@/lib/data/dict";
 import { parseJson, stringifyJson } from "@/lib/data/json";
+import { decodeHeader } from "@/lib/http/header-text";
 import type { HttpAnswer } from "../driver";
 import type { SecretMask } from "../masking";
 
@@ -82,7 +83,7 @@ export async function readAnswer(
   const bytes = await readBody(response);
   const headers = Object.entries(response.headers).map(([name, value]): [string, string] => [
     mask.text(name),
-    mask.text([value].flat().join(", ")),
+    mask.text(decodeHeader([value].flat().join(", "))),
   ]);
   return {
     status: response.statusCode,

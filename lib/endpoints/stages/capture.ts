@@ -38,7 +38,7 @@ export function capture(
   }
   const { method, path, query } = received.request;
   const headers = Object.fromEntries(
-    visibleHeaders(received.request.headers).filter(([name]) => !isProof(name, binding)),
+    Object.entries(received.request.headers).filter(([name]) => !isProof(name, binding)),
   );
   const { bytes } = received.content;
   const truncated = bytes.length > MAX_KEPT_BODY_BYTES;
@@ -46,6 +46,7 @@ export function capture(
   return {
     request: {
       ...request,
+      headers: Object.fromEntries(visibleHeaders(headers)),
       ...bodyAsText(firstBytes(bytes, MAX_KEPT_BODY_BYTES)),
       body_truncated: truncated,
     },

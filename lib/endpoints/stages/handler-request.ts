@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Data, DataRecord } from "@/lib/data/data";
 import { type DataDict, dictOf } from "@/lib/data/dict";
+import { decodeHeader } from "@/lib/http/header-text";
 import type { HttpRequest } from "@/lib/http/records";
 import type { Content } from "./body";
 import type { PathParameters } from "./route";
@@ -27,7 +28,8 @@ export function visibleHeaders(headers: IncomingHttpHeaders): [string, string][]
   const visible: [string, string][] = [];
   for (const name in headers) {
     const value = headers[name];
-    if (value !== undefined && !CREDENTIAL_HEADERS.has(name)) visible.push([name, String(value)]);
+    if (value === undefined || CREDENTIAL_HEADERS.has(name)) continue;
+    visible.push([name, decodeHeader(String(value))]);
   }
   return visible;
 }

@@ -27,8 +27,9 @@ test.each([
   [{ json: NaN }, '"json" cannot be sent'],
   [{ headers: [] }, "must be a dict"],
   [{ headers: { "X-Count": 3 } }, "must be a string, not int"],
-  [{ headers: { "X-Name": "日本" } }, "must be encoded"],
+  [{ headers: { "X-Name": "a\0b" } }, "a control character"],
   [{ headers: { "X-Long": "x".repeat(40_000) } }, "past 32 KiB"],
+  [{ headers: { "X-Long": "日".repeat(11_000) } }, "past 32 KiB"],
 ])("%j is not", (value, message) => {
   expect(() => toResponse(value as any)).toThrow(message);
 });

@@ -2,6 +2,7 @@ import { messageOf } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
 import { dictEntries, dictGet, isDict, typeNameOf } from "@/lib/data/dict";
 import { stringifyJson } from "@/lib/data/json";
+import { encodeHeader, hasEncodedText } from "@/lib/http/header-text";
 import type { HttpResponse } from "@/lib/http/records";
 import { JSON_TYPE } from "@/lib/http/responses";
 import { HEADER_NAME } from "../binding";
@@ -10,7 +11,7 @@ const MAX_BODY_BYTES = 10 * 1024 * 1024;
 const MAX_HEADERS_LENGTH = 32 * 1024;
 const KEYS = new Set<Data>(["status", "headers", "json", "body"]);
 const STATUSES_WITHOUT_BODY = new Set([204, 205, 304]);
-const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\x80-\uffff]*$/;
 
 const RESERVED_HEADERS = new Set([
   ...["set-cookie", "content-security-policy", "x-content-type-options", "x-frame-options"],
@@ -46,10 +47,10 @@ function headerOf(name: Data, value: Data): [string, string] {
     throw new InvalidResponse(`The header ${name} must be a string, not ${typeNameOf(value)}.`);
   }
   if (!HEADER_VALUE.test(value)) {
-    const fault = /[\r\n]/.test(value) ? "a line break" : "a character that must be encoded first";
+    const fault = /[\r\n]/.test(value) ? "a line break" : "a control character";
     throw new InvalidResponse(`The value of the header ${name} holds ${fault}.`);
   }
-  return [key, value];
+  return [key, encodeHeader(value)];
 }
 
 function headersOf(given: Data): HttpResponse["headers"] {
@@ -102,6 +103,8 @@ export function toResponse(value: Data): HttpResponse {
   if (Buffer.byteLength(body) > MAX_BODY_BYTES) {
     throw new InvalidResponse("The response is larger than 10 MiB.");
   }
+  // Node writes the headers in a string body's encoding, which would encode them a second time.
+  const sent = hasEncodedText(headers) ? Buffer.from(body) : body;
   headers["content-type"] ??= type;
-  return { status, headers, body };
+  return { status, headers, body: sent };
 }
