@@ -226,11 +226,48 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
     expect(await value(":none", { none: null })).toBeNull();
   });
 
-  test("a time with a zone is refused with the form that works", async () => {
-    const set = (seen: string) => execute("UPDATE items SET seen = :seen WHERE id = 1", { seen });
-    await expect(set("2026-03-01T09:00:00Z")).rejects.toThrow('leave off a final "Z"');
-    await set("2026-03-01T09:00:00");
-    expect(await value("(SELECT seen FROM items WHERE id = 1)")).toBe("2026-03-01T09:00:00Z");
+  test.each([
+    "2026-03-01T09:00:00.123456Z",
+    "2026-03-01T09:00:00.123456+00:00",
+    "2026-02-28T23:30:00.123456-09:30",
+  ])("%s is that instant where a time goes, and stays as it is where text does", async (at) => {
+    await execute(`CREATE OR REPLACE TABLE times
+      (n int, note varchar(40), made datetime(6), copy varchar(40), seen timestamp(6) NULL)`);
+    await execute([
+      "INSERT INTO times (n) VALUES (1)",
+      ["INSERT INTO times VALUES (2, :at, :at, :at, :at)", { at }],
+    ]);
+    const same = "made = :at AND seen = :at AND note = :at";
+    expect((await query(`SELECT * FROM times WHERE ${same}`, { at })).rows).toEqual([
+      {
+        n: 2,
+        note: at,
+        made: "2026-03-01 09:00:00.123456",
+        copy: at,
+        seen: "2026-03-01T09:00:00.123456Z",
+      },
+    ]);
+    expect(
+      (await execute("UPDATE times SET n = n + 1 WHERE made = :at AND seen = :at", { at }))
+        .row_count,
+    ).toBe(1);
+    await execute("DROP TABLE times");
+  });
+
+  test("a DELETE takes a time in UTC, and is undone if its offset was ignored", async () => {
+    await execute("INSERT INTO items (id, made) VALUES (9, '2026-03-01 09:00:00')");
+    const remove = (at: string) => execute("DELETE FROM items WHERE made IN :all", { all: [at] });
+    await expect(remove("2026-03-01T09:00:00+02:00")).rejects.toThrow("the offset of :all");
+    expect((await remove("2026-03-01T09:00:00Z")).row_count).toBe(1);
+  });
+
+  test("a time that does not exist is refused, and a procedure that may have written is not run again", async () => {
+    const update = "UPDATE items SET made = :at WHERE id = 1";
+    await expect(execute(update, { at: "2026-02-30T09:00:00Z" })).rejects.toThrow("2026-02-30");
+    await execute(`CREATE PROCEDURE stamp(at text) ${update.replace(":", "")}`);
+    await expect(execute("CALL stamp(:at)", { at: "2026-03-01T09:00:00Z" })).rejects.toThrow(
+      "with no zone",
+    );
   });
 
   test("lists expand, and a limit may be a parameter", async () => {

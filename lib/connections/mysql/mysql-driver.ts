@@ -8,10 +8,10 @@ import { bindSql } from "../sql/bind";
 import type { SqlResult } from "../sql/result";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
 import { Session } from "./session";
+import { runWithZonedTimes } from "./zoned-times";
 
 const UTC = "SET time_zone = '+00:00'";
-/** A string is sent as it is, since the server does not say whether its place is a time or text. */
-const TIME_HINT = 'Give a time with no zone, such as 2026-03-01T09:00:00: leave off a final "Z".';
+const TIME_HINT = "Give a time in UTC with no zone, such as 2026-03-01T09:00:00.";
 
 /** Errors that the server raised for a statement have a SQLSTATE. Class 08 is the connection's. */
 function explain(error: unknown): unknown {
@@ -69,7 +69,7 @@ export class MysqlDriver implements SqlDriver {
     const bound = bindSql(statement, "mysql", "read");
     return this.withSession(signal, async (session) => {
       await session.command("START TRANSACTION READ ONLY", signal);
-      return session.run(bound, signal);
+      return runWithZonedTimes({ session, access: "read", signal }, bound);
     });
   }
 
@@ -78,7 +78,9 @@ export class MysqlDriver implements SqlDriver {
     return this.withSession(signal, async (session) => {
       await session.command("START TRANSACTION", signal);
       const results: SqlResult[] = [];
-      for (const bound of all) results.push(await session.run(bound, signal));
+      for (const bound of all) {
+        results.push(await runWithZonedTimes({ session, access: "write", signal }, bound));
+      }
       await session.command("COMMIT", signal);
       return results;
     });

@@ -67,6 +67,15 @@ export class Session implements Pooled {
     }
   }
 
+  /** What the server warned of in the last statement. */
+  warnings(signal: AbortSignal): Promise<string> {
+    return this.attend(signal, (resolve, reject) => {
+      this.connection.query<mysql.RowDataPacket[]>("SHOW WARNINGS", (error, rows) =>
+        error ? reject(error) : resolve(rows.map((row) => String(row.Message)).join("\n")),
+      );
+    });
+  }
+
   close(): void {
     this.usable = false;
     this.connection.destroy();
