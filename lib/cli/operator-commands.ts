@@ -68,10 +68,10 @@ export async function resetPassword(email: string, flags: Flags): Promise<void> 
 }
 
 export async function rotateKey(flags: Flags): Promise<void> {
-  const keyPath = await rotateRootKey(existingDeployment(flags));
+  const files = await rotateRootKey(existingDeployment(flags));
   console.log(
-    keyPath
-      ? `The new root key is in ${keyPath}.`
+    files
+      ? `The new root key is in ${files.current}, and the old one in ${files.retired}.`
       : "The root key has changed. Start Portico with the new key as PORTICO_SECRET_KEY.",
   );
   console.log("Everyone must sign in again. Older backups still need the old key.");

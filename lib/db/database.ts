@@ -5,6 +5,7 @@ import { type Prisma, PrismaClient } from "./generated/client";
 
 export type Transaction = Prisma.TransactionClient;
 
+const APPLICATION_NAME = "portico";
 const EMBEDDED_POOL = { max: 1, idleTimeoutMillis: 0 };
 const SERVER_POOL = {
   max: 10,
@@ -25,7 +26,7 @@ export class Database {
     log: Logger,
   ) {
     this.pool = new pg.Pool({
-      application_name: "portico",
+      application_name: APPLICATION_NAME,
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
       keepAlive: true,
       ...(embedded ? EMBEDDED_POOL : SERVER_POOL),
@@ -43,6 +44,16 @@ export class Database {
       maxWait: CONNECT_TIMEOUT_MS,
       timeout: TRANSACTION_TIMEOUT_MS,
     });
+  }
+
+  /** Whether another Portico process, such as a replica, is connected to this database. */
+  async isUsedByOthers(): Promise<boolean> {
+    if (this.embedded) return false;
+    const { rows } = await this.pool.query(
+      "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1",
+      [APPLICATION_NAME],
+    );
+    return rows.length > this.pool.totalCount;
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { readBackupHeader } from "@/lib/transfer/backup-file";
+import { StartError } from "@/lib/base/errors";
+import { claimedFingerprint } from "@/lib/db/key-check";
+import { type BackupHeader, readBackupHeader } from "@/lib/transfer/backup-file";
 import { Deployment } from "@/lib/transfer/files/deployment";
 import { type Export, exportFiles } from "@/lib/transfer/files/export";
 import { importFiles, type ImportRequest } from "@/lib/transfer/files/import";
@@ -32,6 +34,20 @@ async function deploymentOf(host: CommandHost): Promise<Deployment> {
   });
 }
 
+/** A server that kept its key would read none of the backup's secrets, and store unreadable ones. */
+async function refuseServingWithOtherKey(
+  { db, rootKey }: Storage,
+  { key_fingerprint: wanted }: BackupHeader,
+): Promise<void> {
+  const serving = (await db.isUsedByOthers())
+    ? await claimedFingerprint(db.pool)
+    : rootKey.fingerprint;
+  if (serving === undefined || serving === wanted) return;
+  throw new StartError(
+    "Portico is running with another root key than the backup's. Stop it, and restore again.",
+  );
+}
+
 /** The commands that need the database. Their arguments and results travel as JSON. */
 export const commands = {
   async resetPassword(host: CommandHost, { email }: { email: string }): Promise<string> {
@@ -48,7 +64,9 @@ export const commands = {
 
   async restore(host: CommandHost, args: { file: string; replace: boolean }): Promise<void> {
     const header = await readBackupHeader(args.file);
-    const { db, rootKey, embeddedLocal } = await host.storage();
+    const storage = await host.storage();
+    const { db, rootKey, embeddedLocal } = storage;
+    await refuseServingWithOtherKey(storage, header);
     checkBackup(header, rootKey);
     const { localDatabaseUrl: connectionString } = host.config;
     const local = connectionString ? { connectionString } : embeddedLocal?.connection;

@@ -2,26 +2,25 @@ import fs from "node:fs/promises";
 import { readEnvironment } from "@/lib/base/environment";
 import { StartError } from "@/lib/base/errors";
 import { generateRootSecret, RootKey } from "@/lib/base/root-key";
-import type { Database } from "@/lib/db/database";
 import { KEY_SECTION } from "@/lib/db/key-check";
 import { resealSecrets } from "@/lib/secrets/sealing";
 import { withCommandScope } from "./command-scope";
 import { type Config, secretKeySchema } from "./config";
 import { connectStorage, prepareStorage } from "./storage";
 
-/** A replica that still had the old key would store secrets that nobody could read. */
-async function refuseWhileServing({ pool }: Database): Promise<void> {
-  const { rows } = await pool.query(
-    `SELECT FROM pg_stat_activity
-     WHERE datname = current_database() AND application_name = 'portico'`,
-  );
-  if (rows.length > pool.totalCount) {
-    throw new StartError("Stop every replica before you change the root key.");
-  }
+/** The files that an embedded deployment's key and its previous one are in. */
+export interface KeyFiles {
+  current: string;
+  retired: string;
 }
 
-/** Resolves with the key file that it rewrote, or undefined when the key is the operator's to set. */
-export function rotateRootKey(config: Config): Promise<string | undefined> {
+function keyFilesAt(keyPath: string): KeyFiles {
+  const now = new Date().toISOString().replaceAll(/[-:.]/g, "");
+  return { current: keyPath, retired: `${keyPath}.until-${now}` };
+}
+
+/** Resolves with the files that it wrote, or undefined when the key is the operator's to set. */
+export function rotateRootKey(config: Config): Promise<KeyFiles | undefined> {
   const { PORTICO_NEW_SECRET_KEY: given } = readEnvironment(config.env, {
     PORTICO_NEW_SECRET_KEY: secretKeySchema.optional(),
   });
@@ -35,7 +34,10 @@ export function rotateRootKey(config: Config): Promise<string | undefined> {
     const storage = await connectStorage(config, log, lifecycle);
     await prepareStorage(storage);
     const { db, rootKey, directory } = storage;
-    if (!db.embedded) await refuseWhileServing(db);
+    // A replica that still had the old key would store secrets that nobody could read.
+    if (await db.isUsedByOthers()) {
+      throw new StartError("Stop every replica before you change the root key.");
+    }
     const keyPath = config.secretKey ? undefined : directory?.keyPath;
     // On disk before the commit, so that no crash leaves the data under a key that nobody has.
     if (keyPath) await fs.writeFile(`${keyPath}.new`, `${secret}\n`, { mode: 0o600, flush: true });
@@ -44,7 +46,11 @@ export function rotateRootKey(config: Config): Promise<string | undefined> {
       const data = { value: JSON.stringify(newKey.fingerprint) };
       await tx.setting.update({ where: { section: KEY_SECTION }, data });
     });
-    if (keyPath) await fs.rename(`${keyPath}.new`, keyPath);
-    return keyPath;
+    if (!keyPath) return undefined;
+    // The file may be the only copy of the key that every backup so far needs.
+    const files = keyFilesAt(keyPath);
+    await fs.copyFile(keyPath, files.retired, fs.constants.COPYFILE_EXCL);
+    await fs.rename(`${keyPath}.new`, keyPath);
+    return files;
   });
 }

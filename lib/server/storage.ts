@@ -4,9 +4,9 @@ import { messageOf, StartError } from "@/lib/base/errors";
 import type { Lifecycle } from "@/lib/base/lifecycle";
 import { RootKey } from "@/lib/base/root-key";
 import { Database } from "@/lib/db/database";
-import { DataDirectory } from "@/lib/db/embedded/data-directory";
+import { DataDirectory, readKeyIn } from "@/lib/db/embedded/data-directory";
 import { EmbeddedPostgres } from "@/lib/db/embedded/embedded-postgres";
-import { claimRootKey } from "@/lib/db/key-check";
+import { claimedFingerprint, claimRootKey } from "@/lib/db/key-check";
 import { applyMigrations, readMigrations } from "@/lib/db/migrate";
 import { withTransaction } from "@/lib/db/with-transaction";
 import type { Logger } from "@/lib/telemetry/logger";
@@ -24,6 +24,17 @@ export interface Storage {
   embeddedLocal: EmbeddedPostgres | undefined;
 }
 
+/** A database that has a key gets no new file, which would pass for the key that is missing. */
+async function keptSecret(directory: DataDirectory, db: Database): Promise<string> {
+  const kept = await readKeyIn(directory.path);
+  if (kept) return kept;
+  if (!(await claimedFingerprint(db.pool))) return directory.createKey();
+  throw new StartError(
+    "PORTICO_SECRET_KEY: set it to the key that this database was set up with, " +
+      `or put that key in ${directory.keyPath}.`,
+  );
+}
+
 async function openEmbedded(config: Config, log: Logger, lifecycle: Lifecycle): Promise<Storage> {
   const directory = await DataDirectory.acquire(config.dataDir).catch((error: unknown) => {
     if (error instanceof StartError) throw error;
@@ -38,9 +49,11 @@ async function openEmbedded(config: Config, log: Logger, lifecycle: Lifecycle): 
   };
   const main = embed("main");
   await main.start();
+  const db = new Database(main.connection, true, log);
+  lifecycle.onStop(() => db.close());
   return {
-    db: new Database(main.connection, true, log),
-    rootKey: new RootKey(config.secretKey ?? (await directory.readOrCreateKey())),
+    db,
+    rootKey: new RootKey(config.secretKey ?? (await keptSecret(directory, db))),
     directory,
     embeddedMain: main,
     embeddedLocal: config.localDatabaseUrl ? undefined : embed("local"),
@@ -69,22 +82,19 @@ export async function connectStorage(
   log: Logger,
   lifecycle: Lifecycle,
 ): Promise<Storage> {
-  const storage: Storage =
-    config.databaseUrl && config.secretKey
-      ? {
-          db: new Database({ connectionString: config.databaseUrl }, false, log),
-          rootKey: new RootKey(config.secretKey),
-          directory: undefined,
-          embeddedMain: undefined,
-          embeddedLocal: undefined,
-        }
-      : await openEmbedded(config, log, lifecycle);
-  lifecycle.onStop(() => storage.db.close());
-  if (config.databaseUrl) await checkServer(storage.db.pool);
-  if (config.databaseUrl && config.localDatabaseUrl) {
-    await checkLocalDatabase(storage.db.pool, config.localDatabaseUrl);
-  }
-  return storage;
+  const { databaseUrl, localDatabaseUrl, secretKey } = config;
+  if (!databaseUrl || !secretKey) return openEmbedded(config, log, lifecycle);
+  const db = new Database({ connectionString: databaseUrl }, false, log);
+  lifecycle.onStop(() => db.close());
+  await checkServer(db.pool);
+  if (localDatabaseUrl) await checkLocalDatabase(db.pool, localDatabaseUrl);
+  return {
+    db,
+    rootKey: new RootKey(secretKey),
+    directory: undefined,
+    embeddedMain: undefined,
+    embeddedLocal: undefined,
+  };
 }
 
 /** Brings the schema up to date, and refuses a root key other than the database's own. */
@@ -92,7 +102,7 @@ export async function prepareStorage({ db, rootKey, directory }: Storage): Promi
   await withTransaction(db.pool, async (client) => {
     await applyMigrations(client, readMigrations());
     if (await claimRootKey(client, rootKey)) return;
-    const hint = directory ? ` An embedded database keeps its key in ${directory.keyPath}.` : "";
+    const hint = directory ? ` When it is unset, the key is read from ${directory.keyPath}.` : "";
     throw new StartError(
       `PORTICO_SECRET_KEY: not the key that this database was set up with.${hint}`,
     );

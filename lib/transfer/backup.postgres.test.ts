@@ -109,9 +109,27 @@ test("after the root key is rotated, secrets and API keys work, and the old key 
   expect([await secretOf(rotated), await order(rotated)]).toEqual(["s3cret", answer]);
 });
 
-test("an embedded deployment's key file is rotated in place", async () => {
+test("an embedded deployment's key file is rotated in place, and the old key is kept", async () => {
   await original.stop();
-  expect(await runPortico(["admin", "rotate-key"], embedded.env)).toMatchObject({ code: 0 });
+  const { code, stdout } = await runPortico(["admin", "rotate-key"], embedded.env);
+  expect(code).toBe(0);
   expect(fs.readFileSync(keyPath, "utf8").trim()).not.toBe(rootKey);
+  const retired = /the old one in (\S+)\.\n/.exec(stdout)![1]!;
+  expect(fs.readFileSync(retired, "utf8").trim()).toBe(rootKey);
+  expect(fs.statSync(retired).mode & 0o777).toBe(0o600);
   expect(await secretOf(await original.start())).toBe("s3cret");
+});
+
+test("a backup is not restored under a server that has another root key", async () => {
+  for (const env of [server, { ...embedded.env, PORTICO_SECRET_KEY: rootKey }]) {
+    const { code, stderr } = await runPortico(["restore", file, "--replace"], env);
+    expect([code, stderr]).toEqual([1, expect.stringContaining("running with another root key")]);
+  }
+});
+
+test("an embedded database whose key file is gone asks for its key, and gets no new one", async () => {
+  await original.stop();
+  fs.rmSync(keyPath);
+  await expect(original.start()).rejects.toThrow(`or put that key in ${keyPath}`);
+  expect(fs.existsSync(keyPath)).toBe(false);
 });

@@ -37,7 +37,8 @@ export function checkBackup(header: BackupHeader, rootKey: RootKey | undefined):
   }
   if (rootKey?.fingerprint === header.key_fingerprint) return;
   const where = header.key_path
-    ? `It is the text of ${header.key_path}, on the machine that the backup came from.`
+    ? `It is the text of ${header.key_path}, on the machine that the backup came from, ` +
+      "or of a secret.key.until-* beside it if the key has been rotated since."
     : "It is the PORTICO_SECRET_KEY of the deployment that the backup came from.";
   throw new StartError(`PORTICO_SECRET_KEY: set it to the backup's root key. ${where}`);
 }

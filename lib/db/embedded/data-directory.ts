@@ -101,10 +101,8 @@ export class DataDirectory {
     return keyPathIn(this.path);
   }
 
-  /** The root key of an embedded deployment, which is made on its first start. */
-  async readOrCreateKey(): Promise<string> {
-    const existing = await readKeyIn(this.path);
-    if (existing) return existing;
+  /** Makes the root key of an embedded deployment, on its first start. */
+  async createKey(): Promise<string> {
     const secret = generateRootSecret();
     await fs.writeFile(this.keyPath, `${secret}\n`, { mode: 0o600, flush: true });
     return secret;
