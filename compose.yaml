@@ -20,7 +20,7 @@ services:
     build: .
     init: true
     restart: unless-stopped
-    stop_grace_period: 70s
+    stop_grace_period: 90s
     deploy:
       replicas: 2
     environment:
