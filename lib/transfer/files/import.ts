@@ -48,8 +48,7 @@ export async function importFiles(
   const steps = new StepWriter(deployment, saver).steps(plan);
   if (!request.dryRun) await take(steps);
   const changes = steps.flatMap((step) => step.lines);
-  const summary = request.dryRun
-    ? `Dry run: ${changes.length} changes would be made.`
-    : `Made ${changes.length} changes.`;
+  const counted = changes.length === 1 ? "1 change" : `${changes.length} changes`;
+  const summary = request.dryRun ? `Dry run: ${counted} would be made.` : `Made ${counted}.`;
   return [...changes, ...plan.notes, changes.length > 0 ? summary : "Nothing to change."];
 }
