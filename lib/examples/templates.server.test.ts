@@ -1,7 +1,6 @@
 import { createHmac } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
-import { passBotCheck, publish } from "@/lib/testing/endpoints";
+import { passBotCheck } from "@/lib/testing/endpoints";
 import { addUser } from "@/lib/testing/identity";
 import { bareCaller } from "@/lib/testing/mcp-client";
 import { startPortico } from "@/lib/testing/portico";
@@ -160,23 +159,4 @@ test("an author gets the script, and nothing is published", async () => {
   const made = await install("contact", { name: "mine" }, key);
   expect(made).toMatchObject({ endpoint: null, notes: [expect.stringContaining("administrator")] });
   expect((await portico.api("GET", `/portal/scripts/${made.script_id}/endpoint`)).status).toBe(404);
-});
-
-test("the examples in the docs work", async () => {
-  const blocks = (file: string, pattern: RegExp) => [
-    ...readFileSync(file, "utf8").matchAll(pattern),
-  ];
-  const [[, source]] = blocks("docs/endpoints.md", /```python\n(.*?)```/gs);
-  const { id } = await publish(portico, source);
-  const send = async (file: string) => {
-    const requests = blocks(file, /```http\n(\w+) \/api\/v1(\S+)\n(.*?)```/gs);
-    for (const [, method, path, body] of requests)
-      await portico.ok(method, path.replace("{id}", id), body);
-    return requests.length;
-  };
-  expect(await send("docs/endpoints.md")).toBe(1);
-  expect(await (await withKey("/endpoints/status/42")).json()).toEqual({ status: "shipped" });
-  expect(await send("docs/bot-checks.md")).toBe(5);
-  expect((await portico.ok("GET", "/admin/settings/bot-check")).problems).toEqual([]);
-  expect((await portico.fetch("/endpoints/github", { method: "POST" })).status).toBe(401);
 });

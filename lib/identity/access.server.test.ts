@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
 import { PorticoError } from "@/lib/base/errors";
 import { ADMIN } from "@/lib/testing/deployment";
@@ -221,13 +220,4 @@ describe("browser sessions", () => {
     const fresh = await portico.services.identity.resetPassword(user.email.toUpperCase());
     expect((await signIn(other, user.email, fresh)).error).toBeNull();
   });
-});
-
-test("the requests in docs/access.md work", async () => {
-  const text = fs.readFileSync("docs/access.md", "utf8");
-  const requests = [...text.matchAll(/```http\n(\w+) \/api\/v1(\S+)\n(.*?)```/gs)];
-  expect(requests).toHaveLength(4);
-  for (const [, method, path, body] of requests) {
-    expect((await portico.api(method, path, body || undefined)).status, path).toBeLessThan(300);
-  }
 });

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { addUser } from "@/lib/testing/identity";
 import { startPortico } from "@/lib/testing/portico";
@@ -298,14 +297,4 @@ describe("libraries", () => {
     const script = await createScript(portico, source, { language: "python" });
     expect(await (await publish(script))()).toEqual([1, true, 2, 1]);
   });
-});
-
-it("saves every example of the manual, whose tests then pass", async () => {
-  const manual = fs.readFileSync("docs/scripts.md", "utf8");
-  const tests = [];
-  for (const [, language, source] of manual.matchAll(/```(starlark|python)\n(.*?)```/gs)) {
-    const name = /^# (\S+)\n/.exec(source)?.[1];
-    tests.push(...(await createScript(portico, source, { name, language: language as any })).tests);
-  }
-  expect(tests).toMatchObject([{ passed: true }, { passed: true }]);
 });

@@ -1,10 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
+import { examplesIn, shellExample } from "@/lib/testing/manual";
 import { GENERATIONS, textOf, watchToolList } from "@/lib/testing/mcp-client";
 import {
   EXAMPLE,
   EXAMPLE_FLAGS,
+  launchHttp,
   launchStdio,
   makeFolder,
   pipeThrough,
@@ -14,6 +16,7 @@ import {
   writeFiles,
 } from "./testing/launch";
 
+const MANUAL = "docs/tool-files.md";
 const FOLDERS = [
   "--mcp-tools",
   "tools",
@@ -305,11 +308,27 @@ test("what Scriptling's own tools and folders expect holds", async () => {
 });
 
 test("the manual's tool works", async () => {
-  const manual = fs.readFileSync(path.join(EXAMPLE, "../../docs/tool-files.md"), "utf8");
-  const folder = makeFolder({ "repeat.py": /```python\n(.*?)```/s.exec(manual)![1]! });
+  const folder = makeFolder({ "repeat.py": examplesIn(MANUAL, "python")[0]! });
+  const { args } = JSON.parse(examplesIn(MANUAL, "json")[0]!).mcpServers["my-tools"];
+  expect(args.splice(0, 2)).toEqual(["/path/to/portico/bin/portico.js", "mcp"]);
   const { byId } = await pipeThrough(
-    ["--mcp-tools", folder],
+    args.map((arg: string) => arg.replace("/path/to/tools", folder)),
     [toolCall(1, "repeat", { word: "hi" })],
   );
   expect(textOf(byId(1).result)).toBe("hi hi");
+});
+
+test("the manual's command lines serve the example", async () => {
+  const [cd, stdio, http] = shellExample(MANUAL, "portico mcp").split("\n");
+  const cwd = path.resolve(cd!.replace("cd ", ""));
+  const flagsOf = (line: string) => /^portico mcp (.*?) +#/.exec(line)![1]!.split(" ");
+  const call = toolCall(1, "split_bill", { total: 30, people: 3 });
+
+  const { byId } = await pipeThrough(flagsOf(stdio!), [call], { cwd });
+  expect(byId(1).result.structuredContent).toEqual({ each: 11 });
+
+  const { url } = await launchHttp(flagsOf(http!.replace(":8000", ":0")), { cwd });
+  const headers = { "content-type": "application/json" };
+  const answer = await fetch(`${url}/mcp`, { method: "POST", headers, body: JSON.stringify(call) });
+  expect(await answer.json()).toEqual(byId(1));
 });
