@@ -187,7 +187,8 @@ test("the settings are changed by form and as JSON, and refusals are shown", asy
   await admin.goto("/admin/settings/mcp");
 
   await admin.getByRole("button", { name: "Declare a tool" }).click();
-  await dialog.getByRole("button", { name: "stock" }).click();
+  await dialog.getByRole("searchbox").fill("stock");
+  await dialog.getByRole("button", { name: "stock", exact: true }).click();
   await dialog.getByLabel("Function").selectOption("restock");
   await expect(dialog.getByLabel("Description")).toHaveValue("Orders more of an article.");
   await dialog.getByLabel("Tool name").fill("sql_query");
