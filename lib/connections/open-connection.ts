@@ -1,7 +1,8 @@
 import { messageOf, PorticoError } from "@/lib/base/errors";
 import { withDeadline } from "./deadline";
-import type { Driver } from "./driver";
+import type { Driver, SqlDriver, SqlStatement } from "./driver";
 import { SecretMask } from "./masking";
+import type { SqlResult } from "./sql/result";
 
 /** Node reports a refusal by each address of a host as one error with no message of its own. */
 function causeOf(error: unknown): string {
@@ -10,7 +11,7 @@ function causeOf(error: unknown): string {
     : messageOf(error);
 }
 
-/** A driver with its credential. Every call goes through `use`, so no error carries the secret. */
+/** A driver with its credential. Every failure goes through `use`, so none carries the secret. */
 export class OpenConnection<Kind extends Driver = Driver> {
   private readonly mask: SecretMask;
   private calls = 0;
@@ -43,7 +44,24 @@ export class OpenConnection<Kind extends Driver = Driver> {
       const message = `The connection "${this.name}" failed: ${this.mask.text(causeOf(error))}`;
       throw new PorticoError("unavailable", message);
     } finally {
-      if (--this.calls === 0 && this.retired) this.driver.close();
+      this.endCall();
+    }
+  }
+
+  /** A batched read never asks for the caller's signal, which costs more to make than it does. */
+  async query(
+    this: OpenConnection<SqlDriver>,
+    statement: SqlStatement,
+    caller: { readonly signal?: AbortSignal },
+  ): Promise<SqlResult> {
+    this.calls++;
+    try {
+      return (
+        (await this.driver.queryInBatch?.(statement)) ??
+        (await this.use(caller.signal, (driver, signal) => driver.query(statement, signal)))
+      );
+    } finally {
+      this.endCall();
     }
   }
 
@@ -51,5 +69,9 @@ export class OpenConnection<Kind extends Driver = Driver> {
   retire(): void {
     this.retired = true;
     if (this.calls === 0) this.driver.close();
+  }
+
+  private endCall(): void {
+    if (--this.calls === 0 && this.retired) this.driver.close();
   }
 }

@@ -50,7 +50,7 @@ export class Gate {
     audit.requireRoom();
     const startedAt = performance.now();
     const intent = intentOf(typeof target === "string" ? target : target.name, context);
-    let finish = (outcome: AuditOutcome): void => audit.record({ ...intent, ...outcome });
+    let finish = (outcome: AuditOutcome): void => audit.record(Object.assign(intent, outcome));
     let error: string | undefined;
     try {
       const tool = typeof target === "string" ? this.find(target) : target;

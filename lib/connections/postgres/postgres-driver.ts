@@ -65,8 +65,19 @@ export class PostgresDriver implements SqlDriver {
   /** One round trip: the transaction, the statement and the reset travel together. */
   async query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
     const bound = bindSql(statement, "postgres", "read");
-    const { batcher } = this;
-    if (batcher?.isQuick(bound.text) && !hasList(bound)) {
+    return this.withSession(signal, async (session) => {
+      const startedAt = performance.now();
+      const result = await this.run(session, bound, BEGIN_READ_ONLY, ROLLBACK_AND_RESET, signal);
+      this.batcher?.noteDuration(bound.text, performance.now() - startedAt);
+      return result;
+    });
+  }
+
+  async queryInBatch(statement: SqlStatement): Promise<SqlResult | undefined> {
+    if (!this.batcher) return undefined;
+    try {
+      const bound = bindSql(statement, "postgres", "read");
+      if (!this.batcher.isQuick(bound.text) || hasList(bound)) return undefined;
       const messages = [
         BEGIN_READ_ONLY,
         parseMessage(bound),
@@ -74,16 +85,12 @@ export class PostgresDriver implements SqlDriver {
         DESCRIBE_AND_EXECUTE,
         ROLLBACK_AND_RESET,
       ];
-      const reply = await batcher.add({ text: bound.text, messages });
-      if (reply && this.unseenTypes(reply).length === 0) return this.decode(reply);
-      signal.throwIfAborted();
+      const reply = await this.batcher.add({ text: bound.text, messages });
+      return reply && this.unseenTypes(reply).length === 0 ? this.decode(reply) : undefined;
+    } catch {
+      // `query` meets the same fault, and words it.
+      return undefined;
     }
-    return this.withSession(signal, async (session) => {
-      const startedAt = performance.now();
-      const result = await this.run(session, bound, BEGIN_READ_ONLY, ROLLBACK_AND_RESET, signal);
-      batcher?.noteDuration(bound.text, performance.now() - startedAt);
-      return result;
-    });
   }
 
   /** The commit is sent last and alone, so a call that fails or is abandoned has written nothing. */

@@ -43,9 +43,9 @@ export class ReadBatcher {
   }
 
   /** Undefined means that the read is to be run on its own. */
-  add(read: Read): Promise<Reply | undefined> {
+  add({ text, messages }: Read): Promise<Reply | undefined> {
     return new Promise((settle) => {
-      if (this.waiting.push({ ...read, settle }) === 1) setImmediate(() => this.flush());
+      if (this.waiting.push({ text, messages, settle }) === 1) setImmediate(() => this.flush());
     });
   }
 

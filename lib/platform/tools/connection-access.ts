@@ -1,5 +1,6 @@
 import type { Connections } from "@/lib/connections/connections";
 import type { DriverOf, Family } from "@/lib/connections/driver";
+import type { OpenConnection } from "@/lib/connections/open-connection";
 import type { Personas } from "@/lib/identity/personas";
 import type { CallContext } from "../tool";
 
@@ -14,14 +15,21 @@ export class ConnectionAccess {
     return this.connections.defaultName();
   }
 
+  async open<Wanted extends Family>(
+    name: string,
+    family: Wanted,
+    context: CallContext,
+  ): Promise<OpenConnection<DriverOf<Wanted>>> {
+    const caller = (await this.personas.policy()).personasOf(context.actor.roles);
+    return this.connections.open(name, family, caller);
+  }
+
   async use<Wanted extends Family, Result>(
     name: string,
     family: Wanted,
     context: CallContext,
     work: (driver: DriverOf<Wanted>, signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
-    const caller = (await this.personas.policy()).personasOf(context.actor.roles);
-    const connection = await this.connections.open(name, family, caller);
-    return connection.use(context.signal, work);
+    return (await this.open(name, family, context)).use(context.signal, work);
   }
 }

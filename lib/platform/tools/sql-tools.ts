@@ -55,10 +55,8 @@ export function sqlTools(access: ConnectionAccess): Tool[] {
           mutates: false,
           connection,
           audit: { sql },
-          run: () =>
-            access.use(connection, "sql", context, (driver, signal) =>
-              driver.query({ sql, params }, signal),
-            ),
+          run: async () =>
+            (await access.open(connection, "sql", context)).query({ sql, params }, context),
         };
       },
     }),
