@@ -20,6 +20,7 @@ import { flag, isGiven, optionalInt, wrongType, type Optional } from "../argumen
 import { piece } from "./pieces";
 import { lastOffsetOf } from "./searching";
 
+const SHORT_TEXT = 64;
 const RARE_SPACE = /[\x85\p{Z}]/u;
 
 export function isSpace(code: number): boolean {
@@ -32,7 +33,24 @@ function addPart(parts: string[], text: string, start: number, end: number): voi
   parts.push(piece(text, start, end));
 }
 
+/** The commonest split. Its parts are too short to be paid for one by one. */
+function splitShortOn(text: string, separatorCode: number): string[] {
+  const parts: string[] = [];
+  let start = 0;
+  for (let at = 0; at < text.length; at++) {
+    if (text.charCodeAt(at) !== separatorCode) continue;
+    parts.push(text.slice(start, at));
+    start = at + 1;
+  }
+  parts.push(text.slice(start));
+  tick(parts.length);
+  charge(text.length + 16 * parts.length);
+  return parts;
+}
+
 function splitOn(text: string, separator: string, limit: number): string[] {
+  if (text.length <= SHORT_TEXT && separator.length === 1 && limit < 0)
+    return splitShortOn(text, separator.charCodeAt(0));
   const parts: string[] = [];
   let start = 0;
   for (let at; parts.length !== limit && (at = offsetOf(text, separator, start)) >= 0;) {
