@@ -9,6 +9,9 @@ process.chdir(root);
 
 const PG_DUMP = "./node_modules/@electric-sql/pglite-tools/dist/pg_dump";
 
+/** Loading these file by file is a fifth of the time that `portico mcp` takes to start. */
+const BUNDLED = ["zod", "@modelcontextprotocol/server"];
+
 const env = {
   ...process.env,
   NEXT_TELEMETRY_DISABLED: "1",
@@ -48,9 +51,10 @@ async function step(label, inputs, output, build) {
 async function bundleServer() {
   const { build } = await import("esbuild");
   const children = filesUnder("lib").filter((file) => file.endsWith(".child.ts"));
+  const { dependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
   const options = {
     bundle: true,
-    packages: "external",
+    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
     platform: "node",
     format: "esm",
     target: "node20",

@@ -75,10 +75,10 @@ export class Executor {
     });
   }
 
-  /** Starts a live child if there is none, and rejects if it cannot start. */
-  ready(): Promise<void> {
+  /** Starts a child for the lane if it has none, and rejects if it cannot start. */
+  ready(lane: Lane = "live"): Promise<void> {
     if (this.closed) return Promise.reject(new Error("The executor has stopped."));
-    return this.pool("live", "live").pick().ready;
+    return this.pool(lane, lane).pick().ready;
   }
 
   async close(): Promise<void> {

@@ -51,6 +51,11 @@ export class FileRunner {
     return { key: `${++this.versions}`, content: { file, source, searchPath, withheld } };
   }
 
+  /** Starts the child that `inspect` uses. Should that fail, `inspect` is what reports it. */
+  prepareToInspect(): void {
+    this.executor.ready("run").catch(() => {});
+  }
+
   /** Checks or evaluates a file as it loads. It throws an `Error` that has the file and line. */
   async inspect(code: FileCode, task: FileTask & { task: "check" | "scan" }): Promise<Data> {
     // This lane has no limit on places, and a file that never ends there slows no call.

@@ -1,24 +1,15 @@
-import fs from "node:fs";
 import path from "node:path";
 import type { Environment } from "@/lib/base/environment";
-import { messageOf, StartError } from "@/lib/base/errors";
-import { Listener, type TlsFiles } from "@/lib/http/listener";
-import { NodeRequest, sendResponse } from "@/lib/http/node-adapter";
-import { Router } from "@/lib/http/router";
 import { Catalog } from "@/lib/mcp/core/catalog";
 import { discovery } from "@/lib/mcp/core/discovery";
-import { openPolicy } from "@/lib/mcp/core/policy";
 import type { ListName } from "@/lib/mcp/core/protocol-server";
-import { serveMcpStdio } from "@/lib/mcp/core/stdio";
-import { View } from "@/lib/mcp/core/view";
-import { createLogger, type Logger, logDestination } from "@/lib/telemetry/logger";
+import { createLogger, logDestination } from "@/lib/telemetry/logger";
 import { executeScript } from "../built-ins";
 import type { McpFlags } from "../flags";
 import { ToolFolders } from "../folders";
 import { accessFlags } from "../read-flags";
 import { FileRunner } from "../runner";
 import { resolveApp } from "./app";
-import { HttpApp, type HttpAppOptions } from "./http-app";
 import { serveJsonRpcStdio } from "./json-rpc";
 import { SetupScript } from "./setup-script";
 
@@ -30,61 +21,12 @@ export interface Invocation {
   env: Environment;
 }
 
-interface Transport {
+export interface Transport {
   listChanged(list: ListName): void;
   finished: Promise<void>;
 }
 
 const STDERR = 2;
-
-/** `:8000` is every interface, as it is for Scriptling. */
-function parseAddress(address: string): { host: string | undefined; port: number } {
-  const [, host, port] = /^(?:\[?(.*?)\]?:)?(\d{1,5})$/.exec(address) ?? [];
-  if (port) return { host: host || undefined, port: Number(port) };
-  throw new StartError(`--server: ${address} is not an address such as :8000 or 127.0.0.1:8000.`);
-}
-
-function readTls({ tlsCert, tlsKey }: McpFlags): TlsFiles | undefined {
-  if (!tlsCert && !tlsKey) return undefined;
-  if (!tlsCert || !tlsKey) throw new StartError("--tls-cert and --tls-key go together.");
-  try {
-    return { cert: fs.readFileSync(tlsCert), key: fs.readFileSync(tlsKey) };
-  } catch (error) {
-    throw new StartError(`--tls-cert, --tls-key: ${messageOf(error)}`);
-  }
-}
-
-async function serveHttp(
-  address: string,
-  flags: McpFlags,
-  options: HttpAppOptions,
-  log: Logger,
-): Promise<Transport> {
-  const { host, port } = parseAddress(address);
-  const app = new HttpApp(options);
-  const route = { path: "", handle: app.handle.bind(app) };
-  const router = new Router([route], { onAnswered: () => {}, onError: options.onError });
-  const listener: Listener = new Listener((incoming, outgoing) => {
-    void router
-      .answer(route, new NodeRequest(incoming, outgoing))
-      .then((response) => {
-        listener.prepareAnswer(outgoing);
-        sendResponse(outgoing, response);
-      })
-      .catch(options.onError);
-  }, readTls(flags));
-  const signalled = new Promise((resolve) =>
-    process.once("SIGTERM", resolve).once("SIGINT", resolve),
-  );
-  log.info(`Portico is listening on ${await listener.listen(port, host)}`);
-  return {
-    listChanged: (list) => app.mcp.listChanged(list),
-    finished: signalled.then(() => {
-      app.mcp.drain();
-      return listener.close();
-    }),
-  };
-}
 
 /** `portico mcp`. Resolves when stdin has ended and is answered, or an HTTP server has stopped. */
 export async function serveToolFiles({ flags, script, extra, env }: Invocation): Promise<void> {
@@ -122,9 +64,10 @@ export async function serveToolFiles({ flags, script, extra, env }: Invocation):
   for (const signal of ["SIGHUP", "SIGUSR1"]) process.on(signal, () => void folders.reload());
 
   try {
+    // A child starts on another core while this one loads the protocol's code.
+    runner.prepareToInspect();
     const setup = await setupScript.run(app.setup);
-    await folders.start();
-    const { stdin: input, stdout: output } = process;
+    const [protocol] = await Promise.all([import("./serve-stdio"), folders.start()]);
     if (flags.server) {
       const { bearerToken, mcpExecScript: executesCode = false } = flags;
       const publicUrl = env.PORTICO_PUBLIC_URL || undefined;
@@ -137,16 +80,13 @@ export async function serveToolFiles({ flags, script, extra, env }: Invocation):
         onError,
         catalog: () => catalog,
       };
+      const { serveHttp } = await import("./serve-http");
       transport = await serveHttp(flags.server, flags, options, log);
     } else if (app.jsonRpc) {
-      transport = { listChanged: () => {}, finished: serveJsonRpcStdio(setup, input, output) };
+      const finished = serveJsonRpcStdio(setup, process.stdin, process.stdout);
+      transport = { listChanged: () => {}, finished };
     } else {
-      transport = serveMcpStdio({
-        input,
-        output,
-        onError,
-        view: () => new View(catalog, openPolicy),
-      });
+      transport = protocol.serveStdio(() => catalog, onError);
     }
     await transport.finished;
   } finally {

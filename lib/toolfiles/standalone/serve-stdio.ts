@@ -1,0 +1,11 @@
+import type { Catalog } from "@/lib/mcp/core/catalog";
+import { openPolicy } from "@/lib/mcp/core/policy";
+import { serveMcpStdio } from "@/lib/mcp/core/stdio";
+import { View } from "@/lib/mcp/core/view";
+import type { Transport } from "./serve";
+
+/** Whoever launched the process is its one caller, and may use everything. */
+export function serveStdio(catalog: () => Catalog, onError: (error: unknown) => void): Transport {
+  const { stdin: input, stdout: output } = process;
+  return serveMcpStdio({ input, output, onError, view: () => new View(catalog(), openPolicy) });
+}
