@@ -178,7 +178,7 @@ describe("a write", () => {
     const signal = AbortSignal.timeout(100);
     await expect(
       execute([insert, "SELECT pg_sleep(0.2)"], undefined, { signal }),
-    ).rejects.toThrow();
+    ).rejects.toMatchObject({ code: "timeout" });
     expect(await count("notes")).toBe(0);
   });
 });
@@ -191,7 +191,9 @@ test("session state never passes between calls", async () => {
     "PREPARE p AS SELECT 1",
   ]);
   await value("pg_advisory_lock(7)::text || set_config('search_path', 'nowhere', false)");
-  await expect(value("pg_advisory_lock(8)::text || 1 / (random() * 0)::int")).rejects.toThrow();
+  await expect(value("pg_advisory_lock(8)::text || 1 / (random() * 0)::int")).rejects.toThrow(
+    "division by zero",
+  );
   expect(await value("current_setting('search_path')")).toBe(path);
   expect(await value("to_regclass('pg_temp.scratch')")).toBeNull();
   expect(await count("pg_prepared_statements")).toBe(0);
@@ -205,8 +207,12 @@ test("a script reaches neither Portico's tables nor the database's files", async
     /permission denied|must be superuser/,
   );
   await expect(value("lo_export(0, 'copy')")).rejects.toThrow("permission denied");
-  await expect(execute("ALTER ROLE current_user SUPERUSER")).rejects.toThrow();
-  await expect(execute("GRANT pg_read_server_files TO current_user")).rejects.toThrow();
+  await expect(execute("ALTER ROLE current_user SUPERUSER")).rejects.toThrow(
+    /permission denied|must be superuser/,
+  );
+  await expect(execute("GRANT pg_read_server_files TO current_user")).rejects.toThrow(
+    /permission denied|admin option/,
+  );
   expect(await count("pg_roles WHERE rolname = session_user AND rolsuper")).toBe(0);
 });
 

@@ -144,8 +144,10 @@ describe("the audit log", () => {
   test("has refusals and failures, with the SQL and without its values", async () => {
     const sessionId = randomUUID();
     const args = { sql: "SELECT :v::text, 1 / 0", params: { v: "personal" } };
-    await expect(call("sql_query", args, { sessionId })).rejects.toThrow();
-    await expect(call("sql_query", args, { sessionId, actor: actorWith([]) })).rejects.toThrow();
+    await expect(call("sql_query", args, { sessionId })).rejects.toThrow("division by zero");
+    await expect(call("sql_query", args, { sessionId, actor: actorWith([]) })).rejects.toThrow(
+      "may not call",
+    );
     const rows = await auditOf(sessionId);
     expect(rows).toMatchObject([
       { success: false, error: expect.stringContaining("may not call") },
@@ -224,7 +226,7 @@ describe("secrets", () => {
     await db.transaction((tx) => resealSecrets(tx, rootKey, next));
     const { sealedValue } = await db.prisma.secret.findUniqueOrThrow({ where: { name: "crm" } });
     expect(unseal(next, "crm", sealedValue)).toBe(value);
-    expect(() => unseal(rootKey, "crm", sealedValue)).toThrow();
-    expect(() => unseal(next, "other", sealedValue)).toThrow();
+    expect(() => unseal(rootKey, "crm", sealedValue)).toThrow("unable to authenticate");
+    expect(() => unseal(next, "other", sealedValue)).toThrow("unable to authenticate");
   });
 });
