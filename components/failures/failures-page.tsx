@@ -1,26 +1,19 @@
 "use client";
-import { ChevronRight, CircleCheck } from "lucide-react";
+import { CircleCheck } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import { useApiList, useApiQuery } from "@/components/api/hooks";
+import { useApiQuery } from "@/components/api/hooks";
 import { RANGE_HOURS, RangePicker, toRange } from "@/components/charts/range-picker";
 import { type Series, SeriesChart } from "@/components/charts/series-chart";
 import { useScript } from "@/components/scripts/script-context";
-import { HttpStatus } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { formatCount, formatDuration, plural } from "@/components/ui/format";
+import { formatCount, plural } from "@/components/ui/format";
 import { SearchInput, Select } from "@/components/ui/input";
 import { PageBody } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
-import { type Column, LoadMore, Table } from "@/components/ui/table";
-import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
-import type {
-  ActivitySource,
-  FailureFilter,
-  FailureGroup,
-  FailureSummary,
-} from "@/lib/activity/schemas";
+import type { ActivitySource } from "@/lib/activity/schemas";
+import { GroupRow, Occurrences } from "./failure-group";
 import { OpenFailure } from "./open-failure";
 
 const NO_FILTER = { q: "", status: "", source: "" };
@@ -148,103 +141,5 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
         </QueryView>
       </Card>
     </PageBody>
-  );
-}
-
-interface GroupRowProps {
-  group: FailureGroup;
-  expanded: boolean;
-  onToggle(): void;
-  onOpen(id: string): void;
-}
-
-function GroupRow({ group, expanded, onToggle, onOpen }: GroupRowProps): ReactNode {
-  const { latest, count, first_at } = group;
-  return (
-    <div className="flex items-center gap-2 pr-3 hover:bg-subtle/60">
-      <button
-        className="flex min-w-0 flex-1 items-start gap-3 py-2.5 pl-4 text-left -outline-offset-2"
-        onClick={() => onOpen(latest.id)}
-      >
-        <HttpStatus status={latest.status} />
-        <span className="min-w-0">
-          <span className="line-clamp-2 font-mono text-xs/5 wrap-anywhere">{latest.error}</span>
-          <span className="block text-xs text-muted">
-            Version {latest.version}
-            {latest.line !== null && `, line ${latest.line}`} · latest{" "}
-            <Time value={latest.occurred_at} />
-            {count > 1 && (
-              <>
-                {" "}
-                · first <Time value={first_at} />
-              </>
-            )}
-          </span>
-        </span>
-      </button>
-      <Button
-        variant="ghost"
-        size="sm"
-        aria-expanded={expanded}
-        className="tabular-nums"
-        onClick={onToggle}
-      >
-        {plural(count, "time")}
-        <ChevronRight className={expanded ? "rotate-90" : undefined} />
-      </Button>
-    </div>
-  );
-}
-
-function Occurrences({
-  filter,
-  onOpen,
-}: {
-  filter: FailureFilter;
-  onOpen(id: string): void;
-}): ReactNode {
-  const failures = useApiList("GET /portal/scripts/{id}/failures", {
-    id: useScript().id,
-    ...filter,
-    limit: 10,
-  });
-  const columns: Column<FailureSummary>[] = [
-    {
-      header: "When",
-      cell: ({ id, occurred_at }) => (
-        <button className="link" onClick={() => onOpen(id)}>
-          <Time exact value={occurred_at} />
-        </button>
-      ),
-    },
-    {
-      header: "Error",
-      hideBelow: "md",
-      className: "w-full max-w-0 truncate font-mono text-xs",
-      cell: ({ error }) => error,
-    },
-    { header: "Version", align: "right", cell: ({ version }) => version },
-    {
-      header: "Took",
-      align: "right",
-      className: "whitespace-nowrap",
-      cell: ({ duration_ms }) => formatDuration(duration_ms),
-    },
-  ];
-  return (
-    <div className="border-t bg-canvas">
-      <QueryView query={failures}>
-        {(rows) => (
-          <Table
-            label="Occurrences"
-            columns={columns}
-            rows={rows}
-            rowKey={({ id }) => id}
-            onRowClick={({ id }) => onOpen(id)}
-          />
-        )}
-      </QueryView>
-      <LoadMore list={failures} />
-    </div>
   );
 }

@@ -2,7 +2,6 @@
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
-import type { Output } from "@/components/api/client";
 import { formatJson } from "@/components/api/exact-json";
 import { useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { describeAuthority } from "@/components/scripts/authority";
@@ -21,21 +20,7 @@ import { Notice } from "@/components/ui/notice";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import type { DeclarationStatus } from "@/lib/mcp/declared/status";
 import { JsonField, parseObject } from "./json-field";
-
-type ScriptTools = Output<"GET /portal/scripts/{id}/tools">;
-type Candidate = ScriptTools["functions"][number];
-
-interface Values {
-  function: string;
-  name: string;
-  description: string;
-  input_schema: string;
-  read_only: boolean;
-  discoverable: boolean;
-  keywords: string[];
-  provider_id: string;
-  timeout_seconds: number | null;
-}
+import { readFrom, type ScriptTools, startingValues, type Values, valuesOf } from "./tool-values";
 
 interface ToolDialogProps {
   scriptId: string;
@@ -44,45 +29,6 @@ interface ToolDialogProps {
   /** The function that a new tool starts from. */
   functionName?: string;
   onClose(): void;
-}
-
-export function functionNameOf(tool: DeclarationStatus): string {
-  return tool.function?.split(".").at(-1) ?? "";
-}
-
-function readFrom({
-  name,
-  doc,
-  input_schema,
-}: Candidate): Pick<Values, "name" | "description" | "input_schema"> {
-  // A docstring's later paragraphs describe the arguments, and are in the schema already.
-  const description = doc?.split(/\n\s*(?:Args:|:param )/)[0]?.trim() ?? "";
-  return { name, description, input_schema: formatJson(input_schema) };
-}
-
-function valuesOf(tool: DeclarationStatus): Values {
-  return {
-    function: functionNameOf(tool),
-    name: tool.name,
-    description: tool.description ?? "",
-    input_schema: tool.inputSchema ? formatJson(tool.inputSchema) : "",
-    read_only: tool.readOnly,
-    discoverable: tool.discoverable,
-    keywords: tool.keywords,
-    provider_id: tool.providerId === tool.project ? "" : (tool.providerId ?? ""),
-    timeout_seconds: tool.timeoutSeconds,
-  };
-}
-
-function startingValues(candidate: Candidate): Values {
-  const settings = {
-    read_only: false,
-    discoverable: false,
-    keywords: [],
-    provider_id: "",
-    timeout_seconds: null,
-  };
-  return { function: candidate.name, ...readFrom(candidate), ...settings };
 }
 
 export function ToolDialog(props: ToolDialogProps): ReactNode {

@@ -16,7 +16,8 @@ import { PageBody } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { ConnectCard } from "./connect-card";
-import { functionNameOf, ToolDialog } from "./tool-dialog";
+import { ToolDialog } from "./tool-dialog";
+import { functionNameOf } from "./tool-values";
 import { ToolsTable } from "./tools-table";
 
 type ScriptTools = Output<"GET /portal/scripts/{id}/tools">;

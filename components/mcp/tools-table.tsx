@@ -8,7 +8,8 @@ import { IconButton } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm";
 import { type Column, Table } from "@/components/ui/table";
 import type { DeclarationStatus } from "@/lib/mcp/declared/status";
-import { functionNameOf, ToolDialog } from "./tool-dialog";
+import { ToolDialog } from "./tool-dialog";
+import { functionNameOf } from "./tool-values";
 import { TryDialog } from "./try-dialog";
 
 interface ToolsTableProps {
