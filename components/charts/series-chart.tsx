@@ -12,7 +12,7 @@ export interface Series {
   value(point: Point): number | null;
 }
 
-export interface SeriesChartProps {
+interface SeriesChartProps {
   label: string;
   statistics: Statistics;
   kind: "bars" | "lines";

@@ -61,7 +61,7 @@ function parametersOf(signature: string): { name: string; start: number; end: nu
   }));
 }
 
-export interface SignatureHelp {
+interface SignatureHelp {
   signature: string;
   doc: string;
   parameters: ReturnType<typeof parametersOf>;

@@ -6,7 +6,7 @@ export interface OpenCall {
   argument: string;
 }
 
-export interface CursorContext {
+interface CursorContext {
   inComment: boolean;
   /** Where the string around the cursor opens: the offset of its quote. */
   stringStart: number | undefined;

@@ -14,13 +14,13 @@ import {
 } from "lucide-react";
 import type { Me } from "./session";
 
-export interface Destination {
+interface Destination {
   href: string;
   label: string;
   icon: LucideIcon;
 }
 
-export interface DestinationGroup {
+interface DestinationGroup {
   title?: string;
   destinations: Destination[];
 }

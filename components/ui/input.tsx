@@ -50,7 +50,7 @@ export function toOption(option: Option): { value: string; label: string } {
   return typeof option === "string" ? { value: option, label: option } : option;
 }
 
-export type SelectProps = ComponentProps<"select"> & { options: readonly Option[] };
+type SelectProps = ComponentProps<"select"> & { options: readonly Option[] };
 
 /** The browser's own menu, which is the best one on a phone and for a screen reader. */
 export function Select({ options, className, ...props }: SelectProps): ReactNode {

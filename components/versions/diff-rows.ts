@@ -7,13 +7,13 @@ export interface DiffLine {
 }
 
 /** A line of each side. A side is missing where the other has more lines. */
-export interface DiffRow {
+interface DiffRow {
   before?: DiffLine;
   after?: DiffLine;
 }
 
 /** Some rows to show, and how many unchanged lines are left out on either side of them. */
-export interface Hunk {
+interface Hunk {
   rows: DiffRow[];
   omittedBefore: number;
   /** Only the last has any: the others' are the next one's `omittedBefore`. */

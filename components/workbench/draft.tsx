@@ -13,7 +13,7 @@ interface Text {
 }
 
 /** What is in the editor: the current version, or unsaved edits to some version. */
-export interface Draft extends Text {
+interface Draft extends Text {
   isDirty: boolean;
   edit(changes: Partial<Text>): void;
   discard(): void;

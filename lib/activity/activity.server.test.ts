@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { DAY_MS, HOUR_MS } from "@/lib/base/time";
 import { handler, publish } from "@/lib/testing/endpoints";
 import { addKey, addUser } from "@/lib/testing/identity";
 import { onPostgres, startPortico, TestClock } from "@/lib/testing/portico";
 import { createScript, dedent, saveScript } from "@/lib/testing/scripts";
-import { DAY_MS, HOUR_MS } from "./time";
 
 const clock = new TestClock();
 const portico = await startPortico({ clock });

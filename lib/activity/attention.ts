@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { isAdmin } from "@/lib/base/actor";
 import type { Clock } from "@/lib/base/clock";
+import { DAY_MS } from "@/lib/base/time";
 import type { Invoker } from "@/lib/operations/invoker";
 import { operation, type OperationTable, type RouteKey } from "@/lib/operations/operation";
 import { pageOf } from "@/lib/operations/schemas";
 import { pinnedLibrary } from "@/lib/scripts/schemas";
-import { DAY_MS } from "./time";
 
 const KEY_WARNING_MS = 14 * DAY_MS;
 

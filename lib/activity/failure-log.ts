@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Clock } from "@/lib/base/clock";
+import { DAY_MS } from "@/lib/base/time";
 import type { Database } from "@/lib/db/database";
 import type { Prisma } from "@/lib/db/generated/client";
 import type { Recording, RunError, ScriptVersion } from "@/lib/scripts/types";
@@ -8,7 +9,6 @@ import { BatchWriter } from "./batch-writer";
 import { type CallInput, encodeEvidence } from "./evidence";
 import type { ActivitySource, KeptRequest } from "./schemas";
 import { storableText } from "./storable-text";
-import { DAY_MS } from "./time";
 
 const KEPT_MS = 7 * DAY_MS;
 const KEPT_PER_SOURCE = 10_000;

@@ -1,4 +1,5 @@
 import type { Clock } from "@/lib/base/clock";
+import { DAY_MS, floorTo, HOUR_MS } from "@/lib/base/time";
 import type { Database } from "@/lib/db/database";
 import type { Prisma } from "@/lib/db/generated/client";
 import type { Logger } from "@/lib/telemetry/logger";
@@ -6,7 +7,6 @@ import { BatchWriter } from "./batch-writer";
 import type { Refusal } from "./refusal";
 import type { Refusals } from "./schemas";
 import { storableText } from "./storable-text";
-import { DAY_MS, floorTo, HOUR_MS } from "./time";
 
 const FLUSH_INTERVAL_MS = 1_000;
 const COUNTED_MS = DAY_MS;

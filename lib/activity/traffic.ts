@@ -1,11 +1,11 @@
 import type { Clock } from "@/lib/base/clock";
+import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS } from "@/lib/base/time";
 import type { Database } from "@/lib/db/database";
 import type { Logger } from "@/lib/telemetry/logger";
 import { BatchWriter } from "./batch-writer";
 import { percentile } from "./latency";
 import type { ActivitySource, Range, Statistics, TrafficFigures } from "./schemas";
 import { addLatency, addTally, emptyTally, type Tally } from "./tally";
-import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS } from "./time";
 import type { ScriptScope } from "./visible-scripts";
 
 const FLUSH_INTERVAL_MS = 10_000;
@@ -64,7 +64,7 @@ interface RollupRow extends Tally {
   source: ActivitySource;
 }
 
-export interface Answered {
+interface Answered {
   scriptId: string;
   source: ActivitySource;
   /** For a tool call: 200, or the status that its failure is kept with. */

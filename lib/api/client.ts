@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { ErrorCode, ErrorDetail, ErrorEnvelope } from "@/lib/base/errors";
+import type { ErrorDetail, ErrorEnvelope } from "@/lib/base/errors";
 import type { Download } from "@/lib/operations/operation";
 
 type Shapes = Record<string, { input: z.ZodType; output: z.ZodType }>;
@@ -13,7 +13,6 @@ export type OutputOf<Table extends Shapes, Key extends keyof Table> = Exclude<
 
 export class ApiError extends Error {
   override readonly name = "ApiError";
-  readonly code: ErrorCode;
   readonly details: ErrorDetail[];
 
   constructor(
@@ -21,7 +20,6 @@ export class ApiError extends Error {
     { error }: ErrorEnvelope,
   ) {
     super(error.message);
-    this.code = error.code;
     this.details = error.details ?? [];
   }
 }
@@ -47,7 +45,7 @@ export function toRequest(
   return { method, url: query.size > 0 ? `${url}?${query.toString()}` : url, body: undefined };
 }
 
-export type ApiClient<Table extends Shapes> = <Key extends keyof Table & string>(
+type ApiClient<Table extends Shapes> = <Key extends keyof Table & string>(
   route: Key,
   input: InputOf<Table, Key>,
   signal?: AbortSignal,

@@ -15,7 +15,7 @@ export class MethodNotAllowed extends PorticoError {
   }
 }
 
-export interface RouteMatch {
+interface RouteMatch {
   route: RouteKey;
   operation: Operation | OpenOperation;
   params: Record<string, string>;

@@ -1,9 +1,9 @@
 import { beforeAll, expect, test } from "vitest";
+import { DAY_MS } from "@/lib/base/time";
 import { startPortico, TestClock, type TestPortico } from "@/lib/testing/portico";
 import type { AuditEvent } from "./audit-event";
 import { auditTable } from "./audit-table";
 import { AuditWriter } from "./audit-writer";
-import { DAY_MS } from "./partitions";
 
 const clock = new TestClock();
 let portico: TestPortico;

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { CSV_TYPE } from "@/lib/base/csv";
 import { PorticoError } from "@/lib/base/errors";
+import { DAY_MS } from "@/lib/base/time";
 import type { Database } from "@/lib/db/database";
 import { Download, operation, type OperationTable } from "@/lib/operations/operation";
 import { pageOf, paging, timestamp, toPage } from "@/lib/operations/schemas";
 import { auditCsv } from "./audit-csv";
 import type { Audit } from "./audit-event";
 import { EVENT_ID, findEvent, searchEvents, type StoredEvent } from "./audit-search";
-import { DAY_MS } from "./partitions";
 
 const eventSchema = z.object({
   id: z.string(),

@@ -1,6 +1,5 @@
+import { DAY_MS } from "@/lib/base/time";
 import type { Database, Transaction } from "@/lib/db/database";
-
-export const DAY_MS = 86_400_000;
 
 /**
  * These cost nothing for the commonest row, an endpoint's successful request. A search for that

@@ -1,4 +1,4 @@
-const MINUTE_MS = 60_000;
+import { MINUTE_MS } from "./time";
 
 /** Admits `perMinute` requests a minute, in a burst or spread out. The limit may change at any time. */
 export class TokenBucket {

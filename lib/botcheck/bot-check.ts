@@ -1,6 +1,6 @@
 import { Refusal } from "@/lib/activity/refusal";
-import { HOUR_MS } from "@/lib/activity/time";
 import type { Clock } from "@/lib/base/clock";
+import { HOUR_MS } from "@/lib/base/time";
 import type { SecretStore } from "@/lib/secrets/secret-store";
 import type { SettingsSection } from "@/lib/settings/settings-section";
 import { difficultyAt, saturatingRate } from "./difficulty";

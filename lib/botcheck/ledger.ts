@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { MINUTE_MS } from "@/lib/activity/time";
 import type { Clock } from "@/lib/base/clock";
+import { MINUTE_MS } from "@/lib/base/time";
 import type { Database } from "@/lib/db/database";
 
 /** Rows outlive their answers, since replicas' clocks differ and the last minute's are counted. */

@@ -6,12 +6,12 @@ import { connectionInput, type ConnectionSettings } from "./schemas";
 
 export const LOCAL = "local";
 
-export interface StoredConnection {
+interface StoredConnection {
   settings: ConnectionSettings;
   updatedAt: Date;
 }
 
-export interface Catalog {
+interface Catalog {
   /** In the order of their names. `local` is not among them. */
   byName: ReadonlyMap<string, StoredConnection>;
   /** The SQL connection of a script that names none. */

@@ -15,7 +15,7 @@ const TEST_TIMEOUT_MS = 20_000;
 const FAMILY_NAMES: Record<Family, string> = { sql: "a SQL", http: "an HTTP", smtp: "an SMTP" };
 
 /** The caller's personas. `portico` is Portico itself, which no secret's list of personas names. */
-export type Caller = readonly string[] | "portico";
+type Caller = readonly string[] | "portico";
 
 /** Turns connections' names into drivers, each kept for as long as its settings and secret hold. */
 export class Connections {

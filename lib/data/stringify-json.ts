@@ -1,7 +1,7 @@
 import { WholeFloat } from "./data";
 import { MAX_JSON_DEPTH } from "./parse-json";
 
-export interface StringifyOptions {
+interface StringifyOptions {
   /**
    * Writes what JSON has no form for instead of throwing: bytes as base64, `nan` and the
    * infinities as strings, and a tuple key as its JSON text.

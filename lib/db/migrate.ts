@@ -5,7 +5,7 @@ import type pg from "pg";
 import { StartError } from "@/lib/base/errors";
 import { packageRoot } from "@/lib/base/paths";
 
-export interface Migration {
+interface Migration {
   name: string;
   sql: string;
 }

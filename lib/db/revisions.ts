@@ -5,7 +5,7 @@ import type { Database, Transaction } from "./database";
 import { sharedRead } from "./shared-read";
 
 /** A kind of configuration. A write to one leaves the caches of the others alone. */
-export type Topic =
+type Topic =
   | "identity"
   | "secrets"
   | "connections"

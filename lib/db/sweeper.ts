@@ -1,7 +1,7 @@
 import type { Logger } from "@/lib/telemetry/logger";
 
 /** Deletes what has expired by `now`. Every replica runs it, so it must be safe to run twice at once. */
-export type Sweep = (now: Date) => Promise<unknown>;
+type Sweep = (now: Date) => Promise<unknown>;
 
 const FIRST_SWEEP_MS = 30_000;
 const SWEEP_INTERVAL_MS = 5 * 60_000;

@@ -1,4 +1,3 @@
-import { Readable } from "node:stream";
 import { z } from "zod";
 import { Refusal } from "@/lib/activity/refusal";
 import { type Actor, isAdmin } from "@/lib/base/actor";
@@ -6,10 +5,11 @@ import type { Clock } from "@/lib/base/clock";
 import { invalidField, PorticoError } from "@/lib/base/errors";
 import type { DataRecord } from "@/lib/data/data";
 import { decodeHeader, encodeHeader } from "@/lib/http/header-text";
-import { readBody } from "@/lib/http/read-body";
+import { madeRequest } from "@/lib/http/made-request";
 import type { HttpRequest, HttpResponse } from "@/lib/http/records";
 import type { Invoker } from "@/lib/operations/invoker";
 import { operation, type OperationContext, type OperationTable } from "@/lib/operations/operation";
+import { callerOf } from "@/lib/scripts/caller";
 import { checkScript } from "@/lib/scripts/inputs";
 import { type DraftRun, draftRun } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
@@ -20,7 +20,7 @@ import { PathTemplate } from "./path-template";
 import type { Pipeline } from "./pipeline";
 import { sign } from "./signatures";
 import { errorAnswer } from "./stages/answers";
-import { callerOf, SIGNED_CALLER, webhookSecret } from "./stages/authenticate";
+import { SIGNED_CALLER, webhookSecret } from "./stages/authenticate";
 import { parseBody, receiveBody } from "./stages/body";
 import { bodyAsText } from "./stages/capture";
 import { toHandlerRequest } from "./stages/handler-request";
@@ -84,15 +84,13 @@ function toRequest(name: string, input: ConsoleInput, added = {}): HttpRequest {
     key.toLowerCase(),
     encodeHeader(value),
   ]);
-  return {
+  const head = {
     method: input.method,
     path: `${MOUNT}/${name}${input.path}`,
     query: input.query.replace(/^\?/, ""),
     headers: { ...(Object.fromEntries(given) as Record<string, string>), ...added },
-    remoteAddress: undefined,
-    readBody: (limit) => readBody(Readable.from([bodyOf(input)]), undefined, limit),
-    signal: () => new AbortController().signal,
   };
+  return madeRequest(head, bodyOf(input));
 }
 
 function show(response: HttpResponse, method: string, findings: Findings): ConsoleOutput {

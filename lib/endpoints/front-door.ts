@@ -19,7 +19,7 @@ export interface Visit {
 }
 
 /** What lies behind the door: the endpoint's handler, or its challenges. */
-export interface Destination {
+interface Destination {
   /** Default: the endpoint's own. */
   methods?: readonly string[];
   /** It turns a request away by throwing a `Refusal`. */

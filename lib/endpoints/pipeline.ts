@@ -11,7 +11,7 @@ import type { Recorder } from "./stages/record";
 import { matchPath, MOUNT, splitPath } from "./stages/route";
 
 /** An administrator who sends a request from the console, and sees what a caller does not. */
-export interface Operator {
+interface Operator {
   actor: Actor;
   onExecuted(execution: Execution): void;
   onRefused(refusal: Refusal): void;

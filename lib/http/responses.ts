@@ -2,6 +2,7 @@ import type { PorticoError } from "@/lib/base/errors";
 import type { HttpResponse } from "./records";
 
 export const JSON_TYPE = "application/json; charset=utf-8";
+export const STATUSES_WITHOUT_BODY = new Set([204, 205, 304]);
 
 export function textResponse(status: number, type: string, body: string): HttpResponse {
   return {

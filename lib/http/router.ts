@@ -2,7 +2,7 @@ import { PorticoError } from "@/lib/base/errors";
 import type { HttpRequest, HttpResponse, Route } from "./records";
 import { errorResponse } from "./responses";
 
-export interface RouterObserver {
+interface RouterObserver {
   onAnswered(template: string, method: string, status: number, seconds: number): void;
   /** Called with an error that a route did not turn into an answer itself. */
   onError(error: unknown, template: string): void;

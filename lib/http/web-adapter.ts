@@ -2,8 +2,7 @@ import { Readable } from "node:stream";
 import type { ReadableStream as NodeReadableStream } from "node:stream/web";
 import { readBody } from "./read-body";
 import type { HttpRequest, HttpResponse } from "./records";
-
-const STATUSES_WITHOUT_BODY = new Set([204, 205, 304]);
+import { STATUSES_WITHOUT_BODY } from "./responses";
 
 export function fromWebRequest(request: Request): HttpRequest {
   const url = new URL(request.url);

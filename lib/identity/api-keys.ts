@@ -1,6 +1,7 @@
 import type { Actor, Reach } from "@/lib/base/actor";
 import type { Clock } from "@/lib/base/clock";
 import { invalidField, PorticoError } from "@/lib/base/errors";
+import { DAY_MS } from "@/lib/base/time";
 import type { Database, Transaction } from "@/lib/db/database";
 import type { ApiKey as ApiKeyRow } from "@/lib/db/generated/client";
 import type { ConfigCache, Revisions } from "@/lib/db/revisions";
@@ -11,7 +12,7 @@ import { actorOf, type User } from "./users";
 const KEY_PREFIX = "ptk_";
 const SHOWN_CHARACTERS = 10;
 /** A revoked key is remembered this long, so that an endpoint's page can say who still sends it. */
-const KEEP_REVOKED_MS = 30 * 86_400_000;
+const KEEP_REVOKED_MS = 30 * DAY_MS;
 
 export type ApiKey = Omit<ApiKeyRow, "reach"> & { reach: Reach | null; user: User };
 

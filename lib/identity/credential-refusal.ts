@@ -1,6 +1,6 @@
 import { PorticoError } from "@/lib/base/errors";
 
-export type RefusalReason =
+type RefusalReason =
   | "unknown key"
   | "expired key"
   | "revoked key"

@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Clock } from "@/lib/base/clock";
 import { messageOf, PorticoError } from "@/lib/base/errors";
+import { DAY_MS } from "@/lib/base/time";
 import { TokenBucket } from "@/lib/base/token-bucket";
 import type { Database } from "@/lib/db/database";
 import { hashToken, randomToken } from "@/lib/identity/tokens";
@@ -13,7 +14,6 @@ import { isAcceptableRedirect } from "./redirect-uris";
 export const AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"] as const;
 export const GRANT_TYPES = ["authorization_code", "refresh_token"];
 
-const DAY_MS = 86_400_000;
 /** Anyone can register or name a document, so both are limited for all callers together. */
 const STRANGERS_PER_MINUTE = 120;
 const MAX_UNUSED_CLIENTS = 1_000;

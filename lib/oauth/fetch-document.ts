@@ -10,7 +10,7 @@ const MAX_DOCUMENT_BYTES = 32 * 1024;
 const DEADLINE_MS = 5_000;
 const NOT_PUBLIC = "its host is not a public address";
 
-export interface Network {
+interface Network {
   mayConnect(address: string): boolean;
   /** Trusted in place of the system's certificate authorities. */
   ca?: string;

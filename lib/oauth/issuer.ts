@@ -21,7 +21,7 @@ import {
 
 const { InvalidGrantError, OAuthError, Request, Response } = OAuth2Server;
 
-export type Consent = Pick<NewGrant, "userId" | "tools" | "readOnly">;
+type Consent = Pick<NewGrant, "userId" | "tools" | "readOnly">;
 export type Form = Record<string, string>;
 
 type Model = Partial<OAuth2Server.AuthorizationCodeModel & OAuth2Server.RefreshTokenModel>;

@@ -21,7 +21,7 @@ const offeredTool = z.object({
   declared: z.boolean(),
   read_only: z.boolean(),
 });
-export type OfferedTool = z.infer<typeof offeredTool>;
+type OfferedTool = z.infer<typeof offeredTool>;
 
 const grantSummary = z.object({
   id: z.string(),

@@ -10,7 +10,7 @@ import type { ClaimedRun, Ending, RunQueue } from "./run-queue";
 /** A report holds more than a request does: an output alone may be 100 MiB. */
 const RUN_MEMORY_BYTES = 256 * 1024 * 1024;
 
-export interface ExecutionParts {
+interface ExecutionParts {
   scripts: Scripts;
   revisions: Revisions;
   queue: RunQueue;

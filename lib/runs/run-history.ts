@@ -1,3 +1,4 @@
+import { DAY_MS } from "@/lib/base/time";
 import { decodeData } from "@/lib/data/encoding";
 import type { Database } from "@/lib/db/database";
 import type { Run } from "@/lib/db/generated/client";
@@ -6,7 +7,7 @@ import { OUTPUT_FIELDS, toOutputView } from "./outputs/output-store";
 import type { StoredError } from "./run-queue";
 import type { RunDetail, RunStatus, RunSummary, RunTrigger } from "./schemas";
 
-const KEPT_MS = 365 * 86_400_000;
+const KEPT_MS = 365 * DAY_MS;
 const HEAVY_FIELDS = { args: true, result: true, log: true } as const;
 
 export interface RunFilter {

@@ -19,7 +19,7 @@ interface RunParts {
   waiters: Waiters;
 }
 
-export interface StartOptions {
+interface StartOptions {
   args?: DataDict;
   timeout_seconds: number;
   wait_seconds: number;

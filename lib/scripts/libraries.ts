@@ -23,7 +23,7 @@ export interface Loader {
   pending?: ReadonlyMap<string, Script>;
 }
 
-export interface Resolution {
+interface Resolution {
   /** Each names a library: `from pkg import module` has become `pkg.module`. */
   imports: ImportSite[];
   libraries: ScriptVersion[];

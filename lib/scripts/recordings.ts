@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Actor } from "@/lib/base/actor";
 import type { Clock } from "@/lib/base/clock";
+import { DAY_MS } from "@/lib/base/time";
 import { decodeData, encodeData } from "@/lib/data/encoding";
 import type { Database, Transaction } from "@/lib/db/database";
 import type { Recording, Script } from "./types";
 
-const UNKEPT_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
+const UNKEPT_LIFETIME_MS = 7 * DAY_MS;
 const UNKEPT_PER_MAKER = 100;
 
 /**

@@ -39,7 +39,7 @@ export interface Authoring {
   drafts: Drafts;
 }
 
-export interface ScriptServices {
+interface ScriptServices {
   service: Scripts;
   authoring: Authoring;
   recordings: Recordings;

@@ -10,7 +10,7 @@ import { seal, unseal } from "./sealing";
 export const CALLERLESS_USES: readonly string[] = ["bot_check", "webhook"];
 
 /** A `problem` is a sentence for an administrator, and never holds the value. */
-export type SecretReading =
+type SecretReading =
   { ok: true; value: string; allowPersonas: readonly string[] } | { ok: false; problem: string };
 
 /** Lists what one feature uses secrets for. It may run in a transaction: use `tx` alone. */

@@ -27,7 +27,7 @@ const inPerson: Refusals = { ...admin, administrator: 403 };
 /** A script may call what only reads scripts. */
 const reading = ({ "script run": _, ...refusals }: Refusals): Refusals => refusals;
 
-export interface Row {
+interface Row {
   refusals: Refusals;
   /** Prepares whatever the call needs, and gives an input that would work. */
   input(fixtures: Fixtures): object | Promise<object>;

@@ -9,7 +9,7 @@ import { ADMIN_ENV, createDeployment } from "./deployment";
 export const postgresUrl = inject("postgresUrl");
 export const onPostgres = postgresUrl !== undefined;
 
-export interface PorticoOptions {
+interface PorticoOptions {
   env?: Record<string, string | undefined>;
   flags?: Flags;
   clock?: Clock;

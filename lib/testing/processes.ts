@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 
-export interface ProcessEntry {
+interface ProcessEntry {
   pid: number;
   parent: number;
   /** Resident memory in KiB. */

@@ -40,7 +40,7 @@ export const parameterFields = z.object({
   enum: z.array(z.union([z.string(), z.number()])).optional(),
 });
 
-export type Parameter = z.output<typeof parameterFields> & { name: string };
+type Parameter = z.output<typeof parameterFields> & { name: string };
 
 export function inputSchemaOf(parameters: readonly Parameter[], takesAny = false): JsonSchema {
   const properties = parameters.map(({ name, type = "string", description, enum: values }) => [

@@ -15,7 +15,7 @@ const SCAN_TIMEOUT_MS = 10_000;
 const CALLER_TIMEOUT_MS = 30_000;
 const OPERATOR_MEMORY_BYTES = 256 * MIB;
 
-export interface RunnerOptions extends AccessOptions {
+interface RunnerOptions extends AccessOptions {
   libraryFolders: readonly string[];
   timeoutSeconds: number;
   transport: TransportName;

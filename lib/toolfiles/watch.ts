@@ -6,7 +6,7 @@ import { isInside, isLitter } from "./read-files";
 /** An editor saves in several steps, and a checkout changes many files. */
 const QUIET_MS = 200;
 
-export interface Watched {
+interface Watched {
   /** Only `.py` and `.toml` files count here: a tool may keep its data beside its code. */
   code: readonly string[];
   content: readonly string[];

@@ -1,7 +1,7 @@
 import parseAddresses from "nodemailer/lib/addressparser/index.js";
 import { invalidField } from "@/lib/base/errors";
 
-export interface Mailbox {
+interface Mailbox {
   name: string;
   address: string;
 }

@@ -7,6 +7,7 @@ import type { HttpRequest } from "@/lib/http/records";
 import type { Authenticator } from "@/lib/identity/authenticator";
 import { CredentialRefusal } from "@/lib/identity/credential-refusal";
 import { reachesEndpoint } from "@/lib/identity/reach";
+import { callerOf } from "@/lib/scripts/caller";
 import type { SecretStore } from "@/lib/secrets/secret-store";
 import { type Binding, holdsAllowedRole, needsBotCheck, type SignatureSettings } from "../binding";
 import { signatureCheck } from "../signatures";
@@ -37,11 +38,6 @@ interface Arrival {
 const ANONYMOUS: Credentials = { caller: null };
 
 export const SIGNED_CALLER: DataRecord = { user_id: null, email: null, auth_type: "signature" };
-
-export function callerOf({ userId, email, authType, key }: Actor): DataRecord {
-  if (!key) return { user_id: userId, email, auth_type: authType };
-  return { user_id: userId, email, auth_type: authType, key_id: key.id, key_name: key.name };
-}
 
 export async function webhookSecret(
   secrets: SecretStore,

@@ -4,13 +4,12 @@ import { dictEntries, dictGet, isDict, typeNameOf } from "@/lib/data/dict";
 import { stringifyJson } from "@/lib/data/json";
 import { encodeHeader, hasEncodedText } from "@/lib/http/header-text";
 import type { HttpResponse } from "@/lib/http/records";
-import { JSON_TYPE } from "@/lib/http/responses";
+import { JSON_TYPE, STATUSES_WITHOUT_BODY } from "@/lib/http/responses";
 import { HEADER_NAME } from "../binding";
 
 const MAX_BODY_BYTES = 10 * 1024 * 1024;
 const MAX_HEADERS_LENGTH = 32 * 1024;
 const KEYS = new Set<Data>(["status", "headers", "json", "body"]);
-const STATUSES_WITHOUT_BODY = new Set([204, 205, 304]);
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\uffff]*$/;
 
 const RESERVED_HEADERS = new Set([

@@ -5,6 +5,7 @@ import { API_ROOT, RouteTable } from "@/lib/api/route-table";
 import { PorticoError } from "@/lib/base/errors";
 import type { Data, DataRecord } from "@/lib/data/data";
 import { stringifyJson } from "@/lib/data/json";
+import { madeRequest } from "@/lib/http/made-request";
 import { readBody } from "@/lib/http/read-body";
 import type { HttpRequest } from "@/lib/http/records";
 import type { Invoker } from "@/lib/operations/invoker";
@@ -24,16 +25,14 @@ function toRequest(args: DataRecord): HttpRequest {
   for (const [name, value] of Object.entries(asRecord(args.query) ?? {})) {
     if (value !== null) query.set(name, typeof value === "string" ? value : stringifyJson(value));
   }
-  const body = args.body === undefined ? [] : [Buffer.from(stringifyJson(args.body))];
-  return {
+  const body = args.body === undefined ? "" : stringifyJson(args.body);
+  const head = {
     method: (args.method as string | undefined) ?? "GET",
     path: `/${path}`.startsWith(`${API_ROOT}/`) ? `/${path}` : `${API_ROOT}/${path}`,
     query: query.toString(),
     headers: {},
-    remoteAddress: undefined,
-    readBody: (limit) => readBody(Readable.from(body), undefined, limit),
-    signal: () => new AbortController().signal,
   };
+  return madeRequest(head, Buffer.from(body));
 }
 
 async function textOf({ body }: Download): Promise<string> {

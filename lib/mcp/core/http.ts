@@ -23,7 +23,7 @@ export type { Caller };
 
 const PATH = "/mcp";
 
-export interface HttpOptions extends LegacyOptions {
+interface HttpOptions extends LegacyOptions {
   /** The address behind a proxy, for the Host and Origin checks. */
   publicUrl?: string;
   /** Finds who is calling, before the body is read. A response in their place is sent as it is. */

@@ -26,7 +26,7 @@ export interface ServerOptions {
 }
 
 /** What a 2025 client has asked for with `logging/setLevel`. */
-export interface LogThreshold {
+interface LogThreshold {
   get(): LoggingLevel | undefined;
   set(level: LoggingLevel): void;
 }

@@ -92,14 +92,14 @@ class LineTransport implements Transport {
   }
 }
 
-export interface StdioOptions extends ServerOptions {
+interface StdioOptions extends ServerOptions {
   input: Readable;
   output: Writable;
   /** Asked for each request. */
   view(): AnyView;
 }
 
-export interface McpStdio {
+interface McpStdio {
   listChanged(list: ListName): void;
   /** Resolves when the input has ended and every request in it has been answered. */
   finished: Promise<void>;

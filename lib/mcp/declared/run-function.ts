@@ -1,8 +1,8 @@
 import type { Activity } from "@/lib/activity/activity";
-import type { Actor } from "@/lib/base/actor";
 import { PorticoError } from "@/lib/base/errors";
 import type { Data, DataRecord } from "@/lib/data/data";
 import type { CallContext } from "@/lib/platform/tool";
+import { callerOf } from "@/lib/scripts/caller";
 import type { RunFailure, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/telemetry/logger";
 import { DEFAULT_TIMEOUT_SECONDS } from "./declaration";
@@ -12,16 +12,6 @@ export interface FunctionRunner {
   scripts: Scripts;
   activity: Activity;
   log: Logger;
-}
-
-/** A script's `run.caller`. */
-function callerOf({ userId, email, authType, key }: Actor): Data {
-  return {
-    user_id: userId,
-    email,
-    auth_type: authType,
-    ...(key && { key_id: key.id, key_name: key.name }),
-  };
 }
 
 /** The caller reads what the script said with `fail`, and of any other error only its kind. */

@@ -18,9 +18,9 @@ export const OUTPUT_FIELDS = {
   createdAt: true,
 } as const;
 
-export type StoredOutput = Omit<Output, "complete">;
+type StoredOutput = Omit<Output, "complete">;
 
-export interface NewOutput {
+interface NewOutput {
   scriptId: string;
   runId: string;
   name: string;
