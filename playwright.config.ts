@@ -4,9 +4,9 @@ import { CHROMIUM_OPTIONS } from "./e2e/harness/chromium.js";
 export default defineConfig({
   testDir: "e2e",
   globalSetup: "./e2e/harness/global-setup.ts",
-  // Each worker runs a server, its databases and a browser.
-  workers: 1,
-  timeout: 120_000,
+  // Each worker runs a server, its databases and a browser, so more than two gain little.
+  workers: 2,
+  timeout: 180_000,
   expect: { timeout: 15_000 },
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
