@@ -14,7 +14,12 @@ export function encodeHeader(text: string): string {
   return BEYOND_ASCII.test(text) ? Buffer.from(text).toString("latin1") : text;
 }
 
-export function hasEncodedText(headers: Record<string, unknown>): boolean {
-  for (const name in headers) if (BEYOND_ASCII.test(String(headers[name]))) return true;
-  return false;
+/** Node writes the headers in a string body's encoding, which would encode them a second time. */
+export function bodyBeside(
+  headers: Record<string, unknown>,
+  body: string | Uint8Array,
+): string | Uint8Array {
+  for (const name in headers)
+    if (BEYOND_ASCII.test(String(headers[name]))) return Buffer.from(body);
+  return body;
 }

@@ -2,7 +2,7 @@ import { messageOf } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
 import { dictEntries, dictGet, isDict, typeNameOf } from "@/lib/data/dict";
 import { stringifyJson } from "@/lib/data/json";
-import { encodeHeader, hasEncodedText } from "@/lib/http/header-text";
+import { bodyBeside, encodeHeader } from "@/lib/http/header-text";
 import type { HttpResponse } from "@/lib/http/records";
 import { JSON_TYPE, STATUSES_WITHOUT_BODY } from "@/lib/http/responses";
 import { HEADER_NAME } from "../binding";
@@ -102,8 +102,7 @@ export function toResponse(value: Data): HttpResponse {
   if (Buffer.byteLength(body) > MAX_BODY_BYTES) {
     throw new InvalidResponse("The response is larger than 10 MiB.");
   }
-  // Node writes the headers in a string body's encoding, which would encode them a second time.
-  const sent = hasEncodedText(headers) ? Buffer.from(body) : body;
+  const sent = bodyBeside(headers, body);
   headers["content-type"] ??= type;
   return { status, headers, body: sent };
 }

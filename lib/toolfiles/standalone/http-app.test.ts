@@ -203,6 +203,19 @@ test("an app bundle serves its routes, files, methods and tools", async () => {
   expect(textOf((await answer("/mcp", toolCall(1, "flags"))).result)).toBe('["--allow-write"]');
 });
 
+test("a route reads and sends header values as UTF-8", async () => {
+  const cwd = makeFolder({
+    "setup.py": 'import scriptling.runtime as runtime\nruntime.http.get("/echo", "app.echo")',
+    "app.py": `def echo(request):
+    name = request.headers["x-name"]
+    return {"headers": {"x-name": name}, "body": name}`,
+  });
+  const { url } = await launchHttp(["setup.py"], { cwd });
+  const bytes = Buffer.from("Zoë 東京").toString("latin1");
+  const answer = await fetch(`${url}/echo`, { headers: { "x-name": bytes } });
+  expect([await answer.text(), answer.headers.get("x-name")]).toEqual(["Zoë 東京", bytes]);
+});
+
 test("a bundle cannot go with folder flags", async () => {
   const { code, stderr } = await pipeThrough(["--package", bundle, ...EXAMPLE_FLAGS], []);
   expect([code, stderr]).toEqual([1, expect.stringContaining("cannot go with --mcp-tools")]);

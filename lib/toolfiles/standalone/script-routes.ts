@@ -2,6 +2,7 @@ import { validateHeaderName, validateHeaderValue } from "node:http";
 import { PorticoError } from "@/lib/base/errors";
 import type { Data, DataRecord } from "@/lib/data/data";
 import { dictEntries, dictGet, dictOf, isDict } from "@/lib/data/dict";
+import { bodyBeside, decodeHeader, encodeHeader } from "@/lib/http/header-text";
 import type { HttpRequest, HttpResponse } from "@/lib/http/records";
 import { asText } from "../results";
 import { MAX_MESSAGE_BYTES } from "./json-rpc";
@@ -62,10 +63,11 @@ export function toResponse(value: Data): HttpResponse {
   };
   for (const [name, text] of isDict(given) ? dictEntries(given) : []) {
     validateHeaderName(asText(name));
-    validateHeaderValue(asText(name), asText(text));
-    headers[asText(name).toLowerCase()] = asText(text);
+    const encoded = encodeHeader(asText(text));
+    validateHeaderValue(asText(name), encoded);
+    headers[asText(name).toLowerCase()] = encoded;
   }
-  return { status, headers, body: isRaw ? body : asText(body) };
+  return { status, headers, body: bodyBeside(headers, isRaw ? body : asText(body)) };
 }
 
 interface Handled extends DataRecord {
@@ -80,7 +82,9 @@ export function requestFields(request: HttpRequest, context: Data): DataRecord {
   return {
     method: request.method,
     path: decodePath(request.path),
-    headers: dictOf(Object.entries(request.headers).map(([name, value]) => [name, String(value)])),
+    headers: dictOf(
+      Object.entries(request.headers).map(([name, value]) => [name, decodeHeader(String(value))]),
+    ),
     query: dictOf([...query.keys()].map((name) => [name, query.get(name)])),
     path_params: {},
     remote_addr: request.remoteAddress ?? null,
