@@ -188,7 +188,7 @@ describe("a draft", () => {
       form: null,
       form_all: null,
       files: {},
-      caller: expect.objectContaining({ auth_type: "api_key" }),
+      caller: expect.objectContaining({ auth_type: "api_key", key_id: expect.any(String) }),
     });
     const form = await draft(echo, { request: { form: { a: "x y" }, caller: null } });
     expect(form.result.json).toMatchObject({

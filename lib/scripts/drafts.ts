@@ -6,6 +6,7 @@ import type { DataRecord } from "@/lib/data/data";
 import { type DataDict, dictGet } from "@/lib/data/dict";
 import { KvOverlay } from "@/lib/kv/kv-overlay";
 import type { Gate } from "@/lib/platform/gate";
+import { callerOf } from "./caller";
 import { type Checker, describeFinding, errorsIn, type Proposal, proposalFor } from "./checker";
 import { signatureOf } from "./entry-points";
 import type { HookList } from "./hooks";
@@ -24,10 +25,6 @@ import type { GeneratedTest, KeptCall, RunOutcome, Script } from "./types";
 import { writeTest } from "./write-test";
 
 const DRAFT_TIMEOUT_MS = 30_000;
-
-function callerOf({ userId, email, authType }: Actor): DataRecord {
-  return { user_id: userId, email, auth_type: authType };
-}
 
 function notStarted(message: string, frames: TraceFrame[] = []): RunOutcome {
   const error = { message, frames, deliberate: false, traceback: message };
