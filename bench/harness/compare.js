@@ -1,4 +1,5 @@
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+/** Node takes some seconds to reach its full speed, and a shared machine's speed comes and goes. */
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 7);
 
 export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];

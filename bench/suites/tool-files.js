@@ -74,13 +74,10 @@ async function callRate(url) {
 export default async function toolFiles() {
   const ours = [PORTICO_BIN, "mcp", "--mcp-tools", writeToolFolder()];
   const theirs = `from fastmcp import FastMCP\nmcp = FastMCP("peer")\n${PEER_TOOLS}\nmcp.run(show_banner=False)`;
-  const starts = await alternate(
-    {
-      FastMCP: () => timeToFirstList(installFastMcp(), ["-c", theirs], FASTMCP_ENV),
-      Portico: () => timeToFirstList(process.execPath, ours),
-    },
-    5,
-  );
+  const starts = await alternate({
+    FastMCP: () => timeToFirstList(installFastMcp(), ["-c", theirs], FASTMCP_ENV),
+    Portico: () => timeToFirstList(process.execPath, ours),
+  });
   printTable(starts);
   target("Portico ÷ FastMCP, launch to tools/list", starts.Portico.ms / starts.FastMCP.ms, {
     atMost: 0.5,
