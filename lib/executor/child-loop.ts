@@ -46,7 +46,7 @@ export interface JobContext {
 }
 
 /** What a kind of child can run. Its `*.child.ts` passes one to `serveJobs`. */
-export interface Environment<Content, Prepared, Input> {
+interface Environment<Content, Prepared, Input> {
   /** Compiles a program. The result is shared by its jobs, so they must not change it. */
   prepare(content: Content): Prepared;
   start(program: Prepared, input: Input, context: JobContext): Execution;

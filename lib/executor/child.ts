@@ -42,7 +42,7 @@ interface Stall {
   since: number;
 }
 
-export interface ChildOptions {
+interface ChildOptions {
   entry: string;
   heapMib: number;
   /** How long one job may hold the thread while others wait for it. */

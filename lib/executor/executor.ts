@@ -20,7 +20,7 @@ const MIN_HEAP_MIB = 4_096;
 /** Runs have no caller waiting, so they give way to requests. */
 const RUN_NICENESS = 5;
 
-export interface ExecutorOptions {
+interface ExecutorOptions {
   /** The bundle of a `*.child.ts` that calls `serveJobs`. */
   entry: string;
   log: ExecutorLog;

@@ -86,7 +86,7 @@ function faultOf(
   };
 }
 
-export interface TaskPlan {
+interface TaskPlan {
   /** Runs after the top level, and is given its last expression. Its value is the job's. */
   main(lastExpression: Value): Outcome;
   /** Whether errors are reported with their exception's class. */

@@ -3,7 +3,7 @@ import type { DialectName } from "./dialects";
 import { catalogEntries, type ReferenceEntry } from "./help/entries";
 import { MODULES } from "./modules";
 
-export { moduleEntries, type ReferenceEntry } from "./help/entries";
+export { moduleEntries } from "./help/entries";
 
 /** Every builtin, method and module member of a dialect, as `help` shows them. */
 export function languageReference(dialect: DialectName): ReferenceEntry[] {

@@ -9,7 +9,7 @@ import { type Config, secretKeySchema } from "./config";
 import { connectStorage, prepareStorage } from "./storage";
 
 /** The files that an embedded deployment's key and its previous one are in. */
-export interface KeyFiles {
+interface KeyFiles {
   current: string;
   retired: string;
 }

@@ -9,7 +9,7 @@ import { BACKUP_FORMAT, type BackupEntry, type BackupHeader, writeBackupFile } f
 import { listTables, MIGRATION_HISTORY } from "./catalog";
 import { dumpTables } from "./dump-tables";
 
-export interface BackupSource {
+interface BackupSource {
   pool: pg.Pool;
   /** A copy of the embedded `local` database, which no other process has open. */
   localDirectory?: string;

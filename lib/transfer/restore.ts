@@ -6,7 +6,7 @@ import { withTransaction } from "@/lib/db/with-transaction";
 import { BACKUP_FORMAT, type BackupHeader, readBackupEntries } from "./backup-file";
 import { listTables, MIGRATION_HISTORY } from "./catalog";
 
-export interface RestoreTarget {
+interface RestoreTarget {
   pool: pg.Pool;
   /** How to reach the `local` database, when there is one. */
   local: pg.PoolConfig | undefined;

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 export type Dialect = "postgres" | "mysql";
 
 /** A statement cut at its `:name` parameters. */
-export interface ScannedSql {
+interface ScannedSql {
   /** The text around the parameters: one piece more than there are names. */
   pieces: string[];
   names: string[];

@@ -11,7 +11,7 @@ export interface ScriptOptions {
   readonly sliceMs?: number;
 }
 
-export interface ScriptResult {
+interface ScriptResult {
   output: string;
   value?: Value;
   error?: ScriptFailure;

@@ -13,7 +13,7 @@ import { resolveApp } from "./app";
 import { serveJsonRpcStdio } from "./json-rpc";
 import { SetupScript } from "./setup-script";
 
-export interface Invocation {
+interface Invocation {
   flags: McpFlags;
   script: string | undefined;
   /** What follows the script, or `--`. */
@@ -67,7 +67,7 @@ export async function serveToolFiles({ flags, script, extra, env }: Invocation):
     // A child starts on another core while this one loads the protocol's code.
     runner.prepareToInspect();
     const setup = await setupScript.run(app.setup);
-    const [protocol] = await Promise.all([import("./serve-stdio"), folders.start()]);
+    const [{ serveStdio }] = await Promise.all([import("./serve-stdio"), folders.start()]);
     if (flags.server) {
       const { bearerToken, mcpExecScript: executesCode = false } = flags;
       const publicUrl = env.PORTICO_PUBLIC_URL || undefined;
@@ -86,7 +86,7 @@ export async function serveToolFiles({ flags, script, extra, env }: Invocation):
       const finished = serveJsonRpcStdio(setup, process.stdin, process.stdout);
       transport = { listChanged: () => {}, finished };
     } else {
-      transport = protocol.serveStdio(() => catalog, onError);
+      transport = serveStdio(() => catalog, onError);
     }
     await transport.finished;
   } finally {

@@ -49,7 +49,7 @@ export function fixedNotation(value: number, places: number): string {
 }
 
 /** The number `d.ddd * 10 ** exponent`. */
-export interface Digits {
+interface Digits {
   digits: string;
   exponent: number;
 }

@@ -13,7 +13,7 @@ import {
 import { COMPOSITE_DIRECTIVES } from "./strftime";
 
 /** The offset is in microseconds ahead of UTC. */
-export type Clock = [
+type Clock = [
   hour: number,
   minute: number,
   second: number,

@@ -9,7 +9,7 @@ import {
   weekdayOf,
 } from "./gregorian";
 
-export interface Moment {
+interface Moment {
   ordinal: number;
   /** Microseconds since midnight. */
   clock: number;

@@ -141,7 +141,7 @@ export class Match extends Obj {
 }
 
 /** A replacement, as text and group numbers. */
-export type Template = (string | number)[];
+type Template = (string | number)[];
 
 const TEMPLATE_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-3][0-7]{2})|(\d\d?)|(.?))/gs;
 const CHARACTER_ESCAPES = new Map(
