@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
 import { readPage } from "@/lib/testing/manual";
 import { runPortico } from "@/lib/testing/portico-process";
@@ -7,7 +8,28 @@ const topics = fs.readdirSync("docs").filter((name) => name.endsWith(".md"));
 const pages = ["README.md", "bench/README.md", ...topics.map((name) => `docs/${name}`)];
 const manual = pages.map(readPage).join("\n");
 
+const prose = (page: string) => readPage(page).replaceAll(/^```.*?^```/gms, "");
 const distinct = (text: string, pattern: RegExp) => [...new Set(text.match(pattern))];
+
+/** As GitHub makes them from headings. */
+function anchorsOf(page: string): string[] {
+  return Array.from(prose(page).matchAll(/^#+ (.*)/gm), ([, heading]) =>
+    heading!
+      .toLowerCase()
+      .replaceAll(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
+test.each(pages)("every link in %s leads somewhere", (page) => {
+  const links = Array.from(prose(page).matchAll(/\]\((?!https:)([^)]+)\)/g), ([, link]) => link!);
+  const broken = links.filter((link) => {
+    const [file, anchor] = link.split("#");
+    const target = file ? path.join(path.dirname(page), file) : page;
+    return !fs.existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken).toEqual([]);
+});
 
 test("the README lists every page", () => {
   expect(topics.filter((name) => !readPage("README.md").includes(`(docs/${name})`))).toEqual([]);
