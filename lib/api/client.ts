@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { ErrorDetail, ErrorEnvelope } from "@/lib/base/errors";
+import type { ErrorCode, ErrorDetail, ErrorEnvelope } from "@/lib/base/errors";
 import type { Download } from "@/lib/operations/operation";
 
 type Shapes = Record<string, { input: z.ZodType; output: z.ZodType }>;
@@ -13,6 +13,7 @@ export type OutputOf<Table extends Shapes, Key extends keyof Table> = Exclude<
 
 export class ApiError extends Error {
   override readonly name = "ApiError";
+  readonly code: ErrorCode;
   readonly details: ErrorDetail[];
 
   constructor(
@@ -20,6 +21,7 @@ export class ApiError extends Error {
     { error }: ErrorEnvelope,
   ) {
     super(error.message);
+    this.code = error.code;
     this.details = error.details ?? [];
   }
 }
