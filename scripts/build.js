@@ -9,7 +9,7 @@ process.chdir(root);
 
 const PG_DUMP = "./node_modules/@electric-sql/pglite-tools/dist/pg_dump";
 
-/** Loading these file by file is a fifth of the time that `portico mcp` takes to start. */
+/** These are the slowest of what `portico mcp` loads at its start, and zod is many small files. */
 const BUNDLED = ["zod", "@modelcontextprotocol/server"];
 
 const env = {
