@@ -51,6 +51,21 @@ test("the editor marks errors, completes, and explains as one types", async ({
   await expect(page.locator(".monaco-editor :focus")).toHaveCount(0);
 });
 
+test("brackets close and blocks indent in a browser that is never idle", async ({
+  admin: page,
+  portico,
+}) => {
+  await page.addInitScript(() => (window.requestIdleCallback = () => 0));
+  const script = await addScript(portico, "hurried", HELLO);
+  await page.goto(script.page);
+  await selectSource(page);
+  await page.keyboard.type('def handle(req):\nif req:\nreturn dict(json = ["typed');
+  await save(page, 2);
+  expect((await portico.ok("GET", script.api)).source).toBe(
+    'def handle(req):\n    if req:\n        return dict(json = ["typed"])',
+  );
+});
+
 test("unsaved work survives a reload and a lapsed session", async ({ admin: page, portico }) => {
   const script = await addScript(portico, "unsaved", HELLO);
   const edited = HELLO.replace("hello", "precious");

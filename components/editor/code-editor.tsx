@@ -98,6 +98,22 @@ function releaseTabOnEscape(monaco: Monaco, instance: editor.IStandaloneCodeEdit
   instance.onDidBlurEditorText(() => instance.updateOptions({ tabFocusMode: false }));
 }
 
+/** What Monaco's own commands call, and its types leave out. */
+interface TokenizedModel extends editor.ITextModel {
+  tokenization: { forceTokenization(lineNumber: number): void };
+}
+
+/**
+ * Monaco closes a bracket or indents a block only once it has read the lines above, which it does
+ * when the browser is idle. On a busy machine the same keys would then write other text.
+ */
+function tokenizeBeforeEachKey(instance: editor.IStandaloneCodeEditor): void {
+  instance.onKeyDown(() => {
+    const model = instance.getModel() as TokenizedModel | null;
+    model?.tokenization.forceTokenization(instance.getPosition()?.lineNumber ?? 1);
+  });
+}
+
 function Editor({ monaco, ...props }: CodeEditorProps & { monaco: Monaco }): ReactNode {
   const { value, vocabulary, findings, cursor, faultLine } = props;
   const container = useRef<HTMLDivElement>(null);
@@ -125,6 +141,7 @@ function Editor({ monaco, ...props }: CodeEditorProps & { monaco: Monaco }): Rea
       if (!sameText(typed, latest().value)) flushSync(() => latest().onChange(typed));
     });
     releaseTabOnEscape(monaco, created);
+    tokenizeBeforeEachKey(created);
     const providers = registerProviders(monaco, () => latest().vocabulary);
     setInstance(created);
     return () => [...providers, created].forEach((resource) => resource.dispose());
