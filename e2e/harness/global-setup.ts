@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import { chromium } from "@playwright/test";
+import { ensureEmbeddedTemplate } from "@/lib/testing/embedded-template";
 import { CHROMIUM_OPTIONS } from "./chromium.js";
 
 function ensureChromium() {
@@ -20,8 +21,10 @@ function ensureChromium() {
   }
 }
 
-export default function setup() {
+export default async function setup() {
   ensureChromium();
+  // Here, since the workers would race to make it.
+  await ensureEmbeddedTemplate();
   if (process.env.PORTICO_TEST_SKIP_BUILD) return;
   execFileSync(process.execPath, ["scripts/build.js"], { stdio: "inherit" });
 }
