@@ -24,6 +24,8 @@ describe("the memory limit", () => {
     ["a growing dict", `x = {}\nwhile True: x[len(x)] = 1.5`],
     ["straight-line code", `a = "a" * 3000000\nb = "b" * 3000000\nc = "c" * 3000000`],
     ["equal strings", `x = []\nfor i in range(80): x.append("x" * 100000)`],
+    ["nearly equal strings", `x = ["xx%02d" % i + "x" * 100000 for i in range(80)]`],
+    ["slices of one length", `M = "x" * 100000\nx = [(M + str(i))[:99999] for i in range(80)]`],
     [
       "locals of waiting calls",
       `def f(n):\n    mine = [n] * 10000\n    return n and f(n - 1)\nf(100)`,
@@ -64,6 +66,15 @@ describe("the memory limit", () => {
     ],
   ])("lets a script churn through far more than it holds: %s", (_, source) => {
     expect(python(source).error).toBeUndefined();
+  });
+
+  test.each([
+    ["differ only at the end", `[M + "a", M + "b"]`],
+    ["are equal", `[M + "a", M + "a"]`],
+  ])("is measured without reading through long strings that %s", (_, pair) => {
+    // Comparing the strings at each reference would use up the time limit many times over.
+    const source = `M = "x" * 2**22\nx = ${pair} * 400000\nfor i in range(20): y = "y" * 2**23`;
+    expect(python(source, { memoryBytes: 64 * MIB }).error).toBeUndefined();
   });
 
   test("is each task's own", () => {

@@ -14,9 +14,7 @@ import { Float, List, Tuple } from "./values";
 const OBJECT_BYTES = 48;
 const INDEX_ENTRY_BYTES = 40;
 const CLASS_BYTES = 1024;
-/** V8 hashes longer strings by their length alone, which would make a Set of them quadratic. */
-const LONGEST_HASHED = 16383;
-const RECENT_TEXTS = 8;
+const SAMPLED_CHARACTERS = 8;
 
 /** Something that all tasks share, such as a compiled program, and that none is charged for. */
 export class Shared {}
@@ -25,9 +23,18 @@ let lastMark = 0;
 
 /** The long strings of one length. */
 interface TextGroup {
-  readonly seen: Set<string> | string[];
-  distinct: number;
-  repeated: number;
+  readonly fingerprints: Set<number>;
+  references: number;
+}
+
+/** Takes the same time at any length. Comparing a string whole, at each reference, takes minutes. */
+function fingerprint(text: string): number {
+  let hash = 0;
+  for (let i = 0; i < SAMPLED_CHARACTERS; i++) {
+    const at = Math.floor(((text.length - 1) * i) / (SAMPLED_CHARACTERS - 1));
+    hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
+  }
+  return hash;
 }
 
 class Census {
@@ -44,13 +51,15 @@ class Census {
   }
 
   /**
-   * Strings have no identity, so equal ones may be one string or many copies. They count as
-   * copies only as far as the task has allocated enough to have made them.
+   * Strings have no identity, so those that look alike may be one string or many copies. They
+   * count as copies only as far as the task has allocated enough to have made them.
    */
   settleTexts(meter: Meter): void {
     const held = new Map<number, number>();
     let unexplained = 0;
-    for (const [length, { distinct, repeated }] of this.texts) {
+    for (const [length, { fingerprints, references }] of this.texts) {
+      const distinct = fingerprints.size;
+      const repeated = references - distinct;
       const made = meter.longTexts?.get(length) ?? 0;
       const copies = Math.max(0, Math.min(repeated, made - distinct));
       held.set(length, distinct + copies);
@@ -80,15 +89,12 @@ class Census {
     if (length < LONG_TEXT) return void (this.bytes += length > 1 ? length + 16 : 0);
     let group = this.texts.get(length);
     if (!group) {
-      group = { seen: length > LONGEST_HASHED ? [] : new Set(), distinct: 0, repeated: 0 };
+      group = { fingerprints: new Set(), references: 0 };
       this.texts.set(length, group);
     }
-    const { seen } = group;
-    if (seen instanceof Set ? seen.has(text) : seen.includes(text)) return void group.repeated++;
-    if (seen instanceof Set) seen.add(text);
-    else seen[group.distinct % RECENT_TEXTS] = text;
-    group.distinct++;
-    this.bytes += length;
+    group.references++;
+    const known = group.fingerprints.size;
+    if (group.fingerprints.add(fingerprint(text)).size > known) this.bytes += length;
   }
 
   private addItems(items: readonly unknown[]): void {
