@@ -270,6 +270,22 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
     );
   });
 
+  test("a refused write that left rows in a table without transactions is not sent again", async () => {
+    await execute("CREATE TABLE visits (n int, made datetime) ENGINE = MyISAM");
+    const insert = (rows: string) =>
+      execute([
+        "SET sql_mode = 'STRICT_ALL_TABLES'",
+        [`INSERT INTO visits VALUES ${rows}`, { at: "2026-03-01T09:00:00Z" }],
+      ]);
+    await insert("(1, :at)");
+    await expect(insert("(2, NULL), (3, :at)")).rejects.toThrow("with no zone");
+    expect((await query("SELECT * FROM visits ORDER BY n")).rows).toEqual([
+      { n: 1, made: "2026-03-01 09:00:00" },
+      { n: 2, made: null },
+    ]);
+    await execute("DROP TABLE visits");
+  });
+
   test("lists expand, and a limit may be a parameter", async () => {
     const ids = async (rest: string, params: object) =>
       (await query(`SELECT id FROM items ${rest}`, params)).rows.map((row: any) => row.id);

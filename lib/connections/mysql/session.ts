@@ -76,6 +76,19 @@ export class Session implements Pooled {
     });
   }
 
+  /**
+   * Whether the transaction has written to a table that cannot roll back, such as MyISAM's. The
+   * server tells only by warning of a rollback, so this makes one that undoes nothing.
+   */
+  async hasLastingChanges(signal: AbortSignal): Promise<boolean> {
+    await this.command("SAVEPOINT portico_probe", signal);
+    return this.attend(signal, (resolve, reject) => {
+      this.connection.query<mysql.ResultSetHeader>("ROLLBACK TO portico_probe", (error, result) =>
+        error ? reject(error) : resolve(result.warningStatus > 0),
+      );
+    });
+  }
+
   close(): void {
     this.usable = false;
     this.connection.destroy();

@@ -12,7 +12,7 @@ const ER_TRUNCATED_WRONG_VALUE = 1292;
 const MAX_ATTEMPTS = 100;
 const TOO_MANY = "The statement has too many times with a zone. Give them in UTC, with no zone.";
 
-/** When one of these is refused it has changed nothing. A procedure may have. */
+/** When one of these is refused, the server undoes what it can. A procedure may have committed. */
 const ALL_OR_NOTHING = /^(insert|replace|update|delete)\b/;
 
 interface Call {
@@ -68,6 +68,7 @@ async function attempt({ session, access, signal }: Call, bound: BoundSql): Prom
   } catch (error) {
     const { errno, message } = error as mysql.QueryError;
     if (errno !== ER_TRUNCATED_WRONG_VALUE || !ALL_OR_NOTHING.test(code)) throw error;
+    if (await session.hasLastingChanges(signal)) throw error;
     const settle = (): never => {
       throw error;
     };
