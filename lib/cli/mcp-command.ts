@@ -30,7 +30,11 @@ export function folderOptions(): Option[] {
   ];
 }
 
-const SWITCHES = { mcpExecScript: "SCRIPTLING_MCP_EXEC_SCRIPT", jsonRpc: "SCRIPTLING_JSONRPC" };
+const SWITCHES = {
+  mcpExecScript: "SCRIPTLING_MCP_EXEC_SCRIPT",
+  jsonRpc: "SCRIPTLING_JSONRPC",
+  tlsGenerate: "SCRIPTLING_TLS_GENERATE",
+};
 
 function ownOptions(): Option[] {
   return [
@@ -45,6 +49,7 @@ function ownOptions(): Option[] {
     flag("--web-root <dir>", "a folder of static files"),
     flag("--tls-cert <file>", "serve HTTPS with this certificate"),
     flag("--tls-key <file>", "the certificate's key"),
+    flag("--tls-generate", "serve HTTPS with a self-signed certificate, made at each start"),
     flag("--timeout <seconds>", "how long a tool may run")
       .argParser(parseSeconds)
       .default(DEFAULT_TIMEOUT_SECONDS),

@@ -21,6 +21,7 @@ export interface McpFlags extends FolderFlags {
   webRoot?: string;
   tlsCert?: string;
   tlsKey?: string;
+  tlsGenerate?: boolean;
   timeout: number;
   logLevel: "trace" | "debug" | "info" | "warn" | "error";
   logFormat: "console" | "json" | "null";

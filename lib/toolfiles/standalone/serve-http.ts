@@ -1,28 +1,18 @@
-import fs from "node:fs";
-import { messageOf, StartError } from "@/lib/base/errors";
-import { Listener, type TlsFiles } from "@/lib/http/listener";
+import { StartError } from "@/lib/base/errors";
+import { Listener } from "@/lib/http/listener";
 import { NodeRequest, sendResponse } from "@/lib/http/node-adapter";
 import { Router } from "@/lib/http/router";
 import type { Logger } from "@/lib/telemetry/logger";
 import type { McpFlags } from "../flags";
 import { HttpApp, type HttpAppOptions } from "./http-app";
 import type { Transport } from "./serve";
+import { resolveTls } from "./tls";
 
 /** `:8000` is every interface, as it is for Scriptling. */
 function parseAddress(address: string): { host: string | undefined; port: number } {
   const [, host, port] = /^(?:\[?(.*?)\]?:)?(\d{1,5})$/.exec(address) ?? [];
   if (port) return { host: host || undefined, port: Number(port) };
   throw new StartError(`--server: ${address} is not an address such as :8000 or 127.0.0.1:8000.`);
-}
-
-function readTls({ tlsCert, tlsKey }: McpFlags): TlsFiles | undefined {
-  if (!tlsCert && !tlsKey) return undefined;
-  if (!tlsCert || !tlsKey) throw new StartError("--tls-cert and --tls-key go together.");
-  try {
-    return { cert: fs.readFileSync(tlsCert), key: fs.readFileSync(tlsKey) };
-  } catch (error) {
-    throw new StartError(`--tls-cert, --tls-key: ${messageOf(error)}`);
-  }
 }
 
 /** Listens until SIGTERM or SIGINT. */
@@ -33,6 +23,7 @@ export async function serveHttp(
   log: Logger,
 ): Promise<Transport> {
   const { host, port } = parseAddress(address);
+  const tls = await resolveTls(flags, host, log);
   const app = new HttpApp(options);
   const route = { path: "", handle: app.handle.bind(app) };
   const router = new Router([route], { onAnswered: () => {}, onError: options.onError });
@@ -44,7 +35,7 @@ export async function serveHttp(
         sendResponse(outgoing, response);
       })
       .catch(options.onError);
-  }, readTls(flags));
+  }, tls);
   const signalled = new Promise((resolve) =>
     process.once("SIGTERM", resolve).once("SIGINT", resolve),
   );

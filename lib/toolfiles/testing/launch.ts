@@ -99,15 +99,15 @@ export async function launchStdio(
 export async function launchHttp(args: string[], launch: Launch = {}, address = "127.0.0.1:0") {
   const { child, output, closed } = spawnMcp(["--server", address, ...args], launch);
   cleanups.push(() => (child.kill(), closed));
-  const port = await vi.waitFor(
+  const url = await vi.waitFor(
     () => {
-      const found = /listening on https?:\/\/[^\s"]+:(\d+)/.exec(output.stderr);
+      const found = /listening on (https?):\/\/[^\s"]+:(\d+)/.exec(output.stderr);
       if (!found) throw new Error(`It is not listening:\n${output.stderr}`);
-      return found[1]!;
+      return `${found[1]}://127.0.0.1:${found[2]}`;
     },
     { timeout: 30_000, interval: 20 },
   );
-  return { url: `http://127.0.0.1:${port}`, output, child };
+  return { url, output, child };
 }
 
 export const rpc = (id: number, method: string, params?: unknown) => ({
