@@ -44,7 +44,7 @@ function ownOptions(): Option[] {
     flag("--bearer-token <token>", "require this token on every HTTP request"),
     flag("--json-rpc", "serve the set-up script's JSON-RPC methods", SWITCHES.jsonRpc),
     repeatable(
-      new Option("-p, --package <dir>", "an app bundle or a library, with a manifest.toml"),
+      new Option("-p, --package <path>", "an app bundle or a library, as a folder or a .zip"),
     ),
     flag("--web-root <dir>", "a folder of static files"),
     flag("--tls-cert <file>", "serve HTTPS with this certificate"),

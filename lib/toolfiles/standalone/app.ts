@@ -26,11 +26,16 @@ const manifest = z.object({
 
 type Bundle = z.output<typeof manifest> & { root: string };
 
-function readBundle(source: string): Bundle {
-  if (/\.zip$|^https?:/.test(source)) {
-    throw new StartError(`--package: ${source} must be a folder. Download and unpack it first.`);
+async function packageFolder(source: string): Promise<string> {
+  if (/^https?:/i.test(source)) {
+    throw new StartError(`--package: ${source} is a URL. Download it, and give the file's path.`);
   }
-  const root = requireFolder("--package", source);
+  if (fs.existsSync(source) && fs.statSync(source).isDirectory()) return fs.realpathSync(source);
+  return (await import("./zip-package")).unpackPackage(source);
+}
+
+async function readBundle(source: string): Promise<Bundle> {
+  const root = await packageFolder(source);
   try {
     return { root, ...readToml(root, path.join(root, "manifest.toml"), manifest) };
   } catch (error) {
@@ -91,8 +96,8 @@ function flagsApp(flags: McpFlags, script: string | undefined): App {
   };
 }
 
-export function resolveApp(flags: McpFlags, script: string | undefined): App {
-  const bundles = (flags.package ?? []).map(readBundle);
+export async function resolveApp(flags: McpFlags, script: string | undefined): Promise<App> {
+  const bundles = await Promise.all((flags.package ?? []).map(readBundle));
   const [served, another] = bundles.filter((bundle) => bundle.serve.length > 0);
   if (another) throw new StartError("--package: only one package may declare `serve`.");
   const app = served ? bundleApp(served, flags, script) : flagsApp(flags, script);

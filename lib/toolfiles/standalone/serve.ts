@@ -30,7 +30,7 @@ const STDERR = 2;
 
 /** `portico mcp`. Resolves when stdin has ended and is answered, or an HTTP server has stopped. */
 export async function serveToolFiles({ flags, script, extra, env }: Invocation): Promise<void> {
-  const app = resolveApp(flags, script);
+  const app = await resolveApp(flags, script);
   const level = flags.logFormat === "null" ? "silent" : flags.logLevel;
   // On stdio, stdout belongs to the protocol.
   const log = createLogger(level, logDestination(STDERR, flags.logFormat === "console"));
