@@ -57,6 +57,11 @@ export class Task {
       : undefined;
   }
 
+  /** `from module import name`, as `importer` would. Call it inside the task, from a builtin. */
+  importName(importer: Program, module: string, name: string): Outcome {
+    return this.loader.importName(importer, module, name);
+  }
+
   /** Sets the next job, once the last has ended or in place of one that is under way. */
   start(job: () => Outcome): void {
     this.stack = [];

@@ -2,6 +2,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { postRpc, textOf } from "@/lib/testing/mcp-client";
 import { startPortico } from "@/lib/testing/portico";
+import { createScript } from "@/lib/testing/scripts";
 import { EXAMPLE, makeFolder, rpc, toolCall, toolFile, writeFiles } from "./testing/launch";
 
 const READ_ONLY =
@@ -55,6 +56,13 @@ test("a file tool counts as mutating unless it says that it is read-only", async
   await portico.ok("PUT", "/admin/settings/mcp", { readOnly: true });
   expect(textOf((await send(toolCall(1, "reads"))).result)).toBe("1");
   expect(textOf((await send(toolCall(1, "variables"))).result)).toMatch(/read-only/);
+});
+
+test("a managed script has no open(), though the server runs tool files", async () => {
+  const source = 'def main():\n    return open("notes.txt").read()';
+  await expect(createScript(portico, source, { language: "python" })).rejects.toThrow(
+    "open is not supported in scripts",
+  );
 });
 
 test("a new file is served with no restart", async () => {

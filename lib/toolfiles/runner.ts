@@ -8,6 +8,7 @@ import type { RequestContext } from "@/lib/mcp/core/entries";
 import type { Logger } from "@/lib/telemetry/logger";
 import { type Access, type AccessOptions, callerAccess, operatorAccess } from "./host/access";
 import { answerCall } from "./host/answer-call";
+import { finishWrites } from "./host/finish-writes";
 import type { Asker, TransportName } from "./host/host-call";
 import type { EarlyResult, FileNotes, FileProgram, FileTask } from "./sandbox/contract";
 
@@ -63,7 +64,7 @@ export class FileRunner {
     const { file } = code.content;
     if (outcome.log) this.options.log.info({ file }, outcome.log.trimEnd());
     if (outcome.status === "succeeded") return outcome.value;
-    if (outcome.notes) {
+    if ((outcome.notes as FileNotes | undefined)?.result) {
       throw new Error(
         `${file}: it answers while it loads, as a tool with a .toml file does, and has none`,
       );
@@ -112,7 +113,7 @@ export class FileRunner {
     return this.executor.close();
   }
 
-  private run(
+  private async run(
     program: FileCode,
     input: FileTask,
     access: Access,
@@ -120,7 +121,7 @@ export class FileRunner {
     timeoutMs: number,
     request?: Asker,
   ): Promise<JobOutcome> {
-    return this.executor.run({
+    const outcome = await this.executor.run({
       ...{ program, input, lane, timeoutMs },
       fairnessKey: program.content.file,
       memoryBytes: access === this.operator ? OPERATOR_MEMORY_BYTES : undefined,
@@ -128,6 +129,7 @@ export class FileRunner {
       onCall: (name, args, { signal }) =>
         answerCall(name, args, { access, signal, request, transport: this.options.transport }),
     });
+    return finishWrites(outcome, access);
   }
 }
 

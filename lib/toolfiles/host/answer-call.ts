@@ -47,6 +47,8 @@ export async function answerCall(
     if (!call) throw new Error(`The server has no call named ${name}.`);
     return { value: (await call(toPlain(args), context)) ?? null };
   } catch (error) {
-    return { code: String((error as NodeJS.ErrnoException).code), message: messageOf(error) };
+    const { code, errno } = error as NodeJS.ErrnoException;
+    // Node's numbers are the system's, negated.
+    return { code: String(code), errno: errno ? Math.abs(errno) : null, message: messageOf(error) };
   }
 }

@@ -1,5 +1,6 @@
 import fs from "node:fs/promises";
 import { z } from "zod";
+import type { Access } from "./access";
 import { allowedPath } from "./allowed-paths";
 import { type HostCall, hostCall } from "./host-call";
 import { MAX_TRANSFER_BYTES, systemError, tooMuch } from "./system-error";
@@ -7,7 +8,17 @@ import { MAX_TRANSFER_BYTES, systemError, tooMuch } from "./system-error";
 const text = z.string();
 const onePath = z.tuple([text]);
 export const textOrBytes = z.union([text, z.instanceof(Uint8Array)], "Expected a string or bytes");
+const writeFlag = z.enum(["w", "a", "wx"]);
 const ITSELF = { itself: true };
+
+export async function writeFile(
+  access: Access,
+  file: string,
+  content: string | Uint8Array,
+  flag: z.output<typeof writeFlag>,
+): Promise<void> {
+  await fs.writeFile(await allowedPath(access.folders, file), content, { flag });
+}
 
 export const FILE_CALLS: Record<string, HostCall> = {
   cwd: async () => process.cwd(),
@@ -37,10 +48,8 @@ export const FILE_CALLS: Record<string, HostCall> = {
     return fs.readFile(real, { signal });
   }),
 
-  write: hostCall(
-    z.tuple([text, textOrBytes, z.enum(["w", "a"])]),
-    async ([file, content, flag], { access }) =>
-      fs.writeFile(await allowedPath(access.folders, file), content, { flag }),
+  write: hostCall(z.tuple([text, textOrBytes, writeFlag]), (args, { access }) =>
+    writeFile(access, ...args),
   ),
 
   mkdir: hostCall(

@@ -27,9 +27,13 @@ export type EarlyResult =
   | { kind: "json" | "toon" | "content"; value: Data }
   | { kind: "exit"; value: null };
 
+/** The rest of a file that a script opened for writing and did not close. */
+export type Unwritten = [file: string, content: Uint8Array];
+
 export interface FileNotes {
-  result: EarlyResult;
+  result: EarlyResult | undefined;
+  unwritten: Unwritten[];
 }
 
 /** A failure of the system, which the script gets as the exception that Python would raise. */
-export type HostAnswer = { value: Data } | { code: string; message: string };
+export type HostAnswer = { value: Data } | { code: string; errno: number | null; message: string };

@@ -4,59 +4,73 @@ import type { Data } from "@/lib/data/data";
 import type { CappedLog } from "@/lib/executor/capped-log";
 import { askHost, toResult } from "@/lib/executor/task-execution";
 import {
+  after,
   builtin,
+  Bytes,
   defineModule,
-  error,
   fromData,
   halt,
   host,
   type Host,
+  type Outcome,
   ScriptFunction,
+  type Task,
   toData,
   typeError,
   type Value,
 } from "@/lib/language";
-import type { EarlyResult, FileTask, HostAnswer } from "./contract";
+import type { EarlyResult, FileNotes, FileTask } from "./contract";
+import type { LinkedFile } from "./imports";
+import { PendingWrites } from "./pending-writes";
+import { readAnswer } from "./read-answer";
 
 const MAX_REGISTRATIONS = 10_000;
 
-const EXCEPTION_BY_CODE = {
-  ENOENT: "FileNotFoundError",
-  EEXIST: "FileExistsError",
-  EISDIR: "IsADirectoryError",
-  ENOTDIR: "NotADirectoryError",
-  EACCES: "PermissionError",
-  EPERM: "PermissionError",
-  ETIMEDOUT: "TimeoutError",
-  ECONNECT: "ConnectionError",
-  EINVAL: "ValueError",
-} as const;
+/** These calls cannot see a file, so what has been written may go on waiting. */
+const REPORTS = ["log", "progress"];
 
 /** One evaluation of a file. */
 export class FileRun implements Host {
+  /** Set before anything runs. A task is made with its host, so the run comes first. */
+  task!: Task;
   result: EarlyResult | undefined;
   readonly registrations: Data[] = [];
   readonly tools = new Map<string, Value>();
+  readonly writes = new PendingWrites();
   readonly now = Date.now;
   readonly randomBytes = randomBytes;
 
   constructor(
     readonly input: FileTask,
     private readonly log: CappedLog,
+    readonly linked: LinkedFile,
   ) {}
 
   print(text: string): void {
     this.log.write(text);
   }
+
+  /** What the server needs to know when the run has ended, however it did. */
+  notes(): FileNotes | undefined {
+    const { result } = this;
+    const unwritten = this.writes.takeAll();
+    return result || unwritten.length > 0 ? { result, unwritten } : undefined;
+  }
 }
 
 const run = (): FileRun => host() as FileRun;
 
-function readAnswer(data: Data): Value {
-  const answer = data as HostAnswer;
-  if ("value" in answer) return fromData(answer.value);
-  const exception = EXCEPTION_BY_CODE[answer.code as keyof typeof EXCEPTION_BY_CODE] ?? "OSError";
-  throw error(exception, answer.message);
+/** Writes go first, so that whatever looks at a file next finds them there, closed or not. */
+function ask(name: Value, args: Value[]): Outcome {
+  const data = args.map((each) => toData(each));
+  const flushed = REPORTS.includes(name as string) ? null : run().writes.flush();
+  return after(flushed, () => askHost(name as string, data, { read: readAnswer }));
+}
+
+function append(file: Value, data: Value): Outcome {
+  if (typeof file === "string" && data instanceof Bytes)
+    return run().writes.append(file, data.data);
+  throw typeError("expected a file's name and bytes");
 }
 
 /** Only a default's type matters, and not every default can be converted. */
@@ -108,12 +122,10 @@ export const HOST_MODULE = defineModule({
   name: "_host",
   doc: "The server, as the modules of tool files see it.",
   functions: [
-    builtin("ask(name, *args)", "Has the server do something.", (name: Value, args: Value[]) =>
-      askHost(
-        name as string,
-        args.map((each) => toData(each)),
-        { read: readAnswer },
-      ),
+    builtin("ask(name, *args)", "Has the server do something.", ask),
+    builtin("append(file, data)", "Adds to a file, by the end of the run at the latest.", append),
+    builtin("flush(file)", "Writes what has been appended.", (file: Value) =>
+      run().writes.flush(file as string),
     ),
     builtin("input(field)", "A field of this run's task.", readInput),
     builtin("finish(kind, value)", "Ends the run with a result.", finish),

@@ -4,6 +4,7 @@ import { compile, error, type Module, type Program } from "@/lib/language";
 import { findModuleFile, utf8 } from "../read-files";
 import type { FileProgram } from "./contract";
 import { HOST_MODULE } from "./host-module";
+import files from "./python/_files.py?raw";
 import handler from "./python/_handler.py?raw";
 import http from "./python/http.py?raw";
 import jsonrpc from "./python/jsonrpc.py?raw";
@@ -18,6 +19,7 @@ import sys from "./python/sys.py?raw";
 import tool from "./python/tool.py?raw";
 
 const OWN_SOURCES = new Map([
+  ["_files", files],
   ["_handler", handler],
   ["os", os],
   ["os.path", osPath],
@@ -36,7 +38,11 @@ const ownPrograms = new Map<string, Program>();
 
 /** Throws an `Error` with a `file:line:column: message` line for each fault. */
 function compileFile(filename: string, source: string): Program {
-  const compiled = compile(source, { dialect: "python", filename, predeclared: ["__file__"] });
+  const compiled = compile(source, {
+    dialect: "python",
+    filename,
+    predeclared: ["__file__", "open"],
+  });
   if (compiled.ok) return compiled.program;
   const lines = compiled.errors.map((at) => `${filename}:${at.line}:${at.column}: ${at.message}`);
   throw new Error(lines.join("\n"));
@@ -65,9 +71,13 @@ export class LinkedFile {
       if (name === "_host") return HOST_MODULE;
       return name === "_entry" ? this.entry : ownModule(name);
     }
-    const refusal = this.content.withheld.find(([it]) => `${name}.`.startsWith(`${it}.`));
-    if (refusal) throw error("ImportError", `${name} cannot be imported: ${refusal[1]}`);
+    const refusal = this.whyWithheld(name);
+    if (refusal) throw error("ImportError", `${name} cannot be imported: ${refusal}`);
     return (name.startsWith("_") ? undefined : ownModule(name)) ?? this.library(name);
+  }
+
+  whyWithheld(name: string): string | undefined {
+    return this.content.withheld.find(([it]) => `${name}.`.startsWith(`${it}.`))?.[1];
   }
 
   private library(name: string): Program | undefined {

@@ -19,9 +19,10 @@ import {
   Tuple,
   type Value,
 } from "@/lib/language";
-import type { FileNotes, FileProgram, FileTask } from "./contract";
+import type { FileProgram, FileTask } from "./contract";
 import { FileRun } from "./host-module";
 import { LinkedFile, ownModule } from "./imports";
+import { OPEN } from "./open-builtin";
 
 /** A value with no form as data, such as a date, is answered with its text. */
 function presentable(value: Value): Outcome {
@@ -54,11 +55,11 @@ function start(linked: LinkedFile, input: FileTask, { limits, log }: JobContext)
       stop: (reason) => failure("cancelled", reason).fault,
     };
   }
-  const run = new FileRun(input, log);
+  const run = new FileRun(input, log, linked);
   const isMain = input.task === "script" || (input.task === "scan" && input.asMain);
   // A module reads `__file__` as it is set up, which is right after it is found.
-  const predeclared = { __file__: linked.content.file };
-  const task = new Task(program, {
+  const predeclared = { __file__: linked.content.file, open: OPEN };
+  run.task = new Task(program, {
     host: run,
     limits,
     predeclared,
@@ -69,9 +70,9 @@ function start(linked: LinkedFile, input: FileTask, { limits, log }: JobContext)
       return found;
     },
   });
-  return new TaskExecution(task, {
+  return new TaskExecution(run.task, {
     python: true,
-    notes: (): FileNotes | undefined => run.result && { result: run.result },
+    notes: () => run.notes(),
     main: (lastExpression) => finishTask(run, lastExpression),
   });
 }

@@ -27,7 +27,7 @@ class Path:
     def __str__(self):
         return os.path.join("", *self.parts) or "."
 
-    as_posix = __str__
+    as_posix = __fspath__ = __str__
 
     def __repr__(self):
         return f"PosixPath({str(self)!r})"
@@ -123,6 +123,9 @@ class Path:
 
     def rglob(self, pattern):
         return self.glob("**/" + pattern)
+
+    def open(self, mode="r", buffering=-1, encoding=None, errors=None, newline=None):
+        return open(self, mode, buffering, encoding, errors, newline)
 
     def read_bytes(self):
         return os.read_bytes(self)
