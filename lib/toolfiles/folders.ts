@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "@/lib/base/errors";
-import type { Source, Tool } from "@/lib/mcp/core/entries";
+import type { Source } from "@/lib/mcp/core/entries";
 import type { Logger } from "@/lib/telemetry/logger";
 import { toolSource, writeScript } from "./built-ins";
 import type { Loadable } from "./loading";
@@ -96,11 +96,17 @@ export class ToolFolders {
     });
   }
 
-  private distinctTools(): Tool[] {
+  /** The first file to offer a name keeps it. */
+  private distinct<Entry>(
+    entriesOf: (source: Source) => readonly Entry[] | undefined,
+    nameOf: (entry: Entry) => string,
+    isReserved?: (name: string) => boolean,
+  ): Entry[] {
     const owners = new Map<string, string>();
-    return [...this.loaded].flatMap(([file, source]) =>
-      (source?.tools ?? []).filter(({ name }) => {
-        const owner = this.options.isReserved(name) ? "a built-in tool" : owners.get(name);
+    return [...this.loaded].flatMap(([file, source = {}]) =>
+      (entriesOf(source) ?? []).filter((entry) => {
+        const name = nameOf(entry);
+        const owner = isReserved?.(name) ? "a built-in tool" : owners.get(name);
         if (owner) this.options.log.error(`Refused ${file}: the name ${name} is taken by ${owner}`);
         else owners.set(name, file);
         return !owner;
@@ -109,16 +115,20 @@ export class ToolFolders {
   }
 
   private publish(): void {
-    const { paths, publish } = this.options;
-    const sources = [...this.loaded.values()].flatMap((source) => source ?? []);
+    const { paths, publish, isReserved } = this.options;
+    const byName = ({ name }: { name: string }): string => name;
+    const templates = this.distinct(
+      (it) => it.resourceTemplates,
+      (it) => it.uriTemplate,
+    );
     publish({
-      tools: this.distinctTools(),
-      resources: sources.flatMap((source) => source.resources ?? []),
-      resourceTemplates: [
-        ...(paths.tools ? [toolSource(paths.tools)] : []),
-        ...sources.flatMap((source) => source.resourceTemplates ?? []),
-      ],
-      prompts: [...sources.flatMap((source) => source.prompts ?? []), writeScript],
+      tools: this.distinct((it) => it.tools, byName, isReserved),
+      resources: this.distinct(
+        (it) => it.resources,
+        (it) => it.uri,
+      ),
+      resourceTemplates: [...(paths.tools ? [toolSource(paths.tools)] : []), ...templates],
+      prompts: [...this.distinct((it) => it.prompts, byName), writeScript],
     });
     this.onPublished?.();
   }

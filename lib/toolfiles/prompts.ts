@@ -8,7 +8,7 @@ import { listFiles, readTextWithin } from "./read-files";
 import { promptResult } from "./results";
 import type { FileRunner } from "./runner";
 
-const metadata = z.object({
+export const promptFields = z.object({
   description: z.string().optional(),
   arguments: z
     .array(
@@ -35,7 +35,7 @@ async function loadStatic(folder: string, file: string): Promise<Source> {
 
 async function loadDynamic(folder: string, name: string, runner: FileRunner): Promise<Source> {
   const stem = path.join(folder, name);
-  const fields = readToml(folder, `${stem}.toml`, metadata);
+  const fields = readToml(folder, `${stem}.toml`, promptFields);
   const code = runner.prepare(`${stem}.py`, readTextWithin(folder, `${stem}.py`));
   await runner.inspect(code, { task: "check" });
   const get: Prompt["get"] = async (params, request) =>

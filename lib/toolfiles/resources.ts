@@ -10,7 +10,7 @@ import type { Loadable } from "./loading";
 import { readToml } from "./metadata";
 import { fileWithin, listFiles, readTextWithin } from "./read-files";
 import { answerValue, asText } from "./results";
-import type { FileRunner } from "./runner";
+import type { Answered, FileRunner } from "./runner";
 
 const MAX_RESOURCE_BYTES = 10 * 1024 * 1024;
 const VARIABLE = /\{[^{}/]+\}/;
@@ -66,8 +66,22 @@ async function loadStatic(folder: string, file: string, plainUri: string): Promi
 }
 
 /** A script is likely to join a variable to a folder, so none may lead out of one. */
-function climbs(value: string): boolean {
-  return /^[/\\]|(^|[/\\])\.\.([/\\]|$)|\0/.test(value);
+export function refuseClimbing(uri: string, variables: Record<string, string>): void {
+  const climbs = (value: string): boolean => /^[/\\]|(^|[/\\])\.\.([/\\]|$)|\0/.test(value);
+  if (Object.values(variables).some(climbs))
+    throw new PorticoError("not_found", `There is no ${uri}.`);
+}
+
+/** Text and bytes go as they are, and anything else as JSON. */
+export async function scriptContents(
+  uri: string,
+  answer: Answered,
+  mimeType: string | undefined,
+): Promise<ReadResourceResult> {
+  const value = await answerValue(answer);
+  if (typeof value === "string" || value instanceof Uint8Array)
+    return contents(uri, value, mimeType);
+  return contents(uri, asText(value), mimeType ?? "application/json");
 }
 
 async function loadTemplate(
@@ -83,14 +97,10 @@ async function loadTemplate(
     ...fields,
     uriTemplate,
     async read(uri, variables, request) {
-      if (Object.values(variables).some(climbs))
-        throw new PorticoError("not_found", `There is no ${uri}.`);
+      refuseClimbing(uri, variables);
       const params = { ...variables, __uri: uri };
-      const value = await answerValue(await runner.call(code, { task: "script", params }, request));
-      if (typeof value === "string" || value instanceof Uint8Array) {
-        return contents(uri, value, fields.mimeType);
-      }
-      return contents(uri, asText(value), fields.mimeType ?? "application/json");
+      const answer = await runner.call(code, { task: "script", params }, request);
+      return scriptContents(uri, answer, fields.mimeType);
     },
   };
   return { resourceTemplates: [template] };

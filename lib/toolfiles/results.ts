@@ -68,3 +68,8 @@ export async function promptResult(answer: Answered): Promise<GetPromptResult> {
   if (typeof value === "string") return check(prompt, { messages: [{ content: value }] });
   return check(prompt, Array.isArray(value) ? { messages: value } : value);
 }
+
+/** A completer gives a list of suggestions, or nothing. */
+export async function completions(answer: Answered): Promise<string[]> {
+  return check(z.array(text), toPlain(await answerValue(answer)) || []);
+}

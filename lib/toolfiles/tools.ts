@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Data, DataRecord } from "@/lib/data/data";
 import { toPlain } from "@/lib/data/json";
 import type { Source, Tool } from "@/lib/mcp/core/entries";
+import { decoratedContent } from "./decorated-content";
 import type { Loadable } from "./loading";
 import { checkDeclared, readToml } from "./metadata";
 import { impliedType, inputSchemaOf, parameterFields, refuseEmpty } from "./parameters";
@@ -98,7 +99,7 @@ function fromDecorator(entry: DataRecord, code: FileCode, runner: FileRunner): T
     async run(args, request) {
       if (!fields.input_schema) refuseEmpty(name, parameters, args);
       const params = { ...nones, ...args };
-      const answer = await runner.call(code, { task: "tool", name, params }, request);
+      const answer = await runner.call(code, { task: "function", name, params }, request);
       return toolResult({ ...answer, printed: "" });
     },
   };
@@ -109,7 +110,10 @@ async function loadDecorated(folder: string, file: string, runner: FileRunner): 
   const code = runner.prepare(file, readTextWithin(folder, file));
   const registered = (await runner.inspect(code, { task: "scan" })) as DataRecord[];
   const tools = registered.filter((entry) => entry.kind === "tool");
-  return { tools: tools.map((entry) => fromDecorator(entry, code, runner)) };
+  return {
+    tools: tools.map((entry) => fromDecorator(entry, code, runner)),
+    ...decoratedContent(registered, code, runner),
+  };
 }
 
 /** The files at a folder's top level. One that starts with `_` is only for importing. */

@@ -55,7 +55,11 @@ export interface Tool extends ToolDefinition {
 }
 
 /** Suggests values for the variable or argument `name`, of which `typed` is the start. */
-type Complete = (name: string, typed: string) => Promise<string[]>;
+export type Complete = (
+  name: string,
+  typed: string,
+  filledIn: Record<string, string>,
+) => Promise<string[]>;
 
 interface Described {
   name: string;

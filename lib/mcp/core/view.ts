@@ -170,12 +170,13 @@ export class View<T extends ToolDefinition = Tool> {
     );
   }
 
-  async complete({ ref, argument }: CompleteRequest["params"]): Promise<CompleteResult> {
+  async complete({ ref, argument, context }: CompleteRequest["params"]): Promise<CompleteResult> {
     const target =
       ref.type === "ref/prompt"
         ? this.find(this.catalog.prompts, ref.name, "prompt")
         : this.find(this.catalog.resourceTemplates, ref.uri, "resource template");
-    const values = (await target.complete?.(argument.name, argument.value)) ?? [];
+    const filledIn = context?.arguments ?? {};
+    const values = (await target.complete?.(argument.name, argument.value, filledIn)) ?? [];
     const total = values.length;
     return {
       completion: {

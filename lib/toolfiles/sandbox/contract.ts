@@ -17,7 +17,8 @@ export type FileTask =
   | { task: "scan"; asMain?: boolean }
   /** Runs its top level, and answers with its last expression. */
   | { task: "script"; params: DataRecord }
-  | { task: "tool"; name: string; params: DataRecord }
+  /** Runs its top level, and then calls a function that a decorator registered. */
+  | { task: "function"; name: string; params: DataRecord }
   | { task: "handle"; name: string; kind: "route" | "method"; argument: Data };
 
 /** What a script answered with `return_string` and the like, which also stop it. */

@@ -8,6 +8,7 @@ import {
   builtin,
   Bytes,
   defineModule,
+  error,
   fromData,
   halt,
   host,
@@ -35,7 +36,7 @@ export class FileRun implements Host {
   task!: Task;
   result: EarlyResult | undefined;
   readonly registrations: Data[] = [];
-  readonly tools = new Map<string, Value>();
+  readonly functions = new Map<string, Value>();
   readonly writes = new PendingWrites();
   readonly now = Date.now;
   readonly randomBytes = randomBytes;
@@ -100,12 +101,21 @@ function describeFunction(target: Value): Value {
   });
 }
 
-function register(entry: Value, toolName?: Value, tool?: Value): null {
-  const { registrations, tools } = run();
+function register(entry: Value, key?: Value, target?: Value): null {
+  const { registrations, functions } = run();
   if (registrations.length >= MAX_REGISTRATIONS) throw halt("It registers too many things.");
   registrations.push(toData(entry));
-  if (typeof toolName === "string" && tool) tools.set(toolName, tool);
+  if (typeof key === "string" && target) functions.set(key, target);
   return null;
+}
+
+function find(reference: Value): Outcome {
+  const { task, linked } = run();
+  const [, module, name = ""] = /^(?:(.*)\.)?(.*)$/s.exec(reference as string) ?? [];
+  if (module) return task.importName(linked.entry, module, name);
+  const found = task.global(name);
+  if (found === undefined) throw error("NameError", `the file has no function named ${name}`);
+  return found;
 }
 
 function finish(kind: Value, value: Value): never {
@@ -130,7 +140,8 @@ export const HOST_MODULE = defineModule({
     builtin("input(field)", "A field of this run's task.", readInput),
     builtin("finish(kind, value)", "Ends the run with a result.", finish),
     builtin("describe(function)", "A function's name, file and parameters.", describeFunction),
-    builtin("register(entry, tool_name=None, tool=None)", "Notes a tool or a route.", register),
+    builtin("register(entry, key=None, function=None)", "Notes something to serve.", register),
+    builtin("find(reference)", "A function of the file, or a module.function.", find),
     builtin("normalize(path)", "Drops . and .. from a path.", (text: Value) =>
       path.posix.normalize(text as string).replace(/(?<=.)\/$/, ""),
     ),

@@ -4,6 +4,7 @@ import { compile, error, type Module, type Program } from "@/lib/language";
 import { findModuleFile, utf8 } from "../read-files";
 import type { FileProgram } from "./contract";
 import { HOST_MODULE } from "./host-module";
+import content from "./python/_content.py?raw";
 import files from "./python/_files.py?raw";
 import handler from "./python/_handler.py?raw";
 import http from "./python/http.py?raw";
@@ -19,6 +20,7 @@ import sys from "./python/sys.py?raw";
 import tool from "./python/tool.py?raw";
 
 const OWN_SOURCES = new Map([
+  ["_content", content],
   ["_files", files],
   ["_handler", handler],
   ["os", os],

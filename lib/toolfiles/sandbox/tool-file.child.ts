@@ -38,13 +38,13 @@ function presentable(value: Value): Outcome {
 function finishTask(run: FileRun, lastExpression: Value): Outcome {
   const { input } = run;
   if (input.task === "scan") return fromData(run.registrations);
-  if (input.task !== "tool") return presentable(lastExpression);
-  const tool = run.tools.get(input.name);
-  if (!tool) throw halt(`The file no longer registers ${input.name}.`);
+  if (input.task !== "function") return presentable(lastExpression);
+  const registered = run.functions.get(input.name);
+  if (!registered) throw halt(`The file no longer registers ${input.name}.`);
   const named = dictEntries(input.params);
   const values = named.map(([, value]) => fromData(value));
   const names = named.map(([name]) => name as string);
-  return after(call(tool, values, names), presentable);
+  return after(call(registered, values, names), presentable);
 }
 
 function start(linked: LinkedFile, input: FileTask, { limits, log }: JobContext): Execution {

@@ -17,7 +17,7 @@ const registration = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("static"), path: routePath, directory: text }),
   z.object({ kind: z.enum(["middleware", "not_found"]), handler }),
   z.object({ kind: z.enum(["method", "notification"]), name: text, handler }),
-  z.object({ kind: z.literal("tool") }),
+  z.object({ kind: z.enum(["tool", "resource", "prompt", "completer"]) }),
 ]);
 
 /** A function of a file. Each call evaluates the file afresh. */
@@ -83,7 +83,11 @@ export class SetupScript {
         setup[entry.kind].set(entry.name, await this.handler(entry.handler, "method"));
         return;
       case "tool":
-        throw new Error("it has @mcp.tool, which belongs in a file of the --mcp-tools folder");
+      case "resource":
+      case "prompt":
+        throw new Error(
+          `it has @mcp.${entry.kind}, which belongs in a file of the --mcp-tools folder`,
+        );
     }
   }
 

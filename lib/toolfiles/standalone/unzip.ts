@@ -5,9 +5,8 @@ import { buffer } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { messageOf } from "@/lib/base/errors";
-import { MIB } from "@/lib/executor/job";
 
-const MAX_UNPACKED_BYTES = 256 * MIB;
+const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 const MAX_ENTRIES = 20_000;
 
 /** What macOS adds beside the files. */

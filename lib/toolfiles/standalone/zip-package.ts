@@ -2,12 +2,10 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { messageOf, StartError } from "@/lib/base/errors";
-import { MIB } from "@/lib/executor/job";
-import { isLitter } from "../read-files";
 import { temporaryFolder } from "./temporary-folder";
 import { unzip } from "./unzip";
 
-const MAX_ARCHIVE_BYTES = 100 * MIB;
+const MAX_ARCHIVE_BYTES = 100 * 1024 * 1024;
 
 function readArchive(file: string, expectedHash: string | undefined): Buffer {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
@@ -25,8 +23,8 @@ function findRoot(folder: string): string {
   if (fs.existsSync(path.join(folder, "manifest.toml"))) return folder;
   const [only, another] = fs
     .readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => !isLitter(entry.name));
-  if (only?.isDirectory() && !another) return findRoot(path.join(folder, only.name));
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."));
+  if (only && !another) return findRoot(path.join(folder, only.name));
   throw new Error("it has no manifest.toml, at its top or in one folder that holds the rest");
 }
 

@@ -1,5 +1,11 @@
-"""Registers functions as MCP tools."""
+"""Registers functions as MCP tools, resources and prompts."""
 import _host
+
+
+def _describe(function):
+    while hasattr(function, "__wrapped__"):
+        function = function.__wrapped__
+    return _host.describe(function)
 
 
 def tool(description=None, params=None, keywords=None, discoverable=False, *,
@@ -9,10 +15,7 @@ def tool(description=None, params=None, keywords=None, discoverable=False, *,
         return tool()(description)
 
     def decorate(function):
-        inner = function
-        while hasattr(inner, "__wrapped__"):
-            inner = inner.__wrapped__
-        facts = _host.describe(inner)
+        facts = _describe(function)
         known = [parameter["name"] for parameter in facts["parameters"]]
         for key in params or {}:
             if key not in known:
@@ -30,6 +33,35 @@ def tool(description=None, params=None, keywords=None, discoverable=False, *,
             "takes_any": facts["takes_any"],
         }
         _host.register(entry, entry["name"], function)
+        return function
+
+    return decorate
+
+
+def resource(uri, name="", description="", mime_type="", template=False, complete=None):
+    """A decorator that serves what a function returns at a URI, whose {variables} it is given."""
+    if not isinstance(uri, str):
+        raise TypeError('resource() needs a URI, as in @mcp.resource("notes://today")')
+
+    def decorate(function):
+        import _content
+
+        facts = _describe(function)
+        _content.resource(function, facts, uri, name, description, mime_type, template, complete)
+        return function
+
+    return decorate
+
+
+def prompt(description="", arguments=None, complete=None):
+    """A decorator that makes a prompt of a function, with its parameters as the arguments."""
+    if callable(description):
+        return prompt()(description)
+
+    def decorate(function):
+        import _content
+
+        _content.prompt(function, _describe(function), description, arguments, complete)
         return function
 
     return decorate
