@@ -89,8 +89,10 @@ export class Task {
   step(sliceMs = Infinity): Step {
     machine.meter = this.meter;
     machine.allowance = this.allowance;
+    let step: Step | undefined;
     try {
-      return this.advance(sliceMs);
+      step = this.advance(sliceMs);
+      return step;
     } catch (thrown) {
       this.stack = [];
       this.reset();
@@ -100,7 +102,8 @@ export class Task {
       machine.meter = IDLE_METER;
       machine.allowance = machine.sliceEnd = Infinity;
       machine.pauseDue = false;
-      forgetText();
+      // Reading a long string again could take the whole of each slice.
+      if (step?.state !== "paused") forgetText();
       forgetMethods();
     }
   }

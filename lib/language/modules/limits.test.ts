@@ -166,3 +166,13 @@ test("a key derivation that could not be interrupted in time is refused", () => 
     "more than 1000000 rounds",
   );
 });
+
+test.each([
+  ["line by line", "sum(len(line) for line in io.StringIO(a))", "1680000"],
+  ["with CR endings", 'len(io.StringIO(a.replace("\\n", "\\r"), "").readlines())', "40000"],
+  ["beside another", "sum(a[i] == b[i] for i in range(200000))", "4762"],
+])("a long text with emoji is read in linear time, %s", (_, expression, expected) => {
+  // Starting again from the first character, at each turn or slice, passes the time limit.
+  const source = `import io\na = ("😀" + "x" * 40 + "\\n") * 40000\nb = "😀" * 10**6\nprint(${expression})`;
+  expect(runScript(source, { dialect: "python", sliceMs: 0 }).output).toBe(`${expected}\n`);
+});

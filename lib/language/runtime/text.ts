@@ -3,15 +3,20 @@ import { tick } from "./machine";
 
 const SURROGATE = /[\ud800-\udfff]/;
 const SHORT = 12;
+const LONG = 1024;
+const LONG_TEXTS_KEPT = 4;
 
-// A loop usually indexes one string many times, so the last long answer is kept.
+// A loop usually indexes one string many times, so the last answer is kept.
 let lastText = "";
 let lastOffsets: Uint32Array | undefined;
+/** Newest first. A loop that goes between a long string and others would be quadratic without. */
+let longTexts: { text: string; offsets: Uint32Array | undefined }[] = [];
 
-/** Lets go of the remembered string, which belongs to the task that has just run. */
+/** Lets go of the remembered strings, which belong to tasks. */
 export function forgetText(): void {
   lastText = "";
   lastOffsets = undefined;
+  if (longTexts.length > 0) longTexts = [];
 }
 
 /** The UTF-16 offset of each code point and of the end; `undefined` when they are the indexes. */
@@ -24,10 +29,22 @@ function offsetsOf(text: string): Uint32Array | undefined {
   }
   if (text !== lastText) {
     tick(text.length >> 8);
-    lastOffsets = SURROGATE.test(text) ? findOffsets(text) : undefined;
+    lastOffsets = text.length < LONG ? scan(text) : recall(text);
   }
   lastText = text;
   return lastOffsets;
+}
+
+function scan(text: string): Uint32Array | undefined {
+  return SURROGATE.test(text) ? findOffsets(text) : undefined;
+}
+
+function recall(text: string): Uint32Array | undefined {
+  const found = longTexts.find((kept) => kept.text === text) ?? { text, offsets: scan(text) };
+  // An equal string may be a copy, and only the very same one compares at once.
+  found.text = text;
+  longTexts = [found, ...longTexts.filter((kept) => kept !== found)].slice(0, LONG_TEXTS_KEPT);
+  return found.offsets;
 }
 
 function findOffsets(text: string): Uint32Array {

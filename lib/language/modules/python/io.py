@@ -1,6 +1,7 @@
 """Text and bytes in memory, read and written as files are."""
 
 SEEK_SET, SEEK_CUR, SEEK_END = 0, 1, 2
+_WINDOW = 128
 
 
 class UnsupportedOperation(OSError):
@@ -142,13 +143,20 @@ class StringIO(_MemoryStream):
         return len(text)
 
     def _line_end(self, content, start):
+        if self._newline == "":
+            return self._any_line_end(content, start)
         ending = self._newline or "\n"
         found = content.find(ending, start)
-        end = self._size if found < 0 else found + len(ending)
-        if self._newline == "":
-            lone_return = content[start:end].removesuffix("\r\n").find("\r")
-            return end if lone_return < 0 else start + lone_return + 1
-        return end
+        return self._size if found < 0 else found + len(ending)
+
+    def _any_line_end(self, content, start):
+        # In windows, or each line would search to the end for the ending that the text lacks.
+        for at in range(start, self._size, _WINDOW):
+            found = content[at : at + _WINDOW].replace("\r", "\n").find("\n")
+            if found >= 0:
+                end = at + found
+                return end + (2 if content[end : end + 2] == "\r\n" else 1)
+        return self._size
 
 
 class BytesIO(_MemoryStream):

@@ -23,76 +23,16 @@ def _ask(call, name, *args):
         raise type(error)(error.errno, _REASONS[error.errno], name) from None
 
 
-def _lines(text, newline):
-    ending = newline or "\n"
-    parts = text.split(ending)
-    for number, part in enumerate(parts, 1):
-        line = part + ending if number < len(parts) else part
-        if newline == "" and "\r" in line.removesuffix("\r\n"):
-            import re
-
-            yield from re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", line)
-        else:
-            yield line
-
-
-class _Text:
-    """Unlike StringIO it never indexes the whole text, which takes a scan once it has an emoji."""
-
+class _Text(io.StringIO):
     def __init__(self, text, newline):
-        self._text = text.replace("\r\n", "\n").replace("\r", "\n") if newline is None else text
-        self._newline, self._size = newline, len(self._text)
-        self.seek(0)
+        # Given another ending, StringIO would put it in place of each "\n".
+        super().__init__(text, None if newline is None else "")
+        self._newline = newline
 
     def seek(self, offset, whence=0):
-        if offset < 0:
-            raise ValueError(f"negative seek position {offset}")
         if whence != 0 and offset != 0:
             raise io.UnsupportedOperation("can't do nonzero relative seeks")
-        if whence != 1:
-            self._position = self._size if whence == 2 else offset
-            self._lines = None
-            # What is left of a line that has been read in part, last piece first.
-            self._pieces = []
-        return self._position
-
-    def tell(self):
-        return self._position
-
-    def read(self, size):
-        if size is None or size < 0:
-            rest = self._text[self._position:]
-            self.seek(0, 2)
-            return rest
-        taken = []
-        while size > 0 and (line := self.readline(size)):
-            taken.append(line)
-            size -= len(line)
-        return "".join(taken)
-
-    def readline(self, size):
-        if self._lines is None:
-            self._lines = _lines(self._text[self._position:], self._newline)
-        if self._pieces or (size is not None and size >= 0):
-            line = self._part_of_line(self._size if size is None or size < 0 else size)
-        else:
-            line = next(self._lines, "")
-        self._position += len(line)
-        return line
-
-    def _part_of_line(self, size):
-        pieces = self._pieces = self._pieces or [next(self._lines, "")]
-        taken = []
-        while pieces and size > 0:
-            piece = pieces.pop()
-            if len(piece) <= size:
-                taken.append(piece)
-                size -= len(piece)
-            else:
-                # Halving keeps many small reads of one long line from each scanning all of it.
-                cut = max(size, len(piece) // 2)
-                pieces += [piece[cut:], piece[:cut]]
-        return "".join(taken)
+        return super().seek(offset, whence)
 
 
 class _File:
