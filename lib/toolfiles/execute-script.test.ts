@@ -140,6 +140,13 @@ found = [str(p) for p in Path("data/a").rglob("*.txt")]
   });
 });
 
+test("with os and pathlib disabled, no other module leads to a file", async () => {
+  const { run } = await executor("--allowed-paths", "data", "--disable-lib", "os,pathlib");
+  expect(await run('import sys\nsys._host.ask("read", "data/in.txt")')).toMatch(
+    /PermissionError.*--disable-lib/,
+  );
+});
+
 describe("with --enable-lib", async () => {
   const { run } = await executor("--enable-lib", "os,subprocess", "--enable-lib", "requests");
 

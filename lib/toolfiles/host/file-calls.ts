@@ -11,28 +11,38 @@ export const textOrBytes = z.union([text, z.instanceof(Uint8Array)], "Expected a
 const writeFlag = z.enum(["w", "a", "wx"]);
 const ITSELF = { itself: true };
 
+/** Checked here and not only at the import, since every module of the server's can ask for a file. */
+async function reach(access: Access, file: string, options?: typeof ITSELF): Promise<string> {
+  if (access.withheld.has("os") && access.withheld.has("pathlib")) {
+    throw systemError("EACCES", "Files are not available: --disable-lib turns off os and pathlib");
+  }
+  return allowedPath(access.folders, file, options);
+}
+
 export async function writeFile(
   access: Access,
   file: string,
   content: string | Uint8Array,
   flag: z.output<typeof writeFlag>,
 ): Promise<void> {
-  await fs.writeFile(await allowedPath(access.folders, file), content, { flag });
+  await fs.writeFile(await reach(access, file), content, { flag });
 }
 
 export const FILE_CALLS: Record<string, HostCall> = {
   cwd: async () => process.cwd(),
 
-  realpath: hostCall(onePath, ([file], { access }) => allowedPath(access.folders ?? ["/"], file)),
+  realpath: hostCall(onePath, ([file], { access }) =>
+    reach({ ...access, folders: access.folders ?? ["/"] }, file),
+  ),
 
   stat: hostCall(onePath, async ([file], { access }) => {
-    const stats = await fs.stat(await allowedPath(access.folders, file));
+    const stats = await fs.stat(await reach(access, file));
     const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "other";
     return { kind, size: stats.size, modified: stats.mtimeMs / 1000 };
   }),
 
   list: hostCall(onePath, async ([folder], { access }) => {
-    const real = await allowedPath(access.folders, folder);
+    const real = await reach(access, folder);
     const entries = await fs.readdir(real, { withFileTypes: true });
     return entries
       .sort((a, b) => (a.name < b.name ? -1 : 1))
@@ -40,7 +50,7 @@ export const FILE_CALLS: Record<string, HostCall> = {
   }),
 
   read: hostCall(onePath, async ([file], { access, signal }) => {
-    const real = await allowedPath(access.folders, file);
+    const real = await reach(access, file);
     const stats = await fs.stat(real);
     if (stats.size > MAX_TRANSFER_BYTES) throw tooMuch(`'${file}'`);
     // A pipe or a device may never end.
@@ -55,19 +65,19 @@ export const FILE_CALLS: Record<string, HostCall> = {
   mkdir: hostCall(
     z.tuple([text, z.boolean(), z.int()]),
     async ([folder, recursive, mode], { access }) => {
-      await fs.mkdir(await allowedPath(access.folders, folder), { recursive, mode });
+      await fs.mkdir(await reach(access, folder), { recursive, mode });
     },
   ),
 
   remove: hostCall(onePath, async ([file], { access }) =>
-    fs.unlink(await allowedPath(access.folders, file, ITSELF)),
+    fs.unlink(await reach(access, file, ITSELF)),
   ),
 
   rmdir: hostCall(onePath, async ([folder], { access }) =>
-    fs.rmdir(await allowedPath(access.folders, folder, ITSELF)),
+    fs.rmdir(await reach(access, folder, ITSELF)),
   ),
 
-  rename: hostCall(z.tuple([text, text]), async ([from, to], { access: { folders } }) =>
-    fs.rename(await allowedPath(folders, from, ITSELF), await allowedPath(folders, to, ITSELF)),
+  rename: hostCall(z.tuple([text, text]), async ([from, to], { access }) =>
+    fs.rename(await reach(access, from, ITSELF), await reach(access, to, ITSELF)),
   ),
 };
