@@ -30,6 +30,10 @@ def review(dish):
     """Ask for a review"""
     return {"messages": [{"role": "assistant", "content": f"How was {dish or 'it'}?"}]}
 
+@mcp.tool("Clear a table", title="Clear", destructive=True, idempotent=True, open_world=False)
+def clear():
+    pass
+
 def sizes(name, typed, filled):
     return [name, typed, filled["diet"]]
 `,
@@ -41,6 +45,16 @@ def sizes(name, typed, filled):
 });
 const { client, log } = await launchStdio(["--mcp-tools", tools]);
 const read = async (uri: string) => (await client.readResource({ uri })).contents;
+
+test("@mcp.tool passes its title and hints to the client", async () => {
+  const { title, annotations } = (await client.listTools()).tools.find(
+    ({ name }) => name === "clear",
+  )!;
+  expect([title, annotations]).toEqual([
+    "Clear",
+    { destructiveHint: true, idempotentHint: true, openWorldHint: false },
+  ]);
+});
 
 test("@mcp.resource serves a resource or a template", async () => {
   expect((await client.listResources()).resources).toEqual([

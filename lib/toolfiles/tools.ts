@@ -15,11 +15,18 @@ const toolName = z
   .string()
   .regex(/^[\w.-]{1,128}$/, "A tool's name has letters, digits, _, . and -");
 
+/** Left out, the client assumes what the protocol says. */
+const hint = z.boolean().nullish();
+
 const toolFields = z.object({
+  title: z.string().nullish(),
   description: z.string().trim().min(1, "A tool needs a description"),
   keywords: z.array(z.string()).default([]),
   discoverable: z.boolean().default(false),
   read_only: z.boolean().default(false),
+  destructive: hint,
+  idempotent: hint,
+  open_world: hint,
 });
 
 const pairedTool = toolFields.extend({
@@ -49,12 +56,19 @@ interface SignatureParameter extends DataRecord {
 function described(
   fields: z.output<typeof toolFields>,
 ): Omit<Tool, "name" | "inputSchema" | "run"> {
-  const { description, keywords, discoverable, read_only: readOnlyHint } = fields;
+  const { title, description, keywords, discoverable } = fields;
+  const hints = Object.entries({
+    readOnlyHint: fields.read_only || undefined,
+    destructiveHint: fields.destructive,
+    idempotentHint: fields.idempotent,
+    openWorldHint: fields.open_world,
+  }).filter(([, value]) => typeof value === "boolean");
   return {
+    title: title || undefined,
     description,
     keywords,
     discoverable,
-    ...(readOnlyHint && { annotations: { readOnlyHint } }),
+    annotations: hints.length > 0 ? Object.fromEntries(hints) : undefined,
   };
 }
 

@@ -9,7 +9,8 @@ def _describe(function):
 
 
 def tool(description=None, params=None, keywords=None, discoverable=False, *,
-         name=None, read_only=False, input_schema=None):
+         name=None, title=None, input_schema=None,
+         read_only=False, destructive=None, idempotent=None, open_world=None):
     """A decorator that makes a tool of a function. Its docstring is the default description."""
     if callable(description):
         return tool()(description)
@@ -27,7 +28,11 @@ def tool(description=None, params=None, keywords=None, discoverable=False, *,
             "params": params or {},
             "keywords": keywords or [],
             "discoverable": discoverable,
+            "title": title,
             "read_only": read_only,
+            "destructive": destructive,
+            "idempotent": idempotent,
+            "open_world": open_world,
             "input_schema": input_schema,
             "parameters": facts["parameters"],
             "takes_any": facts["takes_any"],
