@@ -30,6 +30,31 @@ test("invalid input names each field", async () => {
   ]);
 });
 
+test("null is a field left out, except in a PATCH", async () => {
+  const source = "def handle(req):\n    return {}";
+  const unset = { language: null, project: null, description: null };
+  const script = await portico.ok("POST", "/portal/scripts", { name: "nulls", source, ...unset });
+  expect(script).toMatchObject({ language: "starlark", project: "default", description: "" });
+
+  const route = `/portal/scripts/${script.id}`;
+  const draft = { source: null, args: null, request: {}, allow_writes: null };
+  expect(await portico.ok("POST", `${route}/dry-run`, draft)).toMatchObject({
+    status: "succeeded",
+  });
+  const persona = { roles: ["analyst"], tools: { allow: ["kv_*"], deny: null }, connections: null };
+  expect(await portico.ok("PUT", "/admin/personas/nulls", persona)).toMatchObject({
+    tools: { allow: ["kv_*"], deny: [] },
+    connections: { allow: [], deny: [] },
+  });
+
+  const required = await portico.api("PUT", `${route}/source`, { source: null });
+  expect(required.body.error.message).toBe("source: This field is required");
+  expect(
+    (await portico.api("POST", "/admin/users", { email: "a@b.c", roles: [null] })).status,
+  ).toBe(400);
+  expect((await portico.api("PATCH", route, { description: null })).status).toBe(400);
+});
+
 test.each([
   ["{", 400, /not JSON/],
   ["[]", 400, /must be a JSON object/],

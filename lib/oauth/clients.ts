@@ -8,7 +8,7 @@ import { DAY_MS } from "@/lib/base/time";
 import { TokenBucket } from "@/lib/base/token-bucket";
 import type { Database } from "@/lib/db/database";
 import { hashToken, randomToken } from "@/lib/identity/tokens";
-import { parseInput } from "@/lib/operations/parse-input";
+import { parseIgnoringNulls } from "@/lib/operations/parse-input";
 import { isAcceptableRedirect } from "./redirect-uris";
 
 export const AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"] as const;
@@ -81,7 +81,7 @@ export class Clients {
 
   /** RFC 7591. The answer repeats what was accepted, and leaves out what was not understood. */
   async register(metadata: unknown): Promise<object> {
-    const accepted = parseInput(registration, metadata);
+    const accepted = parseIgnoringNulls(registration, metadata);
     this.admitStranger(this.registrations);
     const secret = accepted.token_endpoint_auth_method === "none" ? undefined : randomToken();
     const { id, createdAt } = await this.db.prisma.oauthClient.create({
@@ -144,7 +144,7 @@ export class Clients {
   private async readDocument(url: URL): Promise<Client> {
     this.admitStranger(this.fetches);
     try {
-      const document = parseInput(metadataDocument, await this.fetchDocument(url));
+      const document = parseIgnoringNulls(metadataDocument, await this.fetchDocument(url));
       if (document.client_id !== url.href) throw new Error("its client_id is not its own address");
       const methods = [
         document.token_endpoint_auth_method,

@@ -338,6 +338,11 @@ describe("registration", () => {
     expect((await register({ redirect_uris: [uri] })).body.error).toBe("invalid_redirect_uri");
   });
 
+  test("takes null for a field left out", async () => {
+    const { body } = await register({ client_name: null, token_endpoint_auth_method: null });
+    expect(body).toMatchObject({ client_name: "Unnamed app", token_endpoint_auth_method: "none" });
+  });
+
   test("is bounded in size, count and rate, and keeps the clients in use", async () => {
     expect((await register({ padding: "x".repeat(20_000) })).status).toBe(413);
     await portico.sql(`

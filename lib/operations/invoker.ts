@@ -49,7 +49,7 @@ export class Invoker {
     const operation = this.table[route];
     if (!operation) throw new PorticoError("not_found", "There is no such operation.");
     if (operation.permission === "anyone") {
-      return operation.run(parseOperationInput(operation, input), context);
+      return operation.run(parseOperationInput(route, operation, input), context);
     }
     if (!actor) throw new PorticoError("unauthenticated", "Sign in, or send an API key.");
 
@@ -57,7 +57,7 @@ export class Invoker {
     let error: unknown;
     try {
       await this.guard.authorize(actor, operation.permission, this.mutates(route));
-      return await operation.run(parseOperationInput(operation, input), actor, context);
+      return await operation.run(parseOperationInput(route, operation, input), actor, context);
     } catch (thrown) {
       error = thrown;
       throw thrown;
