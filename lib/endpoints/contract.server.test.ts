@@ -189,6 +189,15 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
       });
     });
 
+    test.each([
+      ["ISO-8859-1", "n%E9=Zo%EB+%2B+100%25+%zz", { né: "Zoë + 100% %zz" }],
+      ["Shift_JIS", "a=%93%FA%96%7B", { a: "日本" }],
+      ["binary", "a=%C3%A9", { a: "é" }],
+    ])("reads a form that says it is in %s", async (charset, body, form) => {
+      const type = `application/x-www-form-urlencoded; charset=${charset}`;
+      expect((await seen(post(body, { "content-type": type }))).form).toEqual(form);
+    });
+
     test("takes a blank file input for no file", async () => {
       const body = [
         ...["--b", 'Content-Disposition: form-data; name="note"', "", "hi"],

@@ -94,6 +94,12 @@ test("a body is text in its charset, or bytes, and a dict is sent as a form", as
   expect((await request("a")).body).toEqual(bytes);
 });
 
+test.each(["binary", "utf_8"])("an answer in the charset %s is read as UTF-8", async (label) => {
+  answer = (_, res) =>
+    res.writeHead(200, { "content-type": `application/json; charset=${label}` }).end('["é"]');
+  expect((await request("a")).json).toEqual(["é"]);
+});
+
 test.each([
   "../admin",
   "/a/../../admin",

@@ -1,11 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { MIMEType, promisify } from "node:util";
+import { type MIMEType, promisify } from "node:util";
 import zlib from "node:zlib";
 import type { Dispatcher } from "undici";
 import { PorticoError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
 import { dictOf } from "@/lib/data/dict";
 import { parseJson, stringifyJson } from "@/lib/data/json";
+import { decoderFor, mediaType } from "@/lib/http/charset";
 import { decodeHeader } from "@/lib/http/header-text";
 import type { HttpAnswer } from "../driver";
 import type { SecretMask } from "../masking";
@@ -44,14 +45,6 @@ async function readBody({ body, headers }: Dispatcher.ResponseData): Promise<Buf
   });
 }
 
-function mediaType(header: string | string[] | undefined): MIMEType | undefined {
-  try {
-    return new MIMEType(String(header));
-  } catch {
-    return undefined;
-  }
-}
-
 function jsonOf(text: string): Data {
   try {
     return parseJson(text);
@@ -68,7 +61,7 @@ function toContent(
 ): Pick<HttpAnswer, "body" | "json"> {
   const isText = type ? TEXT_TYPE.test(type.essence) : isUtf8(bytes);
   if (!isText) return { body: mask.bytes(bytes), json: null };
-  const text = new TextDecoder(type?.params.get("charset") ?? "utf-8").decode(bytes);
+  const text = decoderFor(type).decode(bytes);
   const parsed = type && JSON_TYPE.test(type.essence) ? jsonOf(text) : null;
   const json = mask.data(parsed);
   // JSON can spell a secret in more ways than a pattern knows, so it is masked after parsing.

@@ -5,6 +5,7 @@ import { Refusal } from "@/lib/activity/refusal";
 import { messageOf, PorticoError } from "@/lib/base/errors";
 import type { Data } from "@/lib/data/data";
 import { parseJson } from "@/lib/data/json";
+import { formFields } from "@/lib/http/charset";
 import type { HttpRequest } from "@/lib/http/records";
 import { type Form, parseMultipart } from "./multipart";
 
@@ -61,8 +62,7 @@ export async function parseBody(
   // A client that sends the header twice has its values joined with a comma.
   const mediaType = type.split(/[;,]/, 1)[0]?.trim().toLowerCase() ?? "";
   if (mediaType === "application/x-www-form-urlencoded") {
-    const fields = [...new URLSearchParams(bytes.toString())];
-    return { bytes, json: null, form: { fields, files: [] } };
+    return { bytes, json: null, form: { fields: formFields(bytes, type), files: [] } };
   }
   if (bytes.length === 0) return { bytes, json: null };
   if (mediaType === "multipart/form-data") {

@@ -2,6 +2,7 @@ import { invalidField, messageOf } from "@/lib/base/errors";
 import type { Data, DataRecord } from "@/lib/data/data";
 import { type DataDict, dictEntries, dictGet, dictOf, isDict, isList } from "@/lib/data/dict";
 import { parseJson, stringifyJson } from "@/lib/data/json";
+import { formFields } from "@/lib/http/charset";
 
 export const REQUEST_KEYS: ReadonlyMap<string, string> = new Map([
   ["method", "The HTTP method."],
@@ -35,7 +36,10 @@ export function buildRequest(given: DataDict, defaultCaller: Data = null): DataR
   }
   const part = (key: string): Data | undefined => dictGet(given, key) ?? undefined;
   const [path = "", search = ""] = text(part("path") ?? "/").split(/\?(.*)/s);
-  const query = fieldsOf(given, "query_all") ?? fieldsOf(given, "query") ?? parseFields(search);
+  const query =
+    fieldsOf(given, "query_all") ??
+    fieldsOf(given, "query") ??
+    groupFields(new URLSearchParams(search));
   const headers = headersOf(given);
   const { body, json, form } = contentOf(given, headers);
   const caller = dictGet(given, "caller");
@@ -69,7 +73,7 @@ function contentOf(
   const body = written instanceof Uint8Array ? written : new TextEncoder().encode(asText);
   const type = headers.get("content-type") ?? "";
   if (json === null && body.length > 0 && JSON_TYPE.test(type)) json = parseBody(body);
-  if (type.toLowerCase().startsWith(FORM_TYPE)) form ??= parseFields(text(body));
+  if (type.toLowerCase().startsWith(FORM_TYPE)) form ??= groupFields(formFields(body, type));
   return { body, json, form };
 }
 
@@ -94,7 +98,7 @@ function headersOf(given: DataDict): Map<string, string> {
 function fieldsOf(given: DataDict, key: string): Fields | undefined {
   const value = dictGet(given, key) ?? undefined;
   if (value === undefined) return undefined;
-  if (typeof value === "string") return parseFields(value);
+  if (typeof value === "string") return groupFields(new URLSearchParams(value));
   if (!isDict(value)) throw invalidField(`request.${key}`, "Must map names to values");
   return new Map(
     dictEntries(value).map(([name, item]) => [
@@ -104,9 +108,9 @@ function fieldsOf(given: DataDict, key: string): Fields | undefined {
   );
 }
 
-function parseFields(encoded: string): Fields {
+function groupFields(pairs: Iterable<[string, string]>): Fields {
   const fields: Fields = new Map();
-  for (const [name, value] of new URLSearchParams(encoded)) {
+  for (const [name, value] of pairs) {
     fields.get(name)?.push(value);
     if (!fields.has(name)) fields.set(name, [value]);
   }
