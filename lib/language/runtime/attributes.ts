@@ -5,8 +5,8 @@ import { Exception, error, isException, typeError } from "./errors";
 import { BoundMethod, Builtin, Callable, ClassMethod, Property, ScriptFunction } from "./functions";
 import { StaticMethod } from "./functions";
 import { callWithKeywords } from "./call";
-import type { Dict } from "./dict";
-import { getOwn, ownAttributes, setOwn } from "./instance";
+import { Dict } from "./dict";
+import { getOwn, ownAttributes, replaceAttributes, setOwn } from "./instance";
 import { charge, isPython, machine } from "./machine";
 import { BOOL, INT, OBJECT, Obj, Type, typeName, typeOf, type Value } from "./object";
 import { didYouMean } from "./spelling";
@@ -57,7 +57,9 @@ function unbound(method: Builtin, owner: Type): Builtin {
   );
   // help() shows the real parameters.
   checked.header = method.header;
-  checkedMethods.set(method, checked);
+  // Stored in a class, as in `__getattr__ = dict.get`, it is a method again.
+  checked.owner = owner;
+  checkedMethods.set(method, checked).set(checked, checked);
   return checked;
 }
 
@@ -181,6 +183,13 @@ export function setAttribute(target: Value, name: string, value: Value): Outcome
 
 export function nativeSetAttribute(target: Value, name: string, value: Value): Outcome {
   if (target instanceof Type) return changeClass(target, name, value);
+  if (name === "__dict__" && takesAttributes(target) && !slotsForbid(target.type, name)) {
+    if (!isPython()) throw readOnly(target, name);
+    if (!(value instanceof Dict))
+      throw typeError(`__dict__ must be set to a dictionary, not a '${typeName(value)}'`);
+    replaceAttributes(target, value);
+    return null;
+  }
   const member = target instanceof ScriptFunction ? undefined : typeOf(target).lookup(name);
   if (member instanceof Property) {
     if (member.setter !== null) return call(member.setter, [target, value]);

@@ -38,6 +38,12 @@ export function setOwn(target: Obj, name: string, value: Value): void {
   target.slots[layout.get(name)!] = value;
 }
 
+/** `target.__dict__ = attributes`. The dict is shared, not copied. */
+export function replaceAttributes(target: Obj, attributes: Dict): void {
+  if (target instanceof Instance) target.slots = [];
+  target.attributes = attributes;
+}
+
 /** The object's `__dict__`. From then on its attributes live there, so that changes show. */
 export function ownAttributes(target: Obj): Dict {
   if (target.attributes) return target.attributes;
