@@ -3,6 +3,7 @@ import type { Data } from "@/lib/data/data";
 export const MIB = 1024 * 1024;
 export const DEFAULT_MEMORY_BYTES = 64 * MIB;
 export const MAX_VALUE_BYTES = 10 * MIB;
+export const RESULT_TOO_LARGE = `The result is past the limit of ${MAX_VALUE_BYTES / MIB} MiB.`;
 export const MAX_LOG_BYTES = 64 * 1024;
 export const MAX_HOST_CALLS = 1000;
 

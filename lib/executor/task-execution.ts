@@ -15,12 +15,12 @@ import {
   type Value,
 } from "@/lib/language";
 import type { Answer, Execution, Step } from "./child-loop";
-import { type Fault, MAX_VALUE_BYTES, MIB } from "./job";
+import { type Fault, MAX_VALUE_BYTES, MIB, RESULT_TOO_LARGE } from "./job";
 
 /** Short enough that a request beside a busy script hardly notices it. */
 const SLICE_MS = 3;
 const MAX_CALL_BYTES = 32 * MIB;
-/** For the status and headers around a response's body, which may itself be as large as the limit. */
+/** For what goes with a value that is itself as large as the limit: its headers, or its name. */
 const ENVELOPE_BYTES = 64 * 1024;
 const MAX_MESSAGE_CHARACTERS = 8_000;
 const MAX_TRACEBACK_CHARACTERS = 32_000;
@@ -47,7 +47,8 @@ export function askHost(
   args: Data,
   { read = fromData, maxBytes = MAX_CALL_BYTES }: HostCallOptions = {},
 ): Outcome {
-  if (sizeOf(args, maxBytes) > maxBytes) {
+  const room = maxBytes + ENVELOPE_BYTES;
+  if (sizeOf(args, room) > room) {
     throw error(
       PLATFORM_ERROR,
       `This call's arguments are past the limit of ${maxBytes / MIB} MiB.`,
@@ -61,7 +62,7 @@ export function toResult(value: Value): Data {
   const data = toData(value);
   const room = MAX_VALUE_BYTES + ENVELOPE_BYTES;
   if (sizeOf(data, room) <= room) return data;
-  throw halt(`The result is past the limit of ${MAX_VALUE_BYTES / MIB} MiB.`);
+  throw halt(RESULT_TOO_LARGE);
 }
 
 function cut(text: string, length: number): string {

@@ -34,6 +34,9 @@ def refuse():
 def crash(key = "private detail"):
     return {}[key]
 
+def huge():
+    return "x" * (11 << 20)
+
 def spin():
     while True:
         pass
@@ -272,6 +275,11 @@ describe("a call", () => {
       error: expect.stringContaining("private detail"),
     });
     expect(portico.logs.join("")).toContain("private detail");
+  });
+
+  test("whose result is too large says so", async () => {
+    await configure([declare("huge")]);
+    expect(await admin.refusal("huge")).toBe("huge ran. The result is past the limit of 10 MiB.");
   });
 
   test("is stopped at its time limit", async () => {

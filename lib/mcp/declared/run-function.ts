@@ -1,6 +1,7 @@
 import type { Activity } from "@/lib/activity/activity";
 import { PorticoError } from "@/lib/base/errors";
 import type { Data, DataRecord } from "@/lib/data/data";
+import { RESULT_TOO_LARGE } from "@/lib/executor/job";
 import type { CallContext } from "@/lib/platform/tool";
 import { callerOf } from "@/lib/scripts/caller";
 import type { RunFailure, Scripts, ScriptVersion } from "@/lib/scripts/types";
@@ -39,6 +40,9 @@ function toldToCaller(tool: Accepted, outcome: RunFailure, requestId: string): P
       );
     case "failed": {
       if (outcome.error.deliberate) return new PorticoError("internal", outcome.error.message);
+      if (outcome.error.message === RESULT_TOO_LARGE) {
+        return new PorticoError("internal", `${name} ran. ${RESULT_TOO_LARGE}`);
+      }
       const triedToWrite = readOnly && outcome.recording.calls.at(-1)?.error?.includes("read-only");
       const how = triedToWrite ? "is declared read-only, and its write was refused" : "failed";
       return new PorticoError(
