@@ -101,7 +101,7 @@ test("the audit log shows one request's rows together", async ({ admin: page, po
   const answer = await page.request.get("/endpoints/audited");
 
   await page.goto("/admin/audit");
-  await page.getByLabel("Principal").fill("script:audited");
+  await page.getByLabel("Principal", { exact: true }).fill("script:audited");
   await expect(page).toHaveURL(/principal=script%3Aaudited/);
   await expect(page.getByRole("row")).toHaveCount(3);
   await expectAccessible(page);
@@ -114,7 +114,7 @@ test("the audit log shows one request's rows together", async ({ admin: page, po
   await expectAccessible(page);
 
   await sheet.getByRole("button", { name: "Show only this request" }).click();
-  await expect(page.getByLabel("Principal")).toHaveValue("");
+  await expect(page.getByLabel("Principal", { exact: true })).toHaveValue("");
   const download = page.waitForEvent("download");
   await page.getByRole("link", { name: "Export CSV" }).click();
   const csv = fs.readFileSync(await (await download).path(), "utf8");
