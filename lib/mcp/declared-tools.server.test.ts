@@ -221,6 +221,39 @@ describe("a call", () => {
     expect(textOf(body.result)).toBe(args);
   });
 
+  test("with no schema is offered one from the signature, which follows each save", async () => {
+    const source = (parameters: string) => `def pack(${parameters}):\n    return [box, count]\n`;
+    const fields = { name: "packing", project: "Plant", language: "python" };
+    const { id } = await portico.ok("POST", "/portal/scripts", {
+      ...fields,
+      source: source('box = "private detail", *, count: int'),
+    });
+    await configure([declare("pack", { function: "packing.pack" })]);
+    const client = await connectClient(portico.url, GENERATIONS[0], portico.adminKey);
+    const listed = async () =>
+      (await client.listTools()).tools.find(({ name }) => name === "pack")!.inputSchema;
+    const dryRun = expect.objectContaining({ type: "boolean" });
+    expect(await listed()).toEqual({
+      type: "object",
+      properties: { box: { type: "string" }, count: { type: "integer" }, dryRun },
+      required: ["count"],
+      additionalProperties: false,
+    });
+    expect(await admin.json("pack", { box: 1.5, count: "5" })).toEqual([1.5, 5]);
+
+    const heard = await watchToolList(client, GENERATIONS[0]);
+    const save = { source: source("box, count, **more") };
+    await portico.ok("PUT", `/portal/scripts/${id}/source`, save);
+    expect(await listed()).toEqual({
+      type: "object",
+      properties: { box: {}, count: {}, dryRun },
+      required: ["box", "count"],
+      additionalProperties: true,
+    });
+    await expect.poll(() => heard.count).toBeGreaterThan(0);
+    await client.close();
+  });
+
   test("may have a schema that leaves out its type", async () => {
     await configure([{ ...HEAT, inputSchema: { properties: { heatId: { type: "string" } } } }]);
     const listed = (await admin.tools()).find(({ name }) => name === HEAT.name);

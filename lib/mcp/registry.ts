@@ -1,14 +1,15 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Actor, isAdmin } from "@/lib/base/actor";
 import type { Revisions } from "@/lib/db/revisions";
 import type { Gate } from "@/lib/platform/gate";
 import { PLATFORM_PROVIDER } from "@/lib/platform/tool";
 import { Catalog } from "./core/catalog";
 import { discovery } from "./core/discovery";
-import type { Source } from "./core/entries";
+import type { JsonSchema, Source } from "./core/entries";
 import type { ListName } from "./core/protocol-server";
 import { View } from "./core/view";
-import { declaredTool } from "./declared/declared-tool";
-import { type NameOwner, register } from "./declared/registration";
+import { declaredTool, schemasOf } from "./declared/declared-tool";
+import { type Accepted, type NameOwner, register } from "./declared/registration";
 import type { FunctionRunner } from "./declared/run-function";
 import { type DeclarationStatus, statusOf } from "./declared/status";
 import { FILES_PROVIDER, fromCoreTool, fromGateTool, type PortalTool } from "./portal-tool";
@@ -20,6 +21,9 @@ export interface Offering {
   settings: McpSettings;
   declarations: DeclarationStatus[];
   catalog: Catalog<PortalTool>;
+  declared: Accepted[];
+  /** What each of `declared` advertises. */
+  schemas: JsonSchema[];
 }
 
 interface Dependencies extends FunctionRunner {
@@ -38,16 +42,14 @@ export class Registry {
 
   constructor(private readonly parts: Dependencies) {
     parts.revisions.subscribe(["settings"], () => this.changed(["tools"]));
+    parts.revisions.subscribe(["scripts"], () => {
+      if (this.offering) void this.keep(this.followSignatures(this.offering));
+    });
   }
 
   /** Await `revisions.fresh()` first. */
   current(): Promise<Offering> {
-    if (this.offering) return this.offering;
-    const building = (this.offering = this.build());
-    building.catch(() => {
-      if (this.offering === building) this.offering = undefined;
-    });
-    return building;
+    return this.offering ?? this.keep(this.build());
   }
 
   /** Serves what has been read from folders, in place of what was read before. */
@@ -94,8 +96,29 @@ export class Registry {
     return [...catalog.tools.values()].filter(await this.parts.gate.toolFilter(actor));
   }
 
+  private keep(building: Promise<Offering>): Promise<Offering> {
+    this.offering = building;
+    building.catch(() => {
+      if (this.offering === building) this.offering = undefined;
+    });
+    return building;
+  }
+
+  /** Most saves change no advertised signature, and then no client needs to hear of them. */
+  private async followSignatures(earlier: Promise<Offering>): Promise<Offering> {
+    const offering = await earlier;
+    const schemas = await schemasOf(offering.declared, this.parts.scripts);
+    if (isDeepStrictEqual(schemas, offering.schemas)) return offering;
+    this.announce(["tools"]);
+    return this.build();
+  }
+
   private changed(lists: ListName[]): void {
     this.offering = undefined;
+    this.announce(lists);
+  }
+
+  private announce(lists: ListName[]): void {
     for (const listener of this.listeners) for (const list of lists) listener(list);
   }
 
@@ -117,6 +140,7 @@ export class Registry {
       if (refusal) log.error({ tool: name }, `The declared tool "${name}" was refused. ${refusal}`);
     }
     const declared = enabled ? registrations.flatMap(({ accepted }) => accepted ?? []) : [];
+    const schemas = await schemasOf(declared, this.parts.scripts);
     const catalog = new Catalog<PortalTool>([
       { tools: this.builtIns() },
       {
@@ -128,11 +152,13 @@ export class Registry {
         ...this.files,
         tools: this.files.tools?.map((tool) => fromCoreTool(tool, FILES_PROVIDER, gate)),
       },
-      { tools: declared.map((tool) => declaredTool(tool, gate, this.parts)) },
+      { tools: declared.map((tool, at) => declaredTool(tool, schemas[at]!, gate, this.parts)) },
     ]);
     return {
       settings,
       catalog,
+      declared,
+      schemas,
       declarations: registrations.map((each) => statusOf(each, enabled)),
     };
   }

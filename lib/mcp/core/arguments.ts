@@ -63,6 +63,15 @@ function unlisted(args: DataRecord, shape: Shape): ErrorDetail[] {
   ];
 }
 
+/** Brings arguments to their declared types where that can be done, and refuses none. */
+export function decodeLeniently(sent: DataRecord, shape: Shape): DataRecord {
+  return Object.fromEntries(
+    Object.entries(sent)
+      .filter(([name, value]) => !meansOmitted(name, value, shape))
+      .map(([name, value]) => [name, decodeValue(value, shape.property(name))]),
+  );
+}
+
 /** Brings arguments to their declared types and validates them, or refuses and names each field. */
 export async function decodeArguments(tool: ToolDefinition, sent: DataRecord): Promise<DataRecord> {
   const { inputSchema } = tool;
@@ -72,11 +81,7 @@ export async function decodeArguments(tool: ToolDefinition, sent: DataRecord): P
     prepared.set(inputSchema, ready);
   }
   const { shape, validate } = ready;
-  const args = Object.fromEntries(
-    Object.entries(sent)
-      .filter(([name, value]) => !meansOmitted(name, value, shape))
-      .map(([name, value]) => [name, decodeValue(value, shape.property(name))]),
-  );
+  const args = decodeLeniently(sent, shape);
   const strangers = tool.acceptsUnlisted ? [] : unlisted(args, shape);
   const problems = strangers.length > 0 ? strangers : validate(toPlain(args));
   if (problems.length === 0) return args;

@@ -2,13 +2,16 @@ import { PorticoError } from "@/lib/base/errors";
 import type { Data, DataRecord } from "@/lib/data/data";
 import type { Gate } from "@/lib/platform/gate";
 import type { CallContext, PreparedCall, Tool as GateTool } from "@/lib/platform/tool";
-import { decodeArguments } from "../core/arguments";
+import type { ScriptFunction } from "@/lib/scripts/schemas";
+import type { Script, Scripts } from "@/lib/scripts/types";
+import { decodeArguments, decodeLeniently } from "../core/arguments";
 import type { JsonSchema, ToolDefinition } from "../core/entries";
 import { jsonResult } from "../core/results";
+import { Shape } from "../core/schema-shape";
 import type { PortalTool } from "../portal-tool";
 import { type Accepted, DRY_RUN } from "./registration";
 import { type FunctionRunner, runFunction } from "./run-function";
-import { checkAgainstSignature, withoutOptionalNulls } from "./signature";
+import { checkAgainstSignature, impliedSchema, withoutOptionalNulls } from "./signature";
 import { targetOf } from "./status";
 
 const DRY_RUN_PROPERTY = {
@@ -29,12 +32,33 @@ const DRY_RUN_VALUES = new Map<Data | undefined, boolean>([
   ...[false, "false", null, undefined].map((no) => [no, false] as const),
 ]);
 
-export function declaredTool(tool: Accepted, gate: Gate, runner: FunctionRunner): PortalTool {
+function signatureIn(script: Script | null, tool: Accepted): ScriptFunction | undefined {
+  return script?.version.functions.find(({ name }) => name === tool.functionName);
+}
+
+/** Each tool's declared schema, or else the one that its function's signature implies just now. */
+export async function schemasOf(tools: Accepted[], scripts: Scripts): Promise<JsonSchema[]> {
+  const schemas: JsonSchema[] = [];
+  for (const tool of tools) {
+    schemas.push(
+      tool.inputSchema ?? impliedSchema(signatureIn(await scripts.get(tool.scriptId), tool)),
+    );
+  }
+  return schemas;
+}
+
+export function declaredTool(
+  tool: Accepted,
+  schema: JsonSchema,
+  gate: Gate,
+  runner: FunctionRunner,
+): PortalTool {
   const { name, description, providerId, project, inputSchema } = tool;
   const readOnly = tool.readOnly ?? false;
   const asDeclared: ToolDefinition | undefined = inputSchema
     ? { name, description, inputSchema }
     : undefined;
+  let shape: Shape | undefined;
 
   async function prepare(sent: DataRecord, context: CallContext): Promise<PreparedCall> {
     const { [DRY_RUN]: dryRun, ...given } = sent;
@@ -45,7 +69,7 @@ export function declaredTool(tool: Accepted, gate: Gate, runner: FunctionRunner)
       );
     }
     const script = await runner.scripts.get(tool.scriptId);
-    const signature = script?.version.functions.find((each) => each.name === tool.functionName);
+    const signature = signatureIn(script, tool);
     if (!script || !signature || script.status !== "active") {
       throw new PorticoError(
         "unavailable",
@@ -54,7 +78,7 @@ export function declaredTool(tool: Accepted, gate: Gate, runner: FunctionRunner)
     }
     const kwargs = asDeclared
       ? await decodeArguments(asDeclared, given)
-      : withoutOptionalNulls(signature, given);
+      : decodeLeniently(withoutOptionalNulls(signature, given), (shape ??= new Shape(schema)));
     checkAgainstSignature(name, signature, kwargs);
     const { version } = script;
     return {
@@ -69,7 +93,7 @@ export function declaredTool(tool: Accepted, gate: Gate, runner: FunctionRunner)
     };
   }
 
-  const advertised = withDryRun(inputSchema ?? { type: "object", additionalProperties: true });
+  const advertised = withDryRun(schema);
   const gated: GateTool = {
     name,
     providerId,

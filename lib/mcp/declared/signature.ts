@@ -83,8 +83,12 @@ function namedParameters({ parameters }: ScriptFunction): Parameter[] {
   return parameters.filter(({ kind }) => kind === "normal" || kind === "keyword_only");
 }
 
+function takesAny({ parameters }: ScriptFunction): boolean {
+  return parameters.some(({ kind }) => kind === "kwargs");
+}
+
 /** An input schema from what a signature says: annotations, literal defaults and the docstring. */
-export function schemaFromSignature(signature: ScriptFunction): Schema {
+export function schemaFromSignature(signature: ScriptFunction, { defaults = true } = {}): Schema {
   const parameters = namedParameters(signature);
   const properties = parameters.map(({ name, annotation, default: value }): [string, Schema] => {
     const description = describedIn(signature.doc, name);
@@ -93,7 +97,7 @@ export function schemaFromSignature(signature: ScriptFunction): Schema {
       {
         ...(annotation ? annotationSchema(annotation) : defaultSchema(value)),
         ...(description && { description }),
-        ...(value != null && typeof value !== "bigint" && { default: toPlain(value) }),
+        ...(defaults && value != null && typeof value !== "bigint" && { default: toPlain(value) }),
       },
     ];
   });
@@ -105,6 +109,13 @@ export function schemaFromSignature(signature: ScriptFunction): Schema {
   };
 }
 
+/** What is advertised when a declaration has no schema. Nobody has reviewed it, so it quotes no code. */
+export function impliedSchema(signature: ScriptFunction | undefined): Schema {
+  if (!signature) return { type: "object", additionalProperties: true };
+  const schema = schemaFromSignature(signature, { defaults: false });
+  return { ...schema, additionalProperties: takesAny(signature) };
+}
+
 /** An argument that does not fit is the caller's mistake, to be named, and not the script's failure. */
 export function checkAgainstSignature(
   tool: string,
@@ -113,8 +124,9 @@ export function checkAgainstSignature(
 ): void {
   const parameters = namedParameters(signature);
   const names = parameters.map(({ name }) => name);
-  const takesAny = signature.parameters.some(({ kind }) => kind === "kwargs");
-  const stranger = takesAny ? undefined : Object.keys(args).find((name) => !names.includes(name));
+  const stranger = takesAny(signature)
+    ? undefined
+    : Object.keys(args).find((name) => !names.includes(name));
   const missing = parameters.find(({ name, required }) => required && !Object.hasOwn(args, name));
   const problem =
     stranger === undefined
