@@ -60,6 +60,8 @@ export class TestPortico extends ApiCaller {
     const config = readConfig(env, { port: 0, ...flags });
     this.server = await serve(config, { clock, logDestination: { write } });
     this.url = this.server.url;
+    // Tests sweep when they mean to. On a slow machine the timer would do it in the middle of one.
+    await this.services.core.sweeper.stop();
     return this;
   }
 
