@@ -11,7 +11,7 @@ import { findTools } from "./tools";
 import { watchFolders } from "./watch";
 
 /** How long the files that have loaded wait for those that have not. */
-const PATIENCE_MS = 3_000;
+const PATIENCE_MS = 5_000;
 
 export interface FolderPaths {
   tools?: string;
@@ -78,9 +78,15 @@ export class ToolFolders {
       loaded.set(file, source);
       if (published && isCurrent()) this.publish();
     });
-    await Promise.race([Promise.all(loads), delay(PATIENCE_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.all(loads), this.patience()]);
     published = true;
     if (isCurrent()) this.publish();
+  }
+
+  /** Counted from when files can load, or a busy machine would list only some of its tools. */
+  private async patience(): Promise<void> {
+    await this.options.runner.prepareToInspect();
+    await delay(PATIENCE_MS, undefined, { ref: false });
   }
 
   private find(): Loadable[] {

@@ -53,8 +53,8 @@ export class FileRunner {
   }
 
   /** Starts the child that `inspect` uses. Should that fail, `inspect` is what reports it. */
-  prepareToInspect(): void {
-    this.executor.ready("run").catch(() => {});
+  async prepareToInspect(): Promise<void> {
+    await this.executor.ready("run").catch(() => {});
   }
 
   /** Checks or evaluates a file as it loads. It throws an `Error` that has the file and line. */

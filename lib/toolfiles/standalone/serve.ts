@@ -65,7 +65,7 @@ export async function serveToolFiles({ flags, script, extra, env }: Invocation):
 
   try {
     // A child starts on another core while this one loads the protocol's code.
-    runner.prepareToInspect();
+    void runner.prepareToInspect();
     const setup = await setupScript.run(app.setup);
     const [{ serveStdio }] = await Promise.all([import("./serve-stdio"), folders.start()]);
     if (flags.server) {
