@@ -11,7 +11,7 @@ import { Shape } from "../core/schema-shape";
 import type { PortalTool } from "../portal-tool";
 import { type Accepted, DRY_RUN } from "./registration";
 import { type FunctionRunner, runFunction } from "./run-function";
-import { checkAgainstSignature, impliedSchema, withoutOptionalNulls } from "./signature";
+import { checkAgainstSignature, impliedSchema } from "./signature";
 import { targetOf } from "./status";
 
 const DRY_RUN_PROPERTY = {
@@ -78,7 +78,7 @@ export function declaredTool(
     }
     const kwargs = asDeclared
       ? await decodeArguments(asDeclared, given)
-      : decodeLeniently(withoutOptionalNulls(signature, given), (shape ??= new Shape(schema)));
+      : decodeLeniently(given, (shape ??= new Shape(schema)));
     checkAgainstSignature(name, signature, kwargs);
     const { version } = script;
     return {

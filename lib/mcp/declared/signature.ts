@@ -135,12 +135,3 @@ export function checkAgainstSignature(
   if (problem)
     throw new PorticoError("invalid_input", `Invalid arguments for ${tool}: ${problem}.`);
 }
-
-/** With no schema to say otherwise, null for a parameter that has a default means that default. */
-export function withoutOptionalNulls(signature: ScriptFunction, args: DataRecord): DataRecord {
-  const isOptional = (name: string): boolean =>
-    namedParameters(signature).some((each) => each.name === name && !each.required);
-  return Object.fromEntries(
-    Object.entries(args).filter(([name, value]) => value !== null || !isOptional(name)),
-  );
-}
