@@ -92,10 +92,7 @@ export function decoratedContent(
   code: FileCode,
   runner: FileRunner,
 ): Source {
-  const call: Call = async (name, params, request) => ({
-    ...(await runner.call(code, { task: "function", name, params }, request)),
-    printed: "",
-  });
+  const call: Call = (key, params, request) => runner.callFunction(code, key, params, request);
   const declared = <Schema extends z.ZodType>(kind: string, schema: Schema): z.output<Schema>[] =>
     entries
       .filter((entry) => entry.kind === kind)

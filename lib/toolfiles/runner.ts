@@ -1,7 +1,7 @@
 import path from "node:path";
 import { PorticoError } from "@/lib/base/errors";
 import { childEntry } from "@/lib/base/paths";
-import type { Data } from "@/lib/data/data";
+import type { Data, DataRecord } from "@/lib/data/data";
 import { Executor } from "@/lib/executor/executor";
 import { type Fault, type JobOutcome, type Lane, MIB, type Program } from "@/lib/executor/job";
 import type { RequestContext } from "@/lib/mcp/core/entries";
@@ -85,6 +85,16 @@ export class FileRunner {
       this.options.log.error({ file }, traceback);
       return message;
     });
+  }
+
+  /** Calls a function that a decorator registered. What it prints is no part of its answer. */
+  async callFunction(
+    code: FileCode,
+    name: string,
+    params: DataRecord,
+    request?: Asker,
+  ): Promise<Answered> {
+    return { ...(await this.call(code, { task: "function", name, params }, request)), printed: "" };
   }
 
   /** The code is the caller's own, and so is its traceback. */

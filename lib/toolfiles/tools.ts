@@ -113,8 +113,7 @@ function fromDecorator(entry: DataRecord, code: FileCode, runner: FileRunner): T
     async run(args, request) {
       if (!fields.input_schema) refuseEmpty(name, parameters, args);
       const params = { ...nones, ...args };
-      const answer = await runner.call(code, { task: "function", name, params }, request);
-      return toolResult({ ...answer, printed: "" });
+      return toolResult(await runner.callFunction(code, name, params, request));
     },
   };
 }
