@@ -3,38 +3,78 @@ import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
-/** The folders of lib/, lowest first. Each imports only from those before it. */
+/** The parts of lib/, lowest first. Each imports only from those before it. */
 const LAYERS = [
-  ...["base", "data", "language", "executor", "http", "telemetry", "db", "settings", "operations"],
-  ...["audit", "identity", "secrets", "kv", "connections", "platform", "scripts", "activity"],
-  ...["botcheck", "endpoints", "runs", "oauth", "api", "mcp", "toolfiles", "examples", "transfer"],
-  ...["server", "cli"],
+  "kernel/base",
+  "kernel/data",
+  "kernel/http",
+  "kernel/telemetry",
+  "kernel/db",
+  "kernel/settings",
+  "kernel/operations",
+  "kernel/api",
+  "engine/language",
+  "engine/executor",
+  "access/audit",
+  "access/identity",
+  "access/secrets",
+  "access/oauth",
+  "platform/kv",
+  "platform/connections",
+  "platform",
+  "scripts",
+  "triggers/endpoints/botcheck",
+  "triggers/endpoints",
+  "triggers/runs",
+  "triggers/mcp",
+  "toolfiles",
+  "host/examples",
+  "host/transfer",
+  "host/server",
+  "host/cli",
 ];
 const TESTS = ["**/*.test.ts", "**/testing/**", "e2e/**"];
 const SOURCE = ["lib/**/*.ts", "app/**/*.{ts,tsx}", "components/**/*.{ts,tsx}"];
 
+/** A pattern for the files of `layer`, less those of the layers that lie inside it. */
+function ownFiles(layer) {
+  const inside = LAYERS.filter((other) => other.startsWith(`${layer}/`));
+  const except = inside.map((other) => `(?!${other}/)`).join("");
+  return `${except}${layer}(/|$)`;
+}
+
 function importDirection(layer, index) {
-  const above = [...LAYERS.slice(index + 1), "testing"].join("|");
+  const higher = [...LAYERS.slice(index + 1), "testing"].map(ownFiles).join("|");
+  const useAlias = "Import another layer as @/lib/…";
   const patterns = [
     {
-      regex: `^(@/lib/(${above})(/|$)|@/(app|components)/)`,
-      message: `lib/${layer} imports only from the layers below it; lib/server hands down the rest.`,
+      regex: `^(@/lib/(${higher})|@/(app|components)/)`,
+      message: `lib/${layer} imports only from lower layers. For the rest, lib/host/server passes it a callback.`,
     },
-    { regex: `^(\\.\\./)+(lib|app|components)/`, message: "Import another layer as @/lib/…" },
+    { regex: `^(\\.\\./)+(lib|app|components)/`, message: useAlias },
   ];
-  if (layer === "language") {
-    patterns.push({
-      regex: "^(node:)?(fs|http|https|net|child_process)(/|$)|^(next|@prisma)",
-      message: "The language knows no files, network or database.",
-    });
+  if (layer === "engine/language") {
+    patterns.push(
+      {
+        regex: "^(node:)?(fs|http|https|net|child_process)(/|$)|^(next|@prisma)",
+        message: "The language knows no files, network or database.",
+      },
+      {
+        regex: "^@/lib/kernel/(?!data/)",
+        message: "Of the kernel, the language uses only lib/kernel/data.",
+      },
+    );
   }
-  const outOfLayer = [{ regex: "^\\.\\./", message: "Import another layer as @/lib/…" }];
+  const inside = LAYERS.filter((other) => other.startsWith(`${layer}/`));
   return [
     { files: [`lib/${layer}/**`], patterns },
-    { files: [`lib/${layer}/*`], patterns: [...patterns, ...outOfLayer] },
+    {
+      files: [`lib/${layer}/*`],
+      patterns: [...patterns, { regex: "^\\.\\./", message: useAlias }],
+    },
   ].map(({ files, patterns }) => ({
     files,
-    ignores: TESTS,
+    ignores: [...TESTS, ...inside.map((other) => `lib/${other}/**`)],
     rules: { "no-restricted-imports": ["error", { patterns }] },
   }));
 }
@@ -42,8 +82,14 @@ function importDirection(layer, index) {
 export default defineConfig(
   {
     ignores: [
-      ...[".next", "dist", ".portico", "lib/db/generated", "bench/.peers", "next-env.d.ts"],
-      ...["test-results", "playwright-report"],
+      ".next",
+      "dist",
+      ".portico",
+      "lib/kernel/db/generated",
+      "bench/.peers",
+      "next-env.d.ts",
+      "test-results",
+      "playwright-report",
     ],
   },
   js.configs.recommended,

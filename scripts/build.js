@@ -67,7 +67,7 @@ async function bundleServer() {
   const alias = { "@electric-sql/pglite-tools/pg_dump": `${PG_DUMP}.js` };
   fs.rmSync("dist", { recursive: true, force: true });
   // Split, so that a command loads only what it uses. A child is one file, which starts faster.
-  const entryPoints = ["lib/cli/main.ts", "lib/server/next-runtime.ts"];
+  const entryPoints = ["lib/host/cli/main.ts", "lib/host/server/next-runtime.ts"];
   await Promise.all([
     build({ ...options, entryPoints, splitting: true }),
     build({ ...options, entryPoints: children, alias }),
@@ -77,7 +77,7 @@ async function bundleServer() {
 
 const steps = {
   prisma: () =>
-    step("Generating the database client", ["prisma/schema"], "lib/db/generated", () =>
+    step("Generating the database client", ["prisma/schema"], "lib/kernel/db/generated", () =>
       node("node_modules/prisma/build/index.js", "generate", "--schema", "prisma/schema"),
     ),
   server: () => step("Bundling the server", ["lib", "scripts/build.js"], "dist", bundleServer),

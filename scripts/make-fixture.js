@@ -1,14 +1,14 @@
-// Stores one of everything, and keeps the backup and the API's answers as lib/transfer/fixtures/NAME.
+// Stores one of everything, and keeps the backup and the API's answers as lib/host/transfer/fixtures/NAME.
 // Make one for each release that changes what is stored. Never change one that has been released.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { readMigrations } from "@/lib/db/migrate";
+import { readMigrations } from "@/lib/kernel/db/migrate";
 import { ADMIN_ENV, createDeployment } from "@/lib/testing/deployment";
 import { PorticoProcess, runPortico } from "@/lib/testing/portico-process";
 
-const folder = path.resolve(import.meta.dirname, "../lib/transfer/fixtures", process.argv[2]);
+const folder = path.resolve(import.meta.dirname, "../lib/host/transfer/fixtures", process.argv[2]);
 fs.mkdirSync(folder);
 
 const settings = {

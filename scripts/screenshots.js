@@ -5,8 +5,8 @@ import { parseArgs } from "node:util";
 import { chromium } from "@playwright/test";
 import { CHROMIUM_OPTIONS } from "../e2e/harness/chromium.js";
 import { everyPage } from "../e2e/harness/pages.js";
-import { readConfig } from "../lib/server/config.ts";
-import { serve } from "../lib/server/serve.ts";
+import { readConfig } from "../lib/host/server/config.ts";
+import { serve } from "../lib/host/server/serve.ts";
 import { ApiCaller } from "../lib/testing/api-caller.ts";
 import { ADMIN, ADMIN_ENV, createDeployment } from "../lib/testing/deployment.ts";
 

@@ -33,7 +33,7 @@ const SLICE_MS = 5;
 async function loadLanguage() {
   const outfile = fileURLToPath(new URL("../.peers/language.js", import.meta.url));
   await build({
-    entryPoints: [fileURLToPath(new URL("../../lib/language/index.ts", import.meta.url))],
+    entryPoints: [fileURLToPath(new URL("../../lib/engine/language/index.ts", import.meta.url))],
     outfile,
     bundle: true,
     format: "esm",

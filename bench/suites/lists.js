@@ -1,9 +1,9 @@
 // The audit writer's rate, and what a full database does to the portal's lists and charts.
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import { newRequestId } from "@/lib/base/request-id";
-import { readConfig } from "@/lib/server/config";
-import { serve } from "@/lib/server/serve";
+import { newRequestId } from "@/lib/kernel/base/request-id";
+import { readConfig } from "@/lib/host/server/config";
+import { serve } from "@/lib/host/server/serve";
 import { ApiCaller } from "@/lib/testing/api-caller";
 import { ADMIN, ADMIN_ENV, createDeployment } from "@/lib/testing/deployment";
 import { afterSuite, cleanUp } from "../harness/cleanup.js";

@@ -13,7 +13,7 @@ const LONG_TASK_MS = 50;
 /** Solves in a new page, as a visitor does, so that nothing has been compiled before. */
 async function solveInPage(browser, challenge, difficulty) {
   const page = await browser.newPage();
-  await page.addScriptTag({ path: "lib/botcheck/solver.js" });
+  await page.addScriptTag({ path: "lib/triggers/endpoints/botcheck/solver.js" });
   const measured = await page.evaluate(
     async (terms) => {
       const startedAt = performance.now();

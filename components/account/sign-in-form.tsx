@@ -6,7 +6,7 @@ import { useApiQuery } from "@/components/api/hooks";
 import { Button } from "@/components/ui/button";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { TextField } from "@/components/ui/form-fields";
-import { signInErrorMessage } from "@/lib/identity/sign-in-errors";
+import { signInErrorMessage } from "@/lib/access/identity/sign-in-errors";
 
 export interface Credentials {
   email: string;

@@ -5,7 +5,7 @@ import { useApiQuery } from "@/components/api/hooks";
 import { LoneCard } from "@/components/shell/lone-card";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
-import { signInErrorMessage } from "@/lib/identity/sign-in-errors";
+import { signInErrorMessage } from "@/lib/access/identity/sign-in-errors";
 import { SignInForm } from "./sign-in-form";
 
 /** A link to this page cannot send someone on to another site. */

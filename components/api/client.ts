@@ -1,5 +1,11 @@
-import { ApiError, createClient, type InputOf, type OutputOf, toRequest } from "@/lib/api/client";
-import type { Operations } from "@/lib/server/services";
+import {
+  ApiError,
+  createClient,
+  type InputOf,
+  type OutputOf,
+  toRequest,
+} from "@/lib/kernel/api/client";
+import type { Operations } from "@/lib/host/server/services";
 import { parseExact } from "./exact-json";
 
 export type Route = keyof Operations;

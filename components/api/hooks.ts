@@ -8,7 +8,7 @@ import {
   type UseQueryResult,
 } from "@tanstack/react-query";
 import { toast } from "sonner";
-import type { Page } from "@/lib/operations/schemas";
+import type { Page } from "@/lib/kernel/operations/schemas";
 import { api, describeError, type Input, type Item, type Output, type Route } from "./client";
 
 interface ReadOptions {

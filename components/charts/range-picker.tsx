@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Segmented } from "@/components/ui/toggles";
-import type { Range } from "@/lib/activity/schemas";
+import type { Range } from "@/lib/scripts/activity/schemas";
 
 export const RANGE_HOURS: Record<Range, number> = { "1h": 1, "24h": 24, "7d": 168, "30d": 720 };
 

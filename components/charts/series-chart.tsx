@@ -1,7 +1,7 @@
 "use client";
 import type { ReactNode } from "react";
 import { Bar, CartesianGrid, ComposedChart, Line, Tooltip, XAxis, YAxis } from "recharts";
-import type { Statistics } from "@/lib/activity/schemas";
+import type { Statistics } from "@/lib/scripts/activity/schemas";
 
 type Point = Statistics["points"][number];
 

@@ -1,5 +1,5 @@
 import type { Input } from "@/components/api/client";
-import type { BindingFields, SignatureSettings } from "@/lib/endpoints/binding";
+import type { BindingFields, SignatureSettings } from "@/lib/triggers/endpoints/binding";
 
 const KIB = 1024;
 const MIB = 1024 * KIB;

@@ -8,7 +8,7 @@ import { formatCount, humanize } from "@/components/ui/format";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { Refusals } from "@/lib/activity/schemas";
+import type { Refusals } from "@/lib/scripts/activity/schemas";
 
 const COLUMNS: Column<Refusals["samples"][number]>[] = [
   { header: "Status", className: "w-px", cell: ({ status }) => <HttpStatus status={status} /> },

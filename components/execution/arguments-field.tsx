@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { parseExact } from "@/components/api/exact-json";
 import { TextareaField } from "@/components/ui/form-fields";
-import { messageOf } from "@/lib/base/errors";
+import { messageOf } from "@/lib/kernel/base/errors";
 
 export function parseArguments(text: string): unknown {
   return text.trim() ? parseExact(text) : undefined;

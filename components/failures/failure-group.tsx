@@ -9,7 +9,7 @@ import { formatDuration, plural } from "@/components/ui/format";
 import { QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { FailureFilter, FailureGroup, FailureSummary } from "@/lib/activity/schemas";
+import type { FailureFilter, FailureGroup, FailureSummary } from "@/lib/scripts/activity/schemas";
 
 interface GroupRowProps {
   group: FailureGroup;

@@ -12,7 +12,7 @@ import { SearchInput, Select } from "@/components/ui/input";
 import { PageBody } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
-import type { ActivitySource } from "@/lib/activity/schemas";
+import type { ActivitySource } from "@/lib/scripts/activity/schemas";
 import { GroupRow, Occurrences } from "./failure-group";
 import { OpenFailure } from "./open-failure";
 

@@ -19,7 +19,7 @@ import { DraftOutcome, OutcomeHeading } from "@/components/workbench/draft-outco
 import { useJump } from "@/components/workbench/jump";
 import { RunButton } from "@/components/workbench/panel-actions";
 import { Workbench } from "@/components/workbench/workbench";
-import type { FailureDetail } from "@/lib/activity/schemas";
+import type { FailureDetail } from "@/lib/scripts/activity/schemas";
 
 interface OpenFailureProps {
   failureId: string;

@@ -8,7 +8,7 @@ import { Card } from "@/components/ui/card";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { ActivitySource, FailureSummary } from "@/lib/activity/schemas";
+import type { ActivitySource, FailureSummary } from "@/lib/scripts/activity/schemas";
 
 const limit = 100;
 const SHOWN = 5;

@@ -13,7 +13,7 @@ import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { QueryView } from "@/components/ui/states";
 import { Checkbox } from "@/components/ui/toggles";
-import { DECLARED_TOOLS } from "@/lib/identity/patterns";
+import { DECLARED_TOOLS } from "@/lib/access/identity/patterns";
 
 type Asked = Output<"GET /portal/oauth/consent">;
 

@@ -12,7 +12,7 @@ import { formatCount } from "@/components/ui/format";
 import { SearchInput } from "@/components/ui/input";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { LoadMore } from "@/components/ui/table";
-import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
 import { ToolDialog } from "./tool-dialog";
 import { ToolsTable } from "./tools-table";
 import { type Settings, useSettingsChange } from "./use-settings-change";

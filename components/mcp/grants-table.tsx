@@ -8,7 +8,7 @@ import { Confirm } from "@/components/ui/confirm";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import { DECLARED_TOOLS } from "@/lib/identity/patterns";
+import { DECLARED_TOOLS } from "@/lib/access/identity/patterns";
 
 type Grant = Item<"GET /admin/oauth/grants">;
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { parseExact } from "@/components/api/exact-json";
 import type { FormFieldProps } from "@/components/ui/form";
 import { TextareaField } from "@/components/ui/form-fields";
-import { messageOf } from "@/lib/base/errors";
+import { messageOf } from "@/lib/kernel/base/errors";
 
 /** The object in a `JsonField`, or undefined when that was left empty. */
 export function parseObject(text: string): Record<string, unknown> | undefined {

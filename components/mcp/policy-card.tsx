@@ -4,7 +4,7 @@ import { useForm } from "react-hook-form";
 import { Card } from "@/components/ui/card";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { SwitchField, TagsField } from "@/components/ui/form-fields";
-import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
 import { type Settings, useSettingsChange } from "./use-settings-change";
 
 function allowlistEntries(tools: DeclarationStatus[]): string[] {

@@ -18,7 +18,7 @@ import {
 } from "@/components/ui/form-fields";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState, QueryView } from "@/components/ui/states";
-import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
 import { JsonField, parseObject } from "./json-field";
 import { readFrom, type ScriptTools, startingValues, type Values, valuesOf } from "./tool-values";
 

@@ -1,6 +1,6 @@
 import type { Output } from "@/components/api/client";
 import { formatJson } from "@/components/api/exact-json";
-import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
 
 export type ScriptTools = Output<"GET /portal/scripts/{id}/tools">;
 type Candidate = ScriptTools["functions"][number];

@@ -7,7 +7,7 @@ import { Badge } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm";
 import { type Column, Table } from "@/components/ui/table";
-import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
 import { ToolDialog } from "./tool-dialog";
 import { functionNameOf } from "./tool-values";
 import { TryDialog } from "./try-dialog";

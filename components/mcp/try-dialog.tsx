@@ -11,7 +11,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { SwitchField } from "@/components/ui/form-fields";
 import { Notice } from "@/components/ui/notice";
-import type { DeclarationStatus } from "@/lib/mcp/declared/status";
+import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
 import { JsonField, parseObject } from "./json-field";
 
 interface Property {

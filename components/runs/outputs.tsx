@@ -10,7 +10,7 @@ import { formatBytes } from "@/components/ui/format";
 import { QueryView } from "@/components/ui/states";
 import { LoadMore } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { OutputView } from "@/lib/runs/schemas";
+import type { OutputView } from "@/lib/triggers/runs/schemas";
 
 export function OutputList({
   outputs,

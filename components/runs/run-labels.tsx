@@ -1,7 +1,7 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
-import type { RunStatus, RunSummary } from "@/lib/runs/schemas";
+import type { RunStatus, RunSummary } from "@/lib/triggers/runs/schemas";
 
 export const RUN_STATUSES: Record<RunStatus, { label: string; tone: Tone }> = {
   queued: { label: "Queued", tone: "info" },

@@ -17,7 +17,7 @@ import { formatDuration } from "@/components/ui/format";
 import { PageBody } from "@/components/ui/page";
 import { QueryView } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
-import type { RunDetail } from "@/lib/runs/schemas";
+import type { RunDetail } from "@/lib/triggers/runs/schemas";
 import { OutputList } from "./outputs";
 import { RunDialog } from "./run-dialog";
 import { isUnfinished, runPath, RunStatusBadge, startedBy } from "./run-labels";

@@ -16,7 +16,7 @@ import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
-import type { RunStatus, RunSummary } from "@/lib/runs/schemas";
+import type { RunStatus, RunSummary } from "@/lib/triggers/runs/schemas";
 import { LatestOutputsCard } from "./outputs";
 import { RunDialog } from "./run-dialog";
 import { RUN_STATUSES, runPath, RunStatusBadge, startedBy } from "./run-labels";

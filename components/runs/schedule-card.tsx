@@ -11,7 +11,7 @@ import { Confirm } from "@/components/ui/confirm";
 import { Field } from "@/components/ui/field";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { Switch } from "@/components/ui/toggles";
-import type { ScheduleView } from "@/lib/runs/schemas";
+import type { ScheduleView } from "@/lib/triggers/runs/schemas";
 import { inWords, NextFires } from "./next-fires";
 import { ScheduleDialog } from "./schedule-dialog";
 

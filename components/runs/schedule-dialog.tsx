@@ -8,7 +8,7 @@ import { useScript } from "@/components/scripts/script-context";
 import { CancelButton, Dialog } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { SelectField, TextField } from "@/components/ui/form-fields";
-import type { ScheduleView } from "@/lib/runs/schemas";
+import type { ScheduleView } from "@/lib/triggers/runs/schemas";
 import { inWords, NextFires } from "./next-fires";
 import { DAILY, fromCron, MINUTE_STEPS, type Recurrence, toCron } from "./recurrence";
 import { RUN_DEFAULTS, RunFields } from "./run-dialog";

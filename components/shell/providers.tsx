@@ -3,7 +3,7 @@ import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@ta
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { Toaster } from "sonner";
 import { hasStatus } from "@/components/api/client";
-import { ApiError } from "@/lib/api/client";
+import { ApiError } from "@/lib/kernel/api/client";
 import { ME } from "./session";
 import { ThemeProvider } from "./theme";
 import type { Theme } from "./theme-choice";

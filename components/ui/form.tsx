@@ -11,7 +11,7 @@ import {
   type UseFormReturn,
 } from "react-hook-form";
 import { describeError } from "@/components/api/client";
-import { ApiError } from "@/lib/api/client";
+import { ApiError } from "@/lib/kernel/api/client";
 import { Button, type ButtonProps } from "./button";
 import { cn } from "./cn";
 import { Field, FieldGroup, type FieldProps } from "./field";

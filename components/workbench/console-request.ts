@@ -1,6 +1,6 @@
 import type { Input } from "@/components/api/client";
 import { hasBody } from "@/components/endpoint/snippets";
-import type { SampleRequest } from "@/lib/examples/schemas";
+import type { SampleRequest } from "@/lib/host/examples/schemas";
 
 export interface RequestValues {
   target: "draft" | "live";

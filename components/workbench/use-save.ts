@@ -5,7 +5,7 @@ import { api, describeError, hasStatus } from "@/components/api/client";
 import { useApiMutation } from "@/components/api/hooks";
 import { useScript } from "@/components/scripts/script-context";
 import { plural } from "@/components/ui/format";
-import { ApiError } from "@/lib/api/client";
+import { ApiError } from "@/lib/kernel/api/client";
 import type { Finding, SavedScript } from "@/lib/scripts/schemas";
 import { useDraft } from "./draft";
 

@@ -1,19 +1,23 @@
 import { z } from "zod";
-import type { Actor } from "@/lib/base/actor";
-import type { Connections } from "@/lib/connections/connections";
+import type { Actor } from "@/lib/kernel/base/actor";
+import type { Connections } from "@/lib/platform/connections/connections";
 import {
   connectionName,
   consoleInput,
   consoleResult,
   type TableView,
   tableView,
-} from "@/lib/connections/schemas";
-import type { SqlResult } from "@/lib/connections/sql/result";
-import type { Data, DataRecord } from "@/lib/data/data";
-import { dictGet } from "@/lib/data/dict";
-import { stringifyJson } from "@/lib/data/json";
-import { operation, type OperationContext, type OperationTable } from "@/lib/operations/operation";
-import { pageOf } from "@/lib/operations/schemas";
+} from "@/lib/platform/connections/schemas";
+import type { SqlResult } from "@/lib/platform/connections/sql/result";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { dictGet } from "@/lib/kernel/data/dict";
+import { stringifyJson } from "@/lib/kernel/data/json";
+import {
+  operation,
+  type OperationContext,
+  type OperationTable,
+} from "@/lib/kernel/operations/operation";
+import { pageOf } from "@/lib/kernel/operations/schemas";
 import type { Gate } from "./gate";
 
 const CONSOLE_TIMEOUT_MS = 30_000;

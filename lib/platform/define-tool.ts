@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type Data, type DataRecord, WholeFloat } from "@/lib/data/data";
-import { type DataDict, isDict } from "@/lib/data/dict";
-import { parseInput } from "@/lib/operations/parse-input";
+import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
+import { type DataDict, isDict } from "@/lib/kernel/data/dict";
+import { parseInput } from "@/lib/kernel/operations/parse-input";
 import { builtIn, type CallContext, type PreparedCall, type Tool } from "./tool";
 
 export const anyValue: z.ZodType<Data, unknown> = z.custom<Data>();

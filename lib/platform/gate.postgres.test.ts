@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test, vi } from "vitest";
-import { RootKey } from "@/lib/base/root-key";
-import { resealSecrets, unseal } from "@/lib/secrets/sealing";
+import { RootKey } from "@/lib/kernel/base/root-key";
+import { resealSecrets, unseal } from "@/lib/access/secrets/sealing";
 import { startPortico, TestClock } from "@/lib/testing/portico";
 import { actorWith, addConnection, toolCaller } from "@/lib/testing/tools";
-import { KvOverlay } from "@/lib/kv/kv-overlay";
+import { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import { DraftWriteStop, type Tool } from "./tool";
 
 const clock = new TestClock();

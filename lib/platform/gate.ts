@@ -1,9 +1,9 @@
-import type { Audit, AuditIntent, AuditOutcome } from "@/lib/audit/audit-event";
-import type { Actor } from "@/lib/base/actor";
-import { messageOf, PorticoError } from "@/lib/base/errors";
-import type { Connections } from "@/lib/connections/connections";
-import type { Data, DataRecord } from "@/lib/data/data";
-import type { Personas } from "@/lib/identity/personas";
+import type { Audit, AuditIntent, AuditOutcome } from "@/lib/access/audit/audit-event";
+import type { Actor } from "@/lib/kernel/base/actor";
+import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import type { Connections } from "@/lib/platform/connections/connections";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import type { Personas } from "@/lib/access/identity/personas";
 import type { ToolRateLimit } from "./rate-limit";
 import {
   forbidIf,

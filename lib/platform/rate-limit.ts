@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { Clock } from "@/lib/base/clock";
-import { PorticoError } from "@/lib/base/errors";
-import { TokenBucket } from "@/lib/base/token-bucket";
+import type { Clock } from "@/lib/kernel/base/clock";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { TokenBucket } from "@/lib/kernel/base/token-bucket";
 
 const MAX_PRINCIPALS = 50_000;
 

@@ -1,7 +1,7 @@
-import type { Actor } from "@/lib/base/actor";
-import { PorticoError } from "@/lib/base/errors";
-import type { Policy } from "@/lib/identity/policy";
-import { reachesTool } from "@/lib/identity/reach";
+import type { Actor } from "@/lib/kernel/base/actor";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Policy } from "@/lib/access/identity/policy";
+import { reachesTool } from "@/lib/access/identity/reach";
 import { allowlistAdmits } from "./allowlist";
 import type { CallContext, PreparedCall, Tool, ToolIdentity } from "./tool";
 

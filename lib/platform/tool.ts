@@ -1,6 +1,6 @@
-import type { Actor } from "@/lib/base/actor";
-import type { Data, DataRecord } from "@/lib/data/data";
-import type { KvOverlay } from "@/lib/kv/kv-overlay";
+import type { Actor } from "@/lib/kernel/base/actor";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import type { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 
 /** The provider of the built-in tools. */
 export const PLATFORM_PROVIDER = "platform";

@@ -1,6 +1,6 @@
-import type { Data } from "@/lib/data/data";
-import type { DataDict } from "@/lib/data/dict";
-import type { Transaction } from "@/lib/db/database";
+import type { Data } from "@/lib/kernel/data/data";
+import type { DataDict } from "@/lib/kernel/data/dict";
+import type { Transaction } from "@/lib/kernel/db/database";
 import type { ScriptHooks, ScriptUse } from "./types";
 
 const USE_NAMES = { endpoint: "the endpoint", schedule: "the schedule", tool: "the MCP tool" };

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type DataDict, isDict } from "@/lib/data/dict";
-import type { Data } from "@/lib/data/data";
-import { scriptData, timestamp } from "@/lib/operations/schemas";
+import { type DataDict, isDict } from "@/lib/kernel/data/dict";
+import type { Data } from "@/lib/kernel/data/data";
+import { scriptData, timestamp } from "@/lib/kernel/operations/schemas";
 
 export const DEFAULT_PROJECT = "default";
 

@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
-import { type Actor, isAdmin } from "@/lib/base/actor";
-import { PorticoError } from "@/lib/base/errors";
-import { decodeData } from "@/lib/data/encoding";
-import type { Database, Transaction } from "@/lib/db/database";
-import type { Script as ScriptRow } from "@/lib/db/generated/client";
-import type { ConfigCache, Revisions } from "@/lib/db/revisions";
-import { defines, signatureOf } from "./entry-points";
-import { isLarge, programOf, versionKey } from "./program";
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { decodeData } from "@/lib/kernel/data/encoding";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Script as ScriptRow } from "@/lib/kernel/db/generated/client";
+import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
+import { defines, signatureOf } from "./running/entry-points";
+import { isLarge, programOf, versionKey } from "./running/program";
 import type { Outline } from "./sandbox/contract";
 import {
   DEFAULT_PROJECT,

@@ -1,8 +1,8 @@
-import type { Actor } from "@/lib/base/actor";
-import type { Data } from "@/lib/data/data";
-import type { DataDict } from "@/lib/data/dict";
-import type { Transaction } from "@/lib/db/database";
-import type { Fault, Program } from "@/lib/executor/job";
+import type { Actor } from "@/lib/kernel/base/actor";
+import type { Data } from "@/lib/kernel/data/data";
+import type { DataDict } from "@/lib/kernel/data/dict";
+import type { Transaction } from "@/lib/kernel/db/database";
+import type { Fault, Program } from "@/lib/engine/executor/job";
 import type { Circumstances, Outline, ProgramContent, RunInfo } from "./sandbox/contract";
 import type {
   DraftRun,

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { packageRoot } from "../base/paths";
+import { packageRoot } from "../kernel/base/paths";
 
 const manifest = path.join(packageRoot, "node_modules/@electric-sql/pglite/package.json");
 const { version } = JSON.parse(fs.readFileSync(manifest, "utf8"));

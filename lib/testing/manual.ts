@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { packageRoot } from "../base/paths";
+import { packageRoot } from "../kernel/base/paths";
 import { PORTICO_BIN } from "./portico-process";
 
 export const readPage = (page: string) => fs.readFileSync(path.join(packageRoot, page), "utf8");

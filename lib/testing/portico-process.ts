@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
-import { packageRoot } from "../base/paths";
+import { packageRoot } from "../kernel/base/paths";
 import { ApiCaller } from "./api-caller";
 
 export const PORTICO_BIN = path.join(packageRoot, "bin/portico.js");

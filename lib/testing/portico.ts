@@ -1,7 +1,7 @@
 import { afterAll, inject } from "vitest";
-import type { Clock } from "@/lib/base/clock";
-import { type Flags, readConfig } from "@/lib/server/config";
-import { type RunningServer, serve } from "@/lib/server/serve";
+import type { Clock } from "@/lib/kernel/base/clock";
+import { type Flags, readConfig } from "@/lib/host/server/config";
+import { type RunningServer, serve } from "@/lib/host/server/serve";
 import { ApiCaller } from "./api-caller";
 import { ADMIN_ENV, createDeployment } from "./deployment";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Actor } from "@/lib/base/actor";
+import type { Actor } from "@/lib/kernel/base/actor";
 import type { CallContext } from "@/lib/platform/tool";
 import type { TestPortico } from "./portico";
 

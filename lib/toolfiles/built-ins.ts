@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { Prompt, ResourceTemplate, Tool } from "@/lib/mcp/core/entries";
+import type { Prompt, ResourceTemplate, Tool } from "@/lib/triggers/mcp/core/entries";
 import { userMessage } from "./prompts";
 import { listFiles } from "./read-files";
 import { readResourceFile } from "./resources";

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { packageRoot } from "@/lib/base/paths";
+import { packageRoot } from "@/lib/kernel/base/paths";
 import { launchHttp, makeFolder } from "./testing/launch";
 
 /** The scenarios of what Portico does not advertise. docs/tool-files.md lists them too. */

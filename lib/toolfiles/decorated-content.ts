@@ -1,8 +1,14 @@
 // What `@mcp.resource` and `@mcp.prompt` registered, as entries of the catalog.
 import { z } from "zod";
-import type { DataRecord } from "@/lib/data/data";
-import { toPlain } from "@/lib/data/json";
-import type { Complete, Prompt, Resource, ResourceTemplate, Source } from "@/lib/mcp/core/entries";
+import type { DataRecord } from "@/lib/kernel/data/data";
+import { toPlain } from "@/lib/kernel/data/json";
+import type {
+  Complete,
+  Prompt,
+  Resource,
+  ResourceTemplate,
+  Source,
+} from "@/lib/triggers/mcp/core/entries";
 import type { Asker } from "./host/host-call";
 import { checkDeclared } from "./metadata";
 import { promptFields } from "./prompts";

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { messageOf } from "@/lib/base/errors";
-import type { Source } from "@/lib/mcp/core/entries";
-import type { Logger } from "@/lib/telemetry/logger";
+import { messageOf } from "@/lib/kernel/base/errors";
+import type { Source } from "@/lib/triggers/mcp/core/entries";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { toolSource, writeScript } from "./built-ins";
 import type { Loadable } from "./loading";
 import { findPrompts } from "./prompts";

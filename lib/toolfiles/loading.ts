@@ -1,4 +1,4 @@
-import type { Source } from "@/lib/mcp/core/entries";
+import type { Source } from "@/lib/triggers/mcp/core/entries";
 
 /** One file, or one pair of files, which loads or is refused by itself. */
 export interface Loadable {

@@ -1,7 +1,7 @@
 import { parse, TomlError } from "smol-toml";
 import type { z } from "zod";
-import { messageOf } from "@/lib/base/errors";
-import { parseInput } from "@/lib/operations/parse-input";
+import { messageOf } from "@/lib/kernel/base/errors";
+import { parseInput } from "@/lib/kernel/operations/parse-input";
 import { readTextWithin } from "./read-files";
 
 /** What word processors put in place of quotes and spaces, which is hard to see in an editor. */

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { cpythonOutputs, needCPython } from "@/lib/language/conformance/testing/cpython";
+import { cpythonOutputs, needCPython } from "@/lib/engine/language/conformance/testing/cpython";
 import { textOf } from "@/lib/testing/mcp-client";
 import { launchStdio, makeFolder, pipeThrough, toolCall, toolFile } from "./testing/launch";
 

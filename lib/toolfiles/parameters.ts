@@ -1,9 +1,9 @@
 // A tool's JSON Schema, from what its .toml file or its decorator says.
 import { z } from "zod";
-import { PorticoError } from "@/lib/base/errors";
-import { type Data, type DataRecord, WholeFloat } from "@/lib/data/data";
-import { isDict, isList } from "@/lib/data/dict";
-import type { JsonSchema } from "@/lib/mcp/core/entries";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
+import { isDict, isList } from "@/lib/kernel/data/dict";
+import type { JsonSchema } from "@/lib/triggers/mcp/core/entries";
 
 const SCALARS = {
   string: "string",

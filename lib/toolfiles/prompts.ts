@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { GetPromptResult } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import type { Prompt, Source } from "@/lib/mcp/core/entries";
+import type { Prompt, Source } from "@/lib/triggers/mcp/core/entries";
 import type { Loadable } from "./loading";
 import { readToml } from "./metadata";
 import { listFiles, readTextWithin } from "./read-files";

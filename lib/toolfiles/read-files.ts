@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf } from "@/lib/base/errors";
+import { messageOf } from "@/lib/kernel/base/errors";
 
 /** Drops a byte order mark, and refuses what is not UTF-8. */
 export const utf8 = new TextDecoder("utf-8", { fatal: true });

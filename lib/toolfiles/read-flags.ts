@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Environment } from "@/lib/base/environment";
-import { StartError } from "@/lib/base/errors";
+import type { Environment } from "@/lib/kernel/base/environment";
+import { StartError } from "@/lib/kernel/base/errors";
 import { type FolderFlags, type McpFlags, splitList } from "./flags";
 import type { FolderPaths } from "./folders";
 import { type AccessOptions, ENABLEABLE_LIBS } from "./host/access";

@@ -1,11 +1,11 @@
 // Turns what a script answered into what MCP sends.
 import type { CallToolResult, ContentBlock, GetPromptResult } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { messageOf, PorticoError } from "@/lib/base/errors";
-import type { Data } from "@/lib/data/data";
-import { stringifyJson, toPlain } from "@/lib/data/json";
-import { jsonResult, textResult } from "@/lib/mcp/core/results";
-import { parseInput } from "@/lib/operations/parse-input";
+import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { stringifyJson, toPlain } from "@/lib/kernel/data/json";
+import { jsonResult, textResult } from "@/lib/triggers/mcp/core/results";
+import { parseInput } from "@/lib/kernel/operations/parse-input";
 import type { Answered } from "./runner";
 
 const text = z.string();

@@ -1,11 +1,17 @@
 import path from "node:path";
-import { PorticoError } from "@/lib/base/errors";
-import { childEntry } from "@/lib/base/paths";
-import type { Data, DataRecord } from "@/lib/data/data";
-import { Executor } from "@/lib/executor/executor";
-import { type Fault, type JobOutcome, type Lane, MIB, type Program } from "@/lib/executor/job";
-import type { RequestContext } from "@/lib/mcp/core/entries";
-import type { Logger } from "@/lib/telemetry/logger";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { childEntry } from "@/lib/kernel/base/paths";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { Executor } from "@/lib/engine/executor/executor";
+import {
+  type Fault,
+  type JobOutcome,
+  type Lane,
+  MIB,
+  type Program,
+} from "@/lib/engine/executor/job";
+import type { RequestContext } from "@/lib/triggers/mcp/core/entries";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { type Access, type AccessOptions, callerAccess, operatorAccess } from "./host/access";
 import { answerCall } from "./host/answer-call";
 import { finishWrites } from "./host/finish-writes";

@@ -1,8 +1,8 @@
 import path from "node:path";
 import { z } from "zod";
-import type { Data, DataRecord } from "@/lib/data/data";
-import { toPlain } from "@/lib/data/json";
-import type { Source, Tool } from "@/lib/mcp/core/entries";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { toPlain } from "@/lib/kernel/data/json";
+import type { Source, Tool } from "@/lib/triggers/mcp/core/entries";
 import { decoratedContent } from "./decorated-content";
 import type { Loadable } from "./loading";
 import { checkDeclared, readToml } from "./metadata";

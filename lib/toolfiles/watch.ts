@@ -1,6 +1,6 @@
 import path from "node:path";
 import { watch } from "chokidar";
-import type { Logger } from "@/lib/telemetry/logger";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { isInside, isLitter } from "./read-files";
 
 /** An editor saves in several steps, and a checkout changes many files. */

@@ -1,1 +1,1 @@
-export { GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS } from "@/lib/server/route-handlers";
+export { GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS } from "@/lib/host/server/route-handlers";

@@ -5,7 +5,7 @@ import { Button } from "@/components/ui/button";
 import { cn } from "@/components/ui/cn";
 import { Field } from "@/components/ui/field";
 import { Input, Select } from "@/components/ui/input";
-import type { AuditSource } from "@/lib/audit/audit-event";
+import type { AuditSource } from "@/lib/access/audit/audit-event";
 import type { Entry } from "./outcome";
 
 export const NO_FILTERS = {

@@ -1,4 +1,4 @@
-import type { Challenge } from "@/lib/botcheck/settings";
+import type { Challenge } from "@/lib/triggers/endpoints/botcheck/settings";
 
 interface Solver {
   solve(challenge: Challenge, options: { container: HTMLElement | null }): Promise<string>;

@@ -1,7 +1,7 @@
-import type { Connections } from "@/lib/connections/connections";
-import type { DriverOf, Family } from "@/lib/connections/driver";
-import type { OpenConnection } from "@/lib/connections/open-connection";
-import type { Personas } from "@/lib/identity/personas";
+import type { Connections } from "@/lib/platform/connections/connections";
+import type { DriverOf, Family } from "@/lib/platform/connections/driver";
+import type { OpenConnection } from "@/lib/platform/connections/open-connection";
+import type { Personas } from "@/lib/access/identity/personas";
 import type { CallContext } from "../tool";
 
 /** Opens connections for tools, as the caller: a secret may be limited to some personas. */

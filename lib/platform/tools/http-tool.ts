@@ -1,11 +1,11 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { z } from "zod";
-import { invalidField, messageOf } from "@/lib/base/errors";
-import { type HttpCall, isReadMethod } from "@/lib/connections/driver";
-import type { Data } from "@/lib/data/data";
-import { type DataDict, dictEntries, isDict, isList, typeNameOf } from "@/lib/data/dict";
-import { stringifyJson } from "@/lib/data/json";
-import { encodeHeader } from "@/lib/http/header-text";
+import { invalidField, messageOf } from "@/lib/kernel/base/errors";
+import { type HttpCall, isReadMethod } from "@/lib/platform/connections/driver";
+import type { Data } from "@/lib/kernel/data/data";
+import { type DataDict, dictEntries, isDict, isList, typeNameOf } from "@/lib/kernel/data/dict";
+import { stringifyJson } from "@/lib/kernel/data/json";
+import { encodeHeader } from "@/lib/kernel/http/header-text";
 import { anyValue, defineTool, dict } from "../define-tool";
 import type { Tool } from "../tool";
 import type { ConnectionAccess } from "./connection-access";

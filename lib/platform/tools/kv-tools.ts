@@ -1,6 +1,11 @@
 import { z } from "zod";
-import type { Data } from "@/lib/data/data";
-import { type KeyValues, type KvStore, scriptNamespace, userNamespace } from "@/lib/kv/kv-store";
+import type { Data } from "@/lib/kernel/data/data";
+import {
+  type KeyValues,
+  type KvStore,
+  scriptNamespace,
+  userNamespace,
+} from "@/lib/platform/kv/kv-store";
 import { anyValue, defineTool, numeric } from "../define-tool";
 import type { Tool } from "../tool";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { invalidField } from "@/lib/base/errors";
-import type { SqlStatement } from "@/lib/connections/driver";
-import type { SqlResult } from "@/lib/connections/sql/result";
-import type { Data } from "@/lib/data/data";
-import { type DataDict, isDict, isList } from "@/lib/data/dict";
+import { invalidField } from "@/lib/kernel/base/errors";
+import type { SqlStatement } from "@/lib/platform/connections/driver";
+import type { SqlResult } from "@/lib/platform/connections/sql/result";
+import type { Data } from "@/lib/kernel/data/data";
+import { type DataDict, isDict, isList } from "@/lib/kernel/data/dict";
 import { anyValue, defineTool, dict } from "../define-tool";
 import type { Tool } from "../tool";
 import type { ConnectionAccess } from "./connection-access";

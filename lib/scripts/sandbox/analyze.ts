@@ -1,5 +1,5 @@
-import type { Data } from "@/lib/data/data";
-import { dictGet, isDict } from "@/lib/data/dict";
+import type { Data } from "@/lib/kernel/data/data";
+import { dictGet, isDict } from "@/lib/kernel/data/dict";
 import {
   type CallFact,
   type Diagnostic,
@@ -7,7 +7,7 @@ import {
   type FunctionFact,
   NativeModule,
   type Value,
-} from "@/lib/language";
+} from "@/lib/engine/language";
 import type { Finding, ScriptFunction } from "../schemas";
 import {
   type Analysis,

@@ -1,6 +1,6 @@
-import type { Data } from "@/lib/data/data";
-import { askHost } from "@/lib/executor/task-execution";
-import { type Outcome, typeError, typeName, type Value } from "@/lib/language";
+import type { Data } from "@/lib/kernel/data/data";
+import { askHost } from "@/lib/engine/executor/task-execution";
+import { type Outcome, typeError, typeName, type Value } from "@/lib/engine/language";
 import type { HostCalls } from "./contract";
 
 /** `askHost`, held to the calls that the server knows. */

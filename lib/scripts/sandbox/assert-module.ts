@@ -16,8 +16,8 @@ import {
   typeError,
   type Value,
   wait,
-} from "@/lib/language";
-import { onDemand } from "@/lib/language/modules/on-demand";
+} from "@/lib/engine/language";
+import { onDemand } from "@/lib/engine/language/modules/on-demand";
 import { requireString } from "./arguments";
 
 const SHOWN_CHARACTERS = 1_000;

@@ -1,8 +1,15 @@
-import { invalidField, messageOf } from "@/lib/base/errors";
-import type { Data, DataRecord } from "@/lib/data/data";
-import { type DataDict, dictEntries, dictGet, dictOf, isDict, isList } from "@/lib/data/dict";
-import { parseJson, stringifyJson } from "@/lib/data/json";
-import { formFields } from "@/lib/http/charset";
+import { invalidField, messageOf } from "@/lib/kernel/base/errors";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import {
+  type DataDict,
+  dictEntries,
+  dictGet,
+  dictOf,
+  isDict,
+  isList,
+} from "@/lib/kernel/data/dict";
+import { parseJson, stringifyJson } from "@/lib/kernel/data/json";
+import { formFields } from "@/lib/kernel/http/charset";
 
 export const REQUEST_KEYS: ReadonlyMap<string, string> = new Map([
   ["method", "The HTTP method."],

@@ -1,6 +1,6 @@
 // What the server and a script's child process say to each other, on top of the executor's protocol.
-import type { Data } from "@/lib/data/data";
-import type { DataDict } from "@/lib/data/dict";
+import type { Data } from "@/lib/kernel/data/data";
+import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
 
 export interface SourceModule {

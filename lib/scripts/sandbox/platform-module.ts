@@ -1,7 +1,7 @@
-import type { Data } from "@/lib/data/data";
-import { isDict } from "@/lib/data/dict";
-import { MIB } from "@/lib/executor/job";
-import { toResult } from "@/lib/executor/task-execution";
+import type { Data } from "@/lib/kernel/data/data";
+import { isDict } from "@/lib/kernel/data/dict";
+import { MIB } from "@/lib/engine/executor/job";
+import { toResult } from "@/lib/engine/executor/task-execution";
 import {
   type Builtin,
   builtin,
@@ -12,7 +12,7 @@ import {
   typeError,
   typeName,
   type Value,
-} from "@/lib/language";
+} from "@/lib/engine/language";
 import { ask, requireString } from "./arguments";
 import { TOOL_BY_FUNCTION } from "./contract";
 import { surroundings } from "./surroundings";

@@ -1,5 +1,5 @@
-import { PLATFORM_ERROR } from "@/lib/executor/task-execution";
-import { compile, type Compiled } from "@/lib/language";
+import { PLATFORM_ERROR } from "@/lib/engine/executor/task-execution";
+import { compile, type Compiled } from "@/lib/engine/language";
 import { ASSERT } from "./assert-module";
 import type { SourceModule } from "./contract";
 import { PLATFORM } from "./platform-module";

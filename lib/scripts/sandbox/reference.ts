@@ -1,5 +1,5 @@
-import { NativeModule } from "@/lib/language";
-import { languageReference, moduleEntries } from "@/lib/language/reference";
+import { NativeModule } from "@/lib/engine/language";
+import { languageReference, moduleEntries } from "@/lib/engine/language/reference";
 import type { ReferenceEntry, ScriptLanguage } from "../schemas";
 import { REQUEST_KEYS } from "./build-request";
 import { KV } from "./platform-module";

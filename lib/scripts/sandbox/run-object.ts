@@ -1,4 +1,4 @@
-import { builtin, defineProperties, Obj, Type } from "@/lib/language";
+import { builtin, defineProperties, Obj, Type } from "@/lib/engine/language";
 import { surroundings } from "./surroundings";
 
 export const RUN_FIELDS = [

@@ -1,9 +1,17 @@
 // The process that managed scripts run in.
-import type { Data } from "@/lib/data/data";
-import { dictEntries } from "@/lib/data/dict";
-import { type Execution, type JobContext, serveJobs } from "@/lib/executor/child-loop";
-import { TaskExecution } from "@/lib/executor/task-execution";
-import { after, call, fromData, halt, type Outcome, type Program, Task } from "@/lib/language";
+import type { Data } from "@/lib/kernel/data/data";
+import { dictEntries } from "@/lib/kernel/data/dict";
+import { type Execution, type JobContext, serveJobs } from "@/lib/engine/executor/child-loop";
+import { TaskExecution } from "@/lib/engine/executor/task-execution";
+import {
+  after,
+  call,
+  fromData,
+  halt,
+  type Outcome,
+  type Program,
+  Task,
+} from "@/lib/engine/language";
 import { analyze } from "./analyze";
 import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from "./contract";
 import { compileModule, PREDECLARED } from "./predeclared";

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
-import type { Data } from "@/lib/data/data";
-import type { CappedLog } from "@/lib/executor/capped-log";
-import { fromData, host, type Host, type Value } from "@/lib/language";
+import type { Data } from "@/lib/kernel/data/data";
+import type { CappedLog } from "@/lib/engine/executor/capped-log";
+import { fromData, host, type Host, type Value } from "@/lib/engine/language";
 import type { Circumstances, RunInfo, RunNotes } from "./contract";
 
 const MAX_CLOCK_READINGS = 1_000;

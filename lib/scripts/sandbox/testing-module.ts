@@ -1,6 +1,6 @@
-import { PorticoError } from "@/lib/base/errors";
-import type { Data } from "@/lib/data/data";
-import type { DataDict } from "@/lib/data/dict";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import type { DataDict } from "@/lib/kernel/data/dict";
 import {
   builtin,
   defineModule,
@@ -11,7 +11,7 @@ import {
   toData,
   type Value,
   valueError,
-} from "@/lib/language";
+} from "@/lib/engine/language";
 import { ask, requireString } from "./arguments";
 import { buildRequest } from "./build-request";
 import type { Circumstances } from "./contract";

@@ -1,4 +1,4 @@
-import type { Environment } from "@/lib/base/environment";
+import type { Environment } from "@/lib/kernel/base/environment";
 
 /** The operator's flags. */
 export interface AccessOptions {

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { messageOf } from "@/lib/base/errors";
-import type { Data } from "@/lib/data/data";
-import { dictOf } from "@/lib/data/dict";
-import { toPlain } from "@/lib/data/json";
+import { messageOf } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { dictOf } from "@/lib/kernel/data/dict";
+import { toPlain } from "@/lib/kernel/data/json";
 import type { HostAnswer } from "../sandbox/contract";
 import { FILE_CALLS } from "./file-calls";
 import { type CallContext, type HostCall, hostCall } from "./host-call";

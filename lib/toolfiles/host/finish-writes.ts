@@ -1,5 +1,5 @@
-import { messageOf } from "@/lib/base/errors";
-import { failure, type JobOutcome } from "@/lib/executor/job";
+import { messageOf } from "@/lib/kernel/base/errors";
+import { failure, type JobOutcome } from "@/lib/engine/executor/job";
 import type { FileNotes } from "../sandbox/contract";
 import type { Access } from "./access";
 import { writeFile } from "./file-calls";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { Data } from "@/lib/data/data";
-import type { RequestContext } from "@/lib/mcp/core/entries";
+import type { Data } from "@/lib/kernel/data/data";
+import type { RequestContext } from "@/lib/triggers/mcp/core/entries";
 import type { Access } from "./access";
 import { systemError } from "./system-error";
 

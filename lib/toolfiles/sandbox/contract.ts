@@ -1,5 +1,5 @@
 // What the server and the process that runs tool files say to each other.
-import type { Data, DataRecord } from "@/lib/data/data";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
 
 export interface FileProgram {
   file: string;

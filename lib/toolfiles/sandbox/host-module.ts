@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import path from "node:path";
-import type { Data } from "@/lib/data/data";
-import type { CappedLog } from "@/lib/executor/capped-log";
-import { askHost, toResult } from "@/lib/executor/task-execution";
+import type { Data } from "@/lib/kernel/data/data";
+import type { CappedLog } from "@/lib/engine/executor/capped-log";
+import { askHost, toResult } from "@/lib/engine/executor/task-execution";
 import {
   after,
   builtin,
@@ -19,7 +19,7 @@ import {
   toData,
   typeError,
   type Value,
-} from "@/lib/language";
+} from "@/lib/engine/language";
 import type { EarlyResult, FileNotes, FileTask } from "./contract";
 import type { LinkedFile } from "./imports";
 import { PendingWrites } from "./pending-writes";

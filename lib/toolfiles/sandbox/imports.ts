@@ -1,6 +1,6 @@
 import fs from "node:fs";
-import { messageOf } from "@/lib/base/errors";
-import { compile, error, type Module, type Program } from "@/lib/language";
+import { messageOf } from "@/lib/kernel/base/errors";
+import { compile, error, type Module, type Program } from "@/lib/engine/language";
 import { findModuleFile, utf8 } from "../read-files";
 import type { FileProgram } from "./contract";
 import { HOST_MODULE } from "./host-module";

@@ -8,7 +8,7 @@ import {
   type Outcome,
   type Program,
   type Value,
-} from "@/lib/language";
+} from "@/lib/engine/language";
 import type { FileRun } from "./host-module";
 import { ownModule } from "./imports";
 

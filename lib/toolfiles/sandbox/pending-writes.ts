@@ -1,7 +1,7 @@
-import type { Data } from "@/lib/data/data";
-import { MIB } from "@/lib/executor/job";
-import { askHost } from "@/lib/executor/task-execution";
-import { after, halt, type Outcome, type Value } from "@/lib/language";
+import type { Data } from "@/lib/kernel/data/data";
+import { MIB } from "@/lib/engine/executor/job";
+import { askHost } from "@/lib/engine/executor/task-execution";
+import { after, halt, type Outcome, type Value } from "@/lib/engine/language";
 import type { HostAnswer, Unwritten } from "./contract";
 import { readAnswer } from "./read-answer";
 

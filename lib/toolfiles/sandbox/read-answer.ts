@@ -1,5 +1,5 @@
-import type { Data } from "@/lib/data/data";
-import { error, fromData, setOwn, type Value } from "@/lib/language";
+import type { Data } from "@/lib/kernel/data/data";
+import { error, fromData, setOwn, type Value } from "@/lib/engine/language";
 import type { HostAnswer } from "./contract";
 
 const EXCEPTION_BY_CODE = {

@@ -1,9 +1,9 @@
 // The process that tool files, and code sent to `execute_script`, run in.
 import path from "node:path";
-import { dictEntries } from "@/lib/data/dict";
-import { type Execution, type JobContext, serveJobs } from "@/lib/executor/child-loop";
-import { failure } from "@/lib/executor/job";
-import { TaskExecution } from "@/lib/executor/task-execution";
+import { dictEntries } from "@/lib/kernel/data/dict";
+import { type Execution, type JobContext, serveJobs } from "@/lib/engine/executor/child-loop";
+import { failure } from "@/lib/engine/executor/job";
+import { TaskExecution } from "@/lib/engine/executor/task-execution";
 import {
   after,
   call,
@@ -18,7 +18,7 @@ import {
   toData,
   Tuple,
   type Value,
-} from "@/lib/language";
+} from "@/lib/engine/language";
 import type { FileProgram, FileTask } from "./contract";
 import { FileRun } from "./host-module";
 import { LinkedFile, ownModule } from "./imports";

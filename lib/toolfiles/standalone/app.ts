@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
-import { messageOf, StartError } from "@/lib/base/errors";
+import { messageOf, StartError } from "@/lib/kernel/base/errors";
 import type { McpFlags } from "../flags";
 import type { FolderPaths } from "../folders";
 import { readToml } from "../metadata";

@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import { PorticoError } from "@/lib/base/errors";
-import type { Data } from "@/lib/data/data";
-import { sendsBearerToken } from "@/lib/http/bearer-token";
-import type { HttpRequest, HttpResponse } from "@/lib/http/records";
-import { errorResponse, JSON_TYPE, textResponse } from "@/lib/http/responses";
-import type { Catalog } from "@/lib/mcp/core/catalog";
-import { checkHostAndOrigin, isLoopbackPeer } from "@/lib/mcp/core/host-check";
-import { type Caller, McpHttp } from "@/lib/mcp/core/http";
-import { openPolicy } from "@/lib/mcp/core/policy";
-import { View } from "@/lib/mcp/core/view";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { sendsBearerToken } from "@/lib/kernel/http/bearer-token";
+import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
+import { errorResponse, JSON_TYPE, textResponse } from "@/lib/kernel/http/responses";
+import type { Catalog } from "@/lib/triggers/mcp/core/catalog";
+import { checkHostAndOrigin, isLoopbackPeer } from "@/lib/triggers/mcp/core/host-check";
+import { type Caller, McpHttp } from "@/lib/triggers/mcp/core/http";
+import { openPolicy } from "@/lib/triggers/mcp/core/policy";
+import { View } from "@/lib/triggers/mcp/core/view";
 import { answerJsonRpc, MAX_MESSAGE_BYTES } from "./json-rpc";
 import {
   callHandler,

@@ -1,10 +1,10 @@
 // Plain JSON-RPC 2.0, with the set-up script's methods. It has nothing to do with MCP.
 import type { Readable, Writable } from "node:stream";
-import { messageOf, PorticoError } from "@/lib/base/errors";
-import type { Data, DataRecord } from "@/lib/data/data";
-import { dictGet, isDict, isList } from "@/lib/data/dict";
-import { parseJson, stringifyJson } from "@/lib/data/json";
-import { readLines } from "@/lib/mcp/core/lines";
+import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { dictGet, isDict, isList } from "@/lib/kernel/data/dict";
+import { parseJson, stringifyJson } from "@/lib/kernel/data/json";
+import { readLines } from "@/lib/triggers/mcp/core/lines";
 import { utf8 } from "../read-files";
 import type { Asker } from "../host/host-call";
 import type { Setup } from "./setup-script";

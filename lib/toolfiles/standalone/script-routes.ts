@@ -1,9 +1,9 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
-import { PorticoError } from "@/lib/base/errors";
-import type { Data, DataRecord } from "@/lib/data/data";
-import { dictEntries, dictGet, dictOf, isDict } from "@/lib/data/dict";
-import { bodyBeside, decodeHeader, encodeHeader } from "@/lib/http/header-text";
-import type { HttpRequest, HttpResponse } from "@/lib/http/records";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { dictEntries, dictGet, dictOf, isDict } from "@/lib/kernel/data/dict";
+import { bodyBeside, decodeHeader, encodeHeader } from "@/lib/kernel/http/header-text";
+import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import { asText } from "../results";
 import { MAX_MESSAGE_BYTES } from "./json-rpc";
 import type { Handler, Setup } from "./setup-script";

@@ -3,7 +3,7 @@ import "reflect-metadata";
 import { KeyObject } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
-import type { TlsFiles } from "@/lib/http/listener";
+import type { TlsFiles } from "@/lib/kernel/http/listener";
 
 const DAY_MS = 86_400_000;
 /** Apple's systems refuse a server certificate that lasts longer, even one that is trusted. */

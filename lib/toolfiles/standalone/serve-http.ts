@@ -1,8 +1,8 @@
-import { StartError } from "@/lib/base/errors";
-import { Listener } from "@/lib/http/listener";
-import { NodeRequest, sendResponse } from "@/lib/http/node-adapter";
-import { Router } from "@/lib/http/router";
-import type { Logger } from "@/lib/telemetry/logger";
+import { StartError } from "@/lib/kernel/base/errors";
+import { Listener } from "@/lib/kernel/http/listener";
+import { NodeRequest, sendResponse } from "@/lib/kernel/http/node-adapter";
+import { Router } from "@/lib/kernel/http/router";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { McpFlags } from "../flags";
 import { HttpApp, type HttpAppOptions } from "./http-app";
 import type { Transport } from "./serve";

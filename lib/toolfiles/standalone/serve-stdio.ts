@@ -1,7 +1,7 @@
-import type { Catalog } from "@/lib/mcp/core/catalog";
-import { openPolicy } from "@/lib/mcp/core/policy";
-import { serveMcpStdio } from "@/lib/mcp/core/stdio";
-import { View } from "@/lib/mcp/core/view";
+import type { Catalog } from "@/lib/triggers/mcp/core/catalog";
+import { openPolicy } from "@/lib/triggers/mcp/core/policy";
+import { serveMcpStdio } from "@/lib/triggers/mcp/core/stdio";
+import { View } from "@/lib/triggers/mcp/core/view";
 import type { Transport } from "./serve";
 
 /** Whoever launched the process is its one caller, and may use everything. */

@@ -1,9 +1,9 @@
 import path from "node:path";
-import type { Environment } from "@/lib/base/environment";
-import { Catalog } from "@/lib/mcp/core/catalog";
-import { discovery } from "@/lib/mcp/core/discovery";
-import type { ListName } from "@/lib/mcp/core/protocol-server";
-import { createLogger, logDestination } from "@/lib/telemetry/logger";
+import type { Environment } from "@/lib/kernel/base/environment";
+import { Catalog } from "@/lib/triggers/mcp/core/catalog";
+import { discovery } from "@/lib/triggers/mcp/core/discovery";
+import type { ListName } from "@/lib/triggers/mcp/core/protocol-server";
+import { createLogger, logDestination } from "@/lib/kernel/telemetry/logger";
 import { executeScript } from "../built-ins";
 import type { McpFlags } from "../flags";
 import { ToolFolders } from "../folders";

@@ -1,8 +1,8 @@
 import path from "node:path";
 import { z } from "zod";
-import { messageOf, StartError } from "@/lib/base/errors";
-import type { Data } from "@/lib/data/data";
-import { toPlain } from "@/lib/data/json";
+import { messageOf, StartError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { toPlain } from "@/lib/kernel/data/json";
 import type { Asker } from "../host/host-call";
 import { checkDeclared } from "../metadata";
 import { findModuleFile, readTextWithin } from "../read-files";

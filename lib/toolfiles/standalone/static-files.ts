@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Readable } from "node:stream";
 import { lookup } from "mrmime";
-import type { HttpRequest, HttpResponse } from "@/lib/http/records";
+import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import { fileWithin } from "../read-files";
 import { decodePath } from "./script-routes";
 

@@ -1,9 +1,9 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import { createSecureContext } from "node:tls";
-import { messageOf, StartError } from "@/lib/base/errors";
-import type { TlsFiles } from "@/lib/http/listener";
-import type { Logger } from "@/lib/telemetry/logger";
+import { messageOf, StartError } from "@/lib/kernel/base/errors";
+import type { TlsFiles } from "@/lib/kernel/http/listener";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { McpFlags } from "../flags";
 
 const PEM_FILES = {

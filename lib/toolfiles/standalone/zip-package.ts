@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf, StartError } from "@/lib/base/errors";
+import { messageOf, StartError } from "@/lib/kernel/base/errors";
 import { temporaryFolder } from "./temporary-folder";
 import { unzip } from "./unzip";
 

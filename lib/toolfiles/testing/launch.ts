@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, vi } from "vitest";
-import { packageRoot } from "@/lib/base/paths";
+import { packageRoot } from "@/lib/kernel/base/paths";
 import { type Generation, newClient } from "@/lib/testing/mcp-client";
 import { PORTICO_BIN } from "@/lib/testing/portico-process";
 

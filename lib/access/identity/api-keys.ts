@@ -1,0 +1,139 @@
+import type { Actor, Reach } from "@/lib/kernel/base/actor";
+import type { Clock } from "@/lib/kernel/base/clock";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { DAY_MS } from "@/lib/kernel/base/time";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { ApiKey as ApiKeyRow } from "@/lib/kernel/db/generated/client";
+import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
+import { CredentialRefusal } from "./credential-refusal";
+import { hashToken, randomToken } from "./tokens";
+import { actorOf, type User } from "./users";
+
+const KEY_PREFIX = "ptk_";
+const SHOWN_CHARACTERS = 10;
+/** A revoked key is remembered this long, so that an endpoint's page can say who still sends it. */
+const KEEP_REVOKED_MS = 30 * DAY_MS;
+
+export type ApiKey = Omit<ApiKeyRow, "reach"> & { reach: Reach | null; user: User };
+
+interface NewKey {
+  name: string;
+  email: string;
+  reach: Reach | undefined;
+  expiresAt: Date | undefined;
+}
+
+interface KnownKey {
+  key: ApiKey;
+  actor: Actor;
+}
+
+function toKey(row: ApiKeyRow & { user: User }): ApiKey {
+  return { ...row, reach: row.reach as Reach | null };
+}
+
+/** Every key by its hash, so that not even a flood of wrong keys costs a query. */
+async function loadKeys(client: Transaction): Promise<Map<string, KnownKey>> {
+  const keys = (await client.apiKey.findMany({ include: { user: true } })).map(toKey);
+  return new Map(
+    keys.map((key) => {
+      const actor = { ...actorOf(key.user, "api_key"), key: { id: key.id, name: key.name } };
+      return [key.hash, { key, actor: key.reach ? { ...actor, reach: key.reach } : actor }];
+    }),
+  );
+}
+
+export class ApiKeys {
+  private readonly known: ConfigCache<Map<string, KnownKey>>;
+  /** Uses that are not stored yet: a write for each would cost more than the request. */
+  private readonly lastUses = new Map<string, number>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly revisions: Revisions,
+    private readonly clock: Clock,
+  ) {
+    this.known = revisions.cache(["identity"], () => loadKeys(db.prisma), 1);
+  }
+
+  /** Throws `CredentialRefusal`. It is as fresh as the last `revisions.fresh()`. */
+  async verify(secret: string): Promise<Actor> {
+    const known = (await this.known.get("all")).get(hashToken(secret));
+    if (!known) throw new CredentialRefusal("unknown key");
+    const { id, name, revokedAt, expiresAt, user } = known.key;
+    const now = this.clock.now();
+    if (revokedAt) throw new CredentialRefusal("revoked key", name);
+    if (expiresAt && expiresAt.getTime() <= now) throw new CredentialRefusal("expired key", name);
+    if (user.disabled) throw new CredentialRefusal("disabled user", name);
+    this.lastUses.set(id, now);
+    return known.actor;
+  }
+
+  async create({ name, email, reach, expiresAt }: NewKey): Promise<ApiKey & { secret: string }> {
+    const createdAt = new Date(this.clock.now());
+    if (expiresAt && expiresAt <= createdAt) {
+      throw invalidField("expires_at", "Must be in the future");
+    }
+    const secret = KEY_PREFIX + randomToken();
+    const stored = { hash: hashToken(secret), prefix: secret.slice(0, SHOWN_CHARACTERS) };
+    return this.revisions.write(["identity"], async (tx) => {
+      const user = await tx.user.findUnique({ where: { email } });
+      if (!user) throw invalidField("user_email", "There is no user with this email address");
+      const data = { ...stored, name, createdAt, expiresAt, reach: reach && { ...reach } };
+      const row = await tx.apiKey.create({ data: { ...data, userId: user.id } });
+      return { ...toKey({ ...row, user }), secret };
+    });
+  }
+
+  /** The keys that are not revoked, newest first. `after` is a key's id. */
+  async list(query: { search?: string; after?: string; take: number }): Promise<ApiKey[]> {
+    const text = { contains: query.search ?? "", mode: "insensitive" } as const;
+    const last = query.after
+      ? await this.db.prisma.apiKey.findUnique({ where: { id: query.after } })
+      : undefined;
+    if (last === null) throw invalidField("cursor", "Start again from the first page");
+    const older = last && [
+      { createdAt: { lt: last.createdAt } },
+      { createdAt: last.createdAt, id: { lt: last.id } },
+    ];
+    const rows = await this.db.prisma.apiKey.findMany({
+      where: {
+        revokedAt: null,
+        OR: [{ name: text }, { user: { email: text } }],
+        AND: older && { OR: older },
+      },
+      include: { user: true },
+      orderBy: [{ createdAt: "desc" }, { id: "desc" }],
+      take: query.take,
+    });
+    return rows.map((row) => {
+      const lastUse = this.lastUses.get(row.id);
+      return toKey(lastUse ? { ...row, lastUsedAt: new Date(lastUse) } : row);
+    });
+  }
+
+  async revoke(id: string): Promise<void> {
+    await this.revisions.write(["identity"], async (tx) => {
+      const data = { revokedAt: new Date(this.clock.now()) };
+      const { count } = await tx.apiKey.updateMany({ where: { id, revokedAt: null }, data });
+      if (count === 0) throw new PorticoError("not_found", "There is no such API key.");
+    });
+  }
+
+  async storeLastUses(): Promise<void> {
+    const uses = [...this.lastUses];
+    if (uses.length === 0) return;
+    await this.db.pool.query(
+      `UPDATE api_keys SET last_used_at = greatest(last_used_at, used.at)
+       FROM unnest($1::text[], $2::timestamptz[]) AS used(id, at) WHERE api_keys.id = used.id`,
+      [uses.map(([id]) => id), uses.map(([, at]) => new Date(at))],
+    );
+    for (const [id, at] of uses) if (this.lastUses.get(id) === at) this.lastUses.delete(id);
+  }
+
+  async sweep(now: Date): Promise<void> {
+    await this.storeLastUses();
+    const revokedAt = { lt: new Date(now.getTime() - KEEP_REVOKED_MS) };
+    await this.db.prisma.apiKey.deleteMany({ where: { revokedAt } });
+  }
+}

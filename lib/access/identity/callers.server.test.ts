@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto";
+import { beforeAll, expect, test } from "vitest";
+import { toRequest } from "@/lib/kernel/api/client";
+import type { Actor } from "@/lib/kernel/base/actor";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { RouteKey } from "@/lib/kernel/operations/operation";
+import { createFixtures, type Fixtures } from "@/lib/testing/caller-fixtures";
+import { type Caller, CALLER_TABLE, CALLERS } from "@/lib/testing/caller-table";
+import { addKey, addUser, browserSession } from "@/lib/testing/identity";
+import { startPortico, type TestPortico } from "@/lib/testing/portico";
+
+const SESSION = "session without its CSRF token";
+/** Refusals belong in the audit log, and the counts of earlier requests are stored on a timer. */
+const NOT_COMPARED = ["audit_events", "traffic_rollups", "refusal_counts", "refusal_samples"];
+
+let portico: TestPortico;
+let fixtures: Fixtures;
+let scriptRun: Actor;
+let credentials: Record<Exclude<Caller, "script run">, Record<string, string>>;
+let snapshotQuery: string;
+
+beforeAll(async () => {
+  portico = await startPortico();
+  fixtures = await createFixtures(portico);
+  const header = ({ key }: { key: string }) => ({ "x-api-key": key });
+  credentials = {
+    anonymous: {},
+    "narrow key": header(await addKey(portico, { endpoints: ["owned"], tools: ["*"] })),
+    [SESSION]: { cookie: (await browserSession(portico)).cookie },
+    caller: header(await addUser(portico, ["caller"])),
+    "another author": header(await addUser(portico, ["author"])),
+    owner: header(fixtures.owner),
+    administrator: header({ key: portico.adminKey }),
+  };
+  const { key, ...administrator } = await portico.services.identity.keys.verify(portico.adminKey);
+  scriptRun = { ...administrator, authType: "script", principal: "script:any" };
+  snapshotQuery = Object.keys(await portico.dump())
+    .filter((table) => !NOT_COMPARED.includes(table))
+    .map((table) => `SELECT '${table} ' || whole::text AS row FROM ${table} whole`)
+    .join(" UNION ALL ");
+}, 120_000);
+
+const snapshot = () => portico.sql(`${snapshotQuery} ORDER BY 1`);
+
+/** A script has no way to HTTP: `manage_script` hands its calls to the invoker. */
+async function call(caller: Caller, route: string, input: object) {
+  if (caller !== "script run") {
+    const { method, url, body } = toRequest(route, input);
+    const options = { key: null, headers: credentials[caller] };
+    return portico.api(method, url.replace("/api/v1", ""), body, options);
+  }
+  const context = { requestId: randomUUID(), baseUrl: portico.url };
+  try {
+    await portico.services.invoker.invoke(route as RouteKey, { ...input }, scriptRun, context);
+    return { status: 200, text: "" };
+  } catch (error) {
+    if (!(error instanceof PorticoError)) throw error;
+    return { status: error.status, text: error.message };
+  }
+}
+
+test("the table has every operation, and no other", () => {
+  expect(Object.keys(CALLER_TABLE).sort()).toEqual(Object.keys(portico.services.operations).sort());
+});
+
+test.each(Object.entries(CALLER_TABLE))("%s", async (route, row) => {
+  const refusals = route.startsWith("GET ") ? row.refusals : { ...row.refusals, [SESSION]: 403 };
+  const input = await row.input(fixtures);
+  const before = await snapshot();
+  for (const [caller, expected] of Object.entries(refusals)) {
+    const { status, text } = await call(caller as Caller, route, input);
+    expect(status, `${caller}: ${text}`).toBe(expected);
+  }
+  expect(await snapshot()).toEqual(before);
+
+  // The same kind of input works for the others, so it was the caller that was refused.
+  for (const caller of CALLERS.filter((caller) => !(caller in refusals))) {
+    const { status, text } = await call(caller, route, await row.input(fixtures));
+    expect(row.status ? [row.status] : [200, 201, 202], `${caller}: ${text}`).toContain(status);
+  }
+});
+
+test("no list shows another author a script that is not theirs", async () => {
+  await fixtures.bind();
+  await fixtures.setSchedule();
+  for (const list of ["scripts", "endpoints", "failures", "schedules"]) {
+    expect((await call("owner", `GET /portal/${list}`, {})).text).toContain(fixtures.id);
+    const { text } = await call("another author", `GET /portal/${list}`, {});
+    expect(text).not.toContain(fixtures.id);
+  }
+});
+
+test("someone who owns a script cannot be deleted", async () => {
+  const { status, text } = await portico.api("DELETE", `/admin/users/${fixtures.owner.id}`);
+  const { name } = await portico.ok("GET", `/portal/scripts/${fixtures.id}`);
+  expect([status, text]).toEqual([409, expect.stringContaining(name)]);
+});

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import {
+  emailField,
+  idField,
+  passwordField,
+  plainText,
+  rolesField,
+} from "@/lib/access/identity/fields";
+import type { Passwords } from "@/lib/access/identity/passwords";
+import { noSuchUser, type User, type Users } from "@/lib/access/identity/users";
+import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
+import { deleted, pageOf, paging, timestamp, toPage } from "@/lib/kernel/operations/schemas";
+
+const userSchema = z.object({
+  id: z.string(),
+  email: z.string(),
+  roles: z.array(z.string()),
+  disabled: z.boolean(),
+  has_password: z.boolean(),
+  sso: z.boolean().describe("Whether they have signed in through single sign-on."),
+  created_at: timestamp,
+  last_sign_in_at: timestamp.nullable(),
+});
+
+function present(user: User): z.output<typeof userSchema> {
+  return {
+    id: user.id,
+    email: user.email,
+    roles: user.roles,
+    disabled: user.disabled,
+    has_password: user.passwordHash !== null,
+    sso: user.ssoSubject !== null,
+    created_at: user.createdAt.toISOString(),
+    last_sign_in_at: user.lastSignInAt?.toISOString() ?? null,
+  };
+}
+
+export function userOperations(users: Users, passwords: Passwords) {
+  return {
+    "GET /admin/users": operation({
+      summary: "List users",
+      permission: "admin",
+      input: z.strictObject({
+        ...paging,
+        cursor: plainText(500).optional(),
+        search: plainText(254).optional(),
+      }),
+      output: pageOf(userSchema),
+      async run({ search, cursor, limit }) {
+        const found = await users.list({ search, after: cursor, take: limit + 1 });
+        return toPage(found.map(present), limit, (last) => last.email);
+      },
+    }),
+
+    "POST /admin/users": operation({
+      summary: "Add a user",
+      permission: "admin",
+      status: 201,
+      audited: ["email", "roles"],
+      input: z.strictObject({
+        email: emailField,
+        password: passwordField.optional(),
+        roles: rolesField,
+      }),
+      output: userSchema,
+      run: async (input) => present(await users.create(input)),
+    }),
+
+    "GET /admin/users/{id}": operation({
+      summary: "Read a user",
+      permission: "admin",
+      input: z.strictObject({ id: idField }),
+      output: userSchema,
+      async run({ id }) {
+        const user = await users.byId(id);
+        if (!user) throw noSuchUser();
+        return present(user);
+      },
+    }),
+
+    "PATCH /admin/users/{id}": operation({
+      summary: "Change a user's roles or password, or disable them",
+      permission: "admin",
+      audited: ["roles", "disabled"],
+      input: z.strictObject({
+        id: idField,
+        roles: rolesField.optional(),
+        password: passwordField.optional(),
+        disabled: z.boolean().optional(),
+      }),
+      output: userSchema,
+      async run({ id, ...changes }) {
+        const user = await users.update(id, changes);
+        if (changes.password) await passwords.forgetAttempts(user.email);
+        return present(user);
+      },
+    }),
+
+    "DELETE /admin/users/{id}": operation({
+      summary: "Delete a user, with their keys and sessions",
+      permission: "admin",
+      input: z.strictObject({ id: idField }),
+      output: deleted,
+      async run({ id }) {
+        await users.delete(id);
+        return { deleted: true as const };
+      },
+    }),
+  } satisfies OperationTable;
+}

@@ -1,0 +1,122 @@
+import type { AuthOptions, LoggerInstance } from "next-auth";
+import { decode, encode } from "next-auth/jwt";
+import type { CredentialsConfig } from "next-auth/providers/credentials";
+import type { Audit } from "@/lib/access/audit/audit-event";
+import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import type { RootKey } from "@/lib/kernel/base/root-key";
+import { accountEvent } from "@/lib/access/identity/account-event";
+import { emailField } from "@/lib/access/identity/fields";
+import type { Passwords } from "@/lib/access/identity/passwords";
+import { SESSION_SECONDS, type Sessions } from "@/lib/access/identity/sessions";
+import { signInErrorMessage } from "@/lib/access/identity/sign-in-errors";
+import type { User, Users } from "@/lib/access/identity/users";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { oidcProvider } from "./oidc-provider";
+import { SignInRefusal } from "./sign-in-refusal";
+import type { Claims, SsoAccounts } from "./sso-accounts";
+
+export interface SignInServices {
+  users: Users;
+  passwords: Passwords;
+  sessions: Sessions;
+  ssoAccounts: SsoAccounts | undefined;
+  audit: Audit;
+  rootKey: RootKey;
+  log: Logger;
+  secureCookies: boolean;
+}
+
+const SIGN_IN_PAGE = "/sign-in";
+
+/** Only the message: next-auth's details may hold a provider's tokens. */
+function loggerFor(log: Logger): LoggerInstance {
+  return {
+    error(code, details) {
+      const message = messageOf(details instanceof Error ? details : details.error);
+      // The first is only a cookie whose session has ended.
+      log[code === "JWT_SESSION_ERROR" ? "debug" : "warn"](`Sign-in: ${code}: ${message}`);
+    },
+    warn: (code) => log.debug(`Sign-in: ${code}`),
+    debug: () => {},
+  };
+}
+
+/** The options for one request: they remember the session that it starts. */
+export function authOptions(services: SignInServices): AuthOptions {
+  const { users, passwords, sessions, ssoAccounts, audit, log } = services;
+  let startedSession: string | undefined;
+
+  async function signIn(means: string, address: unknown, find: () => Promise<User>): Promise<User> {
+    try {
+      const user = await find();
+      startedSession = await sessions.start(user);
+      audit.record(accountEvent("sign_in", means, user));
+      return user;
+    } catch (error) {
+      if (error instanceof SignInRefusal) {
+        // What is typed as an address may be a password, so only a user's address is recorded.
+        const email = emailField.safeParse(address).data;
+        const user = email ? await users.byEmail(email).catch(() => null) : null;
+        audit.record(accountEvent("sign_in", means, user, signInErrorMessage(error.code)));
+        throw error;
+      }
+      if (!(error instanceof PorticoError)) log.error({ err: error }, "A sign-in failed");
+      const throttled = error instanceof PorticoError && error.code === "rate_limited";
+      throw new SignInRefusal(throttled ? "TooManyAttempts" : "Unavailable");
+    }
+  }
+
+  const passwordProvider: CredentialsConfig = {
+    id: "credentials",
+    name: "Password",
+    type: "credentials",
+    credentials: { email: { type: "email" }, password: { type: "password" } },
+    async authorize(credentials) {
+      const email = emailField.safeParse(credentials?.email).data;
+      if (!email || typeof credentials?.password !== "string") return null;
+      const { password } = credentials;
+      const { id } = await signIn("password", email, async () => {
+        const user = await passwords.check(email, password);
+        if (!user) throw new SignInRefusal("CredentialsSignin");
+        return user;
+      });
+      return { id };
+    },
+  };
+
+  return {
+    secret: services.rootKey.derive("sign-in").toString("hex"),
+    useSecureCookies: services.secureCookies,
+    providers: [passwordProvider, ...(ssoAccounts ? [oidcProvider(ssoAccounts.settings)] : [])],
+    pages: { signIn: SIGN_IN_PAGE, error: SIGN_IN_PAGE },
+    logger: loggerFor(log),
+    session: { strategy: "jwt", maxAge: SESSION_SECONDS },
+    // A password sign-in must use the "jwt" strategy, but a JWT cannot be taken back. So the
+    // session's cookie is a stored session's token. The salted ones are OIDC's state and nonce.
+    jwt: {
+      encode: (params) => (params.salt ? encode(params) : String(params.token?.session)),
+      async decode(params) {
+        if (params.salt) return decode(params);
+        const user = params.token ? await sessions.userOf(params.token) : null;
+        return user && { session: params.token, sub: user.id, email: user.email };
+      },
+    },
+    callbacks: {
+      async signIn({ account, profile }) {
+        if (ssoAccounts && account?.type === "oauth") {
+          await signIn("oidc", profile?.email, () => ssoAccounts.admit(profile as Claims));
+        }
+        return startedSession !== undefined;
+      },
+      jwt: ({ token }) => ({ session: startedSession, ...token }),
+    },
+    events: {
+      async signOut({ token }) {
+        if (!token) return;
+        await sessions.end(String(token.session));
+        const user = { id: String(token.sub), email: String(token.email) };
+        audit.record(accountEvent("sign_out", "session", user));
+      },
+    },
+  };
+}

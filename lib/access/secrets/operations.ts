@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
+import { deleted, pageOf, paging, toPage } from "@/lib/kernel/operations/schemas";
+import { secretInput, secretName, secretView } from "./schemas";
+import type { SecretStore } from "./secret-store";
+
+const byName = z.strictObject({ name: secretName });
+const ignored = z.unknown().optional().describe("Ignored, so that what GET gave can be sent back");
+
+export function secretOperations(secrets: SecretStore) {
+  return {
+    "GET /admin/secrets": operation({
+      summary: "List the secrets and what uses each, without their values",
+      permission: "admin",
+      input: z.strictObject(paging),
+      output: pageOf(secretView),
+      run: async ({ cursor, limit }) =>
+        toPage(await secrets.list(cursor, limit + 1), limit, (last) => last.name),
+    }),
+    "GET /admin/secrets/{name}": operation({
+      summary: "Describe a secret, without its value",
+      permission: "admin",
+      input: byName,
+      output: secretView,
+      run: ({ name }) => secrets.describe(name),
+    }),
+    "PUT /admin/secrets/{name}": operation({
+      summary: "Store a secret, or change what may use it",
+      permission: "admin",
+      input: secretInput.extend({ used_by: ignored, updated_by: ignored, updated_at: ignored }),
+      output: secretView,
+      run: (input, actor) => secrets.put(input, actor.email),
+    }),
+    "DELETE /admin/secrets/{name}": operation({
+      summary: "Delete a secret that nothing uses",
+      permission: "admin",
+      input: byName,
+      output: deleted,
+      async run({ name }) {
+        await secrets.delete(name);
+        return { deleted: true as const };
+      },
+    }),
+  } satisfies OperationTable;
+}

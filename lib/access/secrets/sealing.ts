@@ -1,0 +1,36 @@
+import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
+import type { RootKey } from "@/lib/kernel/base/root-key";
+import type { Transaction } from "@/lib/kernel/db/database";
+
+const CIPHER = "aes-256-gcm";
+const KEY_PURPOSE = "stored-secrets";
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+/** The name is authenticated too, so a value copied to another secret's row does not open. */
+export function seal(rootKey: RootKey, name: string, value: string): Uint8Array<ArrayBuffer> {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv(CIPHER, rootKey.derive(KEY_PURPOSE), nonce);
+  cipher.setAAD(Buffer.from(name));
+  const ciphertext = Buffer.concat([cipher.update(value, "utf8"), cipher.final()]);
+  return Buffer.concat([nonce, cipher.getAuthTag(), ciphertext]);
+}
+
+export function unseal(rootKey: RootKey, name: string, sealed: Uint8Array): string {
+  const nonce = sealed.subarray(0, NONCE_BYTES);
+  const decipher = createDecipheriv(CIPHER, rootKey.derive(KEY_PURPOSE), nonce);
+  decipher.setAAD(Buffer.from(name));
+  decipher.setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+  const ciphertext = sealed.subarray(NONCE_BYTES + TAG_BYTES);
+  return Buffer.concat([decipher.update(ciphertext), decipher.final()]).toString("utf8");
+}
+
+/** Encrypts every stored secret under a new root key, and tells how many there were. */
+export async function resealSecrets(tx: Transaction, from: RootKey, to: RootKey): Promise<number> {
+  const rows = await tx.secret.findMany();
+  for (const { name, sealedValue, updatedAt } of rows) {
+    const resealed = seal(to, name, unseal(from, name, sealedValue));
+    await tx.secret.update({ where: { name }, data: { sealedValue: resealed, updatedAt } });
+  }
+  return rows.length;
+}

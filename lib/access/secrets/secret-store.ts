@@ -1,0 +1,122 @@
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import type { RootKey } from "@/lib/kernel/base/root-key";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Secret } from "@/lib/kernel/db/generated/client";
+import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
+import type { SecretInput, SecretUse, SecretView } from "./schemas";
+import { seal, unseal } from "./sealing";
+
+/** The uses in `allow_connections` that are not connections. They have no caller, so no persona. */
+export const CALLERLESS_USES: readonly string[] = ["bot_check", "webhook"];
+
+/** A `problem` is a sentence for an administrator, and never holds the value. */
+type SecretReading =
+  { ok: true; value: string; allowPersonas: readonly string[] } | { ok: false; problem: string };
+
+/** Lists what one feature uses secrets for. It may run in a transaction: use `tx` alone. */
+export type SecretUseFinder = (tx: Transaction) => Promise<(SecretUse & { secret: string })[]>;
+
+type OpenedSecret = Secret & { value: string };
+
+/** Holds credentials encrypted. A value leaves it only for a use that the secret names. */
+export class SecretStore {
+  private readonly opened: ConfigCache<OpenedSecret | null>;
+  private readonly finders: SecretUseFinder[] = [];
+
+  constructor(
+    private readonly db: Database,
+    private readonly revisions: Revisions,
+    private readonly rootKey: RootKey,
+  ) {
+    this.opened = revisions.cache(["secrets"], async (name) => {
+      const row = await db.prisma.secret.findUnique({ where: { name } });
+      return row && { ...row, value: unseal(rootKey, name, row.sealedValue) };
+    });
+  }
+
+  /** `use` is a connection's name, `bot_check` or `webhook`. Cached; not for use in a transaction. */
+  async read(name: string, use: string): Promise<SecretReading> {
+    const secret = await this.opened.get(name);
+    if (!secret) return { ok: false, problem: `There is no secret named "${name}".` };
+    if (!secret.allowConnections.includes(use)) {
+      const problem = `The secret "${name}" does not list "${use}" in allow_connections.`;
+      return { ok: false, problem };
+    }
+    return { ok: true, value: secret.value, allowPersonas: secret.allowPersonas };
+  }
+
+  /** A secret shows what uses it, and cannot be deleted while anything does. */
+  registerUses(finder: SecretUseFinder): void {
+    this.finders.push(finder);
+  }
+
+  async list(after: string | undefined, take: number): Promise<SecretView[]> {
+    const where = { name: { gt: after } };
+    const rows = await this.db.prisma.secret.findMany({ where, take, orderBy: { name: "asc" } });
+    const usesOf = await this.findUses(this.db.prisma);
+    return rows.map((row) => toView(row, usesOf(row.name)));
+  }
+
+  async describe(name: string): Promise<SecretView> {
+    const row = await this.db.prisma.secret.findUnique({ where: { name } });
+    if (!row) throw noSuchSecret(name);
+    return toView(row, (await this.findUses(this.db.prisma))(name));
+  }
+
+  async put(input: SecretInput, updatedBy: string): Promise<SecretView> {
+    const { name, value } = input;
+    const callerless = input.allow_connections.find((use) => CALLERLESS_USES.includes(use));
+    if (callerless && input.allow_personas.length > 0) {
+      const reason = `A secret for ${callerless} is used with no caller, so it can list no personas`;
+      throw invalidField("allow_personas", reason);
+    }
+    await this.revisions.write(["secrets"], async (tx) => {
+      const sealedValue =
+        value === undefined
+          ? (await tx.secret.findUnique({ where: { name } }))?.sealedValue
+          : seal(this.rootKey, name, value);
+      if (!sealedValue) throw invalidField("value", "A new secret needs a value");
+      const data = {
+        sealedValue,
+        allowConnections: input.allow_connections,
+        allowPersonas: input.allow_personas,
+        updatedBy,
+      };
+      await tx.secret.upsert({ where: { name }, create: { name, ...data }, update: data });
+    });
+    return this.describe(name);
+  }
+
+  delete(name: string): Promise<void> {
+    return this.revisions.write(["secrets"], async (tx) => {
+      const { count } = await tx.secret.deleteMany({ where: { name } });
+      if (count === 0) throw noSuchSecret(name);
+      const uses = (await this.findUses(tx))(name);
+      if (uses.length === 0) return;
+      const users = uses.map((use) => `${use.kind.replace("_", " ")} "${use.name}"`).join(", ");
+      throw new PorticoError("conflict", `The secret "${name}" is used by: ${users}.`);
+    });
+  }
+
+  private async findUses(tx: Transaction): Promise<(secret: string) => SecretUse[]> {
+    const uses: Awaited<ReturnType<SecretUseFinder>> = [];
+    for (const finder of this.finders) uses.push(...(await finder(tx)));
+    return (secret) =>
+      uses.filter((use) => use.secret === secret).map(({ kind, name }) => ({ kind, name }));
+  }
+}
+
+function noSuchSecret(name: string): PorticoError {
+  return new PorticoError("not_found", `There is no secret named "${name}".`);
+}
+
+function toView(row: Secret, uses: SecretUse[]): SecretView {
+  return {
+    name: row.name,
+    allow_connections: row.allowConnections,
+    allow_personas: row.allowPersonas,
+    used_by: uses,
+    updated_by: row.updatedBy,
+    updated_at: row.updatedAt.toISOString(),
+  };
+}

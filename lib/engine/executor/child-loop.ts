@@ -1,0 +1,202 @@
+import net from "node:net";
+import { Worker } from "node:worker_threads";
+import { messageOf } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { CappedLog } from "./capped-log";
+import { type Fault, failure, type JobOutcome } from "./job";
+import {
+  Channel,
+  CHANNEL_FD,
+  NO_JOB,
+  RUNNING_JOB,
+  SLICE_COUNT,
+  type ToChild,
+  type ToParent,
+} from "./protocol";
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The host's answer to the call that an execution is waiting on. */
+export type Answer = { value: Data } | { error: string };
+
+export type Step =
+  | { kind: "paused" }
+  | { kind: "sleeping"; ms: number }
+  | { kind: "call"; name: string; args: Data }
+  | { kind: "succeeded"; value: Data }
+  | { kind: "failed" | "timeout" | "memory"; fault: Fault };
+
+/** One job inside a child. */
+export interface Execution {
+  /** Runs until it ends, calls its host or has used a time slice. */
+  advance(answer?: Answer): Step;
+  /** Abandons it, and says where it was. */
+  stop(reason: string): Fault;
+  notes?(): object | undefined;
+}
+
+interface JobLimits {
+  timeMs: number;
+  memoryBytes: number;
+}
+
+export interface JobContext {
+  limits: JobLimits;
+  log: CappedLog;
+}
+
+/** What a kind of child can run. Its `*.child.ts` passes one to `serveJobs`. */
+interface Environment<Content, Prepared, Input> {
+  /** Compiles a program. The result is shared by its jobs, so they must not change it. */
+  prepare(content: Content): Prepared;
+  start(program: Prepared, input: Input, context: JobContext): Execution;
+}
+
+interface ActiveJob {
+  id: number;
+  log: CappedLog;
+  execution: Execution;
+  alarm?: NodeJS.Timeout;
+}
+
+/** Makes this process an executor child, until its parent closes the channel. */
+export function serveJobs<Content, Prepared, Input>(
+  environment: Environment<Content, Prepared, Input>,
+): void {
+  // A terminal signals the whole process group, and the parent still has requests to finish.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
+  const socket = new net.Socket({ fd: CHANNEL_FD });
+  socket.on("close", () => process.exit());
+  const cells = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
+  new ChildLoop(environment, socket, cells).announce();
+  new Worker(new URL("./sentinel.child.js", import.meta.url), {
+    workerData: { cells, parentPid: process.ppid },
+    execArgv: [],
+  }).unref();
+}
+
+/** Interleaves jobs. One that used up its slice waits behind every message that has arrived. */
+class ChildLoop<Content, Prepared, Input> {
+  private readonly channel: Channel<ToParent, ToChild>;
+  private readonly programs = new Map<string, { content: Content; prepared?: Prepared }>();
+  private readonly jobs = new Map<number, ActiveJob>();
+  private readonly paused = new Set<ActiveJob>();
+  private turnScheduled = false;
+
+  constructor(
+    private readonly environment: Environment<Content, Prepared, Input>,
+    socket: net.Socket,
+    private readonly cells: Int32Array,
+  ) {
+    this.channel = new Channel(socket, (message) => this.receive(message));
+  }
+
+  announce(): void {
+    this.channel.send("ready");
+    this.channel.flush();
+  }
+
+  private receive(message: ToChild): void {
+    switch (message[0]) {
+      case "load":
+        return void this.programs.set(message[1], { content: message[2] as Content });
+      case "forget":
+        return void this.programs.delete(message[1]);
+      case "start":
+        return this.start(message[1], message[2], message[3] as Input, {
+          timeMs: message[4],
+          memoryBytes: message[5],
+        });
+      case "answer":
+        return this.advance(this.jobs.get(message[1]), { value: message[2] });
+      case "raise":
+        return this.advance(this.jobs.get(message[1]), { error: message[2] });
+      case "stop":
+        return this.stop(this.jobs.get(message[1]), message[2]);
+    }
+  }
+
+  private start(id: number, program: string | object, input: Input, limits: JobLimits): void {
+    const log = new CappedLog();
+    let job: ActiveJob | undefined;
+    this.markRunning(id);
+    try {
+      const execution = this.environment.start(this.prepared(program), input, { limits, log });
+      job = { id, log, execution };
+      this.jobs.set(id, job);
+    } catch (error) {
+      this.channel.send("end", id, failure("failed", messageOf(error)));
+    }
+    this.markRunning(NO_JOB);
+    this.advance(job);
+  }
+
+  private prepared(program: string | object): Prepared {
+    if (typeof program !== "string") return this.environment.prepare(program as Content);
+    const known = this.programs.get(program);
+    if (!known) throw new Error(`The program ${program} was never loaded.`);
+    return (known.prepared ??= this.environment.prepare(known.content));
+  }
+
+  private advance(job: ActiveJob | undefined, answer?: Answer): void {
+    if (!job) return;
+    this.markRunning(job.id);
+    try {
+      this.follow(job, job.execution.advance(answer));
+    } catch (error) {
+      this.end(job, failure("failed", `Internal error: ${messageOf(error)}`));
+    }
+    this.markRunning(NO_JOB);
+  }
+
+  private follow(job: ActiveJob, step: Step): void {
+    switch (step.kind) {
+      case "paused":
+        this.paused.add(job);
+        // Others' answers do not wait for the next slow job's slice.
+        this.channel.flush();
+        return this.scheduleTurn();
+      case "sleeping":
+        job.alarm = setTimeout(() => this.advance(job), Math.min(step.ms, LONGEST_TIMER_MS));
+        return;
+      case "call":
+        return this.channel.send("call", job.id, step.name, step.args);
+      case "succeeded":
+        return this.end(job, { status: step.kind, value: step.value, log: "" });
+      default:
+        return this.end(job, { status: step.kind, fault: step.fault, log: "" });
+    }
+  }
+
+  private scheduleTurn(): void {
+    if (this.turnScheduled || this.paused.size === 0) return;
+    this.turnScheduled = true;
+    setImmediate(() => {
+      this.turnScheduled = false;
+      this.channel.flush();
+      const [next] = this.paused;
+      if (next) this.paused.delete(next);
+      this.advance(next);
+      this.scheduleTurn();
+    });
+  }
+
+  private stop(job: ActiveJob | undefined, reason: string): void {
+    if (!job) return;
+    this.paused.delete(job);
+    clearTimeout(job.alarm);
+    this.end(job, { status: "cancelled", fault: job.execution.stop(reason), log: "" });
+  }
+
+  private end(job: ActiveJob, outcome: JobOutcome): void {
+    this.jobs.delete(job.id);
+    outcome.log = job.log.text;
+    outcome.notes = job.execution.notes?.();
+    this.channel.send("end", job.id, outcome);
+  }
+
+  private markRunning(id: number): void {
+    Atomics.store(this.cells, RUNNING_JOB, id);
+    Atomics.add(this.cells, SLICE_COUNT, 1);
+  }
+}

@@ -1,0 +1,247 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import type { Duplex, Readable } from "node:stream";
+import { LRUCache } from "lru-cache";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { encodeData } from "@/lib/kernel/data/encoding";
+import {
+  DEFAULT_MEMORY_BYTES,
+  type ExecutorLog,
+  failure,
+  FatalCallError,
+  type JobFailure,
+  MAX_HOST_CALLS,
+  MIB,
+  type Program,
+} from "./job";
+import { Channel, CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
+import type { RunningJob } from "./running-job";
+
+/** How long a stopped job's caller waits for its log and traceback. */
+const STOP_REPORT_MS = 500;
+/** How long jobs that have yet to get a turn wait for a stall to end. */
+const STALL_BEFORE_MOVING_MS = 100;
+/** A program that holds the thread for this long is at fault, even if it then lets go. */
+const STALL_AT_FAULT_MS = 2_000;
+/** How long a job that was told to stop may go on holding the child's thread. */
+const STALL_AFTER_STOP_MS = 1_000;
+/** For a child that neither answers nor has a sentinel to say why. */
+const SILENCE_AFTER_STOP_MS = 10_000;
+/** Of source, which takes many times as much once it is compiled. */
+const PROGRAM_BYTES_KEPT = 16 * MIB;
+const PROGRAM_OVERHEAD_BYTES = 2_000;
+const STDERR_KEPT = 4_000;
+/** Call depth 1,000 takes several JavaScript frames a level. The system's stack is 8 MiB. */
+const STACK_KIB = 3_900;
+
+const BYSTANDER = "The process that was running it was lost, through no fault of this script.";
+
+interface Stall {
+  id: number;
+  since: number;
+}
+
+interface ChildOptions {
+  entry: string;
+  heapMib: number;
+  /** How long one job may hold the thread while others wait for it. */
+  maxStallMs: number;
+  log: ExecutorLog;
+  /** Hears of a program that has hung or crashed it. */
+  onFault(culprit: Program): void;
+  /** Takes over a job that was waiting behind a stall, and has done nothing yet. */
+  onStranded(running: RunningJob): void;
+  onGone(child: Child): void;
+}
+
+/** One child process and the jobs in it. */
+export class Child {
+  readonly jobs = new Map<number, RunningJob>();
+  /** Rejects if the process ends before it is ready. */
+  readonly ready: Promise<void>;
+  readonly exited: Promise<void>;
+  lastStartAt = performance.now();
+  private readonly process: ChildProcess;
+  private readonly channel: Channel<ToChild, ToParent>;
+  private readonly loaded = new LRUCache<string, true>({
+    maxSize: PROGRAM_BYTES_KEPT,
+    dispose: (_loaded, key) => this.channel.send("forget", key),
+  });
+  private stall: Stall | undefined;
+  private stderr = "";
+  private gone = false;
+  private markReady = (): void => {};
+
+  constructor(private readonly options: ChildOptions) {
+    const flags = [`--max-old-space-size=${options.heapMib}`, `--stack-size=${STACK_KIB}`];
+    this.process = spawn(process.execPath, [...flags, options.entry], {
+      env: {} as NodeJS.ProcessEnv,
+      stdio: ["ignore", "pipe", "pipe", "pipe"],
+    });
+    const { stdio } = this.process;
+    this.channel = new Channel(stdio[CHANNEL_FD] as Duplex, (message) => this.receive(message));
+    createInterface(stdio[1] as Readable).on("line", (line) => this.noteStall(Number(line)));
+    stdio[2]?.on("data", (chunk: Buffer) => {
+      if (this.stderr.length < STDERR_KEPT) this.stderr += chunk.toString();
+    });
+    this.process.on("error", (error) => (this.stderr += error.message));
+    this.exited = new Promise((resolve) => this.process.on("close", () => resolve()));
+    this.ready = new Promise((resolve, reject) => {
+      this.markReady = resolve;
+      void this.exited.then(() => {
+        reject(new Error(`An executor process could not start: ${this.stderr}`));
+        this.crashed();
+      });
+    });
+    this.ready.catch(() => {});
+  }
+
+  get pid(): number | undefined {
+    return this.process.pid;
+  }
+
+  /** Whether one job is holding its thread, so that a new one would have to wait. */
+  get isStalled(): boolean {
+    return this.stall !== undefined;
+  }
+
+  start(running: RunningJob): void {
+    const { program, input, timeoutMs, memoryBytes = DEFAULT_MEMORY_BYTES } = running.job;
+    if (program.key !== undefined && !this.loaded.get(program.key)) {
+      this.channel.send("load", program.key, program.content);
+      const size = PROGRAM_OVERHEAD_BYTES + encodeData(program.content).length;
+      this.loaded.set(program.key, true, { size: Math.min(size, PROGRAM_BYTES_KEPT) });
+    }
+    this.channel.send(
+      "start",
+      running.id,
+      program.key ?? program.content,
+      input,
+      timeoutMs,
+      memoryBytes,
+    );
+    this.jobs.set(running.id, running);
+    this.lastStartAt = running.startedAt;
+  }
+
+  stop(running: RunningJob, status: JobFailure["status"], message: string): void {
+    if (running.isOver) return;
+    running.beginStopping(status, message);
+    this.channel.send("stop", running.id, message);
+  }
+
+  /** Enforces the deadlines, and kills the process as the last resort. */
+  watch(now: number): void {
+    for (const running of this.jobs.values()) {
+      if (running.stopping) {
+        const waited = now - running.stopping.at;
+        if (waited > STOP_REPORT_MS) running.abandon(running.stopping.outcome);
+        if (waited > SILENCE_AFTER_STOP_MS && !this.stall) return this.kill();
+      } else if (now >= running.startedAt + running.job.timeoutMs) {
+        this.expire(running, now);
+      }
+    }
+    if (this.stall) this.watchStall(this.stall, now);
+  }
+
+  private watchStall({ id, since }: Stall, now: number): void {
+    const culprit = this.jobs.get(id);
+    if (!culprit) return;
+    if (now - since > STALL_BEFORE_MOVING_MS) this.moveStranded(culprit);
+    if (now - since > STALL_AT_FAULT_MS) this.options.onFault(culprit.job.program);
+    if (this.hasStalledTooLong(culprit, now)) {
+      this.options.log.warn({ program: culprit.job.program.key }, "Killed a hung executor process");
+      culprit.abandon(failure("timeout", "One operation ran too long without a pause."));
+      this.kill(culprit);
+    }
+  }
+
+  /** A job that came after the culprit and has made no host call has had no effect to repeat. */
+  private moveStranded(culprit: RunningJob): void {
+    for (const running of [...this.jobs.values()]) {
+      const isUntouched = running.calls === 0 && !running.moved && !running.isOver;
+      if (running === culprit || !isUntouched || running.startedAt < culprit.startedAt) continue;
+      running.moved = true;
+      this.jobs.delete(running.id);
+      this.channel.send("stop", running.id, "");
+      this.options.onStranded(running);
+    }
+  }
+
+  kill(culprit?: RunningJob): void {
+    if (this.gone) return;
+    this.gone = true;
+    this.process.kill("SIGKILL");
+    this.options.onGone(this);
+    if (culprit) this.options.onFault(culprit.job.program);
+    for (const running of this.jobs.values()) {
+      running.abandon(running.stopping?.outcome ?? failure("killed", BYSTANDER));
+    }
+    this.jobs.clear();
+  }
+
+  private expire(running: RunningJob, now: number): void {
+    const { stall } = this;
+    const starved = stall && stall.id !== running.id && now - stall.since > STOP_REPORT_MS;
+    if (starved) return this.stop(running, "killed", "Another script held up its process.");
+    this.stop(
+      running,
+      "timeout",
+      `It ran past its time limit of ${running.job.timeoutMs / 1000} s.`,
+    );
+  }
+
+  private culprit(): RunningJob | undefined {
+    return this.stall && this.jobs.get(this.stall.id);
+  }
+
+  private hasStalledTooLong(culprit: RunningJob, now: number): boolean {
+    if (culprit.stopping && now - culprit.stopping.at > STALL_AFTER_STOP_MS) return true;
+    return this.jobs.size > 1 && now - (this.stall?.since ?? now) > this.options.maxStallMs;
+  }
+
+  private noteStall(id: number): void {
+    this.stall = id === NO_JOB ? undefined : { id, since: performance.now() };
+  }
+
+  private crashed(): void {
+    if (this.gone) return;
+    this.options.log.error({ stderr: this.stderr }, "An executor process ended unexpectedly");
+    const outOfMemory = /out of memory|invalid (array length|size)/i.test(this.stderr);
+    const [onlyJob] = this.jobs.size === 1 ? this.jobs.values() : [];
+    const culprit = outOfMemory ? (this.culprit() ?? onlyJob) : undefined;
+    culprit?.abandon(failure("memory", "It used all the memory of its process."));
+    this.kill(culprit);
+  }
+
+  private receive(message: ToParent): void {
+    if (message[0] === "ready") return this.markReady();
+    const running = this.jobs.get(message[1]);
+    if (!running) return;
+    if (message[0] === "call") return void this.answer(running, message[2], message[3]);
+    this.jobs.delete(running.id);
+    running.ended(message[2]);
+  }
+
+  private async answer(running: RunningJob, name: string, args: Data): Promise<void> {
+    if (running.isOver) return;
+    try {
+      if (++running.calls > MAX_HOST_CALLS) {
+        throw new FatalCallError("It made more than 1,000 platform calls.");
+      }
+      if (!running.job.onCall) throw new FatalCallError(`${name} is not available here.`);
+      const value = await running.job.onCall(name, args, running);
+      if (!running.isOver) this.channel.send("answer", running.id, value);
+    } catch (error) {
+      if (!running.isOver) this.refuse(running, name, error);
+    }
+  }
+
+  private refuse(running: RunningJob, name: string, error: unknown): void {
+    if (error instanceof FatalCallError) return this.stop(running, "failed", error.message);
+    if (error instanceof PorticoError) return this.channel.send("raise", running.id, error.message);
+    this.options.log.error({ err: error }, `A script's call to ${name} failed unexpectedly`);
+    this.channel.send("raise", running.id, `${name} failed: the server's log has the cause.`);
+  }
+}

@@ -1,0 +1,94 @@
+import type { DestinationStream } from "pino";
+import { restRoute } from "@/lib/kernel/api/rest";
+import { type Clock, systemClock } from "@/lib/kernel/base/clock";
+import { Lifecycle } from "@/lib/kernel/base/lifecycle";
+import { Revisions } from "@/lib/kernel/db/revisions";
+import { Sweeper } from "@/lib/kernel/db/sweeper";
+import type { HttpRequest } from "@/lib/kernel/http/records";
+import { Router } from "@/lib/kernel/http/router";
+import { createLogger } from "@/lib/kernel/telemetry/logger";
+import { Metrics } from "@/lib/kernel/telemetry/metrics";
+import type { Config } from "./config";
+import type { Core } from "./core";
+import { type ReadyCheck, statusRoutes } from "./status-routes";
+import { type Services, wireServices } from "./services";
+import { connectStorage, prepareStorage, type Storage } from "./storage";
+
+export interface ApplicationOptions {
+  clock?: Clock;
+  logDestination?: DestinationStream;
+}
+
+/** Every service, built and connected, with no port open. */
+export interface Application {
+  services: Services;
+  storage: Storage;
+  router: Router;
+  /** Starts what only a server does, such as firing schedules. */
+  beginServing(listeningUrl: string): Promise<void>;
+  /** Ends open streams, so that the requests in flight can finish. */
+  drain(): void;
+  stop(): Promise<void>;
+}
+
+const PLAIN_HOST = /^[\w.-]+(:\d+)?$|^\[[\da-f:]+\](:\d+)?$/i;
+
+export async function openApplication(
+  config: Config,
+  { clock = systemClock, logDestination }: ApplicationOptions = {},
+): Promise<Application> {
+  const log = createLogger(config.logLevel, logDestination);
+  const lifecycle = new Lifecycle((err) => log.error({ err }, "A service did not stop cleanly"));
+  const starts: (() => void | Promise<void>)[] = [];
+  const drains: (() => void)[] = [];
+  const readyChecks = new Map<string, ReadyCheck>();
+  let ownUrl = `http://${config.host}:${config.port}`;
+
+  function baseUrl(request?: Pick<HttpRequest, "headers">): string {
+    const host = request?.headers.host;
+    return config.publicUrl ?? (host && PLAIN_HOST.test(host) ? `http://${host}` : ownUrl);
+  }
+
+  try {
+    const storage = await connectStorage(config, log, lifecycle);
+    await prepareStorage(storage);
+    const { db, rootKey, embeddedLocal } = storage;
+    const revisions = new Revisions(db, log);
+    lifecycle.onStop(() => revisions.stop());
+    const sweeper = new Sweeper(() => clock.now(), log);
+    readyChecks.set("database", () => db.pool.query("SELECT 1"));
+    const core: Core = {
+      ...{ config, clock, log, lifecycle, rootKey, db, embeddedLocal, revisions, sweeper, baseUrl },
+      metrics: new Metrics(),
+      onServing: (start) => void starts.push(start),
+      onDraining: (drain) => void drains.push(drain),
+      onReadyCheck: (name, check) => void readyChecks.set(name, check),
+    };
+    const services = await wireServices(core);
+    lifecycle.onStop(() => sweeper.stop());
+    const { authenticate } = services.identity;
+    const routes = [
+      ...services.routes,
+      restRoute({ invoker: services.invoker, authenticate, revisions, log, baseUrl }),
+      ...statusRoutes(core, readyChecks, authenticate),
+    ];
+    return {
+      services,
+      storage,
+      router: new Router(routes, {
+        onAnswered: (route, method, status, seconds) =>
+          core.metrics.httpDuration.observe({ method, route, status }, seconds),
+        onError: (err, route) => log.error({ err, route }, "A request failed"),
+      }),
+      async beginServing(listeningUrl) {
+        ownUrl = listeningUrl;
+        for (const start of starts) await start();
+      },
+      drain: () => drains.splice(0).forEach((drain) => drain()),
+      stop: () => lifecycle.stop(),
+    };
+  } catch (error) {
+    await lifecycle.stop();
+    throw error;
+  }
+}

@@ -1,0 +1,88 @@
+import fs from "node:fs";
+import path from "node:path";
+import { StartError } from "@/lib/kernel/base/errors";
+import { claimedFingerprint } from "@/lib/kernel/db/key-check";
+import { type BackupHeader, readBackupHeader } from "@/lib/host/transfer/backup-file";
+import { Deployment } from "@/lib/host/transfer/files/deployment";
+import { type Export, exportFiles } from "@/lib/host/transfer/files/export";
+import { importFiles, type ImportRequest } from "@/lib/host/transfer/files/import";
+import { checkBackup, restoreBackup } from "@/lib/host/transfer/restore";
+import type { Config } from "./config";
+import type { Services } from "./services";
+import type { Storage } from "./storage";
+
+/** The running server, or else what a command opens for itself. A command uses one of the two. */
+export interface CommandHost {
+  config: Config;
+  storage(): Promise<Storage>;
+  services(): Promise<Services>;
+  /** Tells a running server that its tables have changed under it. */
+  reload(): Promise<void>;
+}
+
+async function deploymentOf(host: CommandHost): Promise<Deployment> {
+  const { core, invoker, identity, scripts, endpoints } = await host.services();
+  await core.revisions.fresh();
+  return Deployment.open({
+    db: core.db,
+    invoker,
+    users: identity.users,
+    bindings: endpoints.bindings,
+    scripts: scripts.service,
+    recordings: scripts.recordings,
+    rehearsal: scripts.rehearsal,
+  });
+}
+
+/** A server that kept its key would read none of the backup's secrets, and store unreadable ones. */
+async function refuseServingWithOtherKey(
+  { db, rootKey }: Storage,
+  { key_fingerprint: wanted }: BackupHeader,
+): Promise<void> {
+  const serving = (await db.isUsedByOthers())
+    ? await claimedFingerprint(db.pool)
+    : rootKey.fingerprint;
+  if (serving === undefined || serving === wanted) return;
+  throw new StartError(
+    "Portico is running with another root key than the backup's. Stop it, and restore again.",
+  );
+}
+
+/** The commands that need the database. Their arguments and results travel as JSON. */
+export const commands = {
+  async resetPassword(host: CommandHost, { email }: { email: string }): Promise<string> {
+    return (await host.services()).identity.resetPassword(email);
+  },
+
+  async copyEmbedded(host: CommandHost, { target }: { target: string }): Promise<void> {
+    const { embeddedMain, embeddedLocal } = await host.storage();
+    await embeddedMain?.copyTo(path.join(target, "main"));
+    if (embeddedLocal && fs.existsSync(embeddedLocal.directory)) {
+      await embeddedLocal.copyTo(path.join(target, "local"));
+    }
+  },
+
+  async restore(host: CommandHost, args: { file: string; replace: boolean }): Promise<void> {
+    const header = await readBackupHeader(args.file);
+    const storage = await host.storage();
+    const { db, rootKey, embeddedLocal } = storage;
+    await refuseServingWithOtherKey(storage, header);
+    checkBackup(header, rootKey);
+    const { localDatabaseUrl: connectionString } = host.config;
+    const local = connectionString ? { connectionString } : embeddedLocal?.connection;
+    await restoreBackup(args.file, header, { pool: db.pool, local, replace: args.replace });
+    await host.reload();
+  },
+
+  async exportFiles(host: CommandHost, _args: object): Promise<Export> {
+    return exportFiles(await deploymentOf(host));
+  },
+
+  async importFiles(host: CommandHost, request: ImportRequest): Promise<string[]> {
+    return importFiles(await deploymentOf(host), request);
+  },
+};
+
+export type CommandName = keyof typeof commands;
+export type CommandArguments<Name extends CommandName> = Parameters<(typeof commands)[Name]>[1];
+export type CommandResult<Name extends CommandName> = Awaited<ReturnType<(typeof commands)[Name]>>;

@@ -1,0 +1,110 @@
+import path from "node:path";
+import type pg from "pg";
+import { messageOf, StartError } from "@/lib/kernel/base/errors";
+import type { Lifecycle } from "@/lib/kernel/base/lifecycle";
+import { RootKey } from "@/lib/kernel/base/root-key";
+import { Database } from "@/lib/kernel/db/database";
+import { DataDirectory, readKeyIn } from "@/lib/kernel/db/embedded/data-directory";
+import { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
+import { claimedFingerprint, claimRootKey } from "@/lib/kernel/db/key-check";
+import { applyMigrations, readMigrations } from "@/lib/kernel/db/migrate";
+import { withTransaction } from "@/lib/kernel/db/with-transaction";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
+import type { Config } from "./config";
+import { checkLocalDatabase } from "./local-database-check";
+
+const OLDEST_POSTGRES = 15;
+
+export interface Storage {
+  db: Database;
+  rootKey: RootKey;
+  /** These three are absent on a PostgreSQL server. */
+  directory: DataDirectory | undefined;
+  embeddedMain: EmbeddedPostgres | undefined;
+  embeddedLocal: EmbeddedPostgres | undefined;
+}
+
+/** A database that has a key gets no new file, which would pass for the key that is missing. */
+async function keptSecret(directory: DataDirectory, db: Database): Promise<string> {
+  const kept = await readKeyIn(directory.path);
+  if (kept) return kept;
+  if (!(await claimedFingerprint(db.pool))) return directory.createKey();
+  throw new StartError(
+    "PORTICO_SECRET_KEY: set it to the key that this database was set up with, " +
+      `or put that key in ${directory.keyPath}.`,
+  );
+}
+
+async function openEmbedded(config: Config, log: Logger, lifecycle: Lifecycle): Promise<Storage> {
+  const directory = await DataDirectory.acquire(config.dataDir).catch((error: unknown) => {
+    if (error instanceof StartError) throw error;
+    throw new StartError(`PORTICO_DATA_DIR: cannot use ${config.dataDir}: ${messageOf(error)}`);
+  });
+  lifecycle.onStop(() => directory.release());
+  const embed = (name: string): EmbeddedPostgres => {
+    const sockets = path.join(directory.socketsPath, name);
+    const postgres = new EmbeddedPostgres(path.join(directory.path, name), sockets, log);
+    lifecycle.onStop(() => postgres.stop());
+    return postgres;
+  };
+  const main = embed("main");
+  await main.start();
+  const db = new Database(main.connection, true, log);
+  lifecycle.onStop(() => db.close());
+  return {
+    db,
+    rootKey: new RootKey(config.secretKey ?? (await keptSecret(directory, db))),
+    directory,
+    embeddedMain: main,
+    embeddedLocal: config.localDatabaseUrl ? undefined : embed("local"),
+  };
+}
+
+async function checkServer(pool: pg.Pool): Promise<void> {
+  const { rows } = await pool
+    .query<{ version: number }>(
+      "SELECT current_setting('server_version_num')::int / 10000 AS version",
+    )
+    .catch((error: unknown) => {
+      throw new StartError(`DATABASE_URL: cannot connect: ${messageOf(error)}`);
+    });
+  const version = rows[0]?.version ?? 0;
+  if (version < OLDEST_POSTGRES) {
+    throw new StartError(
+      `DATABASE_URL: needs PostgreSQL ${OLDEST_POSTGRES} or later, not ${version}`,
+    );
+  }
+}
+
+/** Connects to Portico's database, and leaves its schema as it is. */
+export async function connectStorage(
+  config: Config,
+  log: Logger,
+  lifecycle: Lifecycle,
+): Promise<Storage> {
+  const { databaseUrl, localDatabaseUrl, secretKey } = config;
+  if (!databaseUrl || !secretKey) return openEmbedded(config, log, lifecycle);
+  const db = new Database({ connectionString: databaseUrl }, false, log);
+  lifecycle.onStop(() => db.close());
+  await checkServer(db.pool);
+  if (localDatabaseUrl) await checkLocalDatabase(db.pool, localDatabaseUrl);
+  return {
+    db,
+    rootKey: new RootKey(secretKey),
+    directory: undefined,
+    embeddedMain: undefined,
+    embeddedLocal: undefined,
+  };
+}
+
+/** Brings the schema up to date, and refuses a root key other than the database's own. */
+export async function prepareStorage({ db, rootKey, directory }: Storage): Promise<void> {
+  await withTransaction(db.pool, async (client) => {
+    await applyMigrations(client, readMigrations());
+    if (await claimRootKey(client, rootKey)) return;
+    const hint = directory ? ` When it is unset, the key is read from ${directory.keyPath}.` : "";
+    throw new StartError(
+      `PORTICO_SECRET_KEY: not the key that this database was set up with.${hint}`,
+    );
+  });
+}

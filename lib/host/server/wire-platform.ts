@@ -1,0 +1,68 @@
+import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
+import { ConnectionStore } from "@/lib/platform/connections/connection-store";
+import { Connections } from "@/lib/platform/connections/connections";
+import { connectionOperations } from "@/lib/platform/connections/operations";
+import type { Route } from "@/lib/kernel/http/records";
+import { KvStore } from "@/lib/platform/kv/kv-store";
+import { consoleOperations } from "@/lib/platform/console-operations";
+import { Gate } from "@/lib/platform/gate";
+import { ToolRateLimit } from "@/lib/platform/rate-limit";
+import { ConnectionAccess } from "@/lib/platform/tools/connection-access";
+import { emailTool } from "@/lib/platform/tools/email-tool";
+import { httpTool } from "@/lib/platform/tools/http-tool";
+import { kvTools } from "@/lib/platform/tools/kv-tools";
+import { sqlTools } from "@/lib/platform/tools/sql-tools";
+import { secretOperations } from "@/lib/access/secrets/operations";
+import { SecretStore } from "@/lib/access/secrets/secret-store";
+import type { Core } from "./core";
+import type { IdentityWiring } from "./wire-identity";
+
+interface Below {
+  core: Core;
+  identity: IdentityWiring;
+}
+
+function wireConnections(core: Core, store: ConnectionStore, secrets: SecretStore): Connections {
+  const local = core.embeddedLocal ?? core.config.localDatabaseUrl;
+  const connections = new Connections(store, secrets, core.db.pool, local);
+  core.lifecycle.onStop(() => connections.close());
+  core.sweeper.register("deleted connections' pools", () => connections.prune());
+  secrets.registerUses(async (tx) =>
+    [...(await store.read(tx)).byName.values()].flatMap(({ settings: { name, secret_name } }) =>
+      secret_name ? [{ secret: secret_name, kind: "connection" as const, name }] : [],
+    ),
+  );
+  return connections;
+}
+
+function wireRateLimit({ config, clock, metrics }: Core): ToolRateLimit {
+  const { PORTICO_TOOL_RATE_LIMIT: perMinute } = readEnvironment(config.env, {
+    PORTICO_TOOL_RATE_LIMIT: positiveInteger.default(60_000),
+  });
+  return new ToolRateLimit(perMinute, clock, () => metrics.rateLimited.inc({ limiter: "tool" }));
+}
+
+export async function wirePlatform({ core, identity: { personas, audit } }: Below) {
+  const { db, revisions, config } = core;
+  const secrets = new SecretStore(db, revisions, core.rootKey);
+  const store = new ConnectionStore(db, revisions);
+  const connections = wireConnections(core, store, secrets);
+  const kv = new KvStore(db.pool, core.clock);
+  core.sweeper.register("expired key-value state", (now) => kv.sweep(now));
+
+  const rateLimit = wireRateLimit(core);
+  const gate = new Gate({ personas, connections, audit, rateLimit, standby: config.standby });
+  const access = new ConnectionAccess(connections, personas);
+  for (const tool of [...sqlTools(access), httpTool(access), emailTool(access), ...kvTools(kv)]) {
+    gate.register(tool);
+  }
+
+  const operations = {
+    ...secretOperations(secrets),
+    ...connectionOperations(store, connections, personas),
+    ...consoleOperations(gate, connections),
+  };
+  return { gate, secrets, connections, connectionStore: store, operations, routes: [] as Route[] };
+}
+
+export type PlatformWiring = Awaited<ReturnType<typeof wirePlatform>>;

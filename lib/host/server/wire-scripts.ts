@@ -1,0 +1,50 @@
+import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
+import { childEntry } from "@/lib/kernel/base/paths";
+import { DEFAULT_MAX_HANDLERS, Executor } from "@/lib/engine/executor/executor";
+import type { Route } from "@/lib/kernel/http/records";
+import { scriptOperations } from "@/lib/scripts/authoring/operations";
+import { createScriptServices } from "@/lib/scripts/service";
+import type { Core } from "./core";
+import type { IdentityWiring } from "./wire-identity";
+import type { PlatformWiring } from "./wire-platform";
+
+interface Below {
+  core: Core;
+  identity: IdentityWiring;
+  platform: PlatformWiring;
+}
+
+export async function wireScripts({ core, identity, platform }: Below) {
+  const { db, revisions, clock, log } = core;
+  const { PORTICO_MAX_HANDLERS: maxHandlers } = readEnvironment(core.config.env, {
+    PORTICO_MAX_HANDLERS: positiveInteger.default(DEFAULT_MAX_HANDLERS),
+  });
+  const executor = new Executor({ entry: childEntry("script"), log, maxHandlers });
+  core.lifecycle.onStop(() => executor.close());
+  core.onReadyCheck("executor", () => executor.ready());
+
+  const { service, authoring, recordings, rehearsal, connectionUses } = createScriptServices({
+    db,
+    revisions,
+    clock,
+    executor,
+    gate: platform.gate,
+    defaultConnection: () => platform.connections.defaultName(),
+  });
+  core.sweeper.register("recordings", (now) => recordings.sweep(now));
+  platform.connectionStore.beforeDelete((name) => connectionUses.refuseIfUsed(name));
+  identity.users.onDelete(async (tx, user) => {
+    await authoring.directory.refuseIfOwner(tx, user);
+    await recordings.forgetMaker(tx, user.id);
+  });
+  return {
+    service,
+    executor,
+    recordings,
+    rehearsal,
+    operations: scriptOperations(authoring),
+    routes: [] as Route[],
+  };
+}
+
+export type ScriptsWiring = Awaited<ReturnType<typeof wireScripts>>;

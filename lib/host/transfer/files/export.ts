@@ -1,0 +1,59 @@
+import { encodeData } from "@/lib/kernel/data/encoding";
+import { stringifyJson } from "@/lib/kernel/data/json";
+import { closureOf } from "@/lib/scripts/running/program";
+import { pathOf } from "@/lib/scripts/store";
+import type { Script } from "@/lib/scripts/types";
+import type { Deployment } from "./deployment";
+import { EXTENSIONS, type Files, TOOLS_FILE, toSegment } from "./layout";
+
+export interface Export {
+  files: Files;
+  notes: string[];
+}
+
+function jsonFile(value: unknown): string {
+  return `${stringifyJson(value, { indent: 2 })}\n`;
+}
+
+function stemOf({ project, name }: Script, all: readonly Script[]): string {
+  const neighbours = all.filter((other) => other.project === project).map((other) => other.name);
+  return `${toSegment(
+    project,
+    all.map((other) => other.project),
+  )}/${toSegment(name, neighbours)}`;
+}
+
+function olderPins(script: Script, all: readonly Script[]): string[] {
+  return closureOf(script.version.libraries)
+    .filter(
+      ({ scriptId, source }) => all.find(({ id }) => id === scriptId)?.version.source !== source,
+    )
+    .map(
+      ({ name, number }) =>
+        `${pathOf(script)} runs with version ${number} of ${name}, and the files hold a newer one.`,
+    );
+}
+
+/** The same deployment always gives the same files: they hold no id, time or version number of a script. */
+export async function exportFiles(deployment: Deployment): Promise<Export> {
+  const scripts = await deployment.allScripts();
+  const files: Files = {
+    [TOOLS_FILE]: jsonFile((await deployment.mcpSettings()).scripting.endpoints),
+  };
+  const notes = scripts.flatMap((script) => olderPins(script, scripts)).sort();
+  for (const script of scripts) {
+    const stem = stemOf(script, scripts);
+    const { language, source } = script.version;
+    files[`scripts/${stem}.${EXTENSIONS[language]}`] = source
+      .replace(/^\ufeff/, "")
+      .replaceAll("\r\n", "\n");
+    files[`scripts/${stem}.json`] = jsonFile(await deployment.manifestOf(script));
+    for (const [id, recording] of await deployment.parts.recordings.namedBy(script)) {
+      files[`recordings/${stem}/${id}.json`] = jsonFile(JSON.parse(encodeData(recording)));
+    }
+  }
+  if (Object.keys(files).some((file) => file.startsWith("recordings/"))) {
+    notes.push("recordings/ holds data that drafts really read. Look at it before you commit it.");
+  }
+  return { files, notes };
+}

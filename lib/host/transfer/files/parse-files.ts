@@ -1,0 +1,123 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { dictGet, isDict } from "@/lib/kernel/data/dict";
+import { parseJson, toPlain } from "@/lib/kernel/data/json";
+import { mcpSettings } from "@/lib/triggers/mcp/settings";
+import { parseInput } from "@/lib/kernel/operations/parse-input";
+import { createScript, encodedRecording } from "@/lib/scripts/authoring/inputs";
+import type { Wanted } from "@/lib/scripts/authoring/rehearsal";
+import { pathOf } from "@/lib/scripts/store";
+import type { Recording } from "@/lib/scripts/types";
+import { type Files, fromSegment, RECORDING_FILE, SCRIPT_FILE, TOOLS_FILE } from "./layout";
+import { type Manifest, manifest } from "./manifest";
+
+export interface ScriptFiles extends Omit<Wanted, "uses"> {
+  sourceFile: string;
+  manifestFile: string;
+  /** Absent when there is no such file, which leaves the script's settings as they are. */
+  manifest?: Manifest;
+}
+
+export interface Folder {
+  scripts: ScriptFiles[];
+  tools?: unknown[];
+}
+
+/** Everything that is wrong with an import, each under its file's name. */
+export class Problems {
+  readonly lines: string[] = [];
+
+  add(place: string, message: string): void {
+    this.lines.push(`${place}: ${message}`);
+  }
+
+  /** Notes a refusal, where `check` would have thrown it. */
+  async attempt<Result>(
+    file: string,
+    check: () => Result | Promise<Result>,
+  ): Promise<Result | undefined> {
+    try {
+      return await check();
+    } catch (error) {
+      if (!(error instanceof PorticoError || error instanceof SyntaxError)) throw error;
+      this.add(file, error.message);
+      return undefined;
+    }
+  }
+}
+
+function parseManifest(text: string): Manifest {
+  const exact = parseJson(text);
+  const parsed = parseInput(manifest, toPlain(exact));
+  // A schedule's arguments keep their big integers, `1.0` and key order.
+  const schedule = isDict(exact) ? dictGet(exact, "schedule") : undefined;
+  const args = isDict(schedule) ? dictGet(schedule, "args") : undefined;
+  if (parsed.schedule && isDict(args)) parsed.schedule.args = args;
+  return parsed;
+}
+
+async function recordingsOf(
+  stem: string,
+  files: Files,
+  problems: Problems,
+): Promise<Map<string, Recording>> {
+  const recordings = new Map<string, Recording>();
+  for (const [file, text] of Object.entries(files)) {
+    const [, owner, id] = RECORDING_FILE.exec(file) ?? [];
+    if (owner !== stem || !id) continue;
+    const recording = await problems.attempt(file, () =>
+      parseInput(encodedRecording, toPlain(parseJson(text))),
+    );
+    if (recording) recordings.set(id, recording);
+  }
+  return recordings;
+}
+
+async function parseScript(
+  sourceFile: string,
+  files: Files,
+  problems: Problems,
+): Promise<ScriptFiles | undefined> {
+  const [, project = "", name = "", extension] = SCRIPT_FILE.exec(sourceFile) ?? [];
+  const stem = `${project}/${name}`;
+  const script = await problems.attempt(sourceFile, () =>
+    parseInput(createScript, {
+      project: fromSegment(project),
+      name: fromSegment(name),
+      language: extension === "py" ? "python" : "starlark",
+      source: files[sourceFile],
+    }),
+  );
+  const manifestFile = `scripts/${stem}.json`;
+  const text = files[manifestFile];
+  const settings =
+    text === undefined
+      ? undefined
+      : await problems.attempt(manifestFile, () => parseManifest(text));
+  const recordings = await recordingsOf(stem, files, problems);
+  return script && { ...script, sourceFile, manifestFile, manifest: settings, recordings };
+}
+
+export async function parseFiles(files: Files, problems: Problems): Promise<Folder> {
+  const scripts = new Map<string, ScriptFiles>();
+  for (const file of Object.keys(files).filter((each) => SCRIPT_FILE.test(each))) {
+    if (file.endsWith(".json")) {
+      const stem = file.slice(0, -"json".length);
+      if (!(`${stem}star` in files || `${stem}py` in files))
+        problems.add(file, "There is no .star or .py file beside it.");
+      continue;
+    }
+    const script = await parseScript(file, files, problems);
+    const twin = script && scripts.get(pathOf(script));
+    if (twin) problems.add(file, `${twin.sourceFile} is the same script. Keep one of them.`);
+    else if (script) scripts.set(pathOf(script), script);
+  }
+  const text = files[TOOLS_FILE];
+  const declarations = mcpSettings.shape.scripting.unwrap().shape.endpoints;
+  const tools =
+    text === undefined
+      ? undefined
+      : await problems.attempt(TOOLS_FILE, () =>
+          parseInput(declarations, toPlain(parseJson(text))),
+        );
+  return { scripts: [...scripts.values()], tools };
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import type { Actor } from "@/lib/kernel/base/actor";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { stringifyJson } from "@/lib/kernel/data/json";
+import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
+import { errorResponse, JSON_TYPE, jsonResponse, textResponse } from "@/lib/kernel/http/responses";
+import type { Invoker } from "@/lib/kernel/operations/invoker";
+import { Download } from "@/lib/kernel/operations/operation";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { describeApi } from "./openapi";
+import { readInput } from "./read-input";
+import { API_ROOT, MethodNotAllowed, RouteTable } from "./route-table";
+
+export interface Authenticated {
+  actor: Actor;
+  csrfToken?: string;
+}
+
+/**
+ * Finds who sent a request: `null` when it has no credential. It throws `unauthenticated` for a
+ * bad one, and `forbidden` for a browser session's write without its CSRF token.
+ */
+export type Authenticate = (request: HttpRequest) => Promise<Authenticated | null>;
+
+interface RestDependencies {
+  invoker: Invoker;
+  authenticate: Authenticate;
+  revisions: Revisions;
+  log: Logger;
+  baseUrl(request: HttpRequest): string;
+}
+
+function downloadResponse({ filename, contentType, body }: Download): HttpResponse {
+  const { headers } = textResponse(200, contentType, "");
+  const plainName = filename.replace(/[^\w.-]/g, "_");
+  const exactName = encodeURIComponent(filename.toWellFormed()).replace(/['()*]/g, "_");
+  headers["content-disposition"] =
+    `attachment; filename="${plainName}"; filename*=UTF-8''${exactName}`;
+  headers["content-security-policy"] = "default-src 'none'; sandbox";
+  return { status: 200, headers, body };
+}
+
+/** Serves every operation under `/api/v1`, and their OpenAPI document. */
+export function restRoute({
+  invoker,
+  authenticate,
+  revisions,
+  log,
+  baseUrl,
+}: RestDependencies): Route {
+  const routes = new RouteTable(invoker.table);
+  let document: object | undefined;
+
+  async function answer(request: HttpRequest, requestId: string): Promise<HttpResponse> {
+    if (request.path === `${API_ROOT}/openapi.json`) {
+      return jsonResponse(200, (document ??= describeApi(invoker.table)));
+    }
+    const { route, operation, params } = routes.match(request.method, request.path);
+    await revisions.fresh();
+    const caller = operation.permission === "anyone" ? null : await authenticate(request);
+    if (!caller && operation.permission !== "anyone") {
+      throw new PorticoError("unauthenticated", "Sign in, or send an API key.");
+    }
+    const input = { ...(await readInput(request, operation)), ...params };
+    const context = {
+      requestId,
+      baseUrl: baseUrl(request),
+      csrfToken: caller?.csrfToken,
+      accept: request.headers.accept,
+    };
+    const output = await invoker.invoke(route, input, caller?.actor ?? null, context);
+    if (output instanceof Download) return downloadResponse(output);
+    return textResponse(
+      operation.status ?? 200,
+      JSON_TYPE,
+      stringifyJson(output, { lenient: true }),
+    );
+  }
+
+  function refuse(error: unknown, requestId: string): HttpResponse {
+    if (!(error instanceof PorticoError)) {
+      log.error({ err: error, request_id: requestId }, "An API request failed");
+      const message = `The request failed. The server's log has the cause under ${requestId}.`;
+      return errorResponse(new PorticoError("internal", message));
+    }
+    const response = errorResponse(error);
+    if (error instanceof MethodNotAllowed) response.headers.allow = error.allowed.join(", ");
+    if (error.code === "unauthenticated") response.headers["www-authenticate"] = "Bearer";
+    return response;
+  }
+
+  return {
+    path: API_ROOT,
+    template: `${API_ROOT}/{operation...}`,
+    async handle(request) {
+      const requestId = randomUUID();
+      const response = await answer(request, requestId).catch((error: unknown) =>
+        refuse(error, requestId),
+      );
+      response.headers["x-request-id"] = requestId;
+      return response;
+    },
+  };
+}

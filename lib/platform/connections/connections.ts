@@ -1,0 +1,199 @@
+import type pg from "pg";
+import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
+import type { SecretStore } from "@/lib/access/secrets/secret-store";
+import { type ConnectionStore, LOCAL, noSuchConnection } from "./connection-store";
+import type { DriverOf, Family } from "./driver";
+import { createDriver, createLocalDriver } from "./drivers";
+import { OpenConnection } from "./open-connection";
+import type { ConnectionSettings, ConnectionView, TestOutcome } from "./schemas";
+
+/** As long as a run may be: the caller's own deadline is what limits a call to `local`. */
+const LOCAL_TIMEOUT_SECONDS = 86_400;
+const TEST_TIMEOUT_MS = 20_000;
+
+const FAMILY_NAMES: Record<Family, string> = { sql: "a SQL", http: "an HTTP", smtp: "an SMTP" };
+
+/** The caller's personas. `portico` is Portico itself, which no secret's list of personas names. */
+type Caller = readonly string[] | "portico";
+
+/** Turns connections' names into drivers, each kept for as long as its settings and secret hold. */
+export class Connections {
+  private readonly local: OpenConnection | undefined;
+  private readonly live = new Map<
+    string,
+    { settings: ConnectionSettings; secret: string | undefined; connection: OpenConnection }
+  >();
+
+  constructor(
+    private readonly store: ConnectionStore,
+    private readonly secrets: SecretStore,
+    private readonly own: pg.Pool,
+    localSource: EmbeddedPostgres | string | undefined,
+  ) {
+    if (!localSource) return;
+    const driver = createLocalDriver(localSource, own);
+    this.local = new OpenConnection(LOCAL, driver, LOCAL_TIMEOUT_SECONDS);
+  }
+
+  async defaultName(): Promise<string> {
+    return (await this.store.catalog()).defaultName;
+  }
+
+  /** Nothing is sent anywhere until the connection is used. */
+  async open<Wanted extends Family>(
+    name: string,
+    family: Wanted,
+    caller: Caller,
+  ): Promise<OpenConnection<DriverOf<Wanted>>> {
+    const connection = await this.openAny(name, caller);
+    if (connection.family === family) return connection as OpenConnection<DriverOf<Wanted>>;
+    throw new PorticoError("invalid_input", `"${name}" is not ${FAMILY_NAMES[family]} connection.`);
+  }
+
+  /** Why `caller` could not use the connection as it is set up, or undefined when they could. */
+  async whyUnusable(name: string, caller: Caller): Promise<string | undefined> {
+    try {
+      if (name === LOCAL) this.requireLocal();
+      else await this.readSecret(await this.settingsOf(name), caller);
+      return undefined;
+    } catch (error) {
+      if (error instanceof PorticoError) return error.message;
+      throw error;
+    }
+  }
+
+  /** Uses a driver of its own, so that it signs in anew and does not queue behind scripts. */
+  async test(name: string): Promise<TestOutcome> {
+    await this.describe(name);
+    const startedAt = performance.now();
+    const finish = (ok: boolean, message: string): TestOutcome => ({
+      ok,
+      message,
+      duration_ms: Math.round(performance.now() - startedAt),
+    });
+    let fresh: OpenConnection | undefined;
+    try {
+      if (name !== LOCAL) {
+        const settings = await this.settingsOf(name);
+        fresh = await this.create(settings, await this.readSecret(settings, "portico"));
+      }
+      const connection = fresh ?? this.requireLocal();
+      const deadline = AbortSignal.timeout(TEST_TIMEOUT_MS);
+      return finish(true, await connection.use(deadline, (driver, signal) => driver.test(signal)));
+    } catch (error) {
+      return finish(false, messageOf(error));
+    } finally {
+      fresh?.retire();
+    }
+  }
+
+  async names(): Promise<string[]> {
+    const { byName } = await this.store.catalog();
+    return [...(this.local ? [LOCAL] : []), ...byName.keys()].sort();
+  }
+
+  async describe(name: string): Promise<ConnectionView> {
+    const { byName, defaultName } = await this.store.catalog();
+    if (name === LOCAL && this.local) {
+      const description = "A database for your own tables.";
+      return { kind: "local", name, description, default: defaultName === LOCAL, problems: [] };
+    }
+    const stored = byName.get(name);
+    if (!stored) throw noSuchConnection(name);
+    const problem = await this.whyUnusable(name, "portico");
+    const problems = problem ? [problem] : [];
+    return { ...stored.settings, updated_at: stored.updatedAt.toISOString(), problems };
+  }
+
+  /** The SMTP connection that is marked for notices. Of several, the first by name. */
+  async noticeSender(): Promise<string | undefined> {
+    const all = [...(await this.store.catalog()).byName.values()].map(({ settings }) => settings);
+    return all.find((settings) => settings.kind === "smtp" && settings.notices)?.name;
+  }
+
+  /** Closes the pools of connections that have been deleted. */
+  async prune(): Promise<void> {
+    const { byName } = await this.store.catalog();
+    for (const [name, { connection }] of this.live) {
+      if (byName.has(name)) continue;
+      this.live.delete(name);
+      connection.retire();
+    }
+  }
+
+  close(): void {
+    this.local?.retire();
+    for (const { connection } of this.live.values()) connection.retire();
+  }
+
+  private async openAny(name: string, caller: Caller): Promise<OpenConnection> {
+    if (name === LOCAL) return this.requireLocal();
+    const settings = await this.settingsOf(name);
+    const secret = await this.readSecret(settings, caller);
+    return this.kept(settings, secret) ?? this.openAnew(settings, secret);
+  }
+
+  private kept(
+    settings: ConnectionSettings,
+    secret: string | undefined,
+  ): OpenConnection | undefined {
+    const known = this.live.get(settings.name);
+    if (!known || known.secret !== secret || !isSame(known.settings, settings)) return undefined;
+    known.settings = settings;
+    return known.connection;
+  }
+
+  private async openAnew(
+    settings: ConnectionSettings,
+    secret: string | undefined,
+  ): Promise<OpenConnection> {
+    const connection = await this.create(settings, secret);
+    // Calls that arrived while the driver was loading must share one pool.
+    const first = this.kept(settings, secret);
+    if (first) {
+      connection.retire();
+      return first;
+    }
+    this.live.get(settings.name)?.connection.retire();
+    this.live.set(settings.name, { settings, secret, connection });
+    return connection;
+  }
+
+  private async create(
+    settings: ConnectionSettings,
+    secret: string | undefined,
+  ): Promise<OpenConnection> {
+    const driver = await createDriver(settings, secret, this.own);
+    return new OpenConnection(settings.name, driver, settings.timeout_seconds, secret);
+  }
+
+  private requireLocal(): OpenConnection {
+    if (this.local) return this.local;
+    const advice = "Set PORTICO_LOCAL_DATABASE_URL, or add a connection and make it the default.";
+    throw new PorticoError("not_found", `There is no "${LOCAL}" connection. ${advice}`);
+  }
+
+  private async settingsOf(name: string): Promise<ConnectionSettings> {
+    const stored = (await this.store.catalog()).byName.get(name);
+    if (!stored) throw noSuchConnection(name);
+    return stored.settings;
+  }
+
+  private async readSecret(
+    { name, secret_name }: ConnectionSettings,
+    caller: Caller,
+  ): Promise<string | undefined> {
+    if (secret_name === null) return undefined;
+    const secret = await this.secrets.read(secret_name, name);
+    if (!secret.ok) throw new PorticoError("forbidden", secret.problem);
+    const { value, allowPersonas } = secret;
+    if (caller === "portico" || allowPersonas.length === 0) return value;
+    if (caller.some((persona) => allowPersonas.includes(persona))) return value;
+    throw new PorticoError("forbidden", `The secret of "${name}" is limited to other personas.`);
+  }
+}
+
+function isSame(one: ConnectionSettings, other: ConnectionSettings): boolean {
+  return one === other || JSON.stringify(one) === JSON.stringify(other);
+}

@@ -1,0 +1,46 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+
+/**
+ * Runs `work` until the caller's signal aborts or `seconds` pass. The caller is answered at that
+ * moment, and `work` cleans up behind it: the signal that it is given has the error as its reason.
+ */
+export function withDeadline<Result>(
+  outer: AbortSignal | undefined,
+  seconds: number,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const controller = new AbortController();
+    const stop = (message: string): void => {
+      const error = new PorticoError("timeout", message);
+      controller.abort(error);
+      reject(error);
+    };
+    const cancel = (): void => stop("The call was cancelled, or its caller ran out of time.");
+    if (outer?.aborted) return cancel();
+
+    const expire = (): void => stop(`The call ran past the connection's limit of ${seconds} s.`);
+    const timer = setTimeout(expire, seconds * 1000);
+    outer?.addEventListener("abort", cancel);
+    work(controller.signal)
+      .finally(() => {
+        clearTimeout(timer);
+        outer?.removeEventListener("abort", cancel);
+      })
+      .then(resolve, reject);
+  });
+}
+
+/** Awaits `work`, and calls `interrupt` if the signal aborts meanwhile. */
+export async function interruptible<Result>(
+  work: Promise<Result>,
+  signal: AbortSignal,
+  interrupt: () => void,
+): Promise<Result> {
+  signal.addEventListener("abort", interrupt);
+  try {
+    return await work;
+  } finally {
+    signal.removeEventListener("abort", interrupt);
+  }
+}

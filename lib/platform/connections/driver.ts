@@ -1,0 +1,72 @@
+import type { Data } from "@/lib/kernel/data/data";
+import type { DataDict } from "@/lib/kernel/data/dict";
+import type { SqlResult } from "./sql/result";
+
+/** The live side of a connection. Each call stops what it is doing when its signal aborts. */
+interface BaseDriver {
+  /** Signs in and changes nothing. It describes what answered. */
+  test(signal: AbortSignal): Promise<string>;
+  close(): void;
+}
+
+export interface SqlStatement {
+  sql: string;
+  params?: DataDict;
+}
+
+export interface SqlDriver extends BaseDriver {
+  readonly family: "sql";
+  /** Selects `schema`, `table`, `column`, `type` and `nullable` for each column, in order. */
+  readonly columnsQuery: string;
+  query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult>;
+  /**
+   * Answers a statement that is known to be quick along with others, under a short deadline of its
+   * own. Undefined, for any trouble too, means that it is left to `query`.
+   */
+  queryInBatch?(statement: SqlStatement): Promise<SqlResult | undefined>;
+  /** All in one transaction. */
+  execute(statements: readonly SqlStatement[], signal: AbortSignal): Promise<SqlResult[]>;
+}
+
+export interface HttpCall {
+  method: string;
+  path: string;
+  query: [string, string][];
+  headers: Record<string, string>;
+  body?: string | Uint8Array;
+}
+
+export function isReadMethod(method: string): boolean {
+  return method === "GET" || method === "HEAD";
+}
+
+export type HttpAnswer = {
+  status: number;
+  headers: DataDict;
+  body: string | Uint8Array;
+  json: Data;
+};
+
+export interface HttpDriver extends BaseDriver {
+  readonly family: "http";
+  request(call: HttpCall, signal: AbortSignal): Promise<HttpAnswer>;
+}
+
+export interface Mail {
+  to: readonly string[];
+  cc?: readonly string[];
+  replyTo?: string;
+  subject: string;
+  text: string;
+}
+
+export type MailReceipt = { message_id: string; accepted: string[]; rejected: string[] };
+
+export interface MailDriver extends BaseDriver {
+  readonly family: "smtp";
+  send(mail: Mail, signal: AbortSignal): Promise<MailReceipt>;
+}
+
+export type Driver = SqlDriver | HttpDriver | MailDriver;
+export type Family = Driver["family"];
+export type DriverOf<Wanted extends Family> = Extract<Driver, { family: Wanted }>;

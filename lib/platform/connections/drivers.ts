@@ -1,0 +1,49 @@
+import type pg from "pg";
+import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
+import type { Driver } from "./driver";
+import { embeddedBackend, serverBackend } from "./postgres/backends";
+import { PostgresDriver } from "./postgres/postgres-driver";
+import type { ConnectionSettings } from "./schemas";
+import { tlsOptions } from "./tls";
+
+const LOCAL_POOL_SIZE = 10;
+
+/**
+ * `own` is Portico's own database, which a PostgreSQL connection is checked against. The other kinds
+ * load their libraries on first use, since most deployments have no such connection.
+ */
+export async function createDriver(
+  settings: ConnectionSettings,
+  secret: string | undefined,
+  own: pg.Pool,
+): Promise<Driver> {
+  switch (settings.kind) {
+    case "postgres": {
+      const { host, port, database, username, tls } = settings;
+      const ssl = tls.mode !== "off" && tlsOptions(tls);
+      // As a function, so that `pg` does not fall back on PGPASSWORD or ~/.pgpass.
+      const password = (): string => secret ?? "";
+      const backend = serverBackend({ host, port, database, user: username, password, ssl }, own);
+      return new PostgresDriver(backend, settings.pool_size);
+    }
+    case "mysql": {
+      const { MysqlDriver } = await import("./mysql/mysql-driver");
+      return new MysqlDriver(settings, secret);
+    }
+    case "http": {
+      const { HttpClient } = await import("./http/http-driver");
+      return new HttpClient(settings, secret);
+    }
+    case "smtp": {
+      const { SmtpDriver } = await import("./smtp/smtp-driver");
+      return new SmtpDriver(settings, secret);
+    }
+  }
+}
+
+/** `source` is the embedded database, or a server's address. */
+export function createLocalDriver(source: EmbeddedPostgres | string, own: pg.Pool): Driver {
+  return typeof source === "string"
+    ? new PostgresDriver(serverBackend({ connectionString: source }, own), LOCAL_POOL_SIZE)
+    : new PostgresDriver(embeddedBackend(source), 1);
+}

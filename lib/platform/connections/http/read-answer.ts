@@ -1,0 +1,86 @@
+import { isUtf8 } from "node:buffer";
+import { type MIMEType, promisify } from "node:util";
+import zlib from "node:zlib";
+import type { Dispatcher } from "undici";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { dictOf } from "@/lib/kernel/data/dict";
+import { parseJson, stringifyJson } from "@/lib/kernel/data/json";
+import { decoderFor, mediaType } from "@/lib/kernel/http/charset";
+import { decodeHeader } from "@/lib/kernel/http/header-text";
+import type { HttpAnswer } from "../driver";
+import type { SecretMask } from "../masking";
+
+const MAX_BODY_BYTES = 10 * 1024 * 1024;
+const JSON_TYPE = /[/+]json$/;
+const TEXT_TYPE = /^text\/|[/+](x-nd)?(json|xml|yaml|javascript|x-www-form-urlencoded)$/;
+
+const unzip = promisify(zlib.unzip);
+const INFLATERS = new Map([
+  ["gzip", unzip],
+  ["x-gzip", unzip],
+  ["deflate", unzip],
+  ["br", promisify(zlib.brotliDecompress)],
+]);
+
+function tooLarge(): PorticoError {
+  return new PorticoError("too_large", "The answer's body is larger than 10 MiB.");
+}
+
+/** A body is always inflated, since a secret could not be masked in a compressed one. */
+async function readBody({ body, headers }: Dispatcher.ResponseData): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of body as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES) throw tooLarge();
+    chunks.push(chunk);
+  }
+  const encoding = String(headers["content-encoding"] ?? "identity").toLowerCase();
+  if (encoding === "identity" || size === 0) return Buffer.concat(chunks);
+  const inflate = INFLATERS.get(encoding);
+  if (!inflate) throw new Error(`The answer has the unsupported content encoding "${encoding}"`);
+  return inflate(Buffer.concat(chunks), { maxOutputLength: MAX_BODY_BYTES }).catch((error) => {
+    throw error instanceof RangeError ? tooLarge() : error;
+  });
+}
+
+function jsonOf(text: string): Data {
+  try {
+    return parseJson(text);
+  } catch {
+    // The script still has the status and the body, which say more than a parser's error would.
+    return null;
+  }
+}
+
+function toContent(
+  bytes: Buffer,
+  type: MIMEType | undefined,
+  mask: SecretMask,
+): Pick<HttpAnswer, "body" | "json"> {
+  const isText = type ? TEXT_TYPE.test(type.essence) : isUtf8(bytes);
+  if (!isText) return { body: mask.bytes(bytes), json: null };
+  const text = decoderFor(type).decode(bytes);
+  const parsed = type && JSON_TYPE.test(type.essence) ? jsonOf(text) : null;
+  const json = mask.data(parsed);
+  // JSON can spell a secret in more ways than a pattern knows, so it is masked after parsing.
+  const wasMasked = json !== parsed && stringifyJson(json) !== stringifyJson(parsed);
+  return { body: mask.text(wasMasked ? stringifyJson(json) : text), json };
+}
+
+export async function readAnswer(
+  response: Dispatcher.ResponseData,
+  mask: SecretMask,
+): Promise<HttpAnswer> {
+  const bytes = await readBody(response);
+  const headers = Object.entries(response.headers).map(([name, value]): [string, string] => [
+    mask.text(name),
+    mask.text(decodeHeader([value].flat().join(", "))),
+  ]);
+  return {
+    status: response.statusCode,
+    headers: dictOf(headers),
+    ...toContent(bytes, mediaType(response.headers["content-type"]), mask),
+  };
+}

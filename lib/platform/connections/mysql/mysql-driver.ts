@@ -1,0 +1,115 @@
+import net from "node:net";
+import type mysql from "mysql2";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { SqlDriver, SqlStatement } from "../driver";
+import { Pool } from "../pool";
+import type { SettingsOf } from "../schemas";
+import { bindSql } from "../sql/bind";
+import type { SqlResult } from "../sql/result";
+import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
+import { Session } from "./session";
+import { runWithZonedTimes } from "./zoned-times";
+
+const UTC = "SET time_zone = '+00:00'";
+const TIME_HINT = "Give a time in UTC with no zone, such as 2026-03-01T09:00:00.";
+
+/** Errors that the server raised for a statement have a SQLSTATE. Class 08 is the connection's. */
+function explain(error: unknown): unknown {
+  const { sqlState, errno, message } = error as mysql.QueryError;
+  if (!sqlState || sqlState.startsWith("08")) return error;
+  const hint = message.startsWith("Incorrect datetime value") ? ` ${TIME_HINT}` : "";
+  const problem = `${message} (error ${errno}, SQLSTATE ${sqlState}).`;
+  return new PorticoError("invalid_input", problem + hint);
+}
+
+/**
+ * For an IP address `mysql2` names no host to TLS, and Node then checks the certificate against
+ * "localhost". It uses the socket's `_host` first, which it sets by itself only for a name.
+ */
+function openSocket(host: string, port: number): net.Socket {
+  return Object.assign(net.connect({ host, port, noDelay: true, keepAlive: true }), {
+    _host: host,
+  });
+}
+
+export class MysqlDriver implements SqlDriver {
+  readonly family = "sql";
+  readonly columnsQuery = `
+    SELECT table_schema AS \`schema\`, table_name AS \`table\`, column_name AS \`column\`,
+      CAST(column_type AS char) AS type, is_nullable = 'YES' AS nullable
+    FROM information_schema.columns WHERE table_schema = DATABASE()
+    ORDER BY table_name, ordinal_position`;
+
+  private readonly pool: Pool<Session>;
+
+  constructor(settings: SettingsOf<"mysql">, password: string | undefined) {
+    const { host, port, database, username, tls } = settings;
+    const ssl = { ...tlsOptions(tls), verifyIdentity: tls.mode === "verify" };
+    const options: mysql.ConnectionOptions = {
+      host,
+      port,
+      stream: () => openSocket(host, port),
+      database,
+      user: username,
+      password,
+      ssl: tls.mode === "off" ? undefined : ssl,
+      connectTimeout: CONNECT_TIMEOUT_MS,
+      charset: "utf8mb4",
+      // The server may not ask for this machine's files.
+      flags: ["-LOCAL_FILES"],
+      supportBigNumbers: true,
+      bigNumberStrings: true,
+      dateStrings: true,
+      jsonStrings: true,
+    };
+    this.pool = new Pool(settings.pool_size, () => new Session(options).open());
+  }
+
+  query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
+    const bound = bindSql(statement, "mysql", "read");
+    return this.withSession(signal, async (session) => {
+      await session.command("START TRANSACTION READ ONLY", signal);
+      return runWithZonedTimes({ session, access: "read", signal }, bound);
+    });
+  }
+
+  execute(statements: readonly SqlStatement[], signal: AbortSignal): Promise<SqlResult[]> {
+    const all = statements.map((statement) => bindSql(statement, "mysql", "write"));
+    return this.withSession(signal, async (session) => {
+      await session.command("START TRANSACTION", signal);
+      const results: SqlResult[] = [];
+      for (const bound of all) {
+        results.push(await runWithZonedTimes({ session, access: "write", signal }, bound));
+      }
+      await session.command("COMMIT", signal);
+      return results;
+    });
+  }
+
+  async test(signal: AbortSignal): Promise<string> {
+    const sql = "SELECT VERSION() AS version, CURRENT_USER() AS user";
+    const [row] = (await this.query({ sql }, signal)).rows as { version: string; user: string }[];
+    return `Connected to ${row?.version} as ${row?.user}.`;
+  }
+
+  close(): void {
+    this.pool.close();
+  }
+
+  /** The reset rolls back whatever `work` has not committed. */
+  private withSession<Result>(
+    signal: AbortSignal,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    return this.pool.use(signal, async (session) => {
+      try {
+        await session.command(UTC, signal);
+        return await work(session);
+      } catch (error) {
+        throw explain(error);
+      } finally {
+        if (session.usable) await session.reset(signal).catch(() => session.close());
+      }
+    });
+  }
+}

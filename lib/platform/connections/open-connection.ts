@@ -1,0 +1,77 @@
+import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import { withDeadline } from "./deadline";
+import type { Driver, SqlDriver, SqlStatement } from "./driver";
+import { SecretMask } from "./masking";
+import type { SqlResult } from "./sql/result";
+
+/** Node reports a refusal by each address of a host as one error with no message of its own. */
+function causeOf(error: unknown): string {
+  return error instanceof AggregateError
+    ? error.errors.map(messageOf).join("; ")
+    : messageOf(error);
+}
+
+/** A driver with its credential. Every failure goes through `use`, so none carries the secret. */
+export class OpenConnection<Kind extends Driver = Driver> {
+  private readonly mask: SecretMask;
+  private calls = 0;
+  private retired = false;
+
+  constructor(
+    readonly name: string,
+    private readonly driver: Kind,
+    private readonly timeoutSeconds: number,
+    secret?: string,
+  ) {
+    this.mask = new SecretMask(secret === undefined ? [] : [secret]);
+  }
+
+  get family(): Kind["family"] {
+    return this.driver.family;
+  }
+
+  async use<Result>(
+    signal: AbortSignal | undefined,
+    work: (driver: Kind, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    this.calls++;
+    try {
+      return await withDeadline(signal, this.timeoutSeconds, async (own) => work(this.driver, own));
+    } catch (error) {
+      // The original is not kept as the cause, which would be logged unmasked.
+      if (error instanceof PorticoError)
+        throw new PorticoError(error.code, this.mask.text(error.message));
+      const message = `The connection "${this.name}" failed: ${this.mask.text(causeOf(error))}`;
+      throw new PorticoError("unavailable", message);
+    } finally {
+      this.endCall();
+    }
+  }
+
+  /** A batched read never asks for the caller's signal, which costs more to make than it does. */
+  async query(
+    this: OpenConnection<SqlDriver>,
+    statement: SqlStatement,
+    caller: { readonly signal?: AbortSignal },
+  ): Promise<SqlResult> {
+    this.calls++;
+    try {
+      return (
+        (await this.driver.queryInBatch?.(statement)) ??
+        (await this.use(caller.signal, (driver, signal) => driver.query(statement, signal)))
+      );
+    } finally {
+      this.endCall();
+    }
+  }
+
+  /** Closes the driver once the calls under way have ended. */
+  retire(): void {
+    this.retired = true;
+    if (this.calls === 0) this.driver.close();
+  }
+
+  private endCall(): void {
+    if (--this.calls === 0 && this.retired) this.driver.close();
+  }
+}

@@ -1,0 +1,129 @@
+import net from "node:net";
+import pg from "pg";
+import { serialize } from "pg-protocol";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
+import { CONNECT_TIMEOUT_MS } from "../tls";
+import type { Backend } from "./session";
+
+const CANCEL_TIMEOUT_MS = 1_000;
+
+/** Cancelling costs a restart there, so a statement that is about to end is left to. */
+const EMBEDDED_GRACE_MS = 250;
+
+/** Values are decoded from text, and strings are scanned, on the strength of these two. */
+const SESSION_OPTIONS = "-c DateStyle=ISO -c standard_conforming_strings=on";
+
+/**
+ * The embedded database has one role, and SQL could undo a SET ROLE, so that role gives up its
+ * powers for good. It also owns the restricted functions, such as those that read and write files.
+ */
+const DROP_SUPERUSER = `
+  UPDATE pg_proc
+  SET proowner = 'pg_read_server_files'::regrole,
+    proacl = '{pg_read_server_files=X/pg_read_server_files}'
+  WHERE pronamespace = 'pg_catalog'::regnamespace AND proacl IS NOT NULL;
+  UPDATE pg_authid
+  SET rolsuper = false, rolcreaterole = false, rolcreatedb = false, rolreplication = false
+  WHERE rolname = session_user`;
+
+const SERVER_START = "extract(epoch FROM pg_catalog.pg_postmaster_start_time())::text";
+
+const REACH = `
+  SELECT ${SERVER_START} = $1 AS same_server,
+    (SELECT count(DISTINCT relname) = 3 FROM pg_catalog.pg_class
+     WHERE relname IN ('config_revisions', 'platform_settings', 'kv_entries')) AS has_our_tables,
+    EXISTS (
+      SELECT FROM pg_catalog.pg_roles
+      WHERE pg_catalog.pg_has_role(session_user, oid, 'MEMBER') AND (
+        rolsuper OR rolname = $2 OR rolname ~ '^pg_(read|write|execute)_server_'
+        -- Before PostgreSQL 16, CREATEROLE can take over any ordinary role.
+        OR rolcreaterole AND pg_catalog.current_setting('server_version_num')::int < 160000)
+    ) AS privileged`;
+
+interface Reach {
+  same_server: boolean;
+  has_our_tables: boolean;
+  privileged: boolean;
+}
+
+async function connectThen(
+  client: pg.Client,
+  prepare: (client: pg.Client) => Promise<void>,
+): Promise<pg.Client> {
+  // A broken connection also fails the call that is using it, which is where it is reported.
+  client.on("error", () => {});
+  try {
+    await client.connect();
+    await prepare(client);
+    return client;
+  } catch (error) {
+    void client.end();
+    throw error;
+  }
+}
+
+/** Asks the database itself, since one server goes by many addresses. */
+async function refuseOwnDatabase(client: pg.Client, own: pg.Pool): Promise<void> {
+  const { rows } = await own.query<string[]>({
+    text: `SELECT ${SERVER_START}, session_user`,
+    rowMode: "array",
+  });
+  const [reach] = (await client.query<Reach>(REACH, rows[0])).rows;
+  if (reach?.has_our_tables !== false) {
+    throw new PorticoError("forbidden", "This is Portico's own database, which no script may use.");
+  }
+  if (reach.same_server && reach.privileged) {
+    const problem = "This role could reach Portico's own database, which is on the same server.";
+    throw new PorticoError("forbidden", `${problem} Use an ordinary role of its own.`);
+  }
+}
+
+function sendCancelRequest(client: pg.Client): Promise<void> {
+  const { processID, secretKey } = client as pg.Client & { processID: number; secretKey: number };
+  const { host, port } = client;
+  const socket = host.startsWith("/")
+    ? net.connect(`${host}/.s.PGSQL.${port}`)
+    : net.connect(port, host);
+  return new Promise((resolve) => {
+    socket.setTimeout(CANCEL_TIMEOUT_MS, () => socket.destroy());
+    socket.on("error", () => {}).on("close", () => resolve());
+    socket.resume().write(serialize.cancel(processID, secretKey));
+  });
+}
+
+export function serverBackend(config: pg.ClientConfig, own: pg.Pool): Backend {
+  const settings: pg.ClientConfig = {
+    application_name: "portico",
+    options: SESSION_OPTIONS,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    keepAlive: true,
+    ...config,
+  };
+  return {
+    connect: () => connectThen(new pg.Client(settings), (client) => refuseOwnDatabase(client, own)),
+    cancel: sendCancelRequest,
+    graceMs: 0,
+    batchesReads: true,
+  };
+}
+
+/** A superuser could rewrite the database's files, and load or run code. */
+async function dropSuperuser(client: pg.Client): Promise<void> {
+  const { rowCount } = await client.query(
+    "SELECT FROM pg_catalog.pg_roles WHERE rolname = session_user AND rolsuper",
+  );
+  if (rowCount) await client.query(DROP_SUPERUSER);
+}
+
+export function embeddedBackend(embedded: EmbeddedPostgres): Backend {
+  return {
+    async connect() {
+      await embedded.start();
+      return connectThen(new pg.Client(embedded.connection), dropSuperuser);
+    },
+    cancel: () => embedded.kill(),
+    graceMs: EMBEDDED_GRACE_MS,
+    batchesReads: false,
+  };
+}

@@ -1,0 +1,52 @@
+import pg from "pg";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { type Data, WholeFloat } from "@/lib/kernel/data/data";
+import { isDict, isList } from "@/lib/kernel/data/dict";
+import { stringifyJson } from "@/lib/kernel/data/json";
+import type { Parameter } from "../sql/bind";
+
+const { builtins } = pg.types;
+
+/** The server works the type out from where the parameter stands, as for a quoted literal. */
+const INFERRED = 0;
+
+const JSON_TYPES: readonly number[] = [builtins.JSON, builtins.JSONB, builtins.TEXT];
+
+function integerType(value: number | bigint): number {
+  if (value >= -(2 ** 31) && value < 2 ** 31) return builtins.INT4;
+  return value >= -(2n ** 63n) && value < 2n ** 63n ? builtins.INT8 : builtins.NUMERIC;
+}
+
+/** Typed as the same value would be as a literal, so that `SELECT :n` gives back a number. */
+export function typeOf({ value, nullTest }: Parameter): number {
+  if (typeof value === "boolean") return builtins.BOOL;
+  if (typeof value === "bigint") return integerType(value);
+  if (typeof value === "number" && Number.isSafeInteger(value)) return integerType(value);
+  if (typeof value === "number" || value instanceof WholeFloat) return builtins.FLOAT8;
+  if (value instanceof Uint8Array) return builtins.BYTEA;
+  return nullTest ? builtins.TEXT : INFERRED;
+}
+
+function scalarText(value: Exclude<Data, null>): string {
+  if (value instanceof WholeFloat) return Object.is(value.value, -0) ? "-0" : String(value.value);
+  if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString("hex")}`;
+  return isDict(value) || isList(value) ? stringifyJson(value) : String(value);
+}
+
+function arrayLiteral(value: Data): string {
+  if (value === null) return "NULL";
+  if (isList(value)) return `{${value.map(arrayLiteral).join(",")}}`;
+  return `"${scalarText(value).replace(/["\\]/g, "\\$&")}"`;
+}
+
+/** `wantedType` is what the server expects there: it decides whether a list is JSON or an array. */
+export function encode({ name, value }: Parameter, wantedType = INFERRED): string | Buffer | null {
+  if (value === null) return null;
+  if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length);
+  try {
+    const isArray = isList(value) && !JSON_TYPES.includes(wantedType);
+    return isArray ? arrayLiteral(value) : scalarText(value);
+  } catch (error) {
+    throw new PorticoError("invalid_input", `:${name}: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,221 @@
+import pg from "pg";
+import { serialize } from "pg-protocol";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { isList } from "@/lib/kernel/data/dict";
+import { withDeadline } from "../deadline";
+import type { SqlDriver, SqlStatement } from "../driver";
+import { Pool } from "../pool";
+import { bindSql, type BoundSql } from "../sql/bind";
+import { MAX_ROWS, resultTooLarge, type SqlResult, toResult } from "../sql/result";
+import { ARRAY_TYPES_QUERY, arrayDecoder, type Decoder, scalarDecoder } from "./decode";
+import { encode, typeOf } from "./encode";
+import { command, type Reply } from "./exchange";
+import { type Read, ReadBatcher } from "./read-batcher";
+import { type Backend, Session } from "./session";
+
+const BEGIN_READ_ONLY = command("BEGIN READ ONLY");
+const BEGIN = command("BEGIN");
+const COMMIT = command("COMMIT");
+/** Also drops what a rollback leaves behind: advisory locks, prepared statements, cursors. */
+const RESET = command("DISCARD ALL");
+const ROLLBACK_AND_RESET = Buffer.concat([command("ROLLBACK"), RESET]);
+const NOTHING = Buffer.alloc(0);
+
+/** One row past the cap shows that the result is too large, without fetching the rest. */
+const DESCRIBE_AND_EXECUTE = Buffer.concat([
+  serialize.describe({ type: "P" }),
+  serialize.execute({ rows: MAX_ROWS + 1 }),
+]);
+
+/** The longest that a read is held up by a slow one in its batch. */
+const BATCH_SECONDS = 0.25;
+
+const REFUSES_TRANSACTION = /^(vacuum|reindex|(create|drop)\s+(unique\s+)?index\s+concurrently)\b/;
+
+/** The classes of SQLSTATE that blame the connection or the server, and not the statement. */
+const SERVER_FAULT = /^(08|28|3D|53|57P)/;
+
+const HINTS: Record<string, string> = {
+  "25006": "A query is read-only: use platform.execute for a write.",
+  "42P18": "Give it a type, as in :name::text.",
+};
+
+export class PostgresDriver implements SqlDriver {
+  readonly family = "sql";
+  readonly columnsQuery = `
+    SELECT nspname AS schema, relname AS table, attname AS column,
+      format_type(atttypid, atttypmod) AS type, NOT attnotnull AS nullable
+    FROM pg_attribute
+      JOIN pg_class ON pg_class.oid = attrelid
+      JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition
+      AND attnum > 0 AND NOT attisdropped AND nspname !~ '^(pg_|information_schema$)'
+      AND has_column_privilege(attrelid, attnum, 'SELECT')
+    ORDER BY nspname, relname, attnum`;
+
+  private readonly pool: Pool<Session>;
+  private readonly decoders = new Map<number, Decoder>();
+  private readonly batcher: ReadBatcher | undefined;
+
+  constructor(backend: Backend, poolSize: number) {
+    this.pool = new Pool(poolSize, async () => new Session(await backend.connect(), backend));
+    if (backend.batchesReads) this.batcher = new ReadBatcher((reads) => this.sendBatch(reads));
+  }
+
+  /** One round trip: the transaction, the statement and the reset travel together. */
+  async query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
+    const bound = bindSql(statement, "postgres", "read");
+    return this.withSession(signal, async (session) => {
+      const startedAt = performance.now();
+      const result = await this.run(session, bound, BEGIN_READ_ONLY, ROLLBACK_AND_RESET, signal);
+      this.batcher?.noteDuration(bound.text, performance.now() - startedAt);
+      return result;
+    });
+  }
+
+  async queryInBatch(statement: SqlStatement): Promise<SqlResult | undefined> {
+    if (!this.batcher) return undefined;
+    try {
+      const bound = bindSql(statement, "postgres", "read");
+      if (!this.batcher.isQuick(bound.text) || hasList(bound)) return undefined;
+      const messages = [
+        BEGIN_READ_ONLY,
+        parseMessage(bound),
+        bindMessage(bound),
+        DESCRIBE_AND_EXECUTE,
+        ROLLBACK_AND_RESET,
+      ];
+      const reply = await this.batcher.add({ text: bound.text, messages });
+      return reply && this.unseenTypes(reply).length === 0 ? this.decode(reply) : undefined;
+    } catch {
+      // `query` meets the same fault, and words it.
+      return undefined;
+    }
+  }
+
+  /** The commit is sent last and alone, so a call that fails or is abandoned has written nothing. */
+  execute(statements: readonly SqlStatement[], signal: AbortSignal): Promise<SqlResult[]> {
+    const all = statements.map((statement) => bindSql(statement, "postgres", "write"));
+    const bare = all.length === 1 && all.every(({ code }) => REFUSES_TRANSACTION.test(code));
+    return this.withSession(signal, async (session) => {
+      const results: SqlResult[] = [];
+      for (const bound of all) {
+        const opening = bare || results.length > 0 ? NOTHING : BEGIN;
+        results.push(await this.run(session, bound, opening, NOTHING, signal));
+      }
+      await session.exchange([bare ? NOTHING : COMMIT, RESET], signal).catch((error: unknown) => {
+        throw explain(error);
+      });
+      return results;
+    });
+  }
+
+  async test(signal: AbortSignal): Promise<string> {
+    const sql = "SELECT current_setting('server_version') AS version, current_user AS role";
+    const [row] = (await this.query({ sql }, signal)).rows as { version: string; role: string }[];
+    return `Connected to PostgreSQL ${row?.version} as ${row?.role}.`;
+  }
+
+  close(): void {
+    this.pool.close();
+  }
+
+  private withSession<Result>(
+    signal: AbortSignal,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    return this.pool.use(signal, async (session) => {
+      try {
+        return await work(session);
+      } catch (error) {
+        if (session.usable)
+          await session.exchange([ROLLBACK_AND_RESET]).catch(() => session.close());
+        throw error;
+      }
+    });
+  }
+
+  private sendBatch(reads: readonly Read[]): Promise<Reply[]> {
+    const messages = reads.flatMap((read) => read.messages);
+    return withDeadline(undefined, BATCH_SECONDS, (signal) =>
+      this.withSession(signal, (session) => session.exchange(messages, signal)),
+    );
+  }
+
+  private async run(
+    session: Session,
+    bound: BoundSql,
+    opening: Buffer,
+    closing: Buffer,
+    signal: AbortSignal,
+  ): Promise<SqlResult> {
+    const parse = parseMessage(bound);
+    let head = [opening, parse];
+    let wanted: number[] = [];
+    try {
+      if (hasList(bound)) {
+        const describe = serialize.describe({ type: "S" });
+        [{ parameterTypes: wanted }] = await session.exchange([...head, describe], signal);
+        head = [parse];
+      }
+      const messages = [...head, bindMessage(bound, wanted), DESCRIBE_AND_EXECUTE, closing];
+      const [reply] = await session.exchange(messages, signal);
+      const unseen = this.unseenTypes(reply);
+      if (unseen.length > 0) await this.learnTypes(session, unseen, signal);
+      return this.decode(reply);
+    } catch (error) {
+      throw explain(error, bound);
+    }
+  }
+
+  private decode({ fields, rows, tag }: Reply): SqlResult {
+    if (rows.length > MAX_ROWS) throw resultTooLarge("rows");
+    const columns = fields.map(({ name, dataTypeID }) => ({
+      name,
+      decode: this.decoders.get(dataTypeID) ?? String,
+    }));
+    const changed = Number(tag.slice(tag.lastIndexOf(" ") + 1));
+    return toResult(columns, rows, fields.length > 0 ? rows.length : changed);
+  }
+
+  private unseenTypes({ fields }: Reply): number[] {
+    return fields.map((field) => field.dataTypeID).filter((type) => !this.decoders.has(type));
+  }
+
+  /** Only the catalog knows which types are arrays: that of an enum has a new number everywhere. */
+  private async learnTypes(session: Session, types: number[], signal: AbortSignal): Promise<void> {
+    const parse = serialize.parse({ text: ARRAY_TYPES_QUERY });
+    const bind = serialize.bind({ values: [`{${types.join()}}`] });
+    const [{ rows }] = await session.exchange([parse, bind, DESCRIBE_AND_EXECUTE], signal);
+    for (const type of types) this.decoders.set(type, scalarDecoder(type));
+    for (const [list, item] of rows) this.decoders.set(Number(list), arrayDecoder(Number(item)));
+  }
+}
+
+/** Only the server knows whether a list is wanted as an array or as JSON, so it is asked first. */
+function hasList({ parameters }: BoundSql): boolean {
+  return parameters.some(({ value }) => isList(value));
+}
+
+function parseMessage({ text, parameters }: BoundSql): Buffer {
+  return serialize.parse({ text, types: parameters.map(typeOf) });
+}
+
+function bindMessage({ parameters }: BoundSql, wantedTypes: readonly number[] = []): Buffer {
+  const values = parameters.map((parameter, index) => encode(parameter, wantedTypes[index]));
+  return serialize.bind({ values });
+}
+
+/** Words the database's refusal for the script's author, who wrote `:name` and never saw `$1`. */
+function explain(error: unknown, bound?: BoundSql): unknown {
+  if (!(error instanceof pg.DatabaseError) || SERVER_FAULT.test(error.code ?? "")) return error;
+  const hint = error.message.includes("multiple commands")
+    ? "A call takes one statement; give platform.execute a list to run several."
+    : (HINTS[error.code ?? ""] ?? error.hint);
+  const problem = error.message.replace(/(?<=parameter )\$(\d+)/, (placeholder, number) => {
+    const parameter = bound?.parameters[Number(number) - 1];
+    return parameter ? `:${parameter.name}` : placeholder;
+  });
+  const message = [`${problem} (SQLSTATE ${error.code}).`, error.detail, hint];
+  return new PorticoError("invalid_input", message.filter(Boolean).join(" "));
+}

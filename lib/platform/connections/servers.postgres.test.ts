@@ -1,0 +1,430 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { WholeFloat } from "@/lib/kernel/data/data";
+import { makeCertificates } from "@/lib/testing/certificates";
+import { startMariadb } from "@/lib/testing/mariadb-server";
+import { postgresUrl, startPortico } from "@/lib/testing/portico";
+import { queryOnce, startPostgres } from "@/lib/testing/postgres-server";
+import { canTestWith } from "@/lib/testing/programs";
+import { startMailbox } from "@/lib/testing/smtp";
+import { addConnection, toolCaller } from "@/lib/testing/tools";
+
+const PASSWORD = "planted-password-7f3a";
+const portico = await startPortico();
+const call = toolCaller(portico);
+const hasOpenssl = canTestWith("openssl");
+const certificates = hasOpenssl ? makeCertificates() : undefined!;
+
+async function tryOut(settings: object, password = PASSWORD) {
+  await addConnection(portico, "trial", settings, password);
+  return portico.ok("POST", "/admin/connections/trial/test");
+}
+
+/** The same four cases hold for every kind: the certificate is from a private CA, for localhost. */
+function testTls(settings: () => object) {
+  test("TLS is verified by default, by authority and by name", async () => {
+    const { ca } = certificates;
+    const failure = { ok: false, message: expect.stringMatching(/certificate|cert's/) };
+    expect(await tryOut({ ...settings(), tls: {} })).toMatchObject(failure);
+    expect(await tryOut({ ...settings(), tls: { ca }, host: "127.0.0.1" })).toMatchObject(failure);
+    expect(await tryOut({ ...settings(), tls: { ca } })).toMatchObject({ ok: true });
+    expect(await tryOut({ ...settings(), tls: { mode: "unverified" } })).toMatchObject({
+      ok: true,
+    });
+  });
+
+  test("a wrong password fails the test, and is not shown", async () => {
+    const outcome = await tryOut(settings(), "wrong-password-91c2");
+    expect(outcome).toMatchObject({ ok: false, message: expect.stringMatching(/password/) });
+    expect(outcome.message).not.toContain("wrong-password-91c2");
+  });
+}
+
+test("a connection that was read can be changed and sent back", async () => {
+  const path = "/admin/connections/edited";
+  const read = await portico.ok("PUT", path, { kind: "http", base_url: "http://127.0.0.1/v1" });
+  const changed = await portico.ok("PUT", path, { ...read, pool_size: 3 });
+  expect(changed).toEqual({ ...read, pool_size: 3, updated_at: expect.any(String) });
+});
+
+function sqlOn(connection: string) {
+  const query = (sql: string, params: object | null = null, context = {}) =>
+    call("sql_query", { sql, params, connection }, context);
+  return {
+    query,
+    execute: (sql: unknown, params: object | null = null) =>
+      call("sql_execute", { sql, params, connection }),
+    value: async (expression: string, params?: object) =>
+      (await query(`SELECT ${expression} AS v`, params)).rows[0].v,
+  };
+}
+
+describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
+  const { query, value } = sqlOn("pg");
+  let server: Awaited<ReturnType<typeof startPostgres>>;
+  const settings = () => ({
+    kind: "postgres",
+    host: "localhost",
+    port: server.port,
+    database: "postgres",
+    username: "shop",
+    tls: { ca: certificates.ca },
+  });
+
+  beforeAll(async () => {
+    server = await startPostgres(
+      { fsync: "off", ssl: "on", datestyle: "SQL, DMY" },
+      {
+        "server.key": certificates.key,
+        "server.crt": certificates.cert,
+        "pg_hba.conf": "host all postgres all trust\nhostssl all all all scram-sha-256\n",
+      },
+    );
+    await queryOnce(server.url, `CREATE ROLE shop LOGIN PASSWORD '${PASSWORD}'`);
+    await addConnection(
+      portico,
+      "pg",
+      { ...settings(), pool_size: 2, timeout_seconds: 1 },
+      PASSWORD,
+    );
+    return server.stop;
+  });
+
+  testTls(settings);
+
+  test("dates are ISO whatever the server's style", async () => {
+    expect(await value("'2026-03-01'::date")).toBe("2026-03-01");
+  });
+
+  test("the pool is bounded, and the connection's time limit cancels", async () => {
+    const pids = await Promise.all(Array.from({ length: 12 }, () => value("pg_backend_pid()")));
+    expect(new Set(pids).size).toBe(2);
+    await expect(query("SELECT pg_sleep(600)")).rejects.toThrow("limit of 1 s");
+    const sleeping = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+    await expect.poll(() => queryOnce(server.url, sleeping)).toEqual([]);
+  });
+
+  test("quick reads share a connection, and nothing else", async () => {
+    const sql = `SELECT 100 / :n AS v, pg_backend_pid() AS pid, pg_sleep(:pause),
+      current_setting('app.mark', true) AS before, set_config('app.mark', 'set', false)`;
+    const read = (n: number, pause = 0) => query(sql, { n, pause }).then(({ rows }) => rows[0]);
+    // A statement is batched once it has been seen to be quick.
+    const untilBatched = () =>
+      expect
+        .poll(async () => {
+          await read(1);
+          return new Set((await Promise.all([read(1), read(2)])).map((row) => row.pid)).size;
+        })
+        .toBe(1);
+
+    await untilBatched();
+    const rows = await Promise.all([1, 2, 4].map((n) => read(n)));
+    expect(rows.map((row) => [row.v, row.before ?? ""])).toEqual([
+      [100, ""],
+      [50, ""],
+      [25, ""],
+    ]);
+
+    for (const [odd, reason] of [
+      [() => read(0), "division by zero"],
+      [() => read(1, 600), "limit of 1 s"],
+    ] as const) {
+      await untilBatched();
+      expect(await Promise.allSettled([read(2), odd(), read(4)])).toMatchObject([
+        { value: { v: 50 } },
+        { reason: { message: expect.stringContaining(reason) } },
+        { value: { v: 25 } },
+      ]);
+    }
+  });
+
+  test("a database that is down fails with its cause, and recovers", async () => {
+    await server.pause();
+    await expect(value("1")).rejects.toThrow(/"pg" failed: .*ECONNREFUSED/);
+    await server.resume();
+    expect(await value("1")).toBe(1);
+  });
+
+  test("it can be made the default, and local can again", async () => {
+    const user = async () => (await call("sql_query", { sql: "SELECT user" })).rows[0].user;
+    await portico.ok("POST", "/admin/connections/pg/default");
+    expect(await user()).toBe("shop");
+    await portico.ok("POST", "/admin/connections/local/default");
+    expect(await user()).not.toBe("shop");
+  });
+});
+
+test("a connection cannot be pointed at Portico's own database", async () => {
+  const at = (address: string) => {
+    const url = new URL(address);
+    const where = { host: "localhost", port: Number(url.port), database: url.pathname.slice(1) };
+    const settings = { kind: "postgres", ...where, username: url.username, tls: { mode: "off" } };
+    return { settings, password: url.password || PASSWORD };
+  };
+  const own = at(portico.options.env.DATABASE_URL!);
+  expect((await tryOut(own.settings, own.password)).message).toMatch("Portico's own database");
+  await expect(sqlOn("trial").query("SELECT * FROM users")).rejects.toMatchObject({
+    code: "forbidden",
+  });
+
+  const elsewhere = { ...own.settings, database: "postgres" };
+  expect((await tryOut(elsewhere, own.password)).message).toMatch("This role could reach");
+  const superuser = at(postgresUrl!);
+  expect((await tryOut(superuser.settings, superuser.password)).message).toMatch(
+    "This role could reach",
+  );
+  const ordinary = at(portico.options.env.PORTICO_LOCAL_DATABASE_URL!);
+  expect(await tryOut(ordinary.settings, ordinary.password)).toMatchObject({ ok: true });
+});
+
+describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
+  const { query, execute, value } = sqlOn("maria");
+  const count = (from: string) => value(`(SELECT count(*) FROM ${from})`);
+  let port: number;
+  const settings = () => ({
+    kind: "mysql",
+    host: "localhost",
+    port,
+    database: "shop",
+    username: "shop",
+    tls: { ca: certificates.ca },
+  });
+
+  beforeAll(async () => {
+    const server = await startMariadb(PASSWORD, certificates);
+    port = server.port;
+    await addConnection(portico, "maria", { ...settings(), pool_size: 1 }, PASSWORD);
+    return server.stop;
+  });
+
+  beforeAll(async () => {
+    await execute(`CREATE TABLE items (id bigint PRIMARY KEY, price decimal(30, 4), ratio float,
+      made datetime, seen timestamp NULL, day date, raw blob, extra json, name varchar(20) CHARSET utf8mb4)`);
+    await execute("INSERT INTO items (id) VALUES (1), (2), (3)");
+    await execute("CREATE FUNCTION sneaky() RETURNS int BEGIN DELETE FROM items; RETURN 1; END");
+  });
+
+  testTls(settings);
+
+  test("values go and come back exact", async () => {
+    const row = {
+      id: 9007199254740993n,
+      price: "1234567890123456.789",
+      ratio: 0.1,
+      made: "2026-03-01 09:00:00",
+      seen: "2026-03-01 09:00:00",
+      day: "2026-03-01",
+      raw: Buffer.from([0, 255]),
+      extra: { n: 9007199254740993n, x: new WholeFloat(1) },
+      name: "'😀\\",
+    };
+    const names = Object.keys(row).map((name) => `:${name}`);
+    expect((await execute(`INSERT INTO items VALUES (${names})`, row)).row_count).toBe(1);
+    expect((await execute("DELETE FROM items WHERE id = :id RETURNING *", row)).rows).toEqual([
+      { ...row, price: "1234567890123456.7890", seen: "2026-03-01T09:00:00Z" },
+    ]);
+    expect(await value(":n + 1", { n: 2n ** 70n })).toBe(2n ** 70n + 1n);
+    expect(await value(":none", { none: null })).toBeNull();
+  });
+
+  test.each([
+    "2026-03-01T09:00:00.123456Z",
+    "2026-03-01T09:00:00.123456+00:00",
+    "2026-02-28T23:30:00.123456-09:30",
+  ])("%s is that instant where a time goes, and stays as it is where text does", async (at) => {
+    await execute(`CREATE OR REPLACE TABLE times
+      (n int, note varchar(40), made datetime(6), copy varchar(40), seen timestamp(6) NULL)`);
+    await execute([
+      "INSERT INTO times (n) VALUES (1)",
+      ["INSERT INTO times VALUES (2, :at, :at, :at, :at)", { at }],
+    ]);
+    const same = "made = :at AND seen = :at AND note = :at";
+    expect((await query(`SELECT * FROM times WHERE ${same}`, { at })).rows).toEqual([
+      {
+        n: 2,
+        note: at,
+        made: "2026-03-01 09:00:00.123456",
+        copy: at,
+        seen: "2026-03-01T09:00:00.123456Z",
+      },
+    ]);
+    expect(
+      (await execute("UPDATE times SET n = n + 1 WHERE made = :at AND seen = :at", { at }))
+        .row_count,
+    ).toBe(1);
+    await execute("DROP TABLE times");
+  });
+
+  test("a DELETE takes a time in UTC, and is undone if its offset was ignored", async () => {
+    await execute("INSERT INTO items (id, made) VALUES (9, '2026-03-01 09:00:00')");
+    const remove = (at: string) => execute("DELETE FROM items WHERE made IN :all", { all: [at] });
+    await expect(remove("2026-03-01T09:00:00+02:00")).rejects.toThrow("the offset of :all");
+    expect((await remove("2026-03-01T09:00:00Z")).row_count).toBe(1);
+  });
+
+  test("a time that does not exist is refused, and a procedure that may have written is not run again", async () => {
+    const update = "UPDATE items SET made = :at WHERE id = 1";
+    await expect(execute(update, { at: "2026-02-30T09:00:00Z" })).rejects.toThrow("2026-02-30");
+    await execute(`CREATE PROCEDURE stamp(at text) ${update.replace(":", "")}`);
+    await expect(execute("CALL stamp(:at)", { at: "2026-03-01T09:00:00Z" })).rejects.toThrow(
+      "with no zone",
+    );
+  });
+
+  test("a refused write that left rows in a table without transactions is not sent again", async () => {
+    await execute("CREATE TABLE visits (n int, made datetime) ENGINE = MyISAM");
+    const insert = (rows: string) =>
+      execute([
+        "SET sql_mode = 'STRICT_ALL_TABLES'",
+        [`INSERT INTO visits VALUES ${rows}`, { at: "2026-03-01T09:00:00Z" }],
+      ]);
+    await insert("(1, :at)");
+    await expect(insert("(2, NULL), (3, :at)")).rejects.toThrow("with no zone");
+    expect((await query("SELECT * FROM visits ORDER BY n")).rows).toEqual([
+      { n: 1, made: "2026-03-01 09:00:00" },
+      { n: 2, made: null },
+    ]);
+    await execute("DROP TABLE visits");
+  });
+
+  test("lists expand, and a limit may be a parameter", async () => {
+    const ids = async (rest: string, params: object) =>
+      (await query(`SELECT id FROM items ${rest}`, params)).rows.map((row: any) => row.id);
+    expect(await ids("WHERE id IN :ids LIMIT :n", { ids: [1, 3], n: 1 })).toEqual([1]);
+    expect(await ids("WHERE id IN (:ids)", { ids: [] })).toEqual([]);
+    expect(await ids("WHERE id NOT IN :ids ORDER BY id", { ids: [] })).toEqual([1, 2, 3]);
+  });
+
+  test.each([
+    "DELETE FROM items",
+    "TRUNCATE items",
+    "SELECT 1; DELETE FROM items",
+    "SELECT sneaky()",
+    "/*! SET STATEMENT tx_read_only = 0 FOR */ SELECT sneaky()",
+  ])("a query writes nothing with %s", async (sql) => {
+    await expect(query(sql)).rejects.toMatchObject({ code: "invalid_input" });
+    expect(await count("items")).toBe(3);
+  });
+
+  test("a list is one transaction", async () => {
+    const insert = ["INSERT INTO items (id) VALUES (:id)", { id: 4 }];
+    await expect(execute([insert, insert])).rejects.toThrow("Duplicate entry");
+    expect(await count("items")).toBe(3);
+  });
+
+  test("session state never passes between calls", async () => {
+    const thread = await value("connection_id()");
+    await execute([
+      "SET @mark = 1",
+      "CREATE TEMPORARY TABLE scratch (a int)",
+      "USE information_schema",
+    ]);
+    await value("get_lock('held', 0)");
+    const state =
+      "SELECT @mark AS mark, database() AS db, is_free_lock('held') AS free, connection_id() AS thread";
+    expect((await query(state)).rows).toEqual([{ mark: null, db: "shop", free: 1, thread }]);
+    await expect(count("scratch")).rejects.toThrow("doesn't exist");
+  });
+
+  test("a result past a cap fails, and a late query is killed", async () => {
+    await expect(query("SELECT * FROM seq_1_to_2000000000")).rejects.toThrow("20,000 rows");
+    await expect(query("SELECT repeat('x', 1000000) FROM seq_1_to_40")).rejects.toThrow("32 MiB");
+    const endless = "SELECT benchmark(100000000000, md5('x'))";
+    const signal = AbortSignal.timeout(300);
+    await expect(query(endless, null, { signal })).rejects.toMatchObject({ code: "timeout" });
+    await expect
+      .poll(() => count("information_schema.processlist WHERE info LIKE 'SELECT bench%'"))
+      .toBe(0);
+  });
+
+  test("its tables are listed", async () => {
+    const { items } = await portico.ok("GET", "/admin/connections/maria/tables");
+    expect(items).toMatchObject([{ schema: "shop", name: "items" }]);
+    expect(items[0].columns[0]).toEqual({ name: "id", type: "bigint(20)", nullable: false });
+  });
+});
+
+describe.skipIf(!hasOpenssl)("smtp", () => {
+  let mailbox: Awaited<ReturnType<typeof startMailbox>>;
+  const settings = () => ({
+    ...mailbox.connection,
+    host: "localhost",
+    username: "shop",
+    from: "Shop <shop@example.com>",
+    tls: { ca: certificates.ca },
+    allowed_recipients: ["@example.com", "boss@example.org"],
+  });
+  const send = (fields: object) =>
+    call("send_email", {
+      connection: "mail",
+      to: "ann@example.com",
+      subject: "Hi",
+      text: "Hello",
+      ...fields,
+    });
+
+  beforeAll(async () => {
+    mailbox = await startMailbox({ tls: certificates, password: PASSWORD });
+    await addConnection(portico, "mail", settings(), PASSWORD);
+    return mailbox.stop;
+  });
+
+  testTls(settings);
+
+  test("TLS is never skipped for a server that lacks it, and may be implicit", async () => {
+    const plain = await startMailbox({ password: PASSWORD });
+    const implicit = await startMailbox({
+      tls: { ...certificates, secure: true },
+      password: PASSWORD,
+    });
+    expect(await tryOut({ ...settings(), port: plain.connection.port })).toMatchObject({
+      ok: false,
+    });
+    const { port } = implicit.connection;
+    expect(await tryOut({ ...settings(), port, implicit_tls: true })).toMatchObject({ ok: true });
+    await Promise.all([plain.stop(), implicit.stop()]);
+  });
+
+  test("mail arrives from the connection's sender, and a visitor's text stays text", async () => {
+    const receipt = await send({
+      cc: ["BOSS@example.org"],
+      reply_to: "Zoë <zoe@example.net>",
+      subject: "Grüße\r\nBcc: eve@example.net",
+      text: "One\n.\nTwo",
+    });
+    await send({});
+    expect(receipt).toMatchObject({
+      accepted: ["ann@example.com", "BOSS@example.org"],
+      rejected: [],
+    });
+    expect(mailbox.messages.splice(0)).toMatchObject([
+      {
+        recipients: ["ann@example.com", "BOSS@example.org"],
+        from: "shop@example.com",
+        replyTo: "zoe@example.net",
+        subject: "Grüße Bcc: eve@example.net",
+        text: "One\n.\nTwo",
+        encrypted: true,
+      },
+      { subject: "Hi" },
+    ]);
+  });
+
+  test.each([
+    [{ to: "eve@example.net" }, "may not send to"],
+    [{ to: "eve@notexample.com" }, "may not send to"],
+    [{ cc: "ann@example.com <eve@example.net>" }, "may not send to"],
+    [{ to: "ann@example.com, eve@example.net" }, "not one e-mail address"],
+    [{ to: "eve%example.net@example.com" }, "not one e-mail address"],
+    [{ reply_to: "a@example.com\r\nBcc: eve@example.net" }, "reply_to"],
+  ])("%j sends nothing", async (fields, reason) => {
+    await expect(send(fields)).rejects.toThrow(reason);
+    expect(mailbox.messages).toEqual([]);
+  });
+});
+
+afterAll(async () => {
+  await portico.services.identity.audit.flush();
+  expect(JSON.stringify([await portico.dump(), portico.logs])).not.toMatch(
+    /planted-password|wrong-password/,
+  );
+});

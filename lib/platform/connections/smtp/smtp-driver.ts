@@ -1,0 +1,120 @@
+import MailComposer from "nodemailer/lib/mail-composer/index.js";
+import SMTPConnection from "nodemailer/lib/smtp-connection/index.js";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { interruptible } from "../deadline";
+import type { Mail, MailDriver, MailReceipt } from "../driver";
+import { Pool, type Pooled } from "../pool";
+import type { SettingsOf } from "../schemas";
+import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
+import { isAllowedRecipient, toMailbox } from "./addresses";
+
+const IMPLICIT_TLS_PORT = 465;
+
+type Done<Result> = (error?: Error | null, result?: Result) => void;
+
+/** One connection to a mail server. A message that may have gone is never sent again. */
+class Session implements Pooled {
+  usable = true;
+  private readonly connection: SMTPConnection;
+  /** Fails the step under way. */
+  private fail: (error: unknown) => void = () => {};
+
+  constructor({ host, port, implicit_tls, tls }: SettingsOf<"smtp">) {
+    const encrypted = tls.mode !== "off";
+    this.connection = new SMTPConnection({
+      host,
+      port,
+      secure: encrypted && (implicit_tls ?? port === IMPLICIT_TLS_PORT),
+      requireTLS: encrypted,
+      ignoreTLS: !encrypted,
+      tls: tlsOptions(tls),
+      connectionTimeout: CONNECT_TIMEOUT_MS,
+      greetingTimeout: CONNECT_TIMEOUT_MS,
+    });
+    this.connection.on("error", (error) => this.end(error));
+    this.connection.on("end", () => this.end(new Error("The mail server closed the connection")));
+  }
+
+  async open(user: string | null, pass = ""): Promise<this> {
+    await this.step((done) => this.connection.connect(done));
+    if (user) await this.step((done) => this.connection.login({ user, pass }, done));
+    return this;
+  }
+
+  send(
+    envelope: SMTPConnection.Envelope,
+    message: Buffer,
+    signal: AbortSignal,
+  ): Promise<SMTPConnection.SentMessageInfo> {
+    const sending = this.step<SMTPConnection.SentMessageInfo>((done) =>
+      this.connection.send(envelope, message, done),
+    );
+    return interruptible(sending, signal, () => this.end(signal.reason));
+  }
+
+  close(): void {
+    if (!this.usable) return;
+    this.usable = false;
+    this.connection.close();
+  }
+
+  private step<Result = void>(start: (done: Done<Result>) => void): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.fail = reject;
+      start((error, result) => (error ? this.end(error) : resolve(result as Result)));
+    });
+  }
+
+  private end(reason: unknown): void {
+    this.fail(reason);
+    this.close();
+  }
+}
+
+export class SmtpDriver implements MailDriver {
+  readonly family = "smtp";
+  private readonly pool: Pool<Session>;
+
+  constructor(
+    private readonly settings: SettingsOf<"smtp">,
+    password: string | undefined,
+  ) {
+    const connect = (): Promise<Session> => new Session(settings).open(settings.username, password);
+    this.pool = new Pool(settings.pool_size, connect);
+  }
+
+  async send(mail: Mail, signal: AbortSignal): Promise<MailReceipt> {
+    const from = toMailbox(this.settings.from, "from");
+    const to = mail.to.map((text) => toMailbox(text, "to"));
+    const cc = (mail.cc ?? []).map((text) => toMailbox(text, "cc"));
+    const recipients = [...to, ...cc].map((mailbox) => mailbox.address);
+    const barred = recipients.find(
+      (one) => !isAllowedRecipient(one, this.settings.allowed_recipients),
+    );
+    if (barred) throw new PorticoError("forbidden", `This connection may not send to ${barred}.`);
+
+    const message = new MailComposer({
+      from,
+      to,
+      cc,
+      replyTo: mail.replyTo ? toMailbox(mail.replyTo, "reply_to") : undefined,
+      subject: mail.subject,
+      text: mail.text,
+    }).compile();
+    const bytes = await message.build();
+    const { accepted, rejected } = await this.pool.use(signal, (session) =>
+      session.send({ from: from.address, to: recipients }, bytes, signal),
+    );
+    return { message_id: message.messageId(), accepted, rejected };
+  }
+
+  async test(signal: AbortSignal): Promise<string> {
+    await this.pool.use(signal, async () => {});
+    const { host, username } = this.settings;
+    return `Connected to ${host}${username ? ` as ${username}` : ""}. No mail was sent.`;
+  }
+
+  close(): void {
+    this.pool.close();
+  }
+}

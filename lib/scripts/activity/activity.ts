@@ -1,0 +1,39 @@
+import type { Clock } from "@/lib/kernel/base/clock";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Scripts } from "@/lib/scripts/types";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { FailureLog } from "./failure-log";
+import { FailureReader } from "./failure-reader";
+import { RefusalLog } from "./refusal-log";
+import { Traffic } from "./traffic";
+
+/** What has happened to published scripts: their traffic, their failures and whom they refused. */
+export class Activity {
+  readonly traffic: Traffic;
+  readonly refusals: RefusalLog;
+  readonly failures: FailureLog;
+  readonly failureReader: FailureReader;
+
+  constructor(db: Database, scripts: Scripts, clock: Clock, log: Logger) {
+    this.traffic = new Traffic(db, clock, log);
+    this.refusals = new RefusalLog(db, clock, log);
+    this.failures = new FailureLog(db, clock, log);
+    this.failureReader = new FailureReader(db, scripts);
+  }
+
+  async sweep(now: Date): Promise<void> {
+    for (const part of [this.traffic, this.refusals, this.failures]) await part.sweep(now);
+  }
+
+  async forgetScript(scriptId: string, tx: Transaction): Promise<void> {
+    const where = { scriptId };
+    await tx.failure.deleteMany({ where });
+    await tx.refusalSample.deleteMany({ where });
+    await tx.refusalCount.deleteMany({ where });
+    await tx.trafficRollup.deleteMany({ where });
+  }
+
+  async stop(): Promise<void> {
+    for (const part of [this.traffic, this.refusals, this.failures]) await part.writer.stop();
+  }
+}

@@ -1,0 +1,136 @@
+import { createHash, randomUUID } from "node:crypto";
+import type { Clock } from "@/lib/kernel/base/clock";
+import { DAY_MS } from "@/lib/kernel/base/time";
+import type { Database } from "@/lib/kernel/db/database";
+import type { Prisma } from "@/lib/kernel/db/generated/client";
+import type { Recording, RunError, ScriptVersion } from "@/lib/scripts/types";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { BatchWriter } from "./batch-writer";
+import { type CallInput, encodeEvidence } from "./evidence";
+import type { ActivitySource, KeptRequest } from "./schemas";
+import { storableText } from "./storable-text";
+
+const KEPT_MS = 7 * DAY_MS;
+const KEPT_PER_SOURCE = 10_000;
+/** A flood of failures is trimmed after this many, and does not wait for the next sweep. */
+const TRIM_EVERY = 500;
+const MAX_ERROR_LENGTH = 2_000;
+/** While the database is slow, failures past this much unwritten evidence are only counted. */
+const MAX_UNWRITTEN_LENGTH = 32 * 1024 * 1024;
+const MAX_WAIT_MS = 1_000;
+
+const TRIM = `
+  DELETE FROM failures WHERE script_id = $1 AND source = $2 AND sequence <= (
+    SELECT sequence FROM failures WHERE script_id = $1 AND source = $2
+    ORDER BY sequence DESC OFFSET $3 LIMIT 1)`;
+
+export interface FailedCall {
+  source: ActivitySource;
+  /** The endpoint's or tool's name. */
+  name: string;
+  version: ScriptVersion;
+  function: string;
+  requestId: string;
+  /** 500 for an error, 503 for memory, 504 for time. */
+  status: number;
+  outcome: { error: RunError; log: string; recording: Recording; durationMs: number };
+  /** What the function was called with, or a sentence that says why that is not kept. */
+  input: CallInput | string;
+  request?: KeptRequest;
+}
+
+/** The same for failures at one place whose messages differ only in their values. */
+function causeOf(status: number, { message, frames }: RunError): string {
+  const shape = message.slice(0, MAX_ERROR_LENGTH).replace(/"[^"]*"|'[^']*'|\S*\d\S*/g, "_");
+  // A limit is met at whichever line happens to be running.
+  const frame = status === 500 ? frames.at(-1) : undefined;
+  const key = JSON.stringify([status, shape, frame?.file, frame?.line]);
+  return createHash("sha256").update(key).digest("hex").slice(0, 16);
+}
+
+/** Stores failed requests and tool calls, for seven days and up to a count. */
+export class FailureLog {
+  readonly writer: BatchWriter;
+  private unwritten: Prisma.FailureCreateManyInput[] = [];
+  private unwrittenLength = 0;
+  private readonly sinceTrim = new Map<string, number>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+    log: Logger,
+  ) {
+    this.writer = new BatchWriter("failures", () => this.write(), MAX_WAIT_MS, log);
+  }
+
+  /**
+   * Await it before answering, so that whoever sees the answer can find the failure on any replica.
+   * It never rejects, and waits for a slow database a second at most.
+   */
+  keep(call: FailedCall): Promise<void> {
+    if (this.unwrittenLength < MAX_UNWRITTEN_LENGTH) {
+      const row = this.toRow(call);
+      this.unwritten.push(row);
+      this.unwrittenLength += row.evidence.length;
+    }
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, MAX_WAIT_MS);
+      void this.writer.flush().then(() => resolve(clearTimeout(timer)));
+    });
+  }
+
+  async sweep(now: Date): Promise<void> {
+    const { failure } = this.db.prisma;
+    await failure.deleteMany({ where: { occurredAt: { lt: new Date(now.getTime() - KEPT_MS) } } });
+    const crowded = await failure.groupBy({
+      by: ["scriptId", "source"],
+      having: { id: { _count: { gt: KEPT_PER_SOURCE } } },
+    });
+    for (const { scriptId, source } of crowded) await this.trim(scriptId, source);
+  }
+
+  private toRow({ outcome, version, input, ...call }: FailedCall): Prisma.FailureCreateManyInput {
+    const { error, log, recording } = outcome;
+    return {
+      id: randomUUID(),
+      scriptId: version.scriptId,
+      source: call.source,
+      name: call.name,
+      version: version.number,
+      requestId: call.requestId,
+      occurredAt: new Date(this.clock.now()),
+      status: call.status,
+      durationMs: outcome.durationMs,
+      error: storableText(error.message, MAX_ERROR_LENGTH),
+      line: error.frames.findLast((frame) => frame.file === version.name)?.line,
+      cause: causeOf(call.status, error),
+      evidence: encodeEvidence({
+        function: call.function,
+        traceback: error.traceback,
+        frames: error.frames,
+        log,
+        recording,
+        request: call.request,
+        ...(typeof input === "string" ? { incomplete: input } : { input }),
+      }),
+    };
+  }
+
+  private async write(): Promise<void> {
+    const rows = this.unwritten;
+    if (rows.length === 0) return;
+    this.unwritten = [];
+    this.unwrittenLength = 0;
+    await this.db.prisma.failure.createMany({ data: rows });
+    for (const { scriptId, source } of rows) {
+      const key = `${scriptId} ${source}`;
+      const count = (this.sinceTrim.get(key) ?? 0) + 1;
+      this.sinceTrim.set(key, count % TRIM_EVERY);
+      if (count === TRIM_EVERY) await this.trim(scriptId, source);
+    }
+  }
+
+  private async trim(scriptId: string, source: string): Promise<void> {
+    await this.db.pool.query(TRIM, [scriptId, source, KEPT_PER_SOURCE]);
+  }
+}

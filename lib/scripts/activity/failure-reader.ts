@@ -1,0 +1,150 @@
+import type { Actor } from "@/lib/kernel/base/actor";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { decodeData } from "@/lib/kernel/data/encoding";
+import type { Database } from "@/lib/kernel/db/database";
+import type { Failure, Prisma } from "@/lib/kernel/db/generated/client";
+import { type Page, toPage } from "@/lib/kernel/operations/schemas";
+import type { KeptCall, Scripts } from "@/lib/scripts/types";
+import { type Evidence, withoutResults } from "./evidence";
+import type {
+  ActivitySource,
+  FailureDetail,
+  FailureFilter,
+  FailureGroup,
+  FailureSummary,
+} from "./schemas";
+import type { ScriptScope } from "./visible-scripts";
+
+const MAX_GROUPS = 100;
+const RESULTS_ARE_PRIVATE =
+  "Its recorded results are for administrators and for the author of the version that failed.";
+
+function matching(scope: ScriptScope, filter: FailureFilter): Prisma.FailureWhereInput {
+  const { source, status, version, cause, q, from, to } = filter;
+  const literal = q?.replace(/[\\%_]/g, "\\$&");
+  return {
+    scriptId: scope === "all" ? undefined : { in: [...scope] },
+    source,
+    status,
+    version,
+    cause,
+    occurredAt: { gte: from, lt: to },
+    OR: q ? [{ error: { contains: literal, mode: "insensitive" } }, { requestId: q }] : undefined,
+  };
+}
+
+function toSummary(row: Omit<Failure, "evidence">): FailureSummary {
+  return {
+    id: row.id,
+    script_id: row.scriptId,
+    source: row.source as ActivitySource,
+    name: row.name,
+    version: row.version,
+    request_id: row.requestId,
+    occurred_at: row.occurredAt.toISOString(),
+    status: row.status,
+    error: row.error,
+    line: row.line,
+    cause: row.cause,
+    duration_ms: row.durationMs,
+  };
+}
+
+/** Reads kept failures. Its callers have checked that the actor may see the script. */
+export class FailureReader {
+  constructor(
+    private readonly db: Database,
+    private readonly scripts: Scripts,
+  ) {}
+
+  async list(
+    scope: ScriptScope,
+    { limit, cursor, ...filter }: FailureFilter & { limit: number; cursor?: string },
+  ): Promise<Page<FailureSummary>> {
+    if (cursor && !/^\d{1,18}$/.test(cursor)) {
+      throw invalidField("cursor", "Use the next_cursor of the page before");
+    }
+    const rows = await this.db.prisma.failure.findMany({
+      where: { ...matching(scope, filter), sequence: cursor ? { lt: BigInt(cursor) } : undefined },
+      omit: { evidence: true },
+      orderBy: { sequence: "desc" },
+      take: limit + 1,
+    });
+    const page = toPage(rows, limit, (last) => String(last.sequence));
+    return { ...page, items: page.items.map(toSummary) };
+  }
+
+  /** The most recent causes first. */
+  async groups(scriptId: string, filter: FailureFilter): Promise<FailureGroup[]> {
+    const groups = await this.db.prisma.failure.groupBy({
+      by: ["cause"],
+      where: matching([scriptId], filter),
+      _count: true,
+      _min: { occurredAt: true },
+      _max: { sequence: true },
+      orderBy: { _max: { sequence: "desc" } },
+      take: MAX_GROUPS,
+    });
+    const latestRows = await this.db.prisma.failure.findMany({
+      where: { scriptId, sequence: { in: groups.flatMap((group) => group._max.sequence ?? []) } },
+      omit: { evidence: true },
+    });
+    return groups.flatMap(({ cause, _count, _min }) => {
+      const latest = latestRows.find((row) => row.cause === cause);
+      if (!latest || !_min.occurredAt) return [];
+      const first_at = _min.occurredAt.toISOString();
+      return [{ cause, count: _count, first_at, latest: toSummary(latest) }];
+    });
+  }
+
+  async latest(
+    actor: Actor,
+    scriptId: string,
+    source: ActivitySource,
+    take: number,
+  ): Promise<FailureDetail[]> {
+    const rows = await this.db.prisma.failure.findMany({
+      where: { scriptId, source },
+      orderBy: { sequence: "desc" },
+      take,
+    });
+    return Promise.all(rows.map((row) => this.toDetail(actor, row)));
+  }
+
+  async detail(actor: Actor, scriptId: string, id: string): Promise<FailureDetail> {
+    return this.toDetail(actor, await this.require(scriptId, id));
+  }
+
+  /** The failed call, for a replay or a test. Either would show the actor its recorded results. */
+  async keptCall(actor: Actor, scriptId: string, id: string): Promise<KeptCall> {
+    const { version, evidence } = await this.require(scriptId, id);
+    if (!(await this.scripts.mayReadResults(actor, scriptId, version))) {
+      throw new PorticoError("forbidden", RESULTS_ARE_PRIVATE);
+    }
+    const { function: name, input, recording, incomplete } = decodeData<Evidence>(evidence);
+    if (incomplete) throw new PorticoError("conflict", `It cannot be replayed. ${incomplete}`);
+    return { scriptId, version, function: name, recording, ...input };
+  }
+
+  private async require(scriptId: string, id: string): Promise<Failure> {
+    const row = await this.db.prisma.failure.findUnique({ where: { id, scriptId } });
+    if (row) return row;
+    throw new PorticoError("not_found", "There is no such failure. They are kept for seven days.");
+  }
+
+  private async toDetail(actor: Actor, row: Failure): Promise<FailureDetail> {
+    const evidence = decodeData<Evidence>(row.evidence);
+    const { calls } = evidence.recording;
+    const mayRead = await this.scripts.mayReadResults(actor, row.scriptId, row.version);
+    return {
+      ...toSummary(row),
+      traceback: evidence.traceback,
+      frames: evidence.frames,
+      log: evidence.log,
+      calls: mayRead ? calls : withoutResults(calls),
+      request: evidence.request ?? null,
+      arguments: evidence.input?.kwargs ?? null,
+      not_replayable: evidence.incomplete ?? (mayRead ? null : RESULTS_ARE_PRIVATE),
+    };
+  }
+}

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import type { Database } from "@/lib/kernel/db/database";
+import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
+import { pageOf, paging } from "@/lib/kernel/operations/schemas";
+import { byId, checkScript } from "@/lib/scripts/authoring/inputs";
+import { draftRun } from "@/lib/scripts/schemas";
+import type { Scripts } from "@/lib/scripts/types";
+import type { Activity } from "./activity";
+import * as schemas from "./schemas";
+import { visibleScripts } from "./visible-scripts";
+
+const permission = "scripts";
+
+const byFailure = byId.extend({ failure_id: z.string().regex(/^[\w-]+$/, "Give a failure's id") });
+
+const withSource = byFailure.extend({
+  source: checkScript.shape.source.describe("Unsaved source. Default: the current version"),
+});
+
+const chart = z.strictObject({
+  range: schemas.range.default("24h"),
+  source: schemas.activitySource.optional().describe("Default: both"),
+});
+
+function sourcesOf(source: schemas.ActivitySource | undefined): schemas.ActivitySource[] {
+  return source ? [source] : schemas.activitySource.options;
+}
+
+export function activityOperations(activity: Activity, scripts: Scripts, db: Database) {
+  const { failureReader: failures, refusals, traffic } = activity;
+  return {
+    "GET /portal/failures": operation({
+      summary: "List the kept failures of all your scripts, newest first",
+      permission,
+      input: schemas.failureFilter.extend(paging),
+      output: pageOf(schemas.failureSummary),
+      run: async (input, actor) => failures.list(await visibleScripts(db, actor), input),
+    }),
+    "GET /portal/scripts/{id}/failures": operation({
+      summary: "List a script's failed requests and tool calls, newest first",
+      permission,
+      input: schemas.failureFilter.extend({ ...byId.shape, ...paging }),
+      output: pageOf(schemas.failureSummary),
+      run: async ({ id, ...filter }, actor) => {
+        await scripts.requireVisible(actor, id);
+        return failures.list([id], filter);
+      },
+    }),
+    "GET /portal/scripts/{id}/failure-groups": operation({
+      summary: "Group a script's failures by cause",
+      permission,
+      input: schemas.failureFilter.extend(byId.shape),
+      output: pageOf(schemas.failureGroup),
+      run: async ({ id, ...filter }, actor) => {
+        await scripts.requireVisible(actor, id);
+        return { items: await failures.groups(id, filter), next_cursor: null };
+      },
+    }),
+    "GET /portal/scripts/{id}/failures/{failure_id}": operation({
+      summary: "Read a failure, with its traceback, log, request and platform calls",
+      permission,
+      input: byFailure,
+      output: schemas.failureDetail,
+      run: async ({ id, failure_id }, actor) => {
+        await scripts.requireVisible(actor, id);
+        return failures.detail(actor, id, failure_id);
+      },
+    }),
+    "POST /portal/scripts/{id}/failures/{failure_id}/replay": operation({
+      summary: "Repeat a failure against unsaved source, from its recorded calls and never live",
+      permission,
+      input: withSource,
+      output: draftRun,
+      run: async ({ id, failure_id, source }, actor) => {
+        await scripts.requireVisible(actor, id);
+        return scripts.replay(actor, await failures.keptCall(actor, id, failure_id), source);
+      },
+    }),
+    "POST /portal/scripts/{id}/failures/{failure_id}/test": operation({
+      summary: "Write a test that replays a failure. It is not saved",
+      permission,
+      input: withSource,
+      output: z.object({
+        name: z.string(),
+        test: z.string().describe("The test function alone"),
+        source: z.string().describe("The source with the test at its end"),
+        run_id: z.string().describe("The recording that the test replays"),
+      }),
+      run: async ({ id, failure_id, source }, actor) => {
+        await scripts.requireVisible(actor, id);
+        return scripts.makeTest(actor, await failures.keptCall(actor, id, failure_id), source);
+      },
+    }),
+    "GET /portal/scripts/{id}/endpoint/refusals": operation({
+      summary: "Count the requests that reached no handler, and list the latest with their reasons",
+      permission,
+      input: byId,
+      output: schemas.refusals,
+      run: async ({ id }, actor) => {
+        await scripts.requireVisible(actor, id);
+        return refusals.read(id);
+      },
+    }),
+    "GET /portal/statistics": operation({
+      summary: "Chart the requests, errors and latency of all your scripts, over all replicas",
+      permission,
+      input: chart,
+      output: schemas.statistics,
+      run: async ({ range, source }, actor) =>
+        traffic.statistics(await visibleScripts(db, actor), range, sourcesOf(source)),
+    }),
+    "GET /portal/scripts/{id}/statistics": operation({
+      summary: "Chart one script's requests, errors and latency, over all replicas",
+      permission,
+      input: chart.extend(byId.shape),
+      output: schemas.statistics,
+      run: async ({ id, range, source }, actor) => {
+        await scripts.requireVisible(actor, id);
+        return traffic.statistics([id], range, sourcesOf(source));
+      },
+    }),
+  } satisfies OperationTable;
+}

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { scriptData, timestamp } from "@/lib/kernel/operations/schemas";
+import { platformCall, traceFrame } from "@/lib/scripts/schemas";
+
+export const activitySource = z.enum(["endpoint", "tool"]);
+export type ActivitySource = z.infer<typeof activitySource>;
+
+export const failureSummary = z.object({
+  id: z.string(),
+  script_id: z.string(),
+  source: activitySource,
+  name: z.string().describe("The endpoint's or tool's name"),
+  version: z.int(),
+  request_id: z.string().describe("The `session_id` of its audit rows"),
+  occurred_at: timestamp,
+  status: z.int(),
+  error: z.string(),
+  line: z.int().nullable(),
+  cause: z.string().describe("Equal for failures that have the same cause"),
+  duration_ms: z.number(),
+});
+export type FailureSummary = z.infer<typeof failureSummary>;
+
+const keptRequest = z.object({
+  method: z.string(),
+  path: z.string(),
+  query: z.string(),
+  headers: z.record(z.string(), z.string()),
+  body: z.string(),
+  body_encoding: z.enum(["text", "base64"]),
+  body_truncated: z.boolean(),
+});
+export type KeptRequest = z.infer<typeof keptRequest>;
+
+export const failureDetail = failureSummary.extend({
+  traceback: z.string(),
+  frames: z.array(traceFrame).describe("The traceback's lines, outermost first"),
+  log: z.string(),
+  calls: z.array(platformCall).describe("With results for administrators and the version's author"),
+  request: keptRequest.nullable(),
+  arguments: scriptData.describe("Those of a tool call, or else null"),
+  not_replayable: z.string().nullable().describe("Why the caller cannot replay it, if they cannot"),
+});
+export type FailureDetail = z.infer<typeof failureDetail>;
+
+export const failureGroup = z.object({
+  cause: z.string(),
+  count: z.int(),
+  first_at: timestamp,
+  latest: failureSummary,
+});
+export type FailureGroup = z.infer<typeof failureGroup>;
+
+const instant = z.iso.datetime({ offset: true });
+const wholeNumber = z.coerce.number<number | string>().int().min(0).max(2_000_000_000);
+const searchText = z.string().regex(/^[^\0]{0,200}$/, "Use up to 200 characters, with no NUL");
+
+export const failureFilter = z.strictObject({
+  source: activitySource.optional(),
+  status: wholeNumber.optional(),
+  version: wholeNumber.optional(),
+  cause: searchText.optional(),
+  q: searchText.optional().describe("Part of the error, or a whole request id"),
+  from: instant.optional(),
+  to: instant.optional(),
+});
+export type FailureFilter = z.infer<typeof failureFilter>;
+
+export const refusals = z.object({
+  since: timestamp.describe("When the counts start"),
+  counts: z.array(z.object({ status: z.int(), reason: z.string(), count: z.int() })),
+  samples: z
+    .array(
+      z.object({
+        request_id: z.string(),
+        occurred_at: timestamp,
+        method: z.string(),
+        path: z.string(),
+        status: z.int(),
+        reason: z.string().describe("Such as `wrong_signature`"),
+        detail: z.string(),
+      }),
+    )
+    .describe("The last 100, newest first; under a flood, a sample"),
+});
+export type Refusals = z.infer<typeof refusals>;
+
+export const range = z.enum(["1h", "24h", "7d", "30d"]);
+export type Range = z.infer<typeof range>;
+
+const trafficFigures = z.object({
+  requests: z.int().describe("Requests and tool calls that a function ran for"),
+  errors: z.int().describe("Those answered with a status of 500 or more"),
+  failures: z.int().describe("Those whose function failed"),
+  refused: z.int().describe("Requests that reached no handler"),
+  p50_ms: z.number().nullable(),
+  p95_ms: z.number().nullable(),
+});
+export type TrafficFigures = z.infer<typeof trafficFigures>;
+
+export const statistics = z.object({
+  range,
+  step_seconds: z.int(),
+  totals: trafficFigures,
+  points: z
+    .array(trafficFigures.extend({ time: timestamp }))
+    .describe("Oldest first, with no gaps"),
+});
+export type Statistics = z.infer<typeof statistics>;

@@ -1,0 +1,192 @@
+import type { Clock } from "@/lib/kernel/base/clock";
+import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS } from "@/lib/kernel/base/time";
+import type { Database } from "@/lib/kernel/db/database";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { BatchWriter } from "./batch-writer";
+import { percentile } from "./latency";
+import type { ActivitySource, Range, Statistics, TrafficFigures } from "./schemas";
+import { addLatency, addTally, emptyTally, type Tally } from "./tally";
+import type { ScriptScope } from "./visible-scripts";
+
+const FLUSH_INTERVAL_MS = 10_000;
+
+/** The rows under this id sum every script, so the whole costs no more to read than one. */
+const ALL_SCRIPTS = "*";
+
+const STEPS = [
+  { stepMs: MINUTE_MS, keptMs: 2 * HOUR_MS },
+  { stepMs: HOUR_MS, keptMs: 31 * DAY_MS },
+];
+
+/** How each range is charted: `points` of `pointMs` each, summed from rows of `stepMs`. */
+const CHARTS: Record<Range, { points: number; pointMs: number; stepMs: number }> = {
+  "1h": { points: 60, pointMs: MINUTE_MS, stepMs: MINUTE_MS },
+  "24h": { points: 24, pointMs: HOUR_MS, stepMs: HOUR_MS },
+  "7d": { points: 56, pointMs: 3 * HOUR_MS, stepMs: HOUR_MS },
+  "30d": { points: 60, pointMs: 12 * HOUR_MS, stepMs: HOUR_MS },
+};
+
+const ADD_ROLLUPS = `
+  INSERT INTO traffic_rollups AS stored
+    (script_id, step_seconds, starts_at, source, requests, errors, failures, refused, latencies)
+  SELECT * FROM json_to_recordset($1) AS added (
+    script_id text, step_seconds int, starts_at timestamptz, source text,
+    requests bigint, errors bigint, failures bigint, refused bigint, latencies bigint[])
+  -- Replicas lock the rows in the same order.
+  ORDER BY script_id, step_seconds, starts_at, source
+  ON CONFLICT (script_id, step_seconds, starts_at, source) DO UPDATE SET
+    requests = stored.requests + excluded.requests,
+    errors = stored.errors + excluded.errors,
+    failures = stored.failures + excluded.failures,
+    refused = stored.refused + excluded.refused,
+    latencies = ARRAY(
+      SELECT coalesce(had, 0) + coalesce(more, 0)
+      FROM unnest(stored.latencies, excluded.latencies) WITH ORDINALITY AS pair (had, more, bucket)
+      ORDER BY bucket)`;
+
+// As floats, which the driver gives as numbers.
+const READ_ROLLUPS = `
+  SELECT starts_at, requests::float8, errors::float8, failures::float8, refused::float8,
+    latencies::float8[]
+  FROM traffic_rollups
+  WHERE script_id = ANY($1) AND step_seconds = $2 AND starts_at >= $3 AND source = ANY($4)`;
+
+interface MinuteTally extends Tally {
+  scriptId: string;
+  source: ActivitySource;
+  minute: number;
+}
+
+interface RollupRow extends Tally {
+  script_id: string;
+  step_seconds: number;
+  starts_at: Date;
+  source: ActivitySource;
+}
+
+interface Answered {
+  scriptId: string;
+  source: ActivitySource;
+  /** For a tool call: 200, or the status that its failure is kept with. */
+  status: number;
+  durationMs: number;
+  failed: boolean;
+}
+
+/** Counts requests in memory, and adds them to rollups that all replicas share. */
+export class Traffic {
+  readonly writer: BatchWriter;
+  private readonly current: Record<ActivitySource, Map<string, MinuteTally>> = {
+    endpoint: new Map(),
+    tool: new Map(),
+  };
+  private unwritten: MinuteTally[] = [];
+
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+    log: Logger,
+  ) {
+    this.writer = new BatchWriter("traffic rollups", () => this.write(), FLUSH_INTERVAL_MS, log);
+  }
+
+  /** Counts a request or tool call that a function ran for, failed or not. */
+  count({ scriptId, source, status, durationMs, failed }: Answered): void {
+    const tally = this.tallyOf(scriptId, source);
+    tally.requests += 1;
+    if (status >= 500) tally.errors += 1;
+    if (failed) tally.failures += 1;
+    addLatency(tally, durationMs);
+  }
+
+  countRefused(scriptId: string): void {
+    this.tallyOf(scriptId, "endpoint").refused += 1;
+  }
+
+  async statistics(
+    scripts: ScriptScope,
+    range: Range,
+    sources: readonly ActivitySource[],
+  ): Promise<Statistics> {
+    await this.writer.flush();
+    const { points, pointMs, stepMs } = CHARTS[range];
+    const from = floorTo(this.clock.now(), pointMs) - (points - 1) * pointMs;
+    const { rows } = await this.db.pool.query<Tally & { starts_at: Date }>(READ_ROLLUPS, [
+      scripts === "all" ? [ALL_SCRIPTS] : scripts,
+      stepMs / 1000,
+      new Date(from),
+      sources,
+    ]);
+    const tallies = Array.from({ length: points }, emptyTally);
+    const total = emptyTally();
+    for (const row of rows) {
+      const tally = tallies[Math.floor((row.starts_at.getTime() - from) / pointMs)];
+      // Another replica's clock may be ahead of this one's.
+      if (!tally) continue;
+      addTally(tally, row);
+      addTally(total, row);
+    }
+    return {
+      range,
+      step_seconds: pointMs / 1000,
+      totals: figuresOf(total),
+      points: tallies.map((tally, index) => ({
+        time: new Date(from + index * pointMs).toISOString(),
+        ...figuresOf(tally),
+      })),
+    };
+  }
+
+  async sweep(now: Date): Promise<void> {
+    for (const { stepMs, keptMs } of STEPS) {
+      await this.db.prisma.trafficRollup.deleteMany({
+        where: { stepSeconds: stepMs / 1000, startsAt: { lt: new Date(now.getTime() - keptMs) } },
+      });
+    }
+  }
+
+  private tallyOf(scriptId: string, source: ActivitySource): Tally {
+    const minute = floorTo(this.clock.now(), MINUTE_MS);
+    const known = this.current[source].get(scriptId);
+    if (known?.minute === minute) return known;
+    const tally = { ...emptyTally(), scriptId, source, minute };
+    this.current[source].set(scriptId, tally);
+    this.unwritten.push(tally);
+    return tally;
+  }
+
+  private async write(): Promise<void> {
+    const tallies = this.unwritten;
+    if (tallies.length === 0) return;
+    this.unwritten = [];
+    for (const byScript of Object.values(this.current)) byScript.clear();
+    await this.db.pool.query(ADD_ROLLUPS, [JSON.stringify(rollupRows(tallies))]);
+  }
+}
+
+/** Each tally counts for its script and for all scripts, in its minute and in its hour. */
+function rollupRows(tallies: readonly MinuteTally[]): RollupRow[] {
+  const rows = new Map<string, RollupRow>();
+  for (const tally of tallies) {
+    for (const { stepMs } of STEPS) {
+      const start = floorTo(tally.minute, stepMs);
+      for (const scriptId of [tally.scriptId, ALL_SCRIPTS]) {
+        const key = `${scriptId} ${stepMs} ${start} ${tally.source}`;
+        const row = rows.get(key) ?? {
+          script_id: scriptId,
+          step_seconds: stepMs / 1000,
+          starts_at: new Date(start),
+          source: tally.source,
+          ...emptyTally(),
+        };
+        addTally(row, tally);
+        rows.set(key, row);
+      }
+    }
+  }
+  return [...rows.values()];
+}
+
+function figuresOf({ latencies, ...counts }: Tally): TrafficFigures {
+  return { ...counts, p50_ms: percentile(latencies, 0.5), p95_ms: percentile(latencies, 0.95) };
+}

@@ -1,0 +1,166 @@
+import { randomUUID } from "node:crypto";
+import type { z } from "zod";
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { DataRecord } from "@/lib/kernel/data/data";
+import { type DataDict, dictGet } from "@/lib/kernel/data/dict";
+import { KvOverlay } from "@/lib/platform/kv/kv-overlay";
+import type { Gate } from "@/lib/platform/gate";
+import { callerOf } from "../running/caller";
+import { type Checker, describeFinding, errorsIn, type Proposal, proposalFor } from "./checker";
+import { signatureOf } from "../running/entry-points";
+import type { HookList } from "../hooks";
+import { LiveHost, type ScriptHost } from "../running/hosts";
+import type * as inputs from "./inputs";
+import { NotedOutputs } from "./noted-outputs";
+import { Playback } from "./playback";
+import { programOf } from "../running/program";
+import type { Recordings } from "./recordings";
+import { draftLimits, type Runner, unlessBusy } from "../running/runner";
+import { buildRequest } from "../sandbox/build-request";
+import type { CallTask } from "../sandbox/contract";
+import type { DraftRun, TraceFrame } from "../schemas";
+import type { ScriptStore } from "../store";
+import type { GeneratedTest, KeptCall, RunOutcome, Script } from "../types";
+import { writeTest } from "./write-test";
+
+const DRAFT_TIMEOUT_MS = 30_000;
+
+function notStarted(message: string, frames: TraceFrame[] = []): RunOutcome {
+  const error = { message, frames, deliberate: false, traceback: message };
+  return { status: "failed", error, log: "", recording: { calls: [] }, durationMs: 0 };
+}
+
+function describeDraft(runId: string, outcome: RunOutcome, exports: DataRecord[]): DraftRun {
+  const succeeded = outcome.status === "succeeded";
+  return {
+    run_id: runId,
+    status: succeeded ? "succeeded" : "failed",
+    result: succeeded ? outcome.result : null,
+    log: outcome.log,
+    error: succeeded ? null : outcome.error.message,
+    traceback: succeeded ? null : outcome.error.traceback,
+    frames: succeeded ? [] : outcome.error.frames,
+    calls: outcome.recording.calls,
+    exports,
+    duration_ms: outcome.durationMs,
+  };
+}
+
+interface Dependencies {
+  store: ScriptStore;
+  checker: Checker;
+  runner: Runner;
+  recordings: Recordings;
+  gate: Gate;
+  hooks: HookList;
+}
+
+/** Runs unsaved source: live as the person drafting, or from what a failed call recorded. */
+export class Drafts {
+  constructor(private readonly parts: Dependencies) {}
+
+  async run(
+    actor: Actor,
+    input: z.output<typeof inputs.runDraft>,
+    sessionId: string,
+  ): Promise<DraftRun> {
+    const { store, recordings, gate, hooks } = this.parts;
+    const script = await store.requireVisible(actor, input.id);
+    const runId = randomUUID();
+    const caller = callerOf(actor);
+    const run = { runId, caller, params: input.args ?? undefined };
+    const request = input.request && (await this.requestFrom(input.request, script, caller));
+    const task: CallTask = request
+      ? { task: "call", function: "handle", args: [request], run }
+      : { task: "call", function: "main", run };
+    const draft = { allowWrites: input.allow_writes ?? false, kv: new KvOverlay() };
+    const outputs = request ? undefined : new NotedOutputs(hooks);
+    const host = new LiveHost(gate, { actor, scriptId: script.id, sessionId, draft }, outputs);
+
+    const outcome = await this.execute(proposalFor(actor, script, input), task, host);
+    await recordings.add(actor, script.id, outcome.recording, runId);
+    const drafted = describeDraft(runId, outcome, outputs?.noted ?? []);
+    return request ? this.asHandled(drafted, outcome) : drafted;
+  }
+
+  async mayReadResults(actor: Actor, scriptId: string, number: number): Promise<boolean> {
+    if (isAdmin(actor)) return true;
+    const version = await this.parts.store.version(scriptId, number);
+    return version?.actor.userId === actor.userId;
+  }
+
+  async replay(actor: Actor, call: KeptCall, source?: string): Promise<DraftRun> {
+    const script = await this.requireReplayable(actor, call);
+    const { calls, ...circumstances } = recordingOf(call);
+    const playback = new Playback();
+    playback.addRecorded(calls);
+    const { args, kwargs } = call;
+    const task: CallTask = {
+      task: "call",
+      function: call.function,
+      args,
+      kwargs,
+      ...circumstances,
+    };
+    const host: ScriptHost = { callTool: (tool, given) => playback.answer(tool, given) };
+
+    const outcome = await this.execute(proposalFor(actor, script, { source }), task, host);
+    const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
+    const replayed = describeDraft(runId, outcome, []);
+    return call.function === "handle" ? this.asHandled(replayed, outcome) : replayed;
+  }
+
+  async makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest> {
+    const script = await this.requireReplayable(actor, call);
+    const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
+    return writeTest(call, runId, source ?? script.version.source);
+  }
+
+  private async requestFrom(
+    given: DataDict,
+    script: Script,
+    caller: DataRecord,
+  ): Promise<DataRecord> {
+    const request = buildRequest(given, caller);
+    const params = await this.parts.hooks.pathParameters(script.id, request.path as string);
+    return params && dictGet(given, "params") == null ? { ...request, params } : request;
+  }
+
+  /** A handler that returns what its endpoint would answer with 500 has failed here too. */
+  private asHandled(draft: DraftRun, outcome: RunOutcome): DraftRun {
+    const error = outcome.status === "succeeded" && this.parts.hooks.whyNotResponse(outcome.value);
+    return error ? { ...draft, status: "failed", error, traceback: error } : draft;
+  }
+
+  /** Replayed source can print whatever the recording answers, so replaying it is reading it. */
+  private async requireReplayable(actor: Actor, call: KeptCall): Promise<Script> {
+    const script = await this.parts.store.requireVisible(actor, call.scriptId);
+    if (await this.mayReadResults(actor, script.id, call.version)) return script;
+    throw new PorticoError(
+      "forbidden",
+      `What version ${call.version} recorded is for administrators and for its author.`,
+    );
+  }
+
+  private async execute(proposal: Proposal, task: CallTask, host: ScriptHost): Promise<RunOutcome> {
+    const compiled = await this.parts.checker.compile(proposal);
+    const [error] = errorsIn(compiled.findings);
+    if (error) {
+      const { line, column } = error;
+      const frame = { file: proposal.name, function: "<toplevel>", line, column };
+      return notStarted(`The source is refused at ${describeFinding(error)}`, [frame]);
+    }
+    if (!compiled.outline.functions.some(({ name }) => name === task.function)) {
+      const hint = task.function === "main" ? " To draft handle(req), give a request." : "";
+      return notStarted(`The source does not define ${signatureOf(task.function)}.${hint}`);
+    }
+    const limits = draftLimits(proposal.actor, DRAFT_TIMEOUT_MS);
+    const program = { content: programOf(compiled) };
+    return unlessBusy(await this.parts.runner.execute(program, task, limits, host));
+  }
+}
+
+function recordingOf({ recording, caller }: KeptCall): KeptCall["recording"] {
+  return { ...recording, run: { caller, ...recording.run } };
+}

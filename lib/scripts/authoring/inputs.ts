@@ -1,0 +1,144 @@
+import { z } from "zod";
+import { decodeData } from "@/lib/kernel/data/encoding";
+import { MAX_SOURCE_BYTES } from "@/lib/engine/language/limits";
+import { paging, scriptData } from "@/lib/kernel/operations/schemas";
+import {
+  DEFAULT_PROJECT,
+  platformCall,
+  scriptDict,
+  scriptKind,
+  scriptLanguage,
+  scriptName,
+  scriptStatus,
+} from "../schemas";
+
+export { MAX_SOURCE_BYTES };
+
+/** PostgreSQL's text holds neither a NUL nor half of a surrogate pair. */
+const storableText = z
+  .string()
+  .refine((text) => !text.includes("\0"), "Must not hold a NUL character")
+  .refine((text) => text.isWellFormed(), "Must be valid Unicode");
+
+const source = storableText.refine(
+  (text) => Buffer.byteLength(text) <= MAX_SOURCE_BYTES,
+  "A source may be at most 256 KiB: move part of it into a library",
+);
+const description = storableText.max(2000);
+const id = storableText.max(200).describe("The script's id");
+const versionNumber = z.coerce.number<number | string>().int().min(1).max(2_000_000_000);
+const updateLibraries = z
+  .boolean()
+  .optional()
+  .describe("Also take the newer library versions that other people wrote");
+
+const recordingShape = z.strictObject({
+  calls: z.array(platformCall),
+  run: z
+    .strictObject({
+      params: scriptDict,
+      runId: z.string(),
+      fireTime: z.string(),
+      caller: scriptData,
+    })
+    .partial()
+    .optional(),
+  clock: z.array(z.number()).optional(),
+  seed: z.string().optional(),
+});
+
+/** A recording as JSON, in the form that `encodeData` gives it. */
+export const encodedRecording = z
+  .record(z.string(), z.unknown())
+  .transform((json, context) => {
+    try {
+      return decodeData<unknown>(JSON.stringify(json));
+    } catch {
+      context.addIssue('A "$" in it holds no value that Portico wrote');
+      return z.NEVER;
+    }
+  })
+  .pipe(recordingShape);
+
+const recordings = z
+  .record(z.string().regex(/^[\w-]{1,64}$/), encodedRecording)
+  .transform((byId) => new Map(Object.entries(byId)))
+  .optional()
+  .describe("Recordings that its tests name, by run id, as `portico export` writes them");
+
+/** A source that is not saved. Whatever is left out is taken from the current version. */
+const unsaved = {
+  id,
+  source: source.optional(),
+  language: scriptLanguage.optional(),
+  update_libraries: updateLibraries,
+};
+
+export const byId = z.strictObject({ id });
+
+export const listScripts = z.strictObject({
+  ...paging,
+  q: storableText.max(200).optional().describe("Part of a name, project or description"),
+  name: scriptName.optional(),
+  project: scriptName.optional(),
+  kind: scriptKind.optional(),
+  status: scriptStatus.optional(),
+  owner_email: storableText.max(320).optional(),
+});
+
+export const createScript = z.strictObject({
+  name: scriptName,
+  source,
+  language: scriptLanguage.default("starlark"),
+  project: scriptName.default(DEFAULT_PROJECT),
+  description: description.default(""),
+  recordings,
+});
+
+export const updateScript = z.strictObject({
+  id,
+  description: description.optional(),
+  status: scriptStatus.optional(),
+  shared: z.boolean().optional().describe("Whether every author may load this library"),
+  owner_email: storableText.max(320).optional().describe("Administrators only"),
+});
+
+export const saveSource = z.strictObject({
+  ...unsaved,
+  source,
+  recordings,
+  base_version: z.int().optional().describe("The version that was edited. A stale one is refused"),
+});
+
+export const checkScript = z.strictObject(unsaved);
+
+export const checkSource = z.strictObject({
+  source,
+  language: scriptLanguage.default("starlark"),
+  project: scriptName.default(DEFAULT_PROJECT),
+});
+
+export const runDraft = z.strictObject({
+  ...unsaved,
+  args: scriptDict.nullish().describe("The script reads them as `run.params`"),
+  request: scriptDict
+    .nullish()
+    .describe(
+      "Runs `handle` with `method`, `path`, `params`, `query`, `headers`, and `json`, `body` or `form`",
+    ),
+  allow_writes: z.boolean().optional(),
+});
+
+export const listVersions = z.strictObject({ id, ...paging });
+
+export const byVersion = z.strictObject({ id, n: versionNumber });
+
+export const restoreVersion = byVersion.extend({ base_version: z.int().optional() });
+
+export const diffVersions = z.strictObject({
+  id,
+  from: versionNumber.optional().describe("Default: the version before `to`"),
+  to: versionNumber.optional().describe("Default: the current version"),
+});
+
+export const reference = z.strictObject({ language: scriptLanguage.default("starlark") });

@@ -1,0 +1,159 @@
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Database } from "@/lib/kernel/db/database";
+import { kindOf } from "../running/entry-points";
+import { closureOf } from "../running/program";
+import type { ImportSite } from "../sandbox/contract";
+import type { Finding, ScriptLanguage } from "../schemas";
+import { pathOf, type ScriptStore } from "../store";
+import type { Pin, Script, ScriptVersion } from "../types";
+
+const MAX_LIBRARIES = 100;
+
+export interface Loader {
+  actor: Actor;
+  project: string;
+  language: ScriptLanguage;
+  /** Absent for a script that does not exist yet. */
+  scriptId?: string;
+  /** Those of the version that the source was edited from. */
+  pins: readonly Pin[];
+  /** Which newer versions to take in place of the pinned ones. */
+  take: "none" | "own" | "all";
+  /** Scripts as they will be once an import has saved them, by `pathOf`. */
+  pending?: ReadonlyMap<string, Script>;
+}
+
+interface Resolution {
+  /** Each names a library: `from pkg import module` has become `pkg.module`. */
+  imports: ImportSite[];
+  libraries: ScriptVersion[];
+  findings: Finding[];
+}
+
+class Unloadable extends Error {}
+
+export function pinsOf(libraries: readonly ScriptVersion[]): Pin[] {
+  return libraries.map(({ name, scriptId, number }) => ({ name, scriptId, version: number }));
+}
+
+/**
+ * Decides which version of each library a source gets. The source will run with the loader's roles,
+ * so it never moves to someone else's code unless the loader asks for that.
+ */
+export class LibraryResolver {
+  constructor(
+    private readonly db: Database,
+    private readonly store: ScriptStore,
+  ) {}
+
+  async resolve(written: readonly ImportSite[], loader: Loader): Promise<Resolution> {
+    const imports = await this.nameSubmodules(written, loader);
+    const libraries = new Map<string, ScriptVersion>();
+    const findings: Finding[] = [];
+    for (const site of imports) {
+      const report = (severity: Finding["severity"], message: string): void => {
+        findings.push({ severity, line: site.line, column: site.column, message });
+      };
+      try {
+        const version = libraries.get(site.name) ?? (await this.load(site.name, loader, report));
+        libraries.set(site.name, version);
+        for (const member of site.members) {
+          if (version.outline.globals.includes(member)) continue;
+          report("error", `Version ${version.number} of ${site.name} does not define ${member}.`);
+        }
+      } catch (error) {
+        if (!(error instanceof Unloadable)) throw error;
+        report("error", error.message);
+      }
+      if (Math.max(findings.length, closureOf([...libraries.values()]).length) > MAX_LIBRARIES) {
+        report("error", `A script may load at most ${MAX_LIBRARIES} libraries.`);
+        break;
+      }
+    }
+    return { imports, libraries: [...libraries.values()], findings };
+  }
+
+  /** Python's `from pkg import x` takes a member of the library `pkg`, or else the library `pkg.x`. */
+  private async nameSubmodules(
+    written: readonly ImportSite[],
+    loader: Loader,
+  ): Promise<ImportSite[]> {
+    if (loader.language !== "python") return [...written];
+    const imports: ImportSite[] = [];
+    for (const site of written) {
+      const globals = (await this.find(site.name, loader))?.version.outline.globals ?? [];
+      const members: string[] = [];
+      for (const member of site.members) {
+        const name = `${site.name}.${member}`;
+        const isLibrary = !globals.includes(member) && (await this.find(name, loader));
+        if (isLibrary) imports.push({ ...site, name, members: [] });
+        else members.push(member);
+      }
+      if (members.length > 0 || site.members.length === 0) imports.push({ ...site, members });
+    }
+    return imports;
+  }
+
+  private async load(
+    name: string,
+    loader: Loader,
+    report: (severity: "warning", message: string) => void,
+  ): Promise<ScriptVersion> {
+    const library = await this.findLoadable(name, loader);
+    const version = await this.choose(library, loader);
+    if (kindOf(version.functions) !== "library") {
+      throw new Unloadable(`${name} defines main or handle, so it is a script and not a library.`);
+    }
+    if (closureOf([version]).some(({ scriptId }) => scriptId === loader.scriptId)) {
+      throw new Unloadable(
+        `${name} loads this script in turn, and libraries may not form a cycle.`,
+      );
+    }
+    if (library.status !== "active") report("warning", `The library ${name} is ${library.status}.`);
+    const latest = library.version;
+    if (latest.number > version.number) {
+      report(
+        "warning",
+        `${name} stays at version ${version.number}. ${latest.actor.email} saved version ${latest.number}: update the libraries (update_libraries) to take it.`,
+      );
+    }
+    return version;
+  }
+
+  private async find(name: string, { project, pending }: Loader): Promise<Script | null> {
+    return pending?.get(pathOf({ project, name })) ?? this.store.find(project, name);
+  }
+
+  private async findLoadable(name: string, loader: Loader): Promise<Script> {
+    const { actor, project, scriptId } = loader;
+    const library = await this.find(name, loader);
+    if (!library || !(library.shared || library.ownerId === actor.userId || isAdmin(actor))) {
+      throw new Unloadable(
+        `There is no module named ${name}, and no library of that name in the project ${project} that is yours or shared.`,
+      );
+    }
+    if (library.id === scriptId) throw new Unloadable("A script cannot load itself.");
+    if (library.status === "disabled") throw new Unloadable(`The library ${name} is disabled.`);
+    return library;
+  }
+
+  private async choose(library: Script, { actor, pins, take }: Loader): Promise<ScriptVersion> {
+    const pin = pins.find(({ name }) => name === library.name);
+    if (!pin || take === "all") return library.version;
+    if (pin.scriptId !== library.id) {
+      throw new Unloadable(
+        `The library ${library.name} that this source loaded was deleted. Save the source to load the one that has its name now.`,
+      );
+    }
+    if (take === "own" && library.version.actor.userId === actor.userId) return library.version;
+    const own =
+      take === "own" && library.version.number > pin.version
+        ? await this.db.prisma.scriptVersion.findFirst({
+            where: { scriptId: library.id, authorId: actor.userId, number: { gt: pin.version } },
+            orderBy: { number: "desc" },
+            select: { number: true },
+          })
+        : null;
+    return this.store.requireVersion(library, own?.number ?? pin.version);
+  }
+}

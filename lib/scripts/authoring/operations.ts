@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
+import { deleted, pageOf } from "@/lib/kernel/operations/schemas";
+import * as inputs from "./inputs";
+import * as schemas from "../schemas";
+import type { Authoring } from "../service";
+
+const permission = "scripts";
+
+export function scriptOperations({ directory, drafts, history, saver, workbench }: Authoring) {
+  return {
+    "GET /portal/scripts": operation({
+      summary: "List scripts, by name",
+      permission,
+      input: inputs.listScripts,
+      output: pageOf(schemas.scriptSummary),
+      run: (input, actor) => directory.list(actor, input),
+    }),
+    "POST /portal/scripts": operation({
+      summary: "Create a script",
+      permission,
+      status: 201,
+      input: inputs.createScript,
+      output: schemas.savedScript,
+      run: (input, actor) => saver.create(actor, input),
+    }),
+    "GET /portal/scripts/{id}": operation({
+      summary: "Read a script and its current source",
+      permission,
+      input: inputs.byId,
+      output: schemas.scriptDetail,
+      run: ({ id }, actor) => directory.detail(actor, id),
+    }),
+    "PATCH /portal/scripts/{id}": operation({
+      summary: "Change a script's description, status, sharing or owner",
+      permission,
+      input: inputs.updateScript,
+      output: schemas.scriptDetail,
+      run: (input, actor) => directory.update(actor, input),
+    }),
+    "DELETE /portal/scripts/{id}": operation({
+      summary: "Delete a script that nothing uses, with its versions",
+      permission,
+      input: inputs.byId,
+      output: deleted,
+      run: async ({ id }, actor) => {
+        await directory.delete(actor, id);
+        return { deleted: true as const };
+      },
+    }),
+    "PUT /portal/scripts/{id}/source": operation({
+      summary: "Save a new version, once it compiles and its tests pass",
+      permission,
+      input: inputs.saveSource,
+      output: schemas.savedScript,
+      run: (input, actor) => saver.save(actor, input),
+    }),
+    "POST /portal/scripts/{id}/validate": operation({
+      summary: "Check a source as a save would, without running it",
+      permission,
+      mutates: false,
+      input: inputs.checkScript,
+      output: schemas.validation,
+      run: (input, actor) => workbench.validate(actor, input),
+    }),
+    "POST /portal/scripts/{id}/test": operation({
+      summary: "Run a source's tests without saving it",
+      permission,
+      mutates: false,
+      input: inputs.checkScript,
+      output: z.object({ tests: z.array(schemas.testResult) }),
+      run: async (input, actor) => ({ tests: await workbench.test(actor, input) }),
+    }),
+    "POST /portal/scripts/{id}/dry-run": operation({
+      summary: "Run unsaved source as yourself, and record its platform calls",
+      permission,
+      input: inputs.runDraft,
+      exactFields: ["args", "request"],
+      output: schemas.draftRun,
+      run: (input, actor, { requestId }) => drafts.run(actor, input, requestId),
+    }),
+    "GET /portal/scripts/{id}/versions": operation({
+      summary: "List a script's versions, newest first",
+      permission,
+      input: inputs.listVersions,
+      output: pageOf(schemas.versionSummary),
+      run: (input, actor) => history.list(actor, input),
+    }),
+    "GET /portal/scripts/{id}/versions/{n}": operation({
+      summary: "Read one version and its source",
+      permission,
+      input: inputs.byVersion,
+      output: schemas.versionDetail,
+      run: ({ id, n }, actor) => history.read(actor, id, n),
+    }),
+    "POST /portal/scripts/{id}/versions/{n}/restore": operation({
+      summary: "Save an earlier version's source as a new version",
+      permission,
+      input: inputs.restoreVersion,
+      output: schemas.savedScript,
+      run: (input, actor) => saver.restore(actor, input),
+    }),
+    "GET /portal/scripts/{id}/diff": operation({
+      summary: "Compare two versions, as a unified diff",
+      permission,
+      input: inputs.diffVersions,
+      output: z.object({ from: z.int(), to: z.int(), diff: z.string() }),
+      run: (input, actor) => history.diff(actor, input),
+    }),
+    "POST /portal/validate": operation({
+      summary: "Check a source that belongs to no script yet",
+      permission,
+      mutates: false,
+      input: inputs.checkSource,
+      output: schemas.validation,
+      run: (input, actor) => workbench.validateNew(actor, input),
+    }),
+    "GET /portal/library-updates": operation({
+      summary: "List the scripts that load a library which has a newer version",
+      permission,
+      input: z.strictObject({}),
+      output: pageOf(
+        z.object({ id: z.string(), name: z.string(), libraries: z.array(schemas.pinnedLibrary) }),
+      ),
+      run: async (_input, actor) => ({
+        items: await directory.libraryUpdates(actor),
+        next_cursor: null,
+      }),
+    }),
+    "GET /portal/reference": operation({
+      summary: "List everything that a script can call, with signatures and descriptions",
+      permission,
+      input: inputs.reference,
+      output: pageOf(schemas.referenceEntry),
+      run: async ({ language }, actor) => ({
+        items: await workbench.reference(actor, language),
+        next_cursor: null,
+      }),
+    }),
+  } satisfies OperationTable;
+}

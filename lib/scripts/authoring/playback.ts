@@ -1,0 +1,83 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { fingerprint } from "@/lib/kernel/data/equal";
+import { stringifyJson } from "@/lib/kernel/data/json";
+import { FatalCallError } from "@/lib/engine/executor/job";
+import type { PlatformCall } from "../schemas";
+
+const SHOWN_CHARACTERS = 600;
+
+interface Stub {
+  result: Data;
+  used: boolean;
+}
+
+function show({ tool, args }: Pick<PlatformCall, "tool" | "args">): string {
+  const text = stringifyJson(args, { lenient: true });
+  return `${tool} ${text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text}`;
+}
+
+function wordsOf(text: string): Set<string> {
+  return new Set(text.split(/\W+/));
+}
+
+/** Answers platform calls with no live platform: from stubs first, and then from recordings. */
+export class Playback {
+  /** Each with the fingerprint of its tool and arguments. */
+  private readonly recorded = new Map<PlatformCall, string>();
+  private readonly spent = new Set<PlatformCall>();
+  private readonly stubs = new Map<string, Stub[]>();
+
+  /** Each recorded call answers one call with the same tool and arguments, in any order. */
+  addRecorded(calls: readonly PlatformCall[]): void {
+    for (const call of calls) this.recorded.set(call, fingerprint([call.tool, call.args]));
+  }
+
+  /** A tool's stubs answer in turn, and the last goes on answering. */
+  addStub(tool: string, result: Data): void {
+    const waiting = (this.stubs.get(tool) ?? []).filter((stub) => !stub.used);
+    this.stubs.set(tool, [...waiting, { result, used: false }]);
+  }
+
+  answer(tool: string, args: Data): Data {
+    const stubs = this.stubs.get(tool) ?? [];
+    const stub = stubs.find((each) => !each.used) ?? stubs.at(-1);
+    if (stub) {
+      stub.used = true;
+      return stub.result;
+    }
+    const wanted = fingerprint([tool, args]);
+    const same = [...this.recorded.keys()].filter((call) => this.recorded.get(call) === wanted);
+    const call = same.find((each) => !each.unanswered && !this.spent.has(each));
+    if (!call) {
+      const asked = show({ tool, args });
+      throw new FatalCallError(`Nothing answers ${asked}\n${this.whyNot(asked, tool, same)}`);
+    }
+    this.spent.add(call);
+    if (call.error !== undefined) throw new PorticoError("internal", call.error);
+    return call.result ?? null;
+  }
+
+  private whyNot(asked: string, tool: string, same: readonly PlatformCall[]): string {
+    const unanswered = same.find((call) => call.unanswered);
+    if (unanswered) {
+      return `It was recorded with no answer. ${unanswered.error ?? "Its result was too large to keep."}`;
+    }
+    if (same.length > 0)
+      return `It was recorded ${same.length} time(s), and has been answered as often.`;
+    const nearest = this.nearest(asked, tool);
+    if (nearest) return `The nearest recorded call is ${show(nearest)}`;
+    return `There is no live platform here. A test answers it with testing.replay(run_id) or testing.stub("${tool}", result).`;
+  }
+
+  /** A call of the same tool, if there is one, that shares the most words with it. */
+  private nearest(asked: string, tool: string): PlatformCall | undefined {
+    const words = wordsOf(asked);
+    const scored = [...this.recorded.keys()].map((call) => {
+      const others = wordsOf(show(call));
+      const shared = [...others].filter((word) => words.has(word)).length;
+      return { call, score: Number(call.tool === tool) + shared / (words.size + others.size) };
+    });
+    return scored.sort((a, b) => b.score - a.score)[0]?.call;
+  }
+}

@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import type { Actor } from "@/lib/kernel/base/actor";
+import type { Clock } from "@/lib/kernel/base/clock";
+import { DAY_MS } from "@/lib/kernel/base/time";
+import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Recording, Script } from "../types";
+
+const UNKEPT_LIFETIME_MS = 7 * DAY_MS;
+const UNKEPT_PER_MAKER = 100;
+
+/**
+ * A recording holds what its maker was allowed to read, so it is theirs alone. Once a saved test
+ * names it, it belongs to the script.
+ */
+export class Recordings {
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  async add(
+    maker: Actor,
+    scriptId: string,
+    recording: Recording,
+    id: string = randomUUID(),
+  ): Promise<string> {
+    const { scriptRecording } = this.db.prisma;
+    const mine = { scriptId, makerId: maker.userId, kept: false };
+    const createdAt = new Date(this.clock.now());
+    await scriptRecording.create({ data: { ...mine, id, createdAt, body: encodeData(recording) } });
+    const oldest = await scriptRecording.findMany({
+      where: mine,
+      orderBy: { createdAt: "desc" },
+      skip: UNKEPT_PER_MAKER,
+      select: { id: true },
+    });
+    if (oldest.length > 0) await scriptRecording.deleteMany({ where: { ...mine, OR: oldest } });
+    return id;
+  }
+
+  async read(reader: Actor, scriptId: string, id: string): Promise<Recording | undefined> {
+    if (id.includes("\0")) return undefined;
+    const row = await this.db.prisma.scriptRecording.findFirst({
+      where: { id, scriptId, OR: [{ kept: true }, { makerId: reader.userId }] },
+    });
+    return row ? decodeData<Recording>(row.body) : undefined;
+  }
+
+  /** Makes what a saved source's tests replayed part of its script. */
+  async keep(
+    tx: Transaction,
+    saver: Actor,
+    scriptId: string,
+    replayed: ReadonlyMap<string, Recording>,
+  ): Promise<void> {
+    for (const [id, recording] of replayed) {
+      const kept = { kept: true, body: encodeData(recording) };
+      await tx.scriptRecording.upsert({
+        where: { scriptId_id: { scriptId, id } },
+        create: { ...kept, id, scriptId, makerId: saver.userId },
+        update: kept,
+      });
+    }
+  }
+
+  /** The kept recordings that a script's current source names. */
+  async namedBy({ id: scriptId, version }: Script): Promise<Map<string, Recording>> {
+    const rows = await this.db.prisma.scriptRecording.findMany({ where: { scriptId, kept: true } });
+    const named = rows.filter(({ id }) => version.source.includes(id));
+    return new Map(named.map(({ id, body }) => [id, decodeData<Recording>(body)]));
+  }
+
+  async forgetMaker(tx: Transaction, makerId: string): Promise<void> {
+    await tx.scriptRecording.deleteMany({ where: { makerId, kept: false } });
+  }
+
+  async sweep(now: Date): Promise<void> {
+    const createdAt = { lt: new Date(now.getTime() - UNKEPT_LIFETIME_MS) };
+    await this.db.prisma.scriptRecording.deleteMany({ where: { kept: false, createdAt } });
+  }
+}

@@ -1,0 +1,165 @@
+import type { z } from "zod";
+import type { Actor } from "@/lib/kernel/base/actor";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { encodeData } from "@/lib/kernel/data/encoding";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Prisma } from "@/lib/kernel/db/generated/client";
+import type { Revisions } from "@/lib/kernel/db/revisions";
+import {
+  breakages,
+  type Checked,
+  type Checker,
+  type Proposal,
+  proposalFor,
+  refuseErrors,
+} from "./checker";
+import type { Directory } from "../running/directory";
+import { kindOf } from "../running/entry-points";
+import type { HookList } from "../hooks";
+import type * as inputs from "./inputs";
+import { pinsOf } from "./libraries";
+import { closureOf } from "../running/program";
+import type { Recordings } from "./recordings";
+import type { SavedScript } from "../schemas";
+import { assertVisible, type ScriptStore } from "../store";
+import { type Tester, testFailures, type TestRun } from "./tester";
+import type { Script } from "../types";
+
+interface Dependencies {
+  db: Database;
+  revisions: Revisions;
+  store: ScriptStore;
+  hooks: HookList;
+  checker: Checker;
+  tester: Tester;
+  recordings: Recordings;
+  directory: Directory;
+}
+
+interface Approved extends Checked {
+  tests: TestRun;
+}
+
+function refuseStale(baseVersion: number | undefined, current: number): void {
+  if (baseVersion === undefined || baseVersion === current) return;
+  throw new PorticoError(
+    "conflict",
+    `The script is at version ${current}, and this edit was made from version ${baseVersion}. Read the newer source and apply the edit to it.`,
+  );
+}
+
+function versionRow(
+  actor: Actor,
+  approved: Approved,
+  number: number,
+): Prisma.ScriptVersionCreateWithoutScriptInput {
+  return {
+    number,
+    language: approved.language,
+    source: approved.source,
+    outline: encodeData(approved.outline),
+    pins: pinsOf(approved.libraries),
+    authorId: actor.userId,
+    authorEmail: actor.email,
+    authorRoles: [...actor.roles],
+  };
+}
+
+/** What a script's row repeats of its current version. Its libraries must all still exist. */
+async function currentFields(
+  tx: Transaction,
+  { outline, language, libraries }: Approved,
+  version: number,
+): Promise<Pick<Prisma.ScriptCreateInput, "version" | "kind" | "language" | "libraryIds">> {
+  const libraryIds = [...new Set(closureOf(libraries).map(({ scriptId }) => scriptId))];
+  const found = libraryIds.length && (await tx.script.count({ where: { id: { in: libraryIds } } }));
+  if (found < libraryIds.length) {
+    throw new PorticoError("conflict", "A library that this source loads has been deleted.");
+  }
+  return { version, language, libraryIds, kind: kindOf(outline.functions) };
+}
+
+/**
+ * Makes versions. Compiling and testing happen first, with no lock held. Whatever another writer
+ * could have changed meanwhile is checked inside the transaction.
+ */
+export class Saver {
+  constructor(private readonly parts: Dependencies) {}
+
+  async create(actor: Actor, input: z.output<typeof inputs.createScript>): Promise<SavedScript> {
+    const { name, project, description } = input;
+    const approved = await this.approve({ ...input, actor, pins: [], take: "all" });
+    const { id } = await this.parts.revisions.write(["scripts"], async (tx) => {
+      if (await tx.script.count({ where: { project, name } })) {
+        const message = `The project ${project} already has a script named ${name}.`;
+        throw new PorticoError("conflict", message, { details: [{ field: "name", message }] });
+      }
+      const current = await currentFields(tx, approved, 1);
+      const versions = { create: versionRow(actor, approved, 1) };
+      const created = await tx.script.create({
+        data: { name, project, description, ownerId: actor.userId, ...current, versions },
+      });
+      await this.parts.recordings.keep(tx, actor, created.id, approved.tests.replayed);
+      return created;
+    });
+    return this.describe(actor, id, 1, approved);
+  }
+
+  async save(actor: Actor, input: z.output<typeof inputs.saveSource>): Promise<SavedScript> {
+    const script = await this.parts.store.requireVisible(actor, input.id);
+    return this.addVersion(script, proposalFor(actor, script, input), input.base_version);
+  }
+
+  /** It brings back the source and its library versions. The roles are those of whoever restores. */
+  async restore(actor: Actor, input: z.output<typeof inputs.restoreVersion>): Promise<SavedScript> {
+    const script = await this.parts.store.requireVisible(actor, input.id);
+    const version = await this.parts.store.requireVersion(script, input.n);
+    const proposal: Proposal = { ...proposalFor(actor, { ...script, version }, {}), take: "none" };
+    return this.addVersion(script, proposal, input.base_version, version.number);
+  }
+
+  private async addVersion(
+    script: Script,
+    proposal: Proposal,
+    baseVersion: number | undefined,
+    restoredFrom?: number,
+  ): Promise<SavedScript> {
+    const { revisions, hooks, recordings } = this.parts;
+    const { actor } = proposal;
+    const where = { id: script.id };
+    refuseStale(baseVersion, script.version.number);
+    const approved = await this.approve(proposal, script);
+    const { version } = await revisions.write(["scripts"], async (tx) => {
+      const row = assertVisible(actor, await tx.script.findUnique({ where }));
+      refuseStale(baseVersion, row.version);
+      refuseErrors(breakages(approved, await hooks.uses([script.id], tx)));
+      await recordings.keep(tx, actor, script.id, approved.tests.replayed);
+      const current = await currentFields(tx, approved, row.version + 1);
+      const create = { ...versionRow(actor, approved, current.version), restoredFrom };
+      return tx.script.update({ where, data: { ...current, versions: { create } } });
+    });
+    return this.describe(actor, script.id, version, approved);
+  }
+
+  private async approve(proposal: Proposal, script?: Script): Promise<Approved> {
+    const { db, hooks, checker, tester } = this.parts;
+    const checked = await checker.check(proposal, script);
+    refuseErrors(checked.findings);
+    // A dropped function also fails its tests, and this names the cause.
+    if (script) refuseErrors(breakages(checked, await hooks.uses([script.id], db.prisma)));
+    const tests = await tester.run(proposal, checked);
+    refuseErrors(testFailures(tests.results));
+    return { ...checked, tests };
+  }
+
+  /** Describes the version just saved, even if another has followed it already. */
+  private async describe(
+    actor: Actor,
+    id: string,
+    number: number,
+    approved: Approved,
+  ): Promise<SavedScript> {
+    const detail = await this.parts.directory.detail(actor, id, number);
+    return { ...detail, findings: approved.findings, tests: approved.tests.results };
+  }
+}

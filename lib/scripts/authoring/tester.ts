@@ -1,0 +1,134 @@
+import { randomUUID } from "node:crypto";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import type { DataDict } from "@/lib/kernel/data/dict";
+import { FatalCallError, MIB } from "@/lib/engine/executor/job";
+import { Allowance } from "../running/allowance";
+import type { Compiled, Proposal } from "./checker";
+import type { HookList } from "../hooks";
+import type { ScriptHost, TestingCall } from "../running/hosts";
+import { NotedOutputs } from "./noted-outputs";
+import { Playback } from "./playback";
+import { programOf } from "../running/program";
+import type { Recordings } from "./recordings";
+import { draftLimits, type Runner, unlessBusy } from "../running/runner";
+import { TOOL_BY_FUNCTION } from "../sandbox/contract";
+import type { Finding, ScriptFunction, TestResult } from "../schemas";
+import type { Recording, RunOutcome } from "../types";
+
+const TEST_TIMEOUT_MS = 10_000;
+const ALL_TESTS_TIMEOUT_MS = 30_000;
+const MAX_TEST_DATA_BYTES = 64 * MIB;
+
+export interface TestRun {
+  results: TestResult[];
+  /** The recordings that the tests replayed. */
+  replayed: Map<string, Recording>;
+}
+
+export function testFailures(results: readonly TestResult[]): Finding[] {
+  return results
+    .filter(({ passed }) => !passed)
+    .map(({ name, line, column, error }) => ({
+      severity: "error",
+      line,
+      column,
+      message: `${name} failed: ${error}`,
+    }));
+}
+
+/** The platform as one test sees it. */
+class TestHost implements ScriptHost {
+  private readonly allowance = new Allowance(MAX_TEST_DATA_BYTES);
+  private readonly playback = new Playback();
+  private readonly calls: DataRecord[] = [];
+  readonly outputs: NotedOutputs;
+
+  constructor(
+    private readonly hooks: HookList,
+    private readonly readRecording: (id: string) => Promise<Recording | undefined>,
+  ) {
+    this.outputs = new NotedOutputs(hooks);
+  }
+
+  callTool(tool: string, args: DataDict): Data {
+    this.calls.push(this.held({ tool, args }));
+    return this.playback.answer(tool, args);
+  }
+
+  testing(call: TestingCall): Data | Promise<Data> {
+    if (call.name === "replay") return this.replay(...call.args);
+    if (call.name === "outputs") return { exports: this.outputs.noted, calls: this.calls };
+    if (call.name === "response") return this.hooks.whyNotResponse(...call.args) ?? null;
+    const [name, result] = call.args;
+    const tool = TOOL_BY_FUNCTION.get(name) ?? TOOL_BY_FUNCTION.get(`platform.${name}`) ?? name;
+    this.playback.addStub(tool, this.held(result));
+    return null;
+  }
+
+  private held<Value extends Data>(value: Value): Value {
+    if (this.allowance.take(value)) return value;
+    throw new FatalCallError(
+      "This test's stubs, recordings and calls are past the limit of 64 MiB.",
+    );
+  }
+
+  private async replay(id: string): Promise<Data> {
+    const recording = await this.readRecording(id);
+    if (!recording) {
+      throw new FatalCallError(
+        `This script has no recording ${JSON.stringify(id)} that you made or that a saved test names. Run a draft, and use its run_id.`,
+      );
+    }
+    const { calls, ...circumstances } = recording;
+    this.playback.addRecorded(this.held(calls));
+    return circumstances as DataRecord;
+  }
+}
+
+function resultOf(test: ScriptFunction, file: string, outcome: RunOutcome): TestResult {
+  const error = outcome.status === "succeeded" ? undefined : outcome.error;
+  const frame = error?.frames.findLast((each) => each.file === file);
+  return {
+    name: test.name,
+    passed: !error,
+    error: error?.message ?? null,
+    line: frame?.line ?? test.line,
+    column: frame?.column ?? 1,
+    traceback: error?.traceback ?? null,
+    log: outcome.log,
+    duration_ms: outcome.durationMs,
+  };
+}
+
+/** Runs a source's `test_*` functions, each from fresh module state and with no live platform. */
+export class Tester {
+  constructor(
+    private readonly runner: Runner,
+    private readonly recordings: Recordings,
+    private readonly hooks: HookList,
+  ) {}
+
+  async run({ actor, scriptId, recordings }: Proposal, source: Compiled): Promise<TestRun> {
+    const run: TestRun = { results: [], replayed: new Map() };
+    const readRecording = async (id: string): Promise<Recording | undefined> => {
+      const recording =
+        recordings?.get(id) ??
+        (scriptId ? await this.recordings.read(actor, scriptId, id) : undefined);
+      if (recording) run.replayed.set(id, recording);
+      return recording;
+    };
+    // With a key, the child compiles the source once for all of its tests.
+    const program = { key: `test ${randomUUID()}`, content: programOf(source) };
+    const deadline = Date.now() + ALL_TESTS_TIMEOUT_MS;
+    for (const test of source.outline.functions.filter(({ name }) => name.startsWith("test_"))) {
+      const timeoutMs = Math.min(TEST_TIMEOUT_MS, Math.max(0, deadline - Date.now()));
+      const task = { task: "test", function: test.name } as const;
+      const host = new TestHost(this.hooks, readRecording);
+      const outcome = await this.runner.execute(program, task, draftLimits(actor, timeoutMs), host);
+      run.results.push(resultOf(test, source.name, unlessBusy(outcome)));
+      // The rest would likely hang too, and the save is refused already.
+      if (outcome.status === "timeout") break;
+    }
+    return run;
+  }
+}

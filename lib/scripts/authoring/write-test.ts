@@ -1,0 +1,70 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { type DataDict, dictEntries, dictOf, isDict } from "@/lib/kernel/data/dict";
+import { sameData } from "@/lib/kernel/data/equal";
+import { literalOf } from "./literal";
+import { buildRequest, REQUEST_KEYS } from "../sandbox/build-request";
+import type { GeneratedTest, KeptCall } from "../types";
+
+/** Those that `testing.request` can often work out, the longest-winded first. */
+const DERIVABLE_KEYS = [
+  ...["query_all", "form_all", "body", "json", "form"],
+  ...["files", "query", "params", "headers", "caller"],
+];
+
+function gives(parts: Map<Data, Data>, request: Data): boolean {
+  try {
+    return sameData(buildRequest(parts), request);
+  } catch (error) {
+    if (error instanceof PorticoError) return false;
+    throw error;
+  }
+}
+
+/** The fewest arguments from which `testing.request` builds this request. */
+function requestArguments(request: DataDict): [Data, Data][] {
+  let parts = new Map(dictEntries(request).filter(([key]) => REQUEST_KEYS.has(key as string)));
+  const whole = buildRequest(parts);
+  for (const key of DERIVABLE_KEYS) {
+    const fewer = new Map(parts);
+    fewer.delete(key);
+    if (gives(fewer, whole)) parts = fewer;
+  }
+  return [...parts];
+}
+
+function callLines({ function: name, args = [], kwargs = {} }: KeptCall): string[] {
+  const [request] = args;
+  if (name === "handle" && isDict(request)) {
+    return [
+      "response = handle(testing.request(",
+      ...requestArguments(request).map(
+        ([key, value]) => `    ${key as string} = ${literalOf(value)},`,
+      ),
+      "))",
+      'assert.lt(testing.response(response).get("status", 200), 500)',
+    ];
+  }
+  const named = dictEntries(kwargs);
+  const spread = named.length > 0 ? [`**${literalOf(dictOf(named))}`] : [];
+  return [`${name}(${[...args.map(literalOf), ...spread].join(", ")})`];
+}
+
+function unusedName(source: string): string {
+  let number = 1;
+  while (source.includes(`test_failure_${number}(`)) number++;
+  return `test_failure_${number}`;
+}
+
+/** Writes a test that repeats a failed call from its recording, and passes once it no longer fails. */
+export function writeTest(call: KeptCall, runId: string, source: string): GeneratedTest {
+  const name = unusedName(source);
+  const body = [
+    `"""Repeats a call that failed in version ${call.version}."""`,
+    `testing.replay(${literalOf(runId)})`,
+    ...callLines(call),
+  ];
+  const lineEnd = source.includes("\r\n") ? "\r\n" : "\n";
+  const test = [`def ${name}():`, ...body.map((line) => `    ${line}`), ""].join(lineEnd);
+  return { name, test, source: source.trimEnd() + lineEnd + lineEnd + test, run_id: runId };
+}

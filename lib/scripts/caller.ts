@@ -1,8 +1,0 @@
-import type { Actor } from "@/lib/base/actor";
-import type { DataRecord } from "@/lib/data/data";
-
-/** A handler's `req["caller"]`, and a declared tool's `run.caller`. */
-export function callerOf({ userId, email, authType, key }: Actor): DataRecord {
-  if (!key) return { user_id: userId, email, auth_type: authType };
-  return { user_id: userId, email, auth_type: authType, key_id: key.id, key_name: key.name };
-}

@@ -1,0 +1,211 @@
+import type { z } from "zod";
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Prisma, Script as ScriptRow } from "@/lib/kernel/db/generated/client";
+import type { Revisions } from "@/lib/kernel/db/revisions";
+import { type Page, toPage } from "@/lib/kernel/operations/schemas";
+import { describeUse, type HookList } from "../hooks";
+import type * as inputs from "../authoring/inputs";
+import type {
+  PinnedLibrary,
+  ScriptDetail,
+  ScriptKind,
+  ScriptLanguage,
+  ScriptStatus,
+  ScriptSummary,
+} from "../schemas";
+import { assertVisible, principalOf, type ScriptStore } from "../store";
+import type { Pin } from "../types";
+
+const SCRIPTS_NAMED = 5;
+
+interface Dependencies {
+  db: Database;
+  revisions: Revisions;
+  store: ScriptStore;
+  hooks: HookList;
+}
+
+interface LibraryUpdate {
+  id: string;
+  name: string;
+  libraries: PinnedLibrary[];
+}
+
+function visibleTo(actor: Actor): Prisma.ScriptWhereInput {
+  return isAdmin(actor) ? {} : { ownerId: actor.userId };
+}
+
+function matching(text: string): Prisma.ScriptWhereInput {
+  const part = { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } as const;
+  return { OR: [{ name: part }, { project: part }, { description: part }] };
+}
+
+/** A cursor is the last script's name and id. A name holds no slash. */
+function after(cursor: string): Prisma.ScriptWhereInput {
+  const [name = "", id = ""] = cursor.split("/");
+  return { OR: [{ name: { gt: name } }, { name, id: { gt: id } }] };
+}
+
+async function userIdOf(db: Transaction, email: string): Promise<string | undefined> {
+  return (await db.user.findUnique({ where: { email: email.trim().toLowerCase() } }))?.id;
+}
+
+/** Scripts as their owners and administrators see and manage them, apart from their source. */
+export class Directory {
+  constructor(private readonly parts: Dependencies) {}
+
+  async list(
+    actor: Actor,
+    input: z.output<typeof inputs.listScripts>,
+  ): Promise<Page<ScriptSummary>> {
+    const { prisma } = this.parts.db;
+    const { name, project, kind, status, q, cursor, limit, owner_email: email } = input;
+    const filters = [visibleTo(actor), { name, project, kind, status }];
+    if (q) filters.push(matching(q));
+    if (cursor) filters.push(after(cursor));
+    if (email) filters.push({ ownerId: (await userIdOf(prisma, email)) ?? "" });
+    const rows = await prisma.script.findMany({
+      where: { AND: filters },
+      orderBy: [{ name: "asc" }, { id: "asc" }],
+      take: limit + 1,
+    });
+    const page = toPage(rows, limit, (last) => `${last.name}/${last.id}`);
+    return { ...page, items: await this.summarize(page.items) };
+  }
+
+  /** `number` defaults to the current version. */
+  async detail(actor: Actor, id: string, number?: number): Promise<ScriptDetail> {
+    const { db, store } = this.parts;
+    const row = assertVisible(actor, await db.prisma.script.findUnique({ where: { id } }));
+    const version = await store.requireVersion(row, number ?? row.version);
+    const [summary] = (await this.summarize([row])) as [ScriptSummary];
+    return {
+      ...summary,
+      version: version.number,
+      language: version.language,
+      source: version.source,
+      functions: [...version.functions],
+      libraries: await this.describePins(version.pins),
+      runs_as: { email: version.actor.email, roles: [...version.actor.roles] },
+      saves_as: { email: actor.email, roles: [...actor.roles] },
+      written_by_another: version.actor.userId !== actor.userId,
+    };
+  }
+
+  async update(actor: Actor, input: z.output<typeof inputs.updateScript>): Promise<ScriptDetail> {
+    const { id, description, status, shared, owner_email: email } = input;
+    await this.parts.store.requireVisible(actor, id);
+    if (email !== undefined && !isAdmin(actor)) {
+      throw new PorticoError("forbidden", "Only an administrator changes a script's owner.");
+    }
+    await this.parts.revisions.write(["scripts"], async (tx) => {
+      assertVisible(actor, await tx.script.findUnique({ where: { id } }));
+      const ownerId = email === undefined ? undefined : await userIdOf(tx, email);
+      if (email !== undefined && !ownerId)
+        throw invalidField("owner_email", "There is no such user");
+      await tx.script.update({ where: { id }, data: { description, status, shared, ownerId } });
+    });
+    return this.detail(actor, id);
+  }
+
+  async delete(actor: Actor, id: string): Promise<void> {
+    const { revisions, store, hooks } = this.parts;
+    await store.requireVisible(actor, id);
+    await revisions.write(["scripts"], async (tx) => {
+      const { name } = assertVisible(actor, await tx.script.findUnique({ where: { id } }));
+      const loaders = await tx.script.findMany({
+        where: { libraryIds: { has: id } },
+        orderBy: { name: "asc" },
+        take: SCRIPTS_NAMED,
+      });
+      const users = [
+        ...(await hooks.uses([id], tx)).map(describeUse),
+        ...loaders.map((loader) => `the script "${loader.name}"`),
+      ];
+      if (users.length > 0) {
+        throw new PorticoError(
+          "conflict",
+          `${name} cannot be deleted: it is used by ${users.join(", ")}.`,
+        );
+      }
+      await hooks.deleting(id, tx);
+      await tx.script.delete({ where: { id } });
+    });
+  }
+
+  /** For the transaction that deletes a user. */
+  async refuseIfOwner(tx: Transaction, user: { id: string; email: string }): Promise<void> {
+    const where = { ownerId: user.id };
+    const owned = await tx.script.findMany({
+      where,
+      orderBy: { name: "asc" },
+      take: SCRIPTS_NAMED,
+    });
+    if (owned.length === 0) return;
+    const names = owned.map(({ name }) => name).join(", ");
+    const message = `${user.email} owns scripts, such as ${names}. Transfer or delete them first, or disable the user.`;
+    throw new PorticoError("conflict", message);
+  }
+
+  async libraryUpdates(actor: Actor): Promise<LibraryUpdate[]> {
+    const loaders = await this.parts.db.prisma.$queryRaw<
+      { id: string; name: string; pins: Pin[] }[]
+    >`
+      SELECT script.id, script.name, version.pins
+      FROM scripts script
+      JOIN script_versions version ON version.script_id = script.id AND version.number = script.version
+      WHERE cardinality(script.library_ids) > 0
+        AND (${isAdmin(actor)} OR script.owner_id = ${actor.userId})
+      ORDER BY script.name`;
+    const updates: LibraryUpdate[] = [];
+    for (const { id, name, pins } of loaders) {
+      const libraries = (await this.describePins(pins)).filter(
+        (pin) => pin.latest_version > pin.version,
+      );
+      if (libraries.length > 0) updates.push({ id, name, libraries });
+    }
+    return updates;
+  }
+
+  private async describePins(pins: readonly Pin[]): Promise<PinnedLibrary[]> {
+    const libraries = await Promise.all(pins.map(({ scriptId }) => this.parts.store.get(scriptId)));
+    return pins.map(({ name, scriptId, version }, index) => ({
+      name,
+      script_id: scriptId,
+      version,
+      latest_version: libraries[index]?.version.number ?? version,
+      latest_author_email: libraries[index]?.version.actor.email ?? "",
+    }));
+  }
+
+  private async summarize(rows: readonly ScriptRow[]): Promise<ScriptSummary[]> {
+    const { prisma } = this.parts.db;
+    const uses = await this.parts.hooks.uses(
+      rows.map((row) => row.id),
+      prisma,
+    );
+    const owners = await prisma.user.findMany({
+      where: { id: { in: [...new Set(rows.map((row) => row.ownerId))] } },
+      select: { id: true, email: true },
+    });
+    return rows.map((row) => ({
+      id: row.id,
+      name: row.name,
+      project: row.project,
+      description: row.description,
+      kind: row.kind as ScriptKind,
+      language: row.language as ScriptLanguage,
+      status: row.status as ScriptStatus,
+      shared: row.shared,
+      version: row.version,
+      principal: principalOf(row),
+      owner_id: row.ownerId,
+      owner_email: owners.find((owner) => owner.id === row.ownerId)?.email ?? null,
+      uses: uses.filter((use) => use.scriptId === row.id).map(({ scriptId: _, ...use }) => use),
+      created_at: row.createdAt.toISOString(),
+      updated_at: row.updatedAt.toISOString(),
+    }));
+  }
+}

@@ -1,0 +1,59 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { type DataDict, dictEntries } from "@/lib/kernel/data/dict";
+import { FatalCallError, type HostCallControl } from "@/lib/engine/executor/job";
+import type { Gate } from "@/lib/platform/gate";
+import { type CallContext, DraftWriteStop } from "@/lib/platform/tool";
+import type { HostCall } from "../sandbox/contract";
+import type { Outputs } from "../types";
+
+export type TestingCall = Extract<HostCall, { name: "replay" | "stub" | "outputs" | "response" }>;
+
+/** What answers a running script. */
+export interface ScriptHost {
+  callTool(tool: string, args: DataDict, control: HostCallControl): Data | Promise<Data>;
+  outputs?: Outputs;
+  /** Only a test has one. */
+  testing?(call: TestingCall): Data | Promise<Data>;
+}
+
+/**
+ * The signal is made only if a call reads it. V8 is slow to build a literal that has a getter, so
+ * this is a class, and a copy made by spreading it has no signal.
+ */
+class ScriptCall {
+  readonly origin = "script";
+
+  constructor(private readonly control: HostCallControl) {}
+
+  get signal(): AbortSignal {
+    return this.control.signal;
+  }
+}
+
+/** The real platform, behind its gate. */
+export class LiveHost implements ScriptHost {
+  constructor(
+    private readonly gate: Gate,
+    private readonly context: Omit<CallContext, "origin" | "signal">,
+    readonly outputs?: Outputs,
+    private readonly beforeCall?: () => Promise<void> | undefined,
+  ) {}
+
+  async callTool(tool: string, args: DataDict, control: HostCallControl): Promise<Data> {
+    if (args instanceof Map) {
+      const keys = dictEntries(args).map(([key]) => String(key));
+      throw new PorticoError(
+        "invalid_input",
+        `${tool} does not take the arguments ${keys.join(", ")}.`,
+      );
+    }
+    const context = Object.assign(new ScriptCall(control), this.context);
+    if (this.beforeCall) await this.beforeCall();
+    try {
+      return await this.gate.call(tool, args as DataRecord, context);
+    } catch (error) {
+      throw error instanceof DraftWriteStop ? new FatalCallError(error.message) : error;
+    }
+  }
+}

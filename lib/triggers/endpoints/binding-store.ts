@@ -1,0 +1,147 @@
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { type BotCheck, refusesPublicEndpoints } from "@/lib/triggers/endpoints/botcheck/bot-check";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Endpoint, Prisma } from "@/lib/kernel/db/generated/client";
+import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { ScriptScope } from "@/lib/scripts/activity/visible-scripts";
+import type { Scripts, ScriptUse } from "@/lib/scripts/types";
+import type { SecretUseFinder, SecretStore } from "@/lib/access/secrets/secret-store";
+import { type Binding, type BindingFields, bindingFields } from "./binding";
+
+export const HANDLER = "handle";
+
+function toBinding({ scriptId, name, enabled, settings, updatedAt }: Endpoint): Binding {
+  // Parsed again, so that a field added since the row was written gets its default.
+  const fields = bindingFields.parse({ ...(settings as object), endpoint: name });
+  return { ...fields, scriptId, enabled, updatedAt };
+}
+
+function notBound(): PorticoError {
+  return new PorticoError("not_found", "The script is not bound to an endpoint.");
+}
+
+/** Refuses a field that would seem to protect an endpoint, and that its auth mode would ignore. */
+function checkModeFields({ auth_mode, signature, allowed_roles }: BindingFields): void {
+  if (auth_mode === "signature" && !signature) {
+    throw invalidField("signature", "A signature endpoint needs a scheme and a secret_name");
+  }
+  if (auth_mode !== "signature" && signature) {
+    throw invalidField("signature", 'Signatures are checked only when auth_mode is "signature"');
+  }
+  if (auth_mode !== "signed_in" && allowed_roles?.length) {
+    throw invalidField("allowed_roles", 'Callers have roles only when auth_mode is "signed_in"');
+  }
+}
+
+interface Parts {
+  db: Database;
+  revisions: Revisions;
+  scripts: Scripts;
+  secrets: SecretStore;
+  botCheck: BotCheck;
+}
+
+/** Stores bindings. Who may read or change one is decided by its callers. */
+export class BindingStore {
+  constructor(private readonly parts: Parts) {}
+
+  async names(): Promise<string[]> {
+    const rows = await this.parts.db.prisma.endpoint.findMany({ select: { name: true } });
+    return rows.map((row) => row.name);
+  }
+
+  async named(name: string): Promise<Binding | null> {
+    const row = await this.parts.db.prisma.endpoint.findUnique({ where: { name } });
+    return row && toBinding(row);
+  }
+
+  async ofScript(scriptId: string): Promise<Binding | null> {
+    const row = await this.parts.db.prisma.endpoint.findUnique({ where: { scriptId } });
+    return row && toBinding(row);
+  }
+
+  async require(scriptId: string): Promise<Binding> {
+    const binding = await this.ofScript(scriptId);
+    if (!binding) throw notBound();
+    return binding;
+  }
+
+  /** By name. */
+  async list(scope: ScriptScope, after?: string, take?: number): Promise<Binding[]> {
+    const rows = await this.parts.db.prisma.endpoint.findMany({
+      where: { scriptId: scope === "all" ? undefined : { in: [...scope] }, name: { gt: after } },
+      orderBy: { name: "asc" },
+      take,
+    });
+    return rows.map(toBinding);
+  }
+
+  /** Without `enabled`, a new binding is on and a changed one stays as it was. */
+  async put(scriptId: string, fields: BindingFields, enabled?: boolean): Promise<Binding> {
+    const { revisions, scripts } = this.parts;
+    await this.check(fields);
+    const { endpoint: name, ...rest } = fields;
+    const settings = rest as Prisma.InputJsonObject;
+    const row = await revisions.write(["endpoints", "scripts"], async (tx) => {
+      await scripts.requireFunction(tx, scriptId, HANDLER);
+      const holder = await tx.endpoint.findUnique({ where: { name } });
+      if (holder && holder.scriptId !== scriptId) {
+        const message = `Another script is bound to /endpoints/${name}`;
+        throw new PorticoError("conflict", `${message}.`, {
+          details: [{ field: "endpoint", message }],
+        });
+      }
+      return tx.endpoint.upsert({
+        where: { scriptId },
+        create: { scriptId, name, settings, enabled: enabled ?? true },
+        update: { name, settings, enabled },
+      });
+    });
+    return toBinding(row);
+  }
+
+  setEnabled(scriptId: string, enabled: boolean): Promise<Binding> {
+    return this.parts.revisions.write(["endpoints"], async (tx) => {
+      if (!(await tx.endpoint.findUnique({ where: { scriptId } }))) throw notBound();
+      return toBinding(await tx.endpoint.update({ where: { scriptId }, data: { enabled } }));
+    });
+  }
+
+  delete(scriptId: string): Promise<void> {
+    return this.parts.revisions.write(["endpoints"], async (tx) => {
+      const { count } = await tx.endpoint.deleteMany({ where: { scriptId } });
+      if (count === 0) throw notBound();
+    });
+  }
+
+  /** Refuses a binding that could answer nobody, whichever script it is for. */
+  async check(fields: BindingFields): Promise<void> {
+    checkModeFields(fields);
+    const { auth_mode, signature } = fields;
+    const { botCheck, secrets } = this.parts;
+    if (auth_mode === "public" && refusesPublicEndpoints(await botCheck.settings.get())) {
+      throw invalidField(
+        "auth_mode",
+        "The bot check's provider is none: choose a provider, or set allow_public_without_check",
+      );
+    }
+    const secret = signature && (await secrets.read(signature.secret_name, "webhook"));
+    if (secret && !secret.ok) throw invalidField("signature.secret_name", secret.problem);
+  }
+}
+
+export async function scriptUses(ids: readonly string[], db: Transaction): Promise<ScriptUse[]> {
+  const rows = await db.endpoint.findMany({
+    where: { scriptId: { in: [...ids] } },
+    select: { scriptId: true, name: true, enabled: true },
+  });
+  return rows.map((row) => ({ ...row, kind: "endpoint", function: HANDLER }));
+}
+
+export const webhookSecretUses: SecretUseFinder = async (db) => {
+  const signed = { settings: { path: ["auth_mode"], equals: "signature" } };
+  const bindings = (await db.endpoint.findMany({ where: signed })).map(toBinding);
+  return bindings.flatMap(({ signature, endpoint }) =>
+    signature ? [{ secret: signature.secret_name, kind: "webhook", name: endpoint }] : [],
+  );
+};

@@ -1,0 +1,136 @@
+import { z } from "zod";
+import type { Actor } from "@/lib/kernel/base/actor";
+import { timestamp } from "@/lib/kernel/operations/schemas";
+import { templateProblem } from "./path-template";
+
+const MIB = 1024 * 1024;
+const HIGHEST_RATE_LIMIT = 100_000_000;
+
+const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] as const;
+
+export const ENDPOINT_NAME = /^[a-z0-9_-]{1,64}$/;
+
+/** A header's name, as RFC 9110 defines a token. */
+export const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
+
+export const httpMethod = z.string().toUpperCase().pipe(z.enum(METHODS));
+
+function isOrigin(text: string): boolean {
+  if (!URL.canParse(text) || text.includes("*")) return false;
+  const url = new URL(text);
+  return /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`;
+}
+
+/** Stored as a browser sends it: in lower case, with no default port and no trailing slash. */
+const origin = z
+  .string()
+  .trim()
+  .refine(isOrigin, {
+    error: "Give one origin, such as https://www.example.com, with no path and no wildcard",
+    abort: true,
+  })
+  .overwrite((text) => (isOrigin(text) ? new URL(text).origin : text));
+
+const secretName = z.string().min(1).max(200);
+
+const signature = z.discriminatedUnion("scheme", [
+  z.strictObject({
+    scheme: z.enum(["github", "stripe", "slack", "standard"]),
+    secret_name: secretName,
+  }),
+  z.strictObject({
+    scheme: z.literal("hmac"),
+    secret_name: secretName,
+    header: z.string().regex(HEADER_NAME, "Give a header's name, such as X-Signature"),
+    encoding: z.enum(["hex", "base64"]).default("hex"),
+    prefix: z.string().max(100).default(""),
+  }),
+]);
+
+export type SignatureSettings = z.output<typeof signature>;
+
+const pathTemplate = z
+  .string()
+  .max(500)
+  .superRefine((template, context) => {
+    const message = templateProblem(template);
+    if (message) context.addIssue({ code: "custom", message });
+  });
+
+const perMinute = z.int().min(1).max(HIGHEST_RATE_LIMIT);
+
+/** What an administrator sets. */
+export const bindingFields = z.object({
+  endpoint: z
+    .string()
+    .regex(ENDPOINT_NAME, "Use up to 64 lowercase letters, digits, hyphens and underscores")
+    .describe("The name in /endpoints/{name}, unique across the deployment"),
+  methods: z
+    .array(httpMethod)
+    .min(1, "Choose at least one method")
+    .overwrite((methods) => [...new Set(methods)])
+    .default(["GET"])
+    .describe("HEAD is answered wherever GET is"),
+  path: pathTemplate.default("").describe("The template under the name, such as /{id}/items/{n}"),
+  auth_mode: z.enum(["signed_in", "public", "signature"]),
+  allowed_roles: z
+    .array(z.string().min(1).max(100))
+    .max(100)
+    .nullable()
+    .default(null)
+    .describe("On a signed_in endpoint, the roles that may call; with none listed, any user may"),
+  open_reads: z
+    .boolean()
+    .default(false)
+    .describe("On a public endpoint, GET and HEAD need no bot check"),
+  signature: signature.nullable().default(null).describe("How a webhook's sender signs it"),
+  timeout_seconds: z.number().positive().max(60).default(10),
+  max_memory_bytes: z
+    .int()
+    .min(MIB)
+    .max(512 * MIB)
+    .default(64 * MIB),
+  max_body_bytes: z
+    .int()
+    .min(0)
+    .max(10 * MIB)
+    .default(MIB),
+  allowed_origins: z
+    .array(origin)
+    .max(100)
+    .default([])
+    .describe("Browser origins that a cross-origin request may come from"),
+  rate_limit: perMinute.default(600).describe("Requests a minute on each replica"),
+  caller_rate_limit: perMinute
+    .default(120)
+    .describe("One signed-in caller's requests a minute on each replica"),
+  capture_failures: z.boolean().default(true).describe("Whether a kept failure holds its request"),
+});
+
+export type BindingFields = z.output<typeof bindingFields>;
+
+export const bindingSchema = bindingFields.extend({
+  enabled: z.boolean(),
+  script_id: z.string(),
+  script_name: z.string(),
+  project: z.string(),
+  url: z.string().describe("The endpoint's address, without the path template"),
+  updated_at: timestamp,
+});
+
+export type BindingView = z.output<typeof bindingSchema>;
+
+export interface Binding extends BindingFields {
+  scriptId: string;
+  enabled: boolean;
+  updatedAt: Date;
+}
+
+export function holdsAllowedRole({ allowed_roles }: Binding, actor: Actor): boolean {
+  return !allowed_roles?.length || allowed_roles.some((role) => actor.roles.includes(role));
+}
+
+/** For a request to a public endpoint. */
+export function needsBotCheck({ open_reads }: Binding, method: string): boolean {
+  return !(open_reads && (method === "GET" || method === "HEAD"));
+}

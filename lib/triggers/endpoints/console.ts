@@ -1,0 +1,209 @@
+import { z } from "zod";
+import { Refusal } from "@/lib/scripts/activity/refusal";
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Clock } from "@/lib/kernel/base/clock";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import type { DataRecord } from "@/lib/kernel/data/data";
+import { decodeHeader, encodeHeader } from "@/lib/kernel/http/header-text";
+import { madeRequest } from "@/lib/kernel/http/made-request";
+import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
+import type { Invoker } from "@/lib/kernel/operations/invoker";
+import {
+  operation,
+  type OperationContext,
+  type OperationTable,
+} from "@/lib/kernel/operations/operation";
+import { callerOf } from "@/lib/scripts/running/caller";
+import { checkScript } from "@/lib/scripts/authoring/inputs";
+import { type DraftRun, draftRun } from "@/lib/scripts/schemas";
+import type { Script, Scripts } from "@/lib/scripts/types";
+import type { SecretStore } from "@/lib/access/secrets/secret-store";
+import { type Binding, bindingFields, HEADER_NAME, httpMethod } from "./binding";
+import type { BindingStore } from "./binding-store";
+import { PathTemplate } from "./path-template";
+import type { Pipeline } from "./pipeline";
+import { sign } from "./signatures";
+import { errorAnswer } from "./stages/answers";
+import { SIGNED_CALLER, webhookSecret } from "./stages/authenticate";
+import { parseBody, receiveBody } from "./stages/body";
+import { bodyAsText } from "./stages/capture";
+import { toHandlerRequest } from "./stages/handler-request";
+import { InvalidResponse, toResponse } from "./stages/handler-response";
+import { matchPath, MOUNT, splitPath } from "./stages/route";
+
+const bodyEncoding = z.enum(["text", "base64"]);
+
+const consoleInput = checkScript.extend({
+  target: z.enum(["draft", "live"]).describe("`live` is for administrators"),
+  method: httpMethod.default("GET"),
+  path: z
+    .string()
+    .regex(/^(\/[^?#]*)?$/, "Give the part under the endpoint's name, such as /42, with no query")
+    .default(""),
+  query: z.string().default("").describe("Such as `a=1&b=2`"),
+  headers: z.record(z.string().regex(HEADER_NAME), z.string()).default({}),
+  body: z.string().default(""),
+  body_encoding: bodyEncoding.default("text"),
+  path_template: bindingFields.shape.path
+    .unwrap()
+    .optional()
+    .describe("For a draft. Default: the binding's"),
+  allow_writes: z.boolean().optional().describe("For a draft"),
+});
+
+const consoleOutput = draftRun
+  .pick({ log: true, error: true, traceback: true, frames: true, calls: true, duration_ms: true })
+  .extend({
+    response: z.object({
+      status: z.int(),
+      headers: z.record(z.string(), z.string()),
+      body: z.string(),
+      body_encoding: bodyEncoding,
+    }),
+    refusal: z.string().nullable().describe("Precisely why it reached no handler, if it did not"),
+    run_id: z.string().nullable().describe("A draft's recording, for `testing.replay`"),
+  });
+
+type ConsoleInput = z.output<typeof consoleInput>;
+type ConsoleOutput = z.output<typeof consoleOutput>;
+type Findings = Omit<ConsoleOutput, "response">;
+
+const NOTHING_RAN: Findings = {
+  log: "",
+  error: null,
+  traceback: null,
+  frames: [],
+  calls: [],
+  duration_ms: 0,
+  refusal: null,
+  run_id: null,
+};
+
+function bodyOf({ body, body_encoding }: ConsoleInput): Buffer {
+  return Buffer.from(body, body_encoding === "text" ? "utf8" : "base64");
+}
+
+function toRequest(name: string, input: ConsoleInput, added = {}): HttpRequest {
+  const given = Object.entries(input.headers).map(([key, value]) => [
+    key.toLowerCase(),
+    encodeHeader(value),
+  ]);
+  const head = {
+    method: input.method,
+    path: `${MOUNT}/${name}${input.path}`,
+    query: input.query.replace(/^\?/, ""),
+    headers: { ...(Object.fromEntries(given) as Record<string, string>), ...added },
+  };
+  return madeRequest(head, bodyOf(input));
+}
+
+function show(response: HttpResponse, method: string, findings: Findings): ConsoleOutput {
+  const body = method === "HEAD" ? "" : ((response.body as string | Uint8Array | undefined) ?? "");
+  const headers = Object.fromEntries(
+    Object.entries(response.headers).map(([name, value]) => [name, decodeHeader(String(value))]),
+  );
+  return {
+    response: { status: response.status, headers, ...bodyAsText(Buffer.from(body)) },
+    ...findings,
+  };
+}
+
+function draftCaller(binding: Binding | null, actor: Actor): DataRecord | null {
+  if (binding?.auth_mode === "public") return null;
+  return binding?.auth_mode === "signature" ? SIGNED_CALLER : callerOf(actor);
+}
+
+function draftAnswer({ status, result, exports, ...run }: DraftRun): [HttpResponse, Findings] {
+  const findings = { ...run, refusal: null };
+  if (status === "failed") return [errorAnswer("internal"), findings];
+  try {
+    return [toResponse(result), findings];
+  } catch (error) {
+    if (!(error instanceof InvalidResponse)) throw error;
+    return [errorAnswer("internal"), { ...findings, error: error.message }];
+  }
+}
+
+interface Parts {
+  scripts: Scripts;
+  bindings: BindingStore;
+  pipeline: Pipeline;
+  secrets: SecretStore;
+  invoker: Invoker;
+  clock: Clock;
+}
+
+/** The request console: one request to a script's live endpoint, or to its unsaved source. */
+export function consoleOperations({ scripts, bindings, pipeline, secrets, invoker, clock }: Parts) {
+  async function sendLive(input: ConsoleInput, actor: Actor): Promise<[HttpResponse, Findings]> {
+    if (!isAdmin(actor) || actor.authType === "script") {
+      const message = "Only an administrator can send to the live endpoint from the console.";
+      throw new PorticoError("forbidden", message);
+    }
+    if (input.source !== undefined) {
+      throw invalidField("source", "The live endpoint runs the saved version");
+    }
+    const { endpoint, signature } = await bindings.require(input.id);
+    const signed = signature
+      ? sign(signature, await webhookSecret(secrets, signature), bodyOf(input), clock.now())
+      : {};
+    const findings = { ...NOTHING_RAN };
+    const response = await pipeline.answer(toRequest(endpoint, input, signed), {
+      actor,
+      onRefused: (refusal) => (findings.refusal = refusal.message),
+      onExecuted({ log, recording, durationMs, error }) {
+        Object.assign(findings, { log, calls: recording.calls, duration_ms: durationMs });
+        if (!error) return;
+        const { message, traceback, frames } = error;
+        Object.assign(findings, { error: message, traceback, frames });
+      },
+    });
+    return [response, findings];
+  }
+
+  async function sendToDraft(
+    script: Script,
+    input: ConsoleInput,
+    actor: Actor,
+    context: OperationContext,
+  ): Promise<[HttpResponse, Findings]> {
+    const binding = await bindings.ofScript(script.id);
+    const request = toRequest(binding?.endpoint ?? script.name, input);
+    const template = input.path_template ?? binding?.path;
+    const { rest } = splitPath(request.path);
+    const parameters = template === undefined ? [] : matchPath(new PathTemplate(template), rest);
+    const limit = binding?.max_body_bytes ?? bindingFields.shape.max_body_bytes.parse(undefined);
+    const content = await parseBody(await receiveBody(request, limit), request.headers, limit);
+    const caller = draftCaller(binding, actor);
+    const { id, source, language, update_libraries, allow_writes } = input;
+    const draft = {
+      ...{ id, source, language, update_libraries, allow_writes },
+      request: toHandlerRequest({ request, parameters, content, caller }),
+    };
+    const run = await invoker.invoke("POST /portal/scripts/{id}/dry-run", draft, actor, context);
+    return draftAnswer(run as DraftRun);
+  }
+
+  return {
+    "POST /portal/scripts/{id}/console": operation({
+      summary: "Send a request to the live endpoint or to a draft, and see all that it did",
+      permission: "scripts",
+      input: consoleInput,
+      audited: ["target", "allow_writes"],
+      output: consoleOutput,
+      run: async (input, actor, context) => {
+        const script = await scripts.requireVisible(actor, input.id);
+        try {
+          const [response, findings] = await (input.target === "live"
+            ? sendLive(input, actor)
+            : sendToDraft(script, input, actor, context));
+          return show(response, input.method, findings);
+        } catch (error) {
+          if (!(error instanceof Refusal)) throw error;
+          const findings = { ...NOTHING_RAN, refusal: error.message };
+          return show(errorAnswer(error.code), input.method, findings);
+        }
+      },
+    }),
+  } satisfies OperationTable;
+}

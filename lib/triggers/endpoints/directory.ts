@@ -1,0 +1,60 @@
+import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
+import type { Binding } from "./binding";
+import type { BindingStore } from "./binding-store";
+import { PathTemplate } from "./path-template";
+import { Limits } from "./stages/limits";
+
+/** A binding, with what would otherwise be worked out again for each request. */
+export interface Endpoint {
+  binding: Binding;
+  template: PathTemplate;
+  /** The binding's methods, with HEAD wherever GET is. */
+  methods: readonly string[];
+  limits: Limits;
+}
+
+/** Finds an endpoint by name, from caches: await `revisions.fresh()` first. */
+export class Directory {
+  private readonly names: ConfigCache<Set<string>>;
+  private readonly endpoints: ConfigCache<Endpoint | null>;
+  /** By script, and apart from the caches: saving a binding does not refill its buckets. */
+  private readonly limits = new Map<string, Limits>();
+  private readonly lastLoaded = new Map<string, Binding>();
+
+  constructor(bindings: BindingStore, revisions: Revisions) {
+    this.names = revisions.cache(["endpoints"], () => this.loadNames(bindings), 1);
+    this.endpoints = revisions.cache(["endpoints"], async (name) => {
+      const binding = await bindings.named(name);
+      return binding && this.prepare(binding);
+    });
+  }
+
+  /** Names that do not exist cost no query, and push no endpoint out of the cache. */
+  async find(name: string): Promise<Endpoint | null> {
+    return (await this.names.get("all")).has(name) ? this.endpoints.get(name) : null;
+  }
+
+  /** The binding as this replica last read it. It may be stale, so it must admit nobody. */
+  lastKnown(name: string): Binding | undefined {
+    return this.lastLoaded.get(name);
+  }
+
+  private async loadNames(bindings: BindingStore): Promise<Set<string>> {
+    const names = new Set(await bindings.names());
+    for (const name of this.lastLoaded.keys()) if (!names.has(name)) this.lastLoaded.delete(name);
+    return names;
+  }
+
+  private prepare(binding: Binding): Endpoint {
+    this.lastLoaded.set(binding.endpoint, binding);
+    const limits = this.limits.get(binding.scriptId) ?? new Limits();
+    this.limits.set(binding.scriptId, limits);
+    const methods = binding.methods.flatMap((name) => (name === "GET" ? [name, "HEAD"] : name));
+    return {
+      binding,
+      template: new PathTemplate(binding.path),
+      methods: [...new Set(methods)],
+      limits,
+    };
+  }
+}

@@ -1,0 +1,96 @@
+import { Refusal } from "@/lib/scripts/activity/refusal";
+import type { Audit } from "@/lib/access/audit/audit-event";
+import type { Actor } from "@/lib/kernel/base/actor";
+import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
+import type { Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
+import type { FrontDoor, Visit } from "./front-door";
+import { authenticate, type AuthParts } from "./stages/authenticate";
+import { parseBody, receiveBody } from "./stages/body";
+import { execute, type Execution } from "./stages/execute";
+import type { Recorder } from "./stages/record";
+import { matchPath, MOUNT, splitPath } from "./stages/route";
+
+/** An administrator who sends a request from the console, and sees what a caller does not. */
+interface Operator {
+  actor: Actor;
+  onExecuted(execution: Execution): void;
+  onRefused(refusal: Refusal): void;
+}
+
+interface Parts extends AuthParts {
+  door: FrontDoor;
+  scripts: Scripts;
+  audit: Audit;
+  recorder: Recorder;
+}
+
+function runnableVersion(script: Script | null): ScriptVersion {
+  if (script?.status === "active") return script.version;
+  throw new Refusal("script_inactive", `The script is ${script?.status ?? "deleted"}.`);
+}
+
+/**
+ * Takes a request to its handler. The order is what keeps one caller from costing the others:
+ * every cheap check comes before the endpoint's `rate_limit` is spent and a bot-check answer is
+ * used up, and the costly work of inflating and parsing a body comes after.
+ */
+export class Pipeline {
+  readonly route: Route = {
+    path: MOUNT,
+    template: `${MOUNT}/{name}/{rest...}`,
+    handle: (request) => this.answer(request),
+  };
+
+  constructor(private readonly parts: Parts) {}
+
+  answer(request: HttpRequest, operator?: Operator): Promise<HttpResponse> {
+    const { name, rest } = splitPath(request.path);
+    return this.parts.door.answer(request, name, {
+      serve: (visit) => this.serve(visit, rest, operator),
+      onRefused: operator?.onRefused,
+    });
+  }
+
+  private async serve(visit: Visit, rest: string, operator?: Operator): Promise<HttpResponse> {
+    const { scripts, audit, recorder, clock } = this.parts;
+    const { request, requestId, foreignOrigin } = visit;
+    const { binding, template, limits } = visit.endpoint;
+
+    const parameters = matchPath(template, rest);
+    limits.checkRequest(binding, clock.now());
+    const arrival = { request, foreignOrigin, operator: operator?.actor };
+    const { caller, actor, ticket, checkBody } = await authenticate(this.parts, binding, arrival);
+    if (actor) limits.spendCaller(binding, actor, clock.now());
+
+    const sent = await receiveBody(request, binding.max_body_bytes);
+    checkBody?.(sent);
+    const version = runnableVersion(await scripts.get(binding.scriptId));
+    if (!audit.hasRoom()) throw new Refusal("overloaded", "The audit log is behind.", 1);
+    if (ticket?.confirm) {
+      limits.spendProviderCall(binding, clock.now());
+      await ticket.confirm();
+    }
+
+    limits.spendRequest(binding, clock.now());
+    let redeemed = false;
+    try {
+      if (ticket) await ticket.redeem();
+      redeemed = true;
+      const startedAt = performance.now();
+      const content = await parseBody(sent, request.headers, binding.max_body_bytes);
+      const received = { request, parameters, content, caller };
+      const execution = await execute(scripts, binding, version, received, requestId);
+      const durationMs = performance.now() - startedAt;
+      const handled = { binding, version, requestId, received, execution, durationMs };
+      await recorder.handled(handled, operator?.actor);
+      operator?.onExecuted(execution);
+      return execution.response;
+    } catch (error) {
+      // For a request that had nothing to prove, its share is the only limit on what it can cost.
+      if (caller || ticket) limits.refundRequest();
+      // A refusal means that no handler ran, so the caller may try again with the same answer.
+      if (redeemed && error instanceof Refusal) await ticket?.giveBack?.();
+      throw error;
+    }
+  }
+}

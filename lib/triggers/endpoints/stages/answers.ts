@@ -1,0 +1,34 @@
+import { type ErrorCode, type ErrorEnvelope, STATUS_BY_CODE } from "@/lib/kernel/base/errors";
+import type { HttpResponse } from "@/lib/kernel/http/records";
+import { jsonResponse } from "@/lib/kernel/http/responses";
+
+/** A caller learns the status and no more. The cause is on the endpoint's page. */
+const MESSAGES: Record<ErrorCode, string> = {
+  invalid_input: "The request's path or body is malformed.",
+  unauthenticated: "The request has no valid credential or signature.",
+  forbidden: "The request is not allowed.",
+  not_found: "There is no endpoint at this address.",
+  method_not_allowed: "The endpoint does not answer this method.",
+  conflict: "The request conflicts with another.",
+  too_large: "The request's body is too large.",
+  unsupported_media_type: "The body must be sent as it is, or as gzip.",
+  rate_limited: "Too many requests. Try again later.",
+  internal: "The endpoint failed.",
+  unavailable: "The endpoint is unavailable.",
+  timeout: "The endpoint took too long.",
+};
+
+export function errorAnswer(code: ErrorCode, retryAfterSeconds?: number): HttpResponse {
+  const envelope: ErrorEnvelope = { error: { code, message: MESSAGES[code] } };
+  const response = jsonResponse(STATUS_BY_CODE[code], envelope);
+  if (retryAfterSeconds !== undefined) response.headers["retry-after"] = String(retryAfterSeconds);
+  return response;
+}
+
+/** Whatever an answer holds, it renders as an opaque document that runs no script. */
+export function addStandardHeaders({ headers }: HttpResponse, requestId: string): void {
+  headers["content-security-policy"] = "default-src 'none'; sandbox";
+  headers["x-content-type-options"] = "nosniff";
+  headers["cache-control"] ??= "no-store";
+  headers["x-request-id"] = requestId;
+}

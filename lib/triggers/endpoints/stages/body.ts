@@ -1,0 +1,73 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import { Refusal } from "@/lib/scripts/activity/refusal";
+import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
+import { parseJson } from "@/lib/kernel/data/json";
+import { formFields } from "@/lib/kernel/http/charset";
+import type { HttpRequest } from "@/lib/kernel/http/records";
+import { type Form, parseMultipart } from "./multipart";
+
+const inflate = promisify(gunzip);
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+export interface Content {
+  /** Inflated, and otherwise as it was sent. */
+  bytes: Buffer;
+  json: Data;
+  form?: Form;
+}
+
+/** The exact bytes that were sent, which is what a signature covers. */
+export function receiveBody(request: HttpRequest, limit: number): Promise<Buffer> {
+  return request.readBody(limit).catch((error: unknown) => {
+    if (!(error instanceof PorticoError)) throw error;
+    const reason = error.code === "too_large" ? "body_too_large" : "malformed_body";
+    throw new Refusal(reason, error.message);
+  });
+}
+
+async function decode(sent: Buffer, encoding: string, limit: number): Promise<Buffer> {
+  const name = encoding.toLowerCase();
+  if (name === "identity") return sent;
+  if (name !== "gzip" && name !== "x-gzip") {
+    throw new Refusal("unsupported_encoding", `The body's encoding is ${encoding}, not gzip.`);
+  }
+  try {
+    return await inflate(sent, { maxOutputLength: limit });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") {
+      throw new Refusal("body_too_large", `The body inflates to more than ${limit} bytes.`);
+    }
+    throw new Refusal("malformed_body", `The body is not gzip: ${messageOf(error)}.`);
+  }
+}
+
+function readJson(bytes: Buffer): Data {
+  try {
+    return parseJson(utf8.decode(bytes));
+  } catch (error) {
+    throw new Refusal("malformed_body", `The body is not JSON in UTF-8: ${messageOf(error)}`);
+  }
+}
+
+/** Reads the body as its content type says. A type that Portico does not know is left as bytes. */
+export async function parseBody(
+  sent: Buffer,
+  { "content-type": type = "", "content-encoding": encoding }: IncomingHttpHeaders,
+  limit: number,
+): Promise<Content> {
+  const bytes = encoding && sent.length > 0 ? await decode(sent, encoding, limit) : sent;
+  // A client that sends the header twice has its values joined with a comma.
+  const mediaType = type.split(/[;,]/, 1)[0]?.trim().toLowerCase() ?? "";
+  if (mediaType === "application/x-www-form-urlencoded") {
+    return { bytes, json: null, form: { fields: formFields(bytes, type), files: [] } };
+  }
+  if (bytes.length === 0) return { bytes, json: null };
+  if (mediaType === "multipart/form-data") {
+    return { bytes, json: null, form: await parseMultipart(bytes, type) };
+  }
+  const isJson = mediaType === "application/json" || mediaType.endsWith("+json");
+  return { bytes, json: isJson ? readJson(bytes) : null };
+}

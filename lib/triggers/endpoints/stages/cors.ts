@@ -1,0 +1,50 @@
+import { Refusal } from "@/lib/scripts/activity/refusal";
+import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
+import type { Binding } from "../binding";
+
+const ALLOWED_HEADERS = "Content-Type, Authorization, X-API-Key, X-Bot-Check";
+const PREFLIGHT_CACHE_SECONDS = "600";
+
+/** The origin of the page that sent the request, when that page is not Portico's own. */
+export function foreignOrigin(
+  { headers: { origin, host } }: HttpRequest,
+  publicUrl: string | undefined,
+): string | undefined {
+  if (origin === undefined || origin === publicUrl) return undefined;
+  // A proxy that ends TLS leaves the scheme unknown.
+  return origin === `http://${host}` || origin === `https://${host}` ? undefined : origin;
+}
+
+export function checkOrigin({ allowed_origins }: Binding, origin: string | undefined): void {
+  if (origin === undefined || allowed_origins.includes(origin)) return;
+  throw new Refusal("unlisted_origin", `${origin} is not in allowed_origins.`);
+}
+
+export function isPreflight({ method, headers }: HttpRequest): boolean {
+  return method === "OPTIONS" && headers.origin !== undefined;
+}
+
+export function preflightResponse(methods: readonly string[]): HttpResponse {
+  return {
+    status: 204,
+    headers: {
+      "access-control-allow-methods": methods.join(", "),
+      "access-control-allow-headers": ALLOWED_HEADERS,
+      "access-control-max-age": PREFLIGHT_CACHE_SECONDS,
+    },
+  };
+}
+
+/** Credentials are never allowed, so no browser lets another site use a session. */
+export function addCorsHeaders(
+  { headers }: HttpResponse,
+  { allowed_origins }: Binding,
+  origin: string | undefined,
+): void {
+  if (allowed_origins.length === 0) return;
+  // Also without an Origin: a cache must not give this answer to a page that needs the headers.
+  headers.vary = headers.vary ? `${String(headers.vary)}, Origin` : "Origin";
+  if (origin === undefined || !allowed_origins.includes(origin)) return;
+  headers["access-control-allow-origin"] = origin;
+  headers["access-control-expose-headers"] = "*, X-Request-Id, Retry-After";
+}

@@ -1,0 +1,71 @@
+import { Refusal } from "@/lib/scripts/activity/refusal";
+import type { ErrorCode } from "@/lib/kernel/base/errors";
+import type { HttpResponse } from "@/lib/kernel/http/records";
+import type { RunError, RunOutcome, Scripts, ScriptVersion } from "@/lib/scripts/types";
+import type { Binding } from "../binding";
+import { HANDLER } from "../binding-store";
+import { errorAnswer } from "./answers";
+import { type Received, toHandlerRequest } from "./handler-request";
+import { InvalidResponse, toResponse } from "./handler-response";
+
+const RETRY_SECONDS = 1;
+
+const CODE_BY_FAILURE = {
+  failed: "internal",
+  timeout: "timeout",
+  memory: "unavailable",
+  killed: "unavailable",
+  cancelled: "unavailable",
+} as const satisfies Record<string, ErrorCode>;
+
+/** A request that a handler ran for. */
+export interface Execution extends Pick<RunOutcome, "log" | "recording" | "durationMs"> {
+  response: HttpResponse;
+  error?: RunError;
+}
+
+/** The handler has returned by now, so the line to show is the one that defines it. */
+function returnError({ message }: InvalidResponse, { name, functions }: ScriptVersion): RunError {
+  const line = functions.find((defined) => defined.name === HANDLER)?.line ?? 1;
+  return {
+    message,
+    deliberate: false,
+    frames: [{ file: name, function: HANDLER, line, column: 1 }],
+    traceback: `${name}:${line}:1: in what ${HANDLER} returned\n${message}`,
+  };
+}
+
+export async function execute(
+  scripts: Scripts,
+  binding: Binding,
+  version: ScriptVersion,
+  received: Received,
+  requestId: string,
+): Promise<Execution> {
+  const outcome = await scripts.run({
+    version,
+    function: HANDLER,
+    args: [toHandlerRequest(received)],
+    lane: "live",
+    fairnessKey: binding.scriptId,
+    timeoutMs: binding.timeout_seconds * 1000,
+    memoryBytes: binding.max_memory_bytes,
+    sessionId: requestId,
+  });
+  const { log, recording, durationMs } = outcome;
+  if (outcome.status === "busy") {
+    throw new Refusal("overloaded", outcome.error.message, RETRY_SECONDS);
+  }
+  if (outcome.status !== "succeeded") {
+    const retry = outcome.status === "killed" ? RETRY_SECONDS : undefined;
+    const response = errorAnswer(CODE_BY_FAILURE[outcome.status], retry);
+    return { response, error: outcome.error, log, recording, durationMs };
+  }
+  try {
+    return { response: toResponse(outcome.value), log, recording, durationMs };
+  } catch (error) {
+    if (!(error instanceof InvalidResponse)) throw error;
+    const response = errorAnswer("internal");
+    return { response, error: returnError(error, version), log, recording, durationMs };
+  }
+}

@@ -1,0 +1,58 @@
+import { buffer } from "node:stream/consumers";
+import { Busboy } from "@fastify/busboy";
+import { Refusal } from "@/lib/scripts/activity/refusal";
+import { messageOf } from "@/lib/kernel/base/errors";
+import type { DataRecord } from "@/lib/kernel/data/data";
+
+/** Each part costs far more than its few bytes, so their number has a limit of its own. */
+const MAX_PARTS = 1_000;
+
+export interface Form {
+  fields: [name: string, value: string][];
+  files: [name: string, file: DataRecord][];
+}
+
+interface Upload {
+  name: string;
+  filename: string;
+  contentType: string;
+  body: Promise<Buffer>;
+}
+
+function readParts(bytes: Buffer, type: string): Promise<[Form["fields"], Upload[]]> {
+  return new Promise((resolve, reject) => {
+    const fields: Form["fields"] = [];
+    const uploads: Upload[] = [];
+    const limits = { parts: MAX_PARTS, fieldSize: Infinity };
+    new Busboy({ headers: { "content-type": type }, limits })
+      .on("field", (name = "", value) => fields.push([name, value]))
+      .on("file", (name = "", stream, filename = "", _encoding, contentType) => {
+        const body = buffer(stream);
+        body.catch(reject);
+        uploads.push({ name, filename, contentType, body });
+      })
+      .on("partsLimit", () =>
+        reject(new Refusal("body_too_large", `The form has more than ${MAX_PARTS} parts.`)),
+      )
+      .on("error", reject)
+      .on("finish", () => resolve([fields, uploads]))
+      .end(bytes);
+  });
+}
+
+export async function parseMultipart(bytes: Buffer, type: string): Promise<Form> {
+  try {
+    const [fields, uploads] = await readParts(bytes, type);
+    const files: Form["files"] = [];
+    for (const { name, filename, contentType, body: reading } of uploads) {
+      const body = await reading;
+      // A browser sends a file input that was left blank as a part with no file name and no bytes.
+      if (filename === "" && body.length === 0) continue;
+      files.push([name, { filename, content_type: contentType, body }]);
+    }
+    return { fields, files };
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    throw new Refusal("malformed_body", `The body is not a multipart form: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,114 @@
+import { Counter, type Histogram } from "prom-client";
+import type { Activity } from "@/lib/scripts/activity/activity";
+import type { Refusal } from "@/lib/scripts/activity/refusal";
+import type { Audit } from "@/lib/access/audit/audit-event";
+import type { Actor } from "@/lib/kernel/base/actor";
+import type { HttpRequest } from "@/lib/kernel/http/records";
+import type { ScriptVersion } from "@/lib/scripts/types";
+import { durationHistogram } from "@/lib/kernel/telemetry/durations";
+import type { Metrics } from "@/lib/kernel/telemetry/metrics";
+import type { Binding } from "../binding";
+import { HANDLER } from "../binding-store";
+import { capture } from "./capture";
+import type { Execution } from "./execute";
+import type { Received } from "./handler-request";
+
+interface Handled {
+  binding: Binding;
+  version: ScriptVersion;
+  requestId: string;
+  received: Received;
+  execution: Execution;
+  durationMs: number;
+}
+
+/** Leaves each request's traces: its metrics, rollups, audit row, and kept failure or refusal. */
+export class Recorder {
+  private readonly requests: Counter<"endpoint" | "status_class">;
+  private readonly durations: Histogram<"endpoint">;
+  private readonly refusals: Counter<"endpoint" | "reason">;
+
+  constructor(
+    private readonly activity: Activity,
+    private readonly audit: Audit,
+    private readonly metrics: Metrics,
+  ) {
+    this.requests = new Counter({
+      name: "endpoint_requests_total",
+      help: "Requests that a handler ran for.",
+      labelNames: ["endpoint", "status_class"],
+      registers: [metrics.registry],
+    });
+    this.durations = durationHistogram(
+      metrics.registry,
+      "endpoint_request_duration_seconds",
+      "Time to answer a request that a handler ran for.",
+      ["endpoint"],
+    );
+    this.refusals = new Counter({
+      name: "endpoint_refusals_total",
+      help: "Requests to an endpoint that reached no handler.",
+      labelNames: ["endpoint", "reason"],
+      registers: [metrics.registry],
+    });
+  }
+
+  refused(binding: Binding, request: HttpRequest, requestId: string, refusal: Refusal): void {
+    const { scriptId, endpoint } = binding;
+    const { method, path } = request;
+    this.refusals.inc({ endpoint, reason: refusal.reason });
+    if (refusal.code === "rate_limited") this.metrics.rateLimited.inc({ limiter: "endpoint" });
+    this.activity.traffic.countRefused(scriptId);
+    this.activity.refusals.note({ scriptId, requestId, method, path }, refusal);
+  }
+
+  /** For a failure there is something to await: its being kept. */
+  handled(handled: Handled, operator: Actor | undefined): Promise<void> | undefined {
+    const { binding, version, requestId, received, execution, durationMs } = handled;
+    const { endpoint, scriptId } = binding;
+    const { error, response } = execution;
+    const { status } = response;
+    this.requests.inc({ endpoint, status_class: `${Math.floor(status / 100)}xx` });
+    this.durations.observe({ endpoint }, durationMs / 1000);
+    const failed = error !== undefined;
+    this.activity.traffic.count({ scriptId, source: "endpoint", status, durationMs, failed });
+    this.writeAuditRow(handled, operator);
+    if (!error) return undefined;
+    return this.activity.failures.keep({
+      source: "endpoint",
+      name: endpoint,
+      version,
+      function: HANDLER,
+      requestId,
+      status,
+      outcome: { ...execution, error },
+      ...capture(binding, received),
+    });
+  }
+
+  private writeAuditRow(handled: Handled, operator: Actor | undefined): void {
+    const { binding, version, received, execution } = handled;
+    const { status } = execution.response;
+    this.audit.record({
+      source: "endpoint",
+      eventKind: "endpoint_request",
+      toolName: `endpoint:${binding.endpoint}`,
+      principal: version.actor.principal,
+      sessionId: handled.requestId,
+      userId: version.actor.userId,
+      success: status < 500,
+      error: execution.error?.message,
+      durationMs: handled.durationMs,
+      parameters: {
+        endpoint: binding.endpoint,
+        script: version.name,
+        version: version.number,
+        method: received.request.method,
+        status,
+        auth_mode: binding.auth_mode,
+        caller: received.caller,
+        console_user: operator?.email,
+      },
+    });
+  }
+}

@@ -1,0 +1,93 @@
+import { type ErrorDetail, PorticoError } from "@/lib/kernel/base/errors";
+import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
+import { dictEntries, dictOf, isDict, isList } from "@/lib/kernel/data/dict";
+import { parseJson, toPlain } from "@/lib/kernel/data/json";
+import type { JsonSchema, ToolDefinition } from "./entries";
+import { Shape } from "./schema-shape";
+import { type Validator, validatorFor } from "./validator";
+
+const MAX_PROBLEMS_TOLD = 10;
+
+const prepared = new WeakMap<JsonSchema, { shape: Shape; validate: Validator }>();
+
+function hasDeclaredType(value: Data, { types }: Shape): boolean {
+  if (typeof value === "boolean") return types.has("boolean");
+  if (typeof value === "number" || typeof value === "bigint" || value instanceof WholeFloat) {
+    return types.has("integer") || types.has("number");
+  }
+  if (isList(value)) return types.has("array");
+  return isDict(value) && types.has("object");
+}
+
+/** Models often send a number, a list or an object as the JSON text of one. */
+function fromText(text: string, shape: Shape): Data {
+  if (shape.types.size === 0 || shape.types.has("string")) return text;
+  try {
+    const value = parseJson(text);
+    return hasDeclaredType(value, shape) ? value : text;
+  } catch {
+    // It stays text, and the validator names the field.
+    return text;
+  }
+}
+
+function decodeValue(sent: Data, shape: Shape | undefined): Data {
+  if (!shape) return sent;
+  const value = typeof sent === "string" ? fromText(sent, shape) : sent;
+  if (value instanceof WholeFloat) {
+    const wantsInteger = shape.types.has("integer") && !shape.types.has("number");
+    return wantsInteger && Number.isSafeInteger(value.value) ? value.value : value;
+  }
+  if (isList(value)) return value.map((item) => decodeValue(item, shape.items()));
+  if (!isDict(value)) return value;
+  return dictOf(
+    dictEntries(value).map(([key, item]) => [
+      key,
+      decodeValue(item, shape.property(key as string)),
+    ]),
+  );
+}
+
+function meansOmitted(name: string, value: Data, shape: Shape): boolean {
+  if (value !== null || shape.requires(name)) return false;
+  return shape.property(name)?.types.has("null") === false;
+}
+
+function unlisted(args: DataRecord, shape: Shape): ErrorDetail[] {
+  const [field, ...others] = Object.keys(args).filter((name) => !shape.property(name));
+  if (field === undefined) return [];
+  const takes = shape.propertyNames().join(", ") || "none";
+  return [
+    { field, message: `is not an argument of this tool (it takes: ${takes})` },
+    ...others.map((other) => ({ field: other, message: "is not an argument either" })),
+  ];
+}
+
+/** Brings arguments to their declared types where that can be done, and refuses none. */
+export function decodeLeniently(sent: DataRecord, shape: Shape): DataRecord {
+  return Object.fromEntries(
+    Object.entries(sent)
+      .filter(([name, value]) => !meansOmitted(name, value, shape))
+      .map(([name, value]) => [name, decodeValue(value, shape.property(name))]),
+  );
+}
+
+/** Brings arguments to their declared types and validates them, or refuses and names each field. */
+export async function decodeArguments(tool: ToolDefinition, sent: DataRecord): Promise<DataRecord> {
+  const { inputSchema } = tool;
+  let ready = prepared.get(inputSchema);
+  if (!ready) {
+    ready = { validate: await validatorFor(inputSchema), shape: new Shape(inputSchema) };
+    prepared.set(inputSchema, ready);
+  }
+  const { shape, validate } = ready;
+  const args = decodeLeniently(sent, shape);
+  const strangers = tool.acceptsUnlisted ? [] : unlisted(args, shape);
+  const problems = strangers.length > 0 ? strangers : validate(toPlain(args));
+  if (problems.length === 0) return args;
+  const details = problems.slice(0, MAX_PROBLEMS_TOLD);
+  const told = details.map(({ field, message }) => `${field} ${message}`).join("; ");
+  throw new PorticoError("invalid_input", `Invalid arguments for ${tool.name}: ${told}.`, {
+    details,
+  });
+}

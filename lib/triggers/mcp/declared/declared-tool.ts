@@ -1,0 +1,124 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import type { Gate } from "@/lib/platform/gate";
+import type { CallContext, PreparedCall, Tool as GateTool } from "@/lib/platform/tool";
+import type { ScriptFunction } from "@/lib/scripts/schemas";
+import type { Script, Scripts } from "@/lib/scripts/types";
+import { decodeArguments, decodeLeniently } from "../core/arguments";
+import type { JsonSchema, ToolDefinition } from "../core/entries";
+import { jsonResult } from "../core/results";
+import { Shape } from "../core/schema-shape";
+import type { PortalTool } from "../portal-tool";
+import { type Accepted, DRY_RUN } from "./registration";
+import { type FunctionRunner, runFunction } from "./run-function";
+import { checkAgainstSignature, impliedSchema } from "./signature";
+import { targetOf } from "./status";
+
+const DRY_RUN_PROPERTY = {
+  type: "boolean",
+  description: "Check the call and say what it would do, without running anything",
+};
+
+function withDryRun(schema: JsonSchema): JsonSchema {
+  return {
+    ...schema,
+    properties: { ...(schema.properties as object), [DRY_RUN]: DRY_RUN_PROPERTY },
+  };
+}
+
+/** Anything but a clear yes or no is refused: a guess could run what was meant to be tried. */
+const DRY_RUN_VALUES = new Map<Data | undefined, boolean>([
+  ...[true, "true"].map((yes) => [yes, true] as const),
+  ...[false, "false", null, undefined].map((no) => [no, false] as const),
+]);
+
+function signatureIn(script: Script | null, tool: Accepted): ScriptFunction | undefined {
+  return script?.version.functions.find(({ name }) => name === tool.functionName);
+}
+
+/** Each tool's declared schema, or else the one that its function's signature implies just now. */
+export async function schemasOf(tools: Accepted[], scripts: Scripts): Promise<JsonSchema[]> {
+  const schemas: JsonSchema[] = [];
+  for (const tool of tools) {
+    schemas.push(
+      tool.inputSchema ?? impliedSchema(signatureIn(await scripts.get(tool.scriptId), tool)),
+    );
+  }
+  return schemas;
+}
+
+export function declaredTool(
+  tool: Accepted,
+  schema: JsonSchema,
+  gate: Gate,
+  runner: FunctionRunner,
+): PortalTool {
+  const { name, description, providerId, project, inputSchema } = tool;
+  const readOnly = tool.readOnly ?? false;
+  const asDeclared: ToolDefinition | undefined = inputSchema
+    ? { name, description, inputSchema }
+    : undefined;
+  let shape: Shape | undefined;
+
+  async function prepare(sent: DataRecord, context: CallContext): Promise<PreparedCall> {
+    const { [DRY_RUN]: dryRun, ...given } = sent;
+    if (!DRY_RUN_VALUES.has(dryRun)) {
+      throw new PorticoError(
+        "invalid_input",
+        `Invalid arguments for ${name}: ${DRY_RUN} must be boolean.`,
+      );
+    }
+    const script = await runner.scripts.get(tool.scriptId);
+    const signature = signatureIn(script, tool);
+    if (!script || !signature || script.status !== "active") {
+      throw new PorticoError(
+        "unavailable",
+        `${name} cannot run: its script is ${script?.status ?? "gone"}.`,
+      );
+    }
+    const kwargs = asDeclared
+      ? await decodeArguments(asDeclared, given)
+      : decodeLeniently(given, (shape ??= new Shape(schema)));
+    checkAgainstSignature(name, signature, kwargs);
+    const { version } = script;
+    return {
+      mutates: !readOnly,
+      audit: {
+        project,
+        function: tool.function,
+        version: version.number,
+        arguments: Object.keys(kwargs),
+      },
+      run: () => runFunction(runner, { tool, version, kwargs }, context),
+    };
+  }
+
+  const advertised = withDryRun(schema);
+  const gated: GateTool = {
+    name,
+    providerId,
+    target: targetOf(tool),
+    legacyTarget: `scripting/${name}`,
+    description,
+    inputSchema: advertised,
+    readOnly,
+    activeOnly: true,
+    prepare,
+  };
+  return {
+    name,
+    providerId,
+    description,
+    inputSchema: advertised,
+    annotations: { readOnlyHint: readOnly },
+    discoverable: tool.discoverable ?? false,
+    keywords: tool.keywords ?? undefined,
+    async call(args, context) {
+      const { [DRY_RUN]: asked, ...given } = args;
+      const dryRun = DRY_RUN_VALUES.get(asked);
+      // An unclear value stays, so that its refusal is audited like any other.
+      const passed = dryRun === undefined ? args : given;
+      return jsonResult(await gate.call(gated, passed, { ...context, dryRun }));
+    },
+  };
+}

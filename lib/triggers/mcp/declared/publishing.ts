@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import type { Script } from "@/lib/scripts/types";
+import type { Registry } from "../registry";
+import type { SettingsStore } from "../settings-store";
+import { type Declaration, declarationSchema, functionOf, nameOf } from "./declaration";
+import { accept } from "./registration";
+
+const { shape } = declarationSchema;
+
+export const publishedTool = z.strictObject({
+  name: shape.name,
+  function: z.string().max(200).describe("The name of one of the script's functions"),
+  description: shape.description,
+  read_only: shape.readOnly,
+  provider_id: shape.providerId,
+  input_schema: shape.inputSchema,
+  timeout_seconds: shape.timeoutSeconds,
+  discoverable: shape.discoverable,
+  keywords: shape.keywords,
+  replaces: z
+    .string()
+    .optional()
+    .describe("The name of this script's tool that it takes the place of"),
+  enable_provider: z.boolean().optional().describe("Also set providers.scripting"),
+});
+type PublishedTool = z.output<typeof publishedTool>;
+
+/** As a person would write it in the settings, with the defaults left out. */
+function toDeclaration(script: Script, tool: PublishedTool): Declaration {
+  return {
+    name: tool.name,
+    project: script.project,
+    function: `${script.name}.${tool.function}`,
+    description: tool.description,
+    readOnly: tool.read_only || undefined,
+    providerId: tool.provider_id ?? undefined,
+    timeoutSeconds: tool.timeout_seconds ?? undefined,
+    discoverable: tool.discoverable || undefined,
+    keywords: tool.keywords?.length ? tool.keywords : undefined,
+    inputSchema: tool.input_schema ?? undefined,
+  };
+}
+
+function withRestNames(error: unknown): never {
+  const [detail] = (error instanceof PorticoError && error.details) || [];
+  if (!detail?.field) throw error;
+  throw invalidField(
+    detail.field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    detail.message,
+  );
+}
+
+function placeOf(entries: unknown[], script: Script, name: string): number {
+  const place = entries.findIndex((entry) => {
+    const reference = functionOf(entry);
+    return (
+      nameOf(entry) === name &&
+      reference?.project === script.project &&
+      reference.script === script.name
+    );
+  });
+  if (place < 0) throw new PorticoError("not_found", `This script has no tool named ${name}.`);
+  return place;
+}
+
+/** Changes one declaration at a time. Unlike a whole save, it stores nothing that would be refused. */
+export class Publisher {
+  constructor(
+    private readonly store: SettingsStore,
+    private readonly registry: Registry,
+  ) {}
+
+  async publish(script: Script, tool: PublishedTool): Promise<void> {
+    if (!script.version.functions.some(({ name }) => name === tool.function)) {
+      throw invalidField("function", `${script.name} has no such function`);
+    }
+    const declaration = toDeclaration(script, tool);
+    await accept(declaration, script.id, this.registry.nameOwners()).catch(withRestNames);
+    await this.store.change(
+      (settings) => {
+        const { endpoints } = settings.scripting;
+        const place =
+          tool.replaces === undefined
+            ? endpoints.length
+            : placeOf(endpoints, script, tool.replaces);
+        if (endpoints.some((entry, at) => at !== place && nameOf(entry) === tool.name)) {
+          const message = `${tool.name} is already the name of another declared tool`;
+          throw new PorticoError("conflict", `${message}.`, {
+            details: [{ field: "name", message }],
+          });
+        }
+        return {
+          ...settings,
+          providers: tool.enable_provider ? { scripting: true } : settings.providers,
+          scripting: { endpoints: endpoints.toSpliced(place, 1, declaration) },
+        };
+      },
+      [declaration],
+    );
+  }
+
+  withdraw(script: Script, name: string): Promise<void> {
+    return this.store.change((settings) => {
+      const { endpoints } = settings.scripting;
+      return {
+        ...settings,
+        scripting: { endpoints: endpoints.toSpliced(placeOf(endpoints, script, name), 1) },
+      };
+    });
+  }
+}

@@ -1,0 +1,112 @@
+import { setImmediate } from "node:timers/promises";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { parseInput } from "@/lib/kernel/operations/parse-input";
+import { PLATFORM_PROVIDER } from "@/lib/platform/tool";
+import type { JsonSchema } from "../core/entries";
+import { Shape } from "../core/schema-shape";
+import { SchemaError, validatorFor } from "../core/validator";
+import { FILES_PROVIDER } from "../portal-tool";
+import type { StoredSettings } from "../settings";
+import {
+  type Declaration,
+  declarationSchema,
+  functionKey,
+  functionOf,
+  type FunctionRef,
+  nameOf,
+} from "./declaration";
+
+export const DRY_RUN = "dryRun";
+
+/** Compiling a thousand schemas takes a second, in which other requests must get their turns. */
+const CHECKS_PER_TURN = 20;
+
+/** A declaration that has passed every check. */
+export interface Accepted extends Declaration {
+  providerId: string;
+  scriptId: string;
+  functionName: string;
+}
+
+/** What came of one entry of the settings. */
+export interface Registration {
+  entry: unknown;
+  name: string;
+  scriptId: string | undefined;
+  accepted?: Accepted;
+  refusal?: string;
+}
+
+/** Says what already has a tool's name, such as "a built-in tool". */
+export type NameOwner = (name: string) => string | undefined;
+
+async function checkSchema(schema: JsonSchema): Promise<void> {
+  try {
+    await validatorFor(schema);
+  } catch (error) {
+    if (!(error instanceof SchemaError)) throw error;
+    throw invalidField("inputSchema", `Not a valid schema: ${error.message}`);
+  }
+  const shape = new Shape(schema);
+  if (shape.property(DRY_RUN) || shape.requires(DRY_RUN)) {
+    throw invalidField(
+      "inputSchema",
+      `It may not declare ${DRY_RUN}, which is added to every tool`,
+    );
+  }
+}
+
+/** Throws `invalid_input`, which names the field that stops the entry from being a tool. */
+export async function accept(
+  entry: unknown,
+  scriptId: string | undefined,
+  ownerOf: NameOwner,
+): Promise<Accepted> {
+  const declaration = parseInput(declarationSchema, entry);
+  const { name, project } = declaration;
+  // JSON Schema lets `type` be left out, and MCP does not.
+  const inputSchema = declaration.inputSchema && { type: "object", ...declaration.inputSchema };
+  const owner = ownerOf(name);
+  if (owner) throw invalidField("name", `${name} is already the name of ${owner}`);
+  const providerId = declaration.providerId ?? project;
+  if (providerId === PLATFORM_PROVIDER || providerId === FILES_PROVIDER) {
+    throw invalidField("providerId", `${providerId} is another provider's id: set a different one`);
+  }
+  if (inputSchema) await checkSchema(inputSchema);
+  if (scriptId === undefined) {
+    throw invalidField(
+      "function",
+      `${declaration.function} does not exist in project ${project}: add it, then save the settings again`,
+    );
+  }
+  const functionName = (functionOf(declaration) as FunctionRef).function;
+  return { ...declaration, inputSchema, providerId, scriptId, functionName };
+}
+
+export function scriptIdOf(entry: unknown, { scriptIds }: StoredSettings): string | undefined {
+  const reference = functionOf(entry);
+  return reference && scriptIds[functionKey(reference)];
+}
+
+/** Judges each declaration on its own, so that a mistake in one leaves the others working. */
+export async function register(
+  stored: StoredSettings,
+  ownerOf: NameOwner,
+): Promise<Registration[]> {
+  const registrations: Registration[] = [];
+  const earlier = new Set<string>();
+  const takenBy: NameOwner = (name) =>
+    earlier.has(name) ? "another declared tool" : ownerOf(name);
+  for (const entry of stored.settings.scripting.endpoints) {
+    const known = { entry, name: nameOf(entry), scriptId: scriptIdOf(entry, stored) };
+    try {
+      registrations.push({ ...known, accepted: await accept(entry, known.scriptId, takenBy) });
+    } catch (error) {
+      if (!(error instanceof PorticoError)) throw error;
+      registrations.push({ ...known, refusal: error.message });
+    }
+    earlier.add(known.name);
+    if (registrations.length % CHECKS_PER_TURN === 0) await setImmediate();
+  }
+  return registrations;
+}

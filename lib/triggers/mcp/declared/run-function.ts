@@ -1,0 +1,108 @@
+import type { Activity } from "@/lib/scripts/activity/activity";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { RESULT_TOO_LARGE } from "@/lib/engine/executor/job";
+import type { CallContext } from "@/lib/platform/tool";
+import { callerOf } from "@/lib/scripts/running/caller";
+import type { RunFailure, Scripts, ScriptVersion } from "@/lib/scripts/types";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { DEFAULT_TIMEOUT_SECONDS } from "./declaration";
+import type { Accepted } from "./registration";
+
+export interface FunctionRunner {
+  scripts: Scripts;
+  activity: Activity;
+  log: Logger;
+}
+
+/** The caller reads what the script said with `fail`, and of any other error only its kind. */
+function toldToCaller(tool: Accepted, outcome: RunFailure, requestId: string): PorticoError {
+  const { name, readOnly, timeoutSeconds } = tool;
+  switch (outcome.status) {
+    case "timeout":
+      return new PorticoError(
+        "timeout",
+        `${name} timed out after ${timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS} s, and was stopped.`,
+      );
+    case "memory":
+      return new PorticoError("unavailable", `${name} held too much memory, and was stopped.`);
+    case "cancelled":
+      return new PorticoError("unavailable", "The call was cancelled.");
+    case "busy":
+      return new PorticoError(
+        "unavailable",
+        `The server is too busy to run ${name}. Retry in a second.`,
+      );
+    case "killed":
+      return new PorticoError(
+        "unavailable",
+        `${name} was interrupted, and may have done part of its work.`,
+      );
+    case "failed": {
+      if (outcome.error.deliberate) return new PorticoError("internal", outcome.error.message);
+      if (outcome.error.message === RESULT_TOO_LARGE) {
+        return new PorticoError("internal", `${name} ran. ${RESULT_TOO_LARGE}`);
+      }
+      const triedToWrite = readOnly && outcome.recording.calls.at(-1)?.error?.includes("read-only");
+      const how = triedToWrite ? "is declared read-only, and its write was refused" : "failed";
+      return new PorticoError(
+        "internal",
+        `${name} ${how}. Its owner can see more under request ${requestId}.`,
+      );
+    }
+  }
+}
+
+/** Runs a declared function as its script's principal, and keeps the evidence when it fails. */
+export async function runFunction(
+  { scripts, activity, log }: FunctionRunner,
+  call: { tool: Accepted; version: ScriptVersion; kwargs: DataRecord },
+  { actor, sessionId, signal }: CallContext,
+): Promise<Data> {
+  const { tool, version, kwargs } = call;
+  const { name, scriptId, functionName } = tool;
+  const caller = callerOf(actor);
+  const outcome = await scripts.run({
+    version,
+    function: functionName,
+    kwargs,
+    lane: "live",
+    fairnessKey: `tool:${name}`,
+    timeoutMs: (tool.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+    readOnly: tool.readOnly ?? false,
+    run: { caller },
+    signal,
+    sessionId,
+  });
+  const count = (status: number): void =>
+    activity.traffic.count({
+      scriptId,
+      source: "tool",
+      status,
+      durationMs: outcome.durationMs,
+      failed: status !== 200,
+    });
+  if (outcome.status === "succeeded") {
+    count(200);
+    return outcome.result;
+  }
+
+  const error = toldToCaller(tool, outcome, sessionId);
+  if (outcome.status === "busy" || outcome.status === "cancelled") throw error;
+  count(error.status);
+  log.warn(
+    { tool: name, request_id: sessionId, traceback: outcome.error.traceback },
+    "A tool failed",
+  );
+  await activity.failures.keep({
+    source: "tool",
+    name,
+    version,
+    function: functionName,
+    requestId: sessionId,
+    status: error.status,
+    outcome,
+    input: { kwargs, caller },
+  });
+  throw error;
+}

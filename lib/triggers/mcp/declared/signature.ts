@@ -1,0 +1,137 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
+import { isDict, isList } from "@/lib/kernel/data/dict";
+import { toPlain } from "@/lib/kernel/data/json";
+import type { ScriptFunction } from "@/lib/scripts/schemas";
+
+type Schema = Record<string, unknown>;
+type Parameter = ScriptFunction["parameters"][number];
+
+const JSON_TYPES = new Map(
+  Object.entries({
+    string: ["str"],
+    integer: ["int"],
+    number: ["float"],
+    boolean: ["bool"],
+    null: ["None"],
+    array: ["list", "List", "Sequence", "Iterable", "tuple", "Tuple", "set", "Set"],
+    object: ["dict", "Dict", "Mapping"],
+  }).flatMap(([type, names]) => names.map((name) => [name, type])),
+);
+
+/** Splits at `separator` where it is outside brackets and quotes. */
+function splitOutside(text: string, separator: string): string[] {
+  const parts = [""];
+  let depth = 0;
+  for (const token of text.match(/"[^"]*"|'[^']*'|[^]/g) ?? []) {
+    if (token === "[") depth++;
+    if (token === "]") depth--;
+    if (token === separator && depth === 0) parts.push("");
+    else parts[parts.length - 1] += token;
+  }
+  return parts.map((part) => part.trim());
+}
+
+function literalValue(text: string): string | number | undefined {
+  if (/^-?\d{1,15}$/.test(text)) return Number(text);
+  return /^(["'])([^\\]*)\1$/.exec(text)?.[2];
+}
+
+/** `None` is left out: an optional argument may always be sent as null. */
+function unionSchema(members: string[]): Schema {
+  const schemas = members.map(annotationSchema).filter(({ type }) => type !== "null");
+  if (schemas.some((schema) => Object.keys(schema).length === 0)) return {};
+  return schemas.length > 1 ? { anyOf: schemas } : (schemas[0] ?? {});
+}
+
+function annotationSchema(annotation: string): Schema {
+  const alternatives = splitOutside(annotation, "|");
+  if (alternatives.length > 1) return unionSchema(alternatives);
+  const [, name = "", inside] = /^(?:typing\.)?(\w+)(?:\[(.*)\])?$/s.exec(annotation.trim()) ?? [];
+  const inner = inside === undefined ? [] : splitOutside(inside, ",");
+  if (name === "Optional" || name === "Union") return unionSchema(inner);
+  if (name === "Literal") {
+    const values = inner.map(literalValue);
+    if (values.length === 0 || values.includes(undefined)) return {};
+    return values.every((value) => typeof value === "string")
+      ? { type: "string", enum: values }
+      : { enum: values };
+  }
+  const type = JSON_TYPES.get(name);
+  if (type !== "array") return type ? { type } : {};
+  return { type, items: inner.length === 1 ? annotationSchema(inner[0] as string) : {} };
+}
+
+function defaultSchema(value: Data | undefined): Schema {
+  if (typeof value === "string" || typeof value === "boolean") return { type: typeof value };
+  if (typeof value === "bigint" || Number.isInteger(value)) return { type: "integer" };
+  if (typeof value === "number" || value instanceof WholeFloat) return { type: "number" };
+  if (isList(value)) return { type: "array", items: {} };
+  return isDict(value) ? { type: "object" } : {};
+}
+
+/** The docstring's line for a parameter, written as `name: text` or `:param name: text`. */
+function describedIn(doc: string | null, name: string): string | undefined {
+  for (const line of (doc ?? "").split("\n")) {
+    const [, subject, text] = /^(?::param )?(\w+)(?: \([^)]*\))?: +(\S.*)$/.exec(line.trim()) ?? [];
+    if (subject === name) return text;
+  }
+  return undefined;
+}
+
+function namedParameters({ parameters }: ScriptFunction): Parameter[] {
+  return parameters.filter(({ kind }) => kind === "normal" || kind === "keyword_only");
+}
+
+function takesAny({ parameters }: ScriptFunction): boolean {
+  return parameters.some(({ kind }) => kind === "kwargs");
+}
+
+/** An input schema from what a signature says: annotations, literal defaults and the docstring. */
+export function schemaFromSignature(signature: ScriptFunction, { defaults = true } = {}): Schema {
+  const parameters = namedParameters(signature);
+  const properties = parameters.map(({ name, annotation, default: value }): [string, Schema] => {
+    const description = describedIn(signature.doc, name);
+    return [
+      name,
+      {
+        ...(annotation ? annotationSchema(annotation) : defaultSchema(value)),
+        ...(description && { description }),
+        ...(defaults && value != null && typeof value !== "bigint" && { default: toPlain(value) }),
+      },
+    ];
+  });
+  const required = parameters.filter((each) => each.required).map(({ name }) => name);
+  return {
+    type: "object",
+    properties: Object.fromEntries(properties),
+    ...(required.length > 0 && { required }),
+  };
+}
+
+/** What is advertised when a declaration has no schema. Nobody has reviewed it, so it quotes no code. */
+export function impliedSchema(signature: ScriptFunction | undefined): Schema {
+  if (!signature) return { type: "object", additionalProperties: true };
+  const schema = schemaFromSignature(signature, { defaults: false });
+  return { ...schema, additionalProperties: takesAny(signature) };
+}
+
+/** An argument that does not fit is the caller's mistake, to be named, and not the script's failure. */
+export function checkAgainstSignature(
+  tool: string,
+  signature: ScriptFunction,
+  args: DataRecord,
+): void {
+  const parameters = namedParameters(signature);
+  const names = parameters.map(({ name }) => name);
+  const stranger = takesAny(signature)
+    ? undefined
+    : Object.keys(args).find((name) => !names.includes(name));
+  const missing = parameters.find(({ name, required }) => required && !Object.hasOwn(args, name));
+  const problem =
+    stranger === undefined
+      ? missing && `${missing.name} is required`
+      : `${stranger} is not an argument of this tool (it takes: ${names.join(", ") || "none"})`;
+  if (problem)
+    throw new PorticoError("invalid_input", `Invalid arguments for ${tool}: ${problem}.`);
+}

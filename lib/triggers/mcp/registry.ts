@@ -1,0 +1,165 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { Gate } from "@/lib/platform/gate";
+import { PLATFORM_PROVIDER } from "@/lib/platform/tool";
+import { Catalog } from "./core/catalog";
+import { discovery } from "./core/discovery";
+import type { JsonSchema, Source } from "./core/entries";
+import type { ListName } from "./core/protocol-server";
+import { View } from "./core/view";
+import { declaredTool, schemasOf } from "./declared/declared-tool";
+import { type Accepted, type NameOwner, register } from "./declared/registration";
+import type { FunctionRunner } from "./declared/run-function";
+import { type DeclarationStatus, statusOf } from "./declared/status";
+import { FILES_PROVIDER, fromCoreTool, fromGateTool, type PortalTool } from "./portal-tool";
+import type { McpSettings } from "./settings";
+import type { SettingsStore } from "./settings-store";
+
+/** What is served under one revision of the settings. */
+export interface Offering {
+  settings: McpSettings;
+  declarations: DeclarationStatus[];
+  catalog: Catalog<PortalTool>;
+  declared: Accepted[];
+  /** What each of `declared` advertises. */
+  schemas: JsonSchema[];
+}
+
+interface Dependencies extends FunctionRunner {
+  store: SettingsStore;
+  revisions: Revisions;
+  gate: Gate;
+  /** The built-in tools that a setting turns on. */
+  optional: Record<"execScript" | "restBridge", PortalTool>;
+}
+
+/** Builds the catalog from its sources, once for each change, and gives each caller their view. */
+export class Registry {
+  private offering: Promise<Offering> | undefined;
+  private files: Source = {};
+  private readonly listeners: ((list: ListName) => void)[] = [];
+
+  constructor(private readonly parts: Dependencies) {
+    parts.revisions.subscribe(["settings"], () => this.changed(["tools"]));
+    parts.revisions.subscribe(["scripts"], () => {
+      if (this.offering) void this.keep(this.followSignatures(this.offering));
+    });
+  }
+
+  /** Await `revisions.fresh()` first. */
+  current(): Promise<Offering> {
+    return this.offering ?? this.keep(this.build());
+  }
+
+  /** Serves what has been read from folders, in place of what was read before. */
+  offerFiles(files: Source): void {
+    this.files = files;
+    this.changed(["tools", "resources", "prompts"]);
+  }
+
+  onChange(listener: (list: ListName) => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** A name is taken even while its tool is off, so that turning that on breaks nothing. */
+  nameOwners(): NameOwner {
+    const builtIn = [...this.builtIns(), ...Object.values(this.parts.optional)];
+    const owners = new Map([
+      ...(this.files.tools ?? []).map(({ name }) => [name, "a tool file"] as const),
+      ...builtIn.map(({ name }) => [name, "a built-in tool"] as const),
+    ]);
+    return (name) => owners.get(name);
+  }
+
+  async viewFor(actor: Actor, sessionId: string): Promise<View<PortalTool>> {
+    const { catalog, settings } = await this.current();
+    const mayUse = await this.parts.gate.toolFilter(actor);
+    return new View(catalog, {
+      showsTool: (tool, needed) => needed || mayUse(tool),
+      showsContent: (content) =>
+        mayUse({ name: content.name, providerId: FILES_PROVIDER }) &&
+        (!("restricted" in content && content.restricted) || (isAdmin(actor) && !actor.reach)),
+      callTool: (tool, args, request, needed) =>
+        tool.call(
+          args,
+          { actor, origin: "mcp", sessionId, signal: request.signal, policy: settings },
+          request,
+          needed,
+        ),
+    });
+  }
+
+  /** The tools that an actor's personas and credential allow. */
+  async toolsOf(actor: Actor): Promise<PortalTool[]> {
+    const { catalog } = await this.current();
+    return [...catalog.tools.values()].filter(await this.parts.gate.toolFilter(actor));
+  }
+
+  private keep(building: Promise<Offering>): Promise<Offering> {
+    this.offering = building;
+    building.catch(() => {
+      if (this.offering === building) this.offering = undefined;
+    });
+    return building;
+  }
+
+  /** Most saves change no advertised signature, and then no client needs to hear of them. */
+  private async followSignatures(earlier: Promise<Offering>): Promise<Offering> {
+    const offering = await earlier;
+    const schemas = await schemasOf(offering.declared, this.parts.scripts);
+    if (isDeepStrictEqual(schemas, offering.schemas)) return offering;
+    this.announce(["tools"]);
+    return this.build();
+  }
+
+  private changed(lists: ListName[]): void {
+    this.offering = undefined;
+    this.announce(lists);
+  }
+
+  private announce(lists: ListName[]): void {
+    for (const listener of this.listeners) for (const list of lists) listener(list);
+  }
+
+  private builtIns(): PortalTool[] {
+    const { gate } = this.parts;
+    return [
+      ...gate.tools().map((tool) => fromGateTool(tool, gate)),
+      ...discovery.tools.map((tool) => fromCoreTool(tool, PLATFORM_PROVIDER, gate)),
+    ];
+  }
+
+  private async build(): Promise<Offering> {
+    const { store, gate, optional, log } = this.parts;
+    const stored = await store.get();
+    const { settings } = stored;
+    const enabled = settings.providers.scripting;
+    const registrations = await register(stored, this.nameOwners());
+    for (const { name, refusal } of registrations) {
+      if (refusal) log.error({ tool: name }, `The declared tool "${name}" was refused. ${refusal}`);
+    }
+    const declared = enabled ? registrations.flatMap(({ accepted }) => accepted ?? []) : [];
+    const schemas = await schemasOf(declared, this.parts.scripts);
+    const catalog = new Catalog<PortalTool>([
+      { tools: this.builtIns() },
+      {
+        tools: (["execScript", "restBridge"] as const).flatMap((flag) =>
+          settings[flag] ? optional[flag] : [],
+        ),
+      },
+      {
+        ...this.files,
+        tools: this.files.tools?.map((tool) => fromCoreTool(tool, FILES_PROVIDER, gate)),
+      },
+      { tools: declared.map((tool, at) => declaredTool(tool, schemas[at]!, gate, this.parts)) },
+    ]);
+    return {
+      settings,
+      catalog,
+      declared,
+      schemas,
+      declarations: registrations.map((each) => statusOf(each, enabled)),
+    };
+  }
+}

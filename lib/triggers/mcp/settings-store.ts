@@ -1,0 +1,77 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { Scripts, ScriptUse } from "@/lib/scripts/types";
+import { SettingsSection } from "@/lib/kernel/settings/settings-section";
+import { functionKey, functionOf, type FunctionRef, nameOf } from "./declared/declaration";
+import { scriptIdOf } from "./declared/registration";
+import { type McpSettings, type StoredSettings, storedSettings } from "./settings";
+
+/** Keeps the MCP settings, and ties each declared function to its script. */
+export class SettingsStore {
+  private readonly section: SettingsSection<StoredSettings>;
+
+  constructor(
+    db: Database,
+    private readonly revisions: Revisions,
+    private readonly scripts: Scripts,
+  ) {
+    this.section = new SettingsSection("mcp", storedSettings, db.prisma, revisions);
+    scripts.addHooks({ uses: (scriptIds, client) => this.uses(scriptIds, client) });
+  }
+
+  get(): Promise<StoredSettings> {
+    return this.section.get();
+  }
+
+  /** Replaces the whole, and looks for every function that has not been found yet. */
+  replace(settings: McpSettings): Promise<void> {
+    return this.change(() => settings, settings.scripting.endpoints);
+  }
+
+  /** Changes the current settings with no race. Only the functions of `added` are looked for. */
+  change(edit: (current: McpSettings) => McpSettings, added: unknown[] = []): Promise<void> {
+    // The `scripts` topic keeps a save that drops a function from passing this one on the way.
+    return this.revisions.write(["settings", "scripts"], async (tx) => {
+      const current = await this.section.read(tx);
+      const settings = edit(current.settings);
+      const wanted = referencesIn(added);
+      const scriptIds: Record<string, string> = {};
+      for (const [key, reference] of referencesIn(settings.scripting.endpoints)) {
+        // One that was found before is still there: a declared function cannot be dropped.
+        const id =
+          current.scriptIds[key] ?? (wanted.has(key) ? await this.find(tx, reference) : undefined);
+        if (id !== undefined) scriptIds[key] = id;
+      }
+      await this.section.write(tx, { settings, scriptIds });
+    });
+  }
+
+  private async find(tx: Transaction, reference: FunctionRef): Promise<string | undefined> {
+    const where = { project: reference.project, name: reference.script };
+    const script = await tx.script.findFirst({ where, select: { id: true } });
+    try {
+      if (script) await this.scripts.requireFunction(tx, script.id, reference.function);
+      return script?.id;
+    } catch (error) {
+      if (error instanceof PorticoError && error.code === "invalid_input") return undefined;
+      throw error;
+    }
+  }
+
+  private async uses(scriptIds: readonly string[], client: Transaction): Promise<ScriptUse[]> {
+    const stored = await this.section.read(client);
+    const enabled = stored.settings.providers.scripting;
+    return stored.settings.scripting.endpoints.flatMap((entry): ScriptUse[] => {
+      const scriptId = scriptIdOf(entry, stored);
+      if (scriptId === undefined || !scriptIds.includes(scriptId)) return [];
+      const called = (functionOf(entry) as FunctionRef).function;
+      return [{ scriptId, kind: "tool", name: nameOf(entry), function: called, enabled }];
+    });
+  }
+}
+
+function referencesIn(entries: unknown[]): Map<string, FunctionRef> {
+  const references = entries.flatMap((entry) => functionOf(entry) ?? []);
+  return new Map(references.map((reference) => [functionKey(reference), reference]));
+}

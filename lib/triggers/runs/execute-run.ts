@@ -1,0 +1,86 @@
+import { PorticoError } from "@/lib/kernel/base/errors";
+import type { DataDict } from "@/lib/kernel/data/dict";
+import { decodeData } from "@/lib/kernel/data/encoding";
+import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { RunOutcome, Script, Scripts } from "@/lib/scripts/types";
+import type { OutputStore } from "./outputs/output-store";
+import { runOutputs } from "./outputs/run-outputs";
+import type { ClaimedRun, Ending, RunQueue } from "./run-queue";
+
+/** A report holds more than a request does: an output alone may be 100 MiB. */
+const RUN_MEMORY_BYTES = 256 * 1024 * 1024;
+
+interface ExecutionParts {
+  scripts: Scripts;
+  revisions: Revisions;
+  queue: RunQueue;
+  outputs: OutputStore;
+}
+
+export function whyNotRunnable({ name, status }: Script): string | undefined {
+  return status === "active" ? undefined : `The script ${name} is ${status}.`;
+}
+
+function toEnding(outcome: RunOutcome, run: ClaimedRun): Ending {
+  const { log } = outcome;
+  if (outcome.status === "succeeded") return { status: "succeeded", result: outcome.result, log };
+  const { message, traceback, frames } = outcome.error;
+  switch (outcome.status) {
+    case "cancelled":
+      return { status: "cancelled", log };
+    case "busy":
+    case "killed":
+      return { status: "interrupted", log, error: { message } };
+    case "timeout": {
+      const late = `It ran past its time limit of ${run.timeoutSeconds} s.`;
+      return { status: "failed", log, error: { message: late, traceback, frames } };
+    }
+    default:
+      return { status: "failed", log, error: { message, traceback, frames } };
+  }
+}
+
+/** Runs `main()` of the version that was current when the run was queued. */
+export async function executeRun(
+  { scripts, revisions, queue, outputs }: ExecutionParts,
+  run: ClaimedRun,
+  signal: AbortSignal,
+): Promise<Ending> {
+  await revisions.fresh();
+  const script = await scripts.get(run.scriptId);
+  const version =
+    script?.version.number === run.version
+      ? script.version
+      : await scripts.version(run.scriptId, run.version);
+  if (!script || !version)
+    return { status: "failed", error: { message: "The script has been deleted." } };
+  const refusal = whyNotRunnable(script);
+  if (refusal) return { status: "failed", error: { message: refusal } };
+
+  let wrote = false;
+  async function beforeWrite(): Promise<void> {
+    if (signal.aborted) throw new PorticoError("conflict", "This run has been ended.");
+    if (!wrote) await queue.markWrote(run.id);
+    wrote = true;
+  }
+
+  const outcome = await scripts.run({
+    version,
+    function: "main",
+    lane: "run",
+    timeoutMs: run.timeoutSeconds * 1000,
+    memoryBytes: RUN_MEMORY_BYTES,
+    signal,
+    sessionId: run.id,
+    run: {
+      runId: run.id,
+      params: decodeData<DataDict>(run.args),
+      fireTime: run.fireTime?.toISOString().replace(".000Z", "Z"),
+    },
+    outputs: runOutputs(outputs, run, beforeWrite),
+    // A run is long, and a persona changed on another replica holds from its very next call.
+    beforeCall: () => revisions.fresh(),
+    beforeWrite,
+  });
+  return toEnding(outcome, run);
+}

@@ -1,0 +1,142 @@
+import type { Actor } from "@/lib/kernel/base/actor";
+import type { Clock } from "@/lib/kernel/base/clock";
+import { PorticoError } from "@/lib/kernel/base/errors";
+import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Schedule } from "@/lib/kernel/db/generated/client";
+import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { Script, Scripts, ScriptUse } from "@/lib/scripts/types";
+import type { RunHistory } from "./run-history";
+import type { ScheduleInput, ScheduleView } from "./schemas";
+import { Timetable } from "./timetable";
+import { canSee } from "./visibility";
+
+const PREVIEWED_FIRES = 5;
+
+interface ScheduleParts {
+  db: Database;
+  revisions: Revisions;
+  scripts: Scripts;
+  history: RunHistory;
+  clock: Clock;
+}
+
+function noSchedule(script: Script): PorticoError {
+  return new PorticoError("not_found", `The script ${script.name} has no schedule.`);
+}
+
+export async function scheduleUses(
+  scriptIds: readonly string[],
+  tx: Transaction,
+): Promise<ScriptUse[]> {
+  const rows = await tx.schedule.findMany({ where: { scriptId: { in: [...scriptIds] } } });
+  return rows.map(({ scriptId, cron, enabled }) => ({
+    scriptId,
+    kind: "schedule",
+    name: cron,
+    function: "main",
+    enabled,
+  }));
+}
+
+/** A script's one schedule, as its owner or an administrator sees and sets it. */
+export class Schedules {
+  constructor(private readonly parts: ScheduleParts) {}
+
+  preview(cron: string, timezone: string): Date[] {
+    return new Timetable(cron, timezone).upcoming(
+      new Date(this.parts.clock.now()),
+      PREVIEWED_FIRES,
+    );
+  }
+
+  async get(actor: Actor, scriptId: string): Promise<ScheduleView> {
+    const script = await this.parts.scripts.requireVisible(actor, scriptId);
+    const row = await this.parts.db.prisma.schedule.findUnique({ where: { scriptId } });
+    if (!row) throw noSchedule(script);
+    return this.toView(row, script);
+  }
+
+  /** In the order of their scripts' ids, from `after` on. */
+  async *visibleTo(actor: Actor, after: string | undefined): AsyncGenerator<ScheduleView> {
+    const { db, scripts } = this.parts;
+    const where = { scriptId: { gt: after } };
+    for (const row of await db.prisma.schedule.findMany({ where, orderBy: { scriptId: "asc" } })) {
+      const script = await scripts.get(row.scriptId);
+      if (script && canSee(actor, script)) yield this.toView(row, script);
+    }
+  }
+
+  async set(actor: Actor, scriptId: string, input: ScheduleInput): Promise<ScheduleView> {
+    const { scripts, revisions } = this.parts;
+    const script = await scripts.requireVisible(actor, scriptId);
+    const { cron, timezone } = input;
+    this.preview(cron, timezone);
+    const row = await revisions.write(["schedules", "scripts"], async (tx) => {
+      await scripts.requireFunction(tx, scriptId, "main");
+      const old = await tx.schedule.findUnique({ where: { scriptId } });
+      const timing = { cron, timezone, enabled: input.enabled ?? old?.enabled ?? true };
+      const data = {
+        ...timing,
+        args: encodeData(input.args ?? {}),
+        timeoutSeconds: input.timeout_seconds,
+        updatedBy: actor.email,
+        ...this.nextFire(timing, old),
+      };
+      return tx.schedule.upsert({
+        where: { scriptId },
+        create: { scriptId, ...data },
+        update: data,
+      });
+    });
+    return this.toView(row, script);
+  }
+
+  async setEnabled(actor: Actor, scriptId: string, enabled: boolean): Promise<ScheduleView> {
+    const script = await this.parts.scripts.requireVisible(actor, scriptId);
+    const row = await this.parts.revisions.write(["schedules"], async (tx) => {
+      const old = await tx.schedule.findUnique({ where: { scriptId } });
+      if (!old) throw noSchedule(script);
+      const data = { enabled, updatedBy: actor.email, ...this.nextFire({ ...old, enabled }, old) };
+      return tx.schedule.update({ where: { scriptId }, data });
+    });
+    return this.toView(row, script);
+  }
+
+  async delete(actor: Actor, scriptId: string): Promise<void> {
+    const script = await this.parts.scripts.requireVisible(actor, scriptId);
+    await this.parts.revisions.write(["schedules"], async (tx) => {
+      const { count } = await tx.schedule.deleteMany({ where: { scriptId } });
+      if (count === 0) throw noSchedule(script);
+    });
+  }
+
+  /** An unchanged timing is left alone, or a save at the moment of a fire would lose or repeat it. */
+  private nextFire(
+    { cron, timezone, enabled }: Pick<Schedule, "cron" | "timezone" | "enabled">,
+    old: Schedule | null,
+  ): { nextFireAt?: Date | null } {
+    if (!enabled) return { nextFireAt: null };
+    if (old?.enabled && old.cron === cron && old.timezone === timezone) return {};
+    return { nextFireAt: this.preview(cron, timezone)[0] };
+  }
+
+  private async toView(row: Schedule, script: Script): Promise<ScheduleView> {
+    const lastRun = await this.parts.history.lastScheduled(script.id);
+    return {
+      script_id: script.id,
+      script_name: script.name,
+      project: script.project,
+      cron: row.cron,
+      timezone: row.timezone,
+      args: decodeData(row.args),
+      timeout_seconds: row.timeoutSeconds,
+      enabled: row.enabled,
+      next_fire_at: row.nextFireAt?.toISOString() ?? null,
+      last_run: lastRun,
+      failing: lastRun?.status === "failed" || lastRun?.status === "interrupted",
+      updated_by: row.updatedBy,
+      updated_at: row.updatedAt.toISOString(),
+    };
+  }
+}
