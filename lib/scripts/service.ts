@@ -5,7 +5,7 @@ import type { Executor } from "@/lib/engine/executor/executor";
 import type { Gate } from "@/lib/platform/gate";
 import { Checker } from "./authoring/checker";
 import { ConnectionUses } from "./authoring/connection-uses";
-import { Directory } from "./running/directory";
+import { ScriptDirectory } from "./running/directory";
 import { Drafts } from "./authoring/drafts";
 import { History } from "./authoring/history";
 import { HookList } from "./hooks";
@@ -32,7 +32,7 @@ interface Dependencies {
 
 /** What the operations are made of. */
 export interface Authoring {
-  directory: Directory;
+  directory: ScriptDirectory;
   history: History;
   saver: Saver;
   workbench: Workbench;
@@ -56,7 +56,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   const recordings = new Recordings(db, clock);
   const checker = new Checker(runner, new LibraryResolver(db, store), reach);
   const tester = new Tester(runner, recordings, hooks);
-  const directory = new Directory({ db, revisions, store, hooks });
+  const directory = new ScriptDirectory({ db, revisions, store, hooks });
   const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks });
 
   const authoring = {

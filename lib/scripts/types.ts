@@ -2,7 +2,7 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Transaction } from "@/lib/kernel/db/database";
-import type { Fault, Program } from "@/lib/engine/executor/job";
+import type { Fault, JobProgram } from "@/lib/engine/executor/job";
 import type { Circumstances, Outline, ProgramContent, RunInfo } from "./sandbox/contract";
 import type {
   DraftRun,
@@ -31,7 +31,7 @@ export interface ScriptVersion {
   pins: readonly Pin[];
   /** The pinned versions, but for those of libraries that have since been deleted. */
   libraries: readonly ScriptVersion[];
-  program: Program<ProgramContent>;
+  program: JobProgram<ProgramContent>;
 }
 
 export interface Script {

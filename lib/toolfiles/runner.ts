@@ -8,7 +8,7 @@ import {
   type JobOutcome,
   type Lane,
   MIB,
-  type Program,
+  type JobProgram,
 } from "@/lib/engine/executor/job";
 import type { RequestContext } from "@/lib/triggers/mcp/core/entries";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
@@ -30,7 +30,7 @@ interface RunnerOptions extends AccessOptions {
 }
 
 /** One version of a file, ready to run. */
-export type FileCode = Program<FileProgram>;
+export type FileCode = JobProgram<FileProgram>;
 
 /** How a script ended well: what it returned, if anything, and what it printed. */
 export interface Answered {

@@ -13,7 +13,7 @@ import {
   type JobFailure,
   MAX_HOST_CALLS,
   MIB,
-  type Program,
+  type JobProgram,
 } from "./job";
 import { Channel, CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
 import type { RunningJob } from "./running-job";
@@ -49,7 +49,7 @@ interface ChildOptions {
   maxStallMs: number;
   log: ExecutorLog;
   /** Hears of a program that has hung or crashed it. */
-  onFault(culprit: Program): void;
+  onFault(culprit: JobProgram): void;
   /** Takes over a job that was waiting behind a stall, and has done nothing yet. */
   onStranded(running: RunningJob): void;
   onGone(child: Child): void;

@@ -3,7 +3,7 @@ import { messageOf } from "@/lib/kernel/base/errors";
 import { Child } from "./child";
 import { type ExecutorLog, failure, type Job, type JobOutcome, type Lane, MIB } from "./job";
 import { Places } from "./places";
-import { Pool } from "./pool";
+import { ChildPool } from "./pool";
 import { MAX_JOB_ID } from "./protocol";
 import { RunningJob } from "./running-job";
 
@@ -34,7 +34,7 @@ type Settle = (outcome: JobOutcome) => void;
 
 /** Runs jobs in child processes, within their limits. Children start on first use. */
 export class Executor {
-  private readonly pools = new Map<string, Pool>();
+  private readonly pools = new Map<string, ChildPool>();
   /** The programs that have hung or crashed a child. Each has had a pool of its own since. */
   private readonly isolated = new Set<string>();
   private readonly places: Record<Lane, Places | undefined>;
@@ -116,23 +116,23 @@ export class Executor {
     }
   }
 
-  private poolFor({ lane, program: { key, large } }: Job): Pool {
+  private poolFor({ lane, program: { key, large } }: Job): ChildPool {
     if (key !== undefined && this.isolated.has(key)) return this.pool(`${lane} alone ${key}`, lane);
     return this.pool(large && lane === "live" ? "live large" : lane, lane);
   }
 
-  private pool(name: string, lane: Lane): Pool {
+  private pool(name: string, lane: Lane): ChildPool {
     const known = this.pools.get(name);
     if (known) return known;
     // One core is left for the server itself.
     const spareCores = Math.min(MAX_CHILDREN_PER_LANE, os.availableParallelism() - 1);
     const size = name === lane ? Math.max(1, spareCores) : 1;
-    const pool: Pool = new Pool(size, () => this.spawn(pool, lane));
+    const pool: ChildPool = new ChildPool(size, () => this.spawn(pool, lane));
     this.pools.set(name, pool);
     return pool;
   }
 
-  private spawn(pool: Pool, lane: Lane): Child {
+  private spawn(pool: ChildPool, lane: Lane): Child {
     const { entry, log, heapMib } = this.options;
     const wanted = Math.max(MIN_HEAP_MIB, this.maxHandlers * HEAP_MIB_PER_PLACE);
     const child = new Child({

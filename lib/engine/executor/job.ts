@@ -11,7 +11,7 @@ export const MAX_HOST_CALLS = 1000;
 export type Lane = "live" | "draft" | "run";
 
 /** Code for a child. What `content` and a job's `input` hold is up to the child's environment. */
-export interface Program<Content extends object = object> {
+export interface JobProgram<Content extends object = object> {
   /** A child prepares a program once for each key. Without one, it is prepared for every job. */
   key?: string;
   /** Preparing it takes long enough to hold up a child, so it shares one only with its like. */
@@ -25,7 +25,7 @@ export interface HostCallControl {
 }
 
 export interface Job {
-  program: Program;
+  program: JobProgram;
   input: object;
   lane: Lane;
   /** Whose share of the lane's places it counts against. */

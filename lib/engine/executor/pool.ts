@@ -6,7 +6,7 @@ const JOBS_BEFORE_GROWING = 8;
 const STAND_INS = 2;
 
 /** The children that serve one lane, or one program that has to run alone. */
-export class Pool {
+export class ChildPool {
   readonly children: Child[] = [];
 
   constructor(

@@ -10,7 +10,7 @@ import { solverRoute } from "@/lib/triggers/endpoints/botcheck/solver-route";
 import { BindingStore, webhookSecretUses } from "@/lib/triggers/endpoints/binding-store";
 import { challengeRoute } from "@/lib/triggers/endpoints/challenge-route";
 import { consoleOperations } from "@/lib/triggers/endpoints/console";
-import { Directory } from "@/lib/triggers/endpoints/directory";
+import { EndpointDirectory } from "@/lib/triggers/endpoints/directory";
 import { FrontDoor } from "@/lib/triggers/endpoints/front-door";
 import { bindingOperations } from "@/lib/triggers/endpoints/operations";
 import { Pipeline } from "@/lib/triggers/endpoints/pipeline";
@@ -71,7 +71,7 @@ export async function wireEndpoints(below: Below) {
   secrets.registerUses(webhookSecretUses);
 
   const recorder = new Recorder(activity, audit, core.metrics);
-  const directory = new Directory(bindings, revisions);
+  const directory = new EndpointDirectory(bindings, revisions);
   const { publicUrl } = core.config;
   const door = new FrontDoor({ revisions, directory, recorder, publicUrl, log });
   const auth = { authenticator, botCheck, secrets, clock };

@@ -10,7 +10,7 @@ export interface Pooled {
  * Lends out up to `size` connections, first come first served. The drivers' own pools cannot drop
  * a waiting caller whose deadline has passed, and would run its write after it had given up.
  */
-export class Pool<Link extends Pooled> {
+export class LinkPool<Link extends Pooled> {
   private readonly idle: { link: Link; since: number }[] = [];
   private readonly waiting = new Set<() => void>();
   private readonly reaper = setInterval(

@@ -13,7 +13,7 @@ import {
   proposalFor,
   refuseErrors,
 } from "./checker";
-import type { Directory } from "../running/directory";
+import type { ScriptDirectory } from "../running/directory";
 import { kindOf } from "../running/entry-points";
 import type { HookList } from "../hooks";
 import type * as inputs from "./inputs";
@@ -33,7 +33,7 @@ interface Dependencies {
   checker: Checker;
   tester: Tester;
   recordings: Recordings;
-  directory: Directory;
+  directory: ScriptDirectory;
 }
 
 interface Approved extends Checked {

@@ -53,7 +53,7 @@ async function userIdOf(db: Transaction, email: string): Promise<string | undefi
 }
 
 /** Scripts as their owners and administrators see and manage them, apart from their source. */
-export class Directory {
+export class ScriptDirectory {
   constructor(private readonly parts: Dependencies) {}
 
   async list(

@@ -2,7 +2,7 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import type { Executor } from "@/lib/engine/executor/executor";
-import type { HostCallControl, Job, JobOutcome, Program } from "@/lib/engine/executor/job";
+import type { HostCallControl, Job, JobOutcome, JobProgram } from "@/lib/engine/executor/job";
 import type { Gate } from "@/lib/platform/gate";
 import { CallRecorder } from "./call-recorder";
 import { LiveHost, type ScriptHost } from "./hosts";
@@ -20,10 +20,10 @@ import type { RunOutcome, RunRequest, SourceRequest } from "../types";
 
 const INQUIRY_TIMEOUT_MS = 20_000;
 
-type Limits = Pick<Job, "lane" | "fairnessKey" | "timeoutMs" | "memoryBytes" | "signal">;
+type JobLimits = Pick<Job, "lane" | "fairnessKey" | "timeoutMs" | "memoryBytes" | "signal">;
 
 /** The limits of something that a person tries out. */
-export function draftLimits(actor: Actor, timeoutMs: number): Limits {
+export function draftLimits(actor: Actor, timeoutMs: number): JobLimits {
   return { lane: "draft", fairnessKey: actor.userId, timeoutMs };
 }
 
@@ -89,9 +89,9 @@ export class Runner {
   }
 
   async execute(
-    program: Program<ProgramContent>,
+    program: JobProgram<ProgramContent>,
     task: RunTask,
-    { lane, fairnessKey, timeoutMs, memoryBytes, signal }: Limits,
+    { lane, fairnessKey, timeoutMs, memoryBytes, signal }: JobLimits,
     host: ScriptHost,
   ): Promise<RunOutcome> {
     const recorder = new CallRecorder();

@@ -2,7 +2,7 @@ import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import type { Binding } from "./binding";
 import type { BindingStore } from "./binding-store";
 import { PathTemplate } from "./path-template";
-import { Limits } from "./stages/limits";
+import { EndpointLimits } from "./stages/limits";
 
 /** A binding, with what would otherwise be worked out again for each request. */
 export interface Endpoint {
@@ -10,15 +10,15 @@ export interface Endpoint {
   template: PathTemplate;
   /** The binding's methods, with HEAD wherever GET is. */
   methods: readonly string[];
-  limits: Limits;
+  limits: EndpointLimits;
 }
 
 /** Finds an endpoint by name, from caches: await `revisions.fresh()` first. */
-export class Directory {
+export class EndpointDirectory {
   private readonly names: ConfigCache<Set<string>>;
   private readonly endpoints: ConfigCache<Endpoint | null>;
   /** By script, and apart from the caches: saving a binding does not refill its buckets. */
-  private readonly limits = new Map<string, Limits>();
+  private readonly limits = new Map<string, EndpointLimits>();
   private readonly lastLoaded = new Map<string, Binding>();
 
   constructor(bindings: BindingStore, revisions: Revisions) {
@@ -47,7 +47,7 @@ export class Directory {
 
   private prepare(binding: Binding): Endpoint {
     this.lastLoaded.set(binding.endpoint, binding);
-    const limits = this.limits.get(binding.scriptId) ?? new Limits();
+    const limits = this.limits.get(binding.scriptId) ?? new EndpointLimits();
     this.limits.set(binding.scriptId, limits);
     const methods = binding.methods.flatMap((name) => (name === "GET" ? [name, "HEAD"] : name));
     return {

@@ -4,7 +4,7 @@ import { newRequestId } from "@/lib/kernel/base/request-id";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
-import type { Directory, Endpoint } from "./directory";
+import type { EndpointDirectory, Endpoint } from "./directory";
 import { addStandardHeaders, errorAnswer } from "./stages/answers";
 import * as cors from "./stages/cors";
 import type { Recorder } from "./stages/record";
@@ -29,7 +29,7 @@ interface Destination {
 
 interface Parts {
   revisions: Revisions;
-  directory: Directory;
+  directory: EndpointDirectory;
   recorder: Recorder;
   publicUrl: string | undefined;
   log: Logger;

@@ -6,14 +6,14 @@ import type { Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import type { FrontDoor, Visit } from "./front-door";
 import { authenticate, type AuthParts } from "./stages/authenticate";
 import { parseBody, receiveBody } from "./stages/body";
-import { execute, type Execution } from "./stages/execute";
+import { execute, type HandledRequest } from "./stages/execute";
 import type { Recorder } from "./stages/record";
 import { matchPath, MOUNT, splitPath } from "./stages/route";
 
 /** An administrator who sends a request from the console, and sees what a caller does not. */
 interface Operator {
   actor: Actor;
-  onExecuted(execution: Execution): void;
+  onExecuted(execution: HandledRequest): void;
   onRefused(refusal: Refusal): void;
 }
 

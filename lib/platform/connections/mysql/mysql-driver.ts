@@ -2,7 +2,7 @@ import net from "node:net";
 import type mysql from "mysql2";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { SqlDriver, SqlStatement } from "../driver";
-import { Pool } from "../pool";
+import { LinkPool } from "../pool";
 import type { SettingsOf } from "../schemas";
 import { bindSql } from "../sql/bind";
 import type { SqlResult } from "../sql/result";
@@ -40,7 +40,7 @@ export class MysqlDriver implements SqlDriver {
     FROM information_schema.columns WHERE table_schema = DATABASE()
     ORDER BY table_name, ordinal_position`;
 
-  private readonly pool: Pool<Session>;
+  private readonly pool: LinkPool<Session>;
 
   constructor(settings: SettingsOf<"mysql">, password: string | undefined) {
     const { host, port, database, username, tls } = settings;
@@ -62,7 +62,7 @@ export class MysqlDriver implements SqlDriver {
       dateStrings: true,
       jsonStrings: true,
     };
-    this.pool = new Pool(settings.pool_size, () => new Session(options).open());
+    this.pool = new LinkPool(settings.pool_size, () => new Session(options).open());
   }
 
   query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {

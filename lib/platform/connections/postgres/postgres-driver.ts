@@ -4,7 +4,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import { isList } from "@/lib/kernel/data/dict";
 import { withDeadline } from "../deadline";
 import type { SqlDriver, SqlStatement } from "../driver";
-import { Pool } from "../pool";
+import { LinkPool } from "../pool";
 import { bindSql, type BoundSql } from "../sql/bind";
 import { MAX_ROWS, resultTooLarge, type SqlResult, toResult } from "../sql/result";
 import { ARRAY_TYPES_QUERY, arrayDecoder, type Decoder, scalarDecoder } from "./decode";
@@ -53,12 +53,12 @@ export class PostgresDriver implements SqlDriver {
       AND has_column_privilege(attrelid, attnum, 'SELECT')
     ORDER BY nspname, relname, attnum`;
 
-  private readonly pool: Pool<Session>;
+  private readonly pool: LinkPool<Session>;
   private readonly decoders = new Map<number, Decoder>();
   private readonly batcher: ReadBatcher | undefined;
 
   constructor(backend: Backend, poolSize: number) {
-    this.pool = new Pool(poolSize, async () => new Session(await backend.connect(), backend));
+    this.pool = new LinkPool(poolSize, async () => new Session(await backend.connect(), backend));
     if (backend.batchesReads) this.batcher = new ReadBatcher((reads) => this.sendBatch(reads));
   }
 

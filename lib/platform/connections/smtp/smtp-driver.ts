@@ -3,7 +3,7 @@ import SMTPConnection from "nodemailer/lib/smtp-connection/index.js";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { interruptible } from "../deadline";
 import type { Mail, MailDriver, MailReceipt } from "../driver";
-import { Pool, type Pooled } from "../pool";
+import { LinkPool, type Pooled } from "../pool";
 import type { SettingsOf } from "../schemas";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
 import { isAllowedRecipient, toMailbox } from "./addresses";
@@ -73,14 +73,14 @@ class Session implements Pooled {
 
 export class SmtpDriver implements MailDriver {
   readonly family = "smtp";
-  private readonly pool: Pool<Session>;
+  private readonly pool: LinkPool<Session>;
 
   constructor(
     private readonly settings: SettingsOf<"smtp">,
     password: string | undefined,
   ) {
     const connect = (): Promise<Session> => new Session(settings).open(settings.username, password);
-    this.pool = new Pool(settings.pool_size, connect);
+    this.pool = new LinkPool(settings.pool_size, connect);
   }
 
   async send(mail: Mail, signal: AbortSignal): Promise<MailReceipt> {

@@ -19,7 +19,7 @@ const CODE_BY_FAILURE = {
 } as const satisfies Record<string, ErrorCode>;
 
 /** A request that a handler ran for. */
-export interface Execution extends Pick<RunOutcome, "log" | "recording" | "durationMs"> {
+export interface HandledRequest extends Pick<RunOutcome, "log" | "recording" | "durationMs"> {
   response: HttpResponse;
   error?: RunError;
 }
@@ -41,7 +41,7 @@ export async function execute(
   version: ScriptVersion,
   received: Received,
   requestId: string,
-): Promise<Execution> {
+): Promise<HandledRequest> {
   const outcome = await scripts.run({
     version,
     function: HANDLER,

@@ -8,7 +8,7 @@ function refuseIfWaiting(wait: number, reason: RefusalReason, limit: number, wha
 }
 
 /** One endpoint's buckets on this replica. Each method throws a `Refusal` when its own is empty. */
-export class Limits {
+export class EndpointLimits {
   private readonly requests = new TokenBucket();
   private readonly challenges = new TokenBucket();
   private readonly providerCalls = new TokenBucket();

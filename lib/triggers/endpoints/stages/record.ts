@@ -10,7 +10,7 @@ import type { Metrics } from "@/lib/kernel/telemetry/metrics";
 import type { Binding } from "../binding";
 import { HANDLER } from "../binding-store";
 import { capture } from "./capture";
-import type { Execution } from "./execute";
+import type { HandledRequest } from "./execute";
 import type { Received } from "./handler-request";
 
 interface Handled {
@@ -18,7 +18,7 @@ interface Handled {
   version: ScriptVersion;
   requestId: string;
   received: Received;
-  execution: Execution;
+  execution: HandledRequest;
   durationMs: number;
 }
 

@@ -31,7 +31,7 @@ class Subject {
   constructor(
     private readonly text: string,
     private readonly origin: number,
-    private readonly program: Program,
+    private readonly program: CompiledPattern,
     private readonly cost: number,
   ) {}
 
@@ -112,7 +112,7 @@ function compileSource(source: string): RE2JS {
 }
 
 /** A compiled pattern. Tasks share it, so it keeps nothing of any text. */
-export class Program implements Omit<Translation, "source"> {
+export class CompiledPattern implements Omit<Translation, "source"> {
   readonly flags: number;
   readonly groupNames: Map<string, number>;
   readonly closingOrder: number[];
@@ -175,14 +175,14 @@ function isAscii(text: string): boolean {
 }
 
 const CACHED_INSTRUCTIONS = 100_000;
-const programs = new Map<string, Program>();
+const programs = new Map<string, CompiledPattern>();
 let cachedInstructions = 0;
 
-export function compileProgram(pattern: string, flags: number): Program {
+export function compileProgram(pattern: string, flags: number): CompiledPattern {
   const key = `${flags}/${pattern}`;
   let program = programs.get(key);
   if (program) return program;
-  program = new Program(pattern, flags);
+  program = new CompiledPattern(pattern, flags);
   cachedInstructions += program.size + 200;
   if (cachedInstructions > CACHED_INSTRUCTIONS) {
     programs.clear();

@@ -24,7 +24,7 @@ import {
   typeName,
 } from "../../runtime";
 import type { Value } from "../../runtime";
-import { compileProgram, type Program, type Spans } from "./engine";
+import { compileProgram, type CompiledPattern, type Spans } from "./engine";
 import { PatternError } from "./translate";
 
 export const RE_ERROR = defineException("error", EXCEPTIONS.Exception, "re");
@@ -54,7 +54,7 @@ export class Pattern extends Obj {
   }
 
   /** From the shared cache, which is bounded however many patterns a script holds. */
-  get program(): Program {
+  get program(): CompiledPattern {
     try {
       return compileProgram(this.textOf(this.source), this.givenFlags);
     } catch (thrown) {
@@ -151,7 +151,7 @@ const CHARACTER_ESCAPES = new Map(
 function templateGroup(
   reference: string,
   position: number,
-  { groupNames, closingOrder }: Program,
+  { groupNames, closingOrder }: CompiledPattern,
 ): number {
   const number = /^\d+$/.test(reference) ? Number(reference) : groupNames.get(reference);
   if (number === undefined) throw error("IndexError", `unknown group name '${reference}'`);
@@ -160,7 +160,7 @@ function templateGroup(
   return number;
 }
 
-export function parseTemplate(text: string, program: Program): Template {
+export function parseTemplate(text: string, program: CompiledPattern): Template {
   const template: Template = [];
   let done = 0;
   for (const { 0: escape, 1: name, 2: octal, 3: digits, 4: char = "", index } of text.includes("\\")
