@@ -99,6 +99,13 @@ export default defineConfig(
       // TypeScript checks names in the source; the rest runs in Node or in a page.
       "no-undef": "off",
       "require-yield": "off",
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "SpreadElement > :matches(ObjectExpression, ArrayExpression)",
+          message: "Write the items in place, and let the formatter lay them out.",
+        },
+      ],
       eqeqeq: ["error", "always", { null: "ignore" }],
       "@typescript-eslint/no-unused-vars": [
         "error",

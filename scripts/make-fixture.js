@@ -127,7 +127,10 @@ try {
     embeddedMajor: fs
       .readFileSync(path.join(env.PORTICO_DATA_DIR, "main/PG_VERSION"), "utf8")
       .trim(),
-    ...{ settings, narrowKey, endpoints, answers },
+    settings,
+    narrowKey,
+    endpoints,
+    answers,
   };
   fs.writeFileSync(path.join(folder, "facts.json"), `${JSON.stringify(facts, null, 1)}\n`);
 } finally {

@@ -12,8 +12,16 @@ export async function load(request) {
   if (!findProgram("wrk"))
     throw new Error("This needs wrk: `apt install wrk` or `brew install wrk`.");
   const args = [
-    ...["--threads", "1", "--connections", `${connections}`, "--duration", `${seconds}s`],
-    ...["--timeout", "10s", "--script", path.join(import.meta.dirname, "report.lua")],
+    "--threads",
+    "1",
+    "--connections",
+    `${connections}`,
+    "--duration",
+    `${seconds}s`,
+    "--timeout",
+    "10s",
+    "--script",
+    path.join(import.meta.dirname, "report.lua"),
     ...Object.entries(headers).flatMap(([name, value]) => ["--header", `${name}: ${value}`]),
     url,
   ];

@@ -26,7 +26,10 @@ export function PolicyCard({
   const { providers, readOnly, mutationAllowlist, execScript, restBridge } = settings;
   const form = useForm({
     values: {
-      ...{ providers, readOnly, execScript, restBridge },
+      providers,
+      readOnly,
+      execScript,
+      restBridge,
       limited: mutationAllowlist !== null,
       mutationAllowlist: mutationAllowlist ?? [],
     },

@@ -82,9 +82,16 @@ export async function createFixtures(portico: TestPortico) {
       const now = new Date();
       const grant = await portico.services.core.db.prisma.oauthGrant.create({
         data: {
-          ...{ userId: owner.id, clientId, clientName: "Agent", tools: [], readOnly: true },
-          ...{ redirectUri: "http://127.0.0.1/callback", resource: `${portico.url}/mcp` },
-          ...{ createdAt: now, renewedAt: now, expiresAt: new Date(now.getTime() + 600_000) },
+          userId: owner.id,
+          clientId,
+          clientName: "Agent",
+          tools: [],
+          readOnly: true,
+          redirectUri: "http://127.0.0.1/callback",
+          resource: `${portico.url}/mcp`,
+          createdAt: now,
+          renewedAt: now,
+          expiresAt: new Date(now.getTime() + 600_000),
         },
       });
       return grant.id;

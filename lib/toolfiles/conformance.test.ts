@@ -19,9 +19,14 @@ test("the conformance suite passes every scenario of the advertised capabilities
   const flags = ["tools", "resources", "prompts"].flatMap((kind) => [`--mcp-${kind}`, kind]);
   const { url } = await launchHttp(flags, { cwd: fixture });
   const args = [
-    ...["--import", path.join(import.meta.dirname, "testing/glob-sync-hook.js")],
+    "--import",
+    path.join(import.meta.dirname, "testing/glob-sync-hook.js"),
     path.join(packageRoot, "node_modules/@modelcontextprotocol/conformance/dist/index.js"),
-    ...["server", "--suite", "all", "--url", `${url}/mcp`],
+    "server",
+    "--suite",
+    "all",
+    "--url",
+    `${url}/mcp`,
   ];
   const report = await new Promise<string>((resolve) =>
     execFile(process.execPath, args, { cwd: makeFolder() }, (_, stdout) => resolve(stdout)),

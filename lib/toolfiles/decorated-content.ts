@@ -66,7 +66,10 @@ function resourceOf(fields: z.output<typeof resourceFields>, call: Call): Resour
   const { key, uri, name, description, mime_type: mimeType } = fields;
   const params = paramsFor(fields, { __uri: uri });
   return {
-    ...{ uri, name, description, mimeType },
+    uri,
+    name,
+    description,
+    mimeType,
     read: async (request) => scriptContents(uri, await call(key, params, request), mimeType),
   };
 }
@@ -74,7 +77,10 @@ function resourceOf(fields: z.output<typeof resourceFields>, call: Call): Resour
 function templateOf(fields: z.output<typeof resourceFields>, call: Call): ResourceTemplate {
   const { key, uri: uriTemplate, name, description, mime_type: mimeType } = fields;
   return {
-    ...{ uriTemplate, name, description, mimeType },
+    uriTemplate,
+    name,
+    description,
+    mimeType,
     async read(uri, variables, request) {
       refuseClimbing(uri, variables);
       const params = paramsFor(fields, { ...variables, __uri: uri });
@@ -87,7 +93,9 @@ function templateOf(fields: z.output<typeof resourceFields>, call: Call): Resour
 function promptOf(fields: z.output<typeof namedPrompt>, call: Call): Prompt {
   const { key, name, description } = fields;
   return {
-    ...{ name, description, arguments: fields.arguments },
+    name,
+    description,
+    arguments: fields.arguments,
     get: async (args, request) => promptResult(await call(key, paramsFor(fields, args), request)),
     complete: completer(fields, call),
   };

@@ -138,7 +138,10 @@ export class FileRunner {
     request?: Asker,
   ): Promise<JobOutcome> {
     const outcome = await this.executor.run({
-      ...{ program, input, lane, timeoutMs },
+      program,
+      input,
+      lane,
+      timeoutMs,
       fairnessKey: program.content.file,
       memoryBytes: access === this.operator ? OPERATOR_MEMORY_BYTES : undefined,
       signal: request?.signal,

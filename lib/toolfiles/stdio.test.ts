@@ -183,9 +183,14 @@ test("no URI, variable or link reads outside the folders", async () => {
   expect(await read("f://bytes.bin")).toMatchObject({ blob: "/wA=" });
   expect(await read("page://_body.txt")).toMatchObject({ text: "a page" });
   for (const uri of [
-    ...["f://link.txt", "f://up/secret.py", "f://../../secret.py"],
-    ...["page://../../secret.py", "page://..%2F..%2Fsecret.py", `page://${cwd}/secret.py`],
-    ...["scriptling://script/../secret", "scriptling://script/..%2Fsecret"],
+    "f://link.txt",
+    "f://up/secret.py",
+    "f://../../secret.py",
+    "page://../../secret.py",
+    "page://..%2F..%2Fsecret.py",
+    `page://${cwd}/secret.py`,
+    "scriptling://script/../secret",
+    "scriptling://script/..%2Fsecret",
   ]) {
     await expect(read(uri), uri).rejects.toThrow(/not found/i);
   }

@@ -106,7 +106,10 @@ function toAuth({ type, username, name, prefix }: Values["auth"]): HttpAuth {
 export function toSettings(values: Values): Settings {
   const { kind, name, description, pool_size, timeout_seconds, tls, host, database } = values;
   const common = {
-    ...{ name, description, pool_size, timeout_seconds },
+    name,
+    description,
+    pool_size,
+    timeout_seconds,
     secret_name: values.secret_name || null,
     tls: { mode: tls.mode, ca: (tls.mode === "verify" && tls.ca) || null },
   };

@@ -128,7 +128,12 @@ test("the daily report is scheduled, and its run exports a CSV", async () => {
 test("each can be installed again under another name, and its sample request works", async () => {
   const { items } = await portico.ok("GET", "/portal/templates");
   expect(items.map((item: any) => item.kind)).toEqual([
-    ...["lookup", "form", "webhook", "feed", "tool", "report"],
+    "lookup",
+    "form",
+    "webhook",
+    "feed",
+    "tool",
+    "report",
   ]);
   for (const { template } of items) {
     const made = await install(template, { name: `My.${template}` });

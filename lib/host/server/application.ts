@@ -58,7 +58,16 @@ export async function openApplication(
     const sweeper = new Sweeper(() => clock.now(), log);
     readyChecks.set("database", () => db.pool.query("SELECT 1"));
     const core: Core = {
-      ...{ config, clock, log, lifecycle, rootKey, db, embeddedLocal, revisions, sweeper, baseUrl },
+      config,
+      clock,
+      log,
+      lifecycle,
+      rootKey,
+      db,
+      embeddedLocal,
+      revisions,
+      sweeper,
+      baseUrl,
       metrics: new Metrics(),
       onServing: (start) => void starts.push(start),
       onDraining: (drain) => void drains.push(drain),

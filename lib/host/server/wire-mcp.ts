@@ -75,7 +75,10 @@ function wireOauth({ core, identity: { users, audit } }: Below, registry: Regist
     grants,
     routes: oauthRoutes({ clients, grants, issuer, baseUrl: (request) => core.baseUrl(request) }),
     operations: oauthOperations({
-      ...{ clients, grants, issuer, users },
+      clients,
+      grants,
+      issuer,
+      users,
       toolsOf: async (actor) =>
         (await registry.toolsOf(actor))
           // Discovery comes with any tool that needs it, and no grant reaches the REST API.

@@ -23,7 +23,10 @@ export function wireToolFiles({ core, mcp }: { core: Core; mcp: McpWiring }): vo
   lifecycle.onStop(() => runner.close());
   const ownerOf = mcp.registry.nameOwners();
   const folders = new ToolFolders({
-    ...{ paths, libraryFolders, runner, log },
+    paths,
+    libraryFolders,
+    runner,
+    log,
     isReserved: (name) => ownerOf(name) !== undefined,
     publish: (files) => mcp.registry.offerFiles(files),
   });

@@ -66,7 +66,13 @@ function savedAs(proposal: Proposal, checked: Checked, current: Script | null): 
   const { language, source, outline, libraries } = checked;
   const id = current?.id ?? pathOf(proposal);
   const version = {
-    ...{ scriptId: id, name, language, source, outline, libraries, actor },
+    scriptId: id,
+    name,
+    language,
+    source,
+    outline,
+    libraries,
+    actor,
     number: (current?.version.number ?? 0) + 1,
     functions: outline.functions,
     pins: pinsOf(libraries),

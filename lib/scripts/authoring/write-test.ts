@@ -8,8 +8,16 @@ import type { GeneratedTest, KeptCall } from "../types";
 
 /** Those that `testing.request` can often work out, the longest-winded first. */
 const DERIVABLE_KEYS = [
-  ...["query_all", "form_all", "body", "json", "form"],
-  ...["files", "query", "params", "headers", "caller"],
+  "query_all",
+  "form_all",
+  "body",
+  "json",
+  "form",
+  "files",
+  "query",
+  "params",
+  "headers",
+  "caller",
 ];
 
 function gives(parts: Map<Data, Data>, request: Data): boolean {

@@ -56,7 +56,11 @@ test.skipIf(!canTestWith("curl"))(
     }
 
     expect((await curl(rpc(1, "tools/list"))).tools.map((tool: any) => tool.name)).toEqual([
-      ...["common_words", "execute_script", "execute_tool", "split_bill", "tool_search"],
+      "common_words",
+      "execute_script",
+      "execute_tool",
+      "split_bill",
+      "tool_search",
     ]);
     expect(textOf(await curl(toolCall(2, "split_bill", { total: 20 })))).toBe('{"each":11.0}');
     expect(textOf(await curl(toolCall(3, "execute_script", { code: "print(2 + 2)" })))).toBe("4");

@@ -36,7 +36,11 @@ function rereadable(request: HttpRequest): HttpRequest {
   let body: Promise<Buffer> | undefined;
   const { method, path, query, headers, remoteAddress } = request;
   return {
-    ...{ method, path, query, headers, remoteAddress },
+    method,
+    path,
+    query,
+    headers,
+    remoteAddress,
     signal: () => request.signal(),
     readBody: (limit) => (body ??= request.readBody(limit)),
   };

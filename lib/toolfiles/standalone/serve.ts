@@ -53,7 +53,10 @@ export async function serveToolFiles({ flags, script, extra, env }: Invocation):
   let catalog = new Catalog([builtIn]);
   let transport: Transport | undefined;
   const folders = new ToolFolders({
-    ...{ paths: app.mcp ? app.folders : {}, libraryFolders, runner, log },
+    paths: app.mcp ? app.folders : {},
+    libraryFolders,
+    runner,
+    log,
     isReserved: (name) => builtIn.tools.some((tool) => tool.name === name),
     publish(files) {
       catalog = new Catalog([builtIn, files]);

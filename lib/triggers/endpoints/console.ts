@@ -177,7 +177,11 @@ export function consoleOperations({ scripts, bindings, pipeline, secrets, invoke
     const caller = draftCaller(binding, actor);
     const { id, source, language, update_libraries, allow_writes } = input;
     const draft = {
-      ...{ id, source, language, update_libraries, allow_writes },
+      id,
+      source,
+      language,
+      update_libraries,
+      allow_writes,
       request: toHandlerRequest({ request, parameters, content, caller }),
     };
     const run = await invoker.invoke("POST /portal/scripts/{id}/dry-run", draft, actor, context);

@@ -100,7 +100,11 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
       });
       expect(Object.keys(req.query)).toContain("__proto__");
       expect(Object.keys(req.caller)).toEqual([
-        ...["user_id", "email", "auth_type", "key_id", "key_name"],
+        "user_id",
+        "email",
+        "auth_type",
+        "key_id",
+        "key_name",
       ]);
       expect(req.headers["x-trace"]).toBe("abc");
       for (const name of ["authorization", "x-api-key", ...Object.keys(credentials)]) {
@@ -200,9 +204,17 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
 
     test("takes a blank file input for no file", async () => {
       const body = [
-        ...["--b", 'Content-Disposition: form-data; name="note"', "", "hi"],
-        ...["--b", 'Content-Disposition: form-data; name="upload"; filename=""'],
-        ...["Content-Type: application/octet-stream", "", "", "--b--", ""],
+        "--b",
+        'Content-Disposition: form-data; name="note"',
+        "",
+        "hi",
+        "--b",
+        'Content-Disposition: form-data; name="upload"; filename=""',
+        "Content-Type: application/octet-stream",
+        "",
+        "",
+        "--b--",
+        "",
       ].join("\r\n");
       const req = await seen(post(body, { "content-type": "multipart/form-data; boundary=b" }));
       expect([req.form, req.files]).toEqual([{ note: "hi" }, {}]);

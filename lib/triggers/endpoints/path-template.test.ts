@@ -17,7 +17,10 @@ test.each(["{id}", "/{id", "/{}", "/a{id}", "/a//b", "/a?b", "/..", "/{a}/{a}", 
 test("an empty template takes the name alone, with or without a slash", () => {
   const template = new PathTemplate("");
   expect(["", "/", "//", "/a"].map((path) => template.match(path))).toEqual([
-    ...[[], [], undefined, undefined],
+    [],
+    [],
+    undefined,
+    undefined,
   ]);
 });
 

@@ -48,7 +48,10 @@ describe("Standard Webhooks' published vector", () => {
   test("lasts 300 seconds either way", () => {
     const at = (offset: number) => verdict("standard", headers, { now: TIME + offset });
     expect([-301, -300, 300, 301].map(at)).toEqual([
-      ...["stale_signature", "accepted", "accepted", "stale_signature"],
+      "stale_signature",
+      "accepted",
+      "accepted",
+      "stale_signature",
     ]);
   });
 

@@ -92,7 +92,10 @@ describe("the settings", () => {
     expect(initialSettings).toEqual({
       providers: { scripting: false },
       scripting: { endpoints: [] },
-      ...{ readOnly: false, mutationAllowlist: null, execScript: false, restBridge: false },
+      readOnly: false,
+      mutationAllowlist: null,
+      execScript: false,
+      restBridge: false,
     });
     expect((await portico.ok("GET", "/admin/settings/mcp")).scripting.endpoints).toEqual(TOOLS);
     await portico.ok("PUT", "/admin/settings/mcp", { scripting: { endpoints: TOOLS } });

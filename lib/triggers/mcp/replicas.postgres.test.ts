@@ -27,7 +27,10 @@ await active.ok("POST", "/portal/scripts", { name: "tools", source: SOURCE });
 
 function declare(...names: string[]) {
   const endpoints = names.map((name) => ({
-    ...{ name, project: "default", function: `tools.${name}`, description: name },
+    name,
+    project: "default",
+    function: `tools.${name}`,
+    description: name,
     readOnly: name !== "spin",
   }));
   return active.ok("PUT", "/admin/settings/mcp", {

@@ -31,7 +31,18 @@ import "./str";
 
 /** The built-in names. A Type stands for its constructor in Starlark, and is absent without one. */
 export const BUILTINS: readonly (Builtin | Type)[] = [
-  ...[BOOL, BYTES, DICT, FLOAT, FROZENSET, INT, LIST, RANGE, SET, SLICE, STR, TUPLE],
+  BOOL,
+  BYTES,
+  DICT,
+  FLOAT,
+  FROZENSET,
+  INT,
+  LIST,
+  RANGE,
+  SET,
+  SLICE,
+  STR,
+  TUPLE,
   ...AGGREGATE_BUILTINS,
   ...ARITHMETIC_BUILTINS,
   ...ITERATION_BUILTINS,

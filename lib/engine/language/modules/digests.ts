@@ -28,8 +28,18 @@ interface Algorithm {
 }
 
 const ALGORITHMS: readonly Algorithm[] = Object.entries({
-  ...{ md5: 64, sha1: 64, sha224: 64, sha256: 64, sha384: 128, sha512: 128 },
-  ...{ sha3_224: 144, sha3_256: 136, sha3_384: 104, sha3_512: 72, blake2b: 128, blake2s: 64 },
+  md5: 64,
+  sha1: 64,
+  sha224: 64,
+  sha256: 64,
+  sha384: 128,
+  sha512: 128,
+  sha3_224: 144,
+  sha3_256: 136,
+  sha3_384: 104,
+  sha3_512: 72,
+  blake2b: 128,
+  blake2s: 64,
 }).map(([name, blockSize]) => ({
   name,
   blockSize,

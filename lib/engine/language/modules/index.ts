@@ -13,9 +13,18 @@ import { TWISTER_MODULE } from "./twister";
 
 /** The standard modules. Only other standard modules can import one whose name starts with `_`. */
 export const MODULES: readonly NativeModule[] = [
-  ...[JSON_MODULE, MATH_MODULE, DATE_MODULE, RE_MODULE, BASE64_MODULE, HASHLIB_MODULE, HMAC_MODULE],
+  JSON_MODULE,
+  MATH_MODULE,
+  DATE_MODULE,
+  RE_MODULE,
+  BASE64_MODULE,
+  HASHLIB_MODULE,
+  HMAC_MODULE,
   HTML_MODULE,
   JSON_DECODER_MODULE,
   ...PYTHON_MODULES,
-  ...[CALENDAR_MODULE, HOST_MODULE, PERCENT_MODULE, TWISTER_MODULE],
+  CALENDAR_MODULE,
+  HOST_MODULE,
+  PERCENT_MODULE,
+  TWISTER_MODULE,
 ];

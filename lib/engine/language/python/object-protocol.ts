@@ -89,9 +89,18 @@ const SEQUENCES = [STR, BYTES, LIST, TUPLE];
 const SETS = [SET, FROZENSET];
 /** The types that have each operator, besides int. */
 const OPERANDS: Record<string, readonly Type[]> = {
-  ...{ add: [rt.FLOAT, ...SEQUENCES], mul: [rt.FLOAT, ...SEQUENCES], sub: [rt.FLOAT, ...SETS] },
-  ...{ truediv: [rt.FLOAT], floordiv: [rt.FLOAT], mod: [rt.FLOAT], pow: [rt.FLOAT] },
-  ...{ or: [DICT, ...SETS], and: SETS, xor: SETS, lshift: [], rshift: [] },
+  add: [rt.FLOAT, ...SEQUENCES],
+  mul: [rt.FLOAT, ...SEQUENCES],
+  sub: [rt.FLOAT, ...SETS],
+  truediv: [rt.FLOAT],
+  floordiv: [rt.FLOAT],
+  mod: [rt.FLOAT],
+  pow: [rt.FLOAT],
+  or: [DICT, ...SETS],
+  and: SETS,
+  xor: SETS,
+  lshift: [],
+  rshift: [],
 };
 
 function defineOperator(

@@ -21,8 +21,11 @@ if (fs.existsSync(unfinishedMark)) fs.rmSync(dataDirectory, { recursive: true, f
 if (!fs.existsSync(dataDirectory)) fs.writeFileSync(unfinishedMark, "");
 
 const SETTINGS = [
-  ...["TimeZone=UTC", "shared_buffers=32MB", "max_wal_size=128MB"],
-  ...["fsync=on", "wal_sync_method=fsync"],
+  "TimeZone=UTC",
+  "shared_buffers=32MB",
+  "max_wal_size=128MB",
+  "fsync=on",
+  "wal_sync_method=fsync",
 ];
 
 /** Emscripten's view of a file on disk. It has no `nfd` for a directory. */

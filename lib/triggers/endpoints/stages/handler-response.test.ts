@@ -35,8 +35,14 @@ test.each([
 });
 
 test.each([
-  ...["Set-Cookie", "content-length", "Transfer-Encoding", "CONNECTION", "Trailer"],
-  ...["Content-Security-Policy", "X-Content-Type-Options", "X-Frame-Options"],
+  "Set-Cookie",
+  "content-length",
+  "Transfer-Encoding",
+  "CONNECTION",
+  "Trailer",
+  "Content-Security-Policy",
+  "X-Content-Type-Options",
+  "X-Frame-Options",
   "Access-Control-Allow-Credentials",
 ])("a handler may not set %s", (name) => {
   expect(() => toResponse({ headers: { [name]: "1" } })).toThrow(`may not set the header ${name}`);

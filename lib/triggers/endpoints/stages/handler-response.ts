@@ -13,9 +13,17 @@ const KEYS = new Set<Data>(["status", "headers", "json", "body"]);
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\uffff]*$/;
 
 const RESERVED_HEADERS = new Set([
-  ...["set-cookie", "content-security-policy", "x-content-type-options", "x-frame-options"],
+  "set-cookie",
+  "content-security-policy",
+  "x-content-type-options",
+  "x-frame-options",
   // How the answer is framed on the connection is the server's business.
-  ...["content-length", "transfer-encoding", "connection", "keep-alive", "trailer", "upgrade"],
+  "content-length",
+  "transfer-encoding",
+  "connection",
+  "keep-alive",
+  "trailer",
+  "upgrade",
 ]);
 
 /** What a handler returned is not a response. The message is for its author. */

@@ -18,9 +18,21 @@ const MAIN = "def main():\n    return run.params\n";
 
 test("the built-in tools are listed, and two of them only when turned on", async () => {
   const always = [
-    ...["execute_tool", "http_request", "kv_delete", "kv_get", "kv_increment", "kv_list", "kv_set"],
-    ...["manage_script", "mcp_status", "run_script", "script_endpoints_list", "send_email"],
-    ...["sql_execute", "sql_query", "tool_search"],
+    "execute_tool",
+    "http_request",
+    "kv_delete",
+    "kv_get",
+    "kv_increment",
+    "kv_list",
+    "kv_set",
+    "manage_script",
+    "mcp_status",
+    "run_script",
+    "script_endpoints_list",
+    "send_email",
+    "sql_execute",
+    "sql_query",
+    "tool_search",
   ];
   expect(await admin.toolNames()).toEqual(always);
   await configure({ execScript: true, restBridge: true });
