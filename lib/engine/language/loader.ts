@@ -1,6 +1,7 @@
-/** One task's modules. Each is run once, when it is first imported. */
+/** One task's modules. A library is run when it is first imported; a standard module is shared. */
 import type { TaskOptions } from "./api";
 import { DIALECTS } from "./dialects";
+import { Package, ScriptModule } from "./module-objects";
 import { Program } from "./program";
 import {
   List,
@@ -11,6 +12,7 @@ import {
   after,
   call,
   error,
+  finish,
   freeze,
   later,
   machine,
@@ -18,73 +20,20 @@ import {
 import type { Exception, Outcome, Value } from "./runtime";
 import type { Globals } from "./runtime/script-code";
 import { didYouMean } from "./runtime/spelling";
-import { Source } from "./syntax/source";
+import { Imports } from "./snapshot";
+import { standardProgram, standardSnapshot } from "./standard-modules";
 import { standardModule } from "./universe";
-
-class ScriptModule extends Module {
-  /** Its top level has run to the end. */
-  ready = false;
-
-  constructor(
-    name: string,
-    private readonly program: Program,
-    readonly globals: Globals,
-    /** For a standard module, the part that is not written in Python. */
-    private readonly native?: NativeModule,
-  ) {
-    super(name, native?.doc ?? program.doc ?? "");
-  }
-
-  get(name: string): Value | undefined {
-    if (this.program.exported.has(name)) return this.globals[this.program.slots.get(name)!];
-    return name.startsWith("_") ? undefined : this.native?.get(name);
-  }
-
-  names(): string[] {
-    const names = new Set([...this.program.exported, ...(this.native?.names() ?? [])]);
-    return [...names].filter((name) => this.get(name) !== undefined);
-  }
-}
-
-/** What `import a.b` binds to `a`: that module if there is one, and the submodules imported. */
-class Package extends Module {
-  readonly children = new Map<string, Module>();
-
-  constructor(
-    name: string,
-    public own: Module | undefined,
-  ) {
-    super(name, own?.doc ?? "");
-  }
-
-  get(name: string): Value | undefined {
-    return this.children.get(name) ?? this.own?.get(name);
-  }
-
-  names(): string[] {
-    return [...this.children.keys(), ...(this.own?.names() ?? [])];
-  }
-}
-
-const standardPrograms = new Map<NativeModule, Program>();
-
-function standardProgram(module: NativeModule, text: string): Program {
-  let program = standardPrograms.get(module);
-  if (!program) {
-    const source = new Source(`${module.name}.py`, text, true, module.name);
-    program = new Program(source, "python", [...module.members.python.keys()]);
-    standardPrograms.set(module, program);
-  }
-  return program;
-}
 
 export class Loader {
   /** By name, each library and host module that the task has imported. */
   readonly imported = new Map<string, Module>();
-  private modules: Map<Program, ScriptModule> | undefined;
-  private packages: Map<Program, Package> | undefined;
+  private known: Imports | undefined;
 
-  constructor(private readonly options: TaskOptions<Program>) {}
+  constructor(private readonly options: Pick<TaskOptions<Program>, "predeclared" | "load">) {}
+
+  get imports(): Imports {
+    return (this.known ??= new Imports());
+  }
 
   readonly predeclared = (name: string): Value | undefined => {
     const { predeclared } = this.options;
@@ -92,7 +41,10 @@ export class Loader {
   };
 
   roots(): unknown {
-    return [[...(this.modules?.values() ?? [])], Object.values(this.options.predeclared ?? {})];
+    return [
+      [...(this.known?.modules.values() ?? [])],
+      Object.values(this.options.predeclared ?? {}),
+    ];
   }
 
   importModule(importer: Program, name: string): Outcome<Module> {
@@ -104,8 +56,9 @@ export class Loader {
 
   /** `import a.b.c`, which gives `a`. */
   importPackage(importer: Program, name: string): Outcome<Module> {
-    let root = (this.packages ??= new Map<Program, Package>()).get(importer);
-    if (!root) this.packages.set(importer, (root = new Package("", undefined)));
+    const { packages } = this.imports;
+    let root = packages.get(importer);
+    if (!root) packages.set(importer, (root = new Package("", undefined)));
     const parts = name.split(".");
     const descend = (parent: Package, depth: number): Outcome<Module> => {
       const [part, path] = [parts[depth]!, parts.slice(0, depth + 1).join(".")];
@@ -114,12 +67,12 @@ export class Loader {
       return after(
         isLast ? this.importModule(importer, path) : this.findStandard(importer, path),
         (module) => {
-          const known = parent.children.get(part);
+          const known = parent.child(part);
           const child =
             known instanceof Package ? known : isLast ? module! : new Package(path, known);
-          if (child instanceof Package) child.own ??= module;
-          parent.children.set(part, child);
-          return isLast ? root.children.get(parts[0]!)! : descend(child as Package, depth + 1);
+          if (child instanceof Package) child.complete(module);
+          parent.setChild(part, child);
+          return isLast ? root.child(parts[0]!)! : descend(child as Package, depth + 1);
         },
       );
     };
@@ -179,11 +132,23 @@ export class Loader {
   private open(name: string, found: Program | Module | undefined): Outcome<Module | undefined> {
     if (found instanceof Program) return this.run(name, found);
     if (!(found instanceof NativeModule) || found.definition.source === undefined) return found;
-    return this.run(name, standardProgram(found, found.definition.source), found);
+    const program = standardProgram(found);
+    const known = this.imports.modules.get(program);
+    if (known) return known;
+    const snapshot = standardSnapshot(found, Loader.runAlone);
+    if (typeof snapshot !== "string") snapshot.giveTo(this.imports);
+    return this.run(name, program, found);
+  }
+
+  /** Runs a standard module's top level with a loader of its own, which becomes the meter's. */
+  static runAlone(this: void, module: NativeModule): Imports {
+    const loader = (machine.meter.modules = new Loader({}));
+    finish(loader.run(module.name, standardProgram(module), module));
+    return loader.imports;
   }
 
   private run(name: string, program: Program, native?: NativeModule): Outcome<Module> {
-    const modules = (this.modules ??= new Map<Program, ScriptModule>());
+    const { modules } = this.imports;
     const known = modules.get(program);
     if (known && !known.ready && !machine.dialect.pythonSyntax)
       throw error("ImportError", `cycle in load graph at ${name}`);
@@ -192,7 +157,7 @@ export class Loader {
       native ? (key) => native.members.python.get(key) : this.predeclared,
       name,
     );
-    const module = new ScriptModule(name, program, top.globals, native);
+    const module = new ScriptModule(name, program, top, native);
     const loaded = (): Module => {
       if (DIALECTS[program.dialect].freezesLibraries)
         freeze(new Tuple(module.names().map((key) => module.get(key)!)));

@@ -93,7 +93,6 @@ describe("Python's reflection", () => {
     `del list.append`,
     `len.leak = 1`,
     `NotImplemented.leak = 1`,
-    `import math\nmath.pi = 3`,
     `import math\nmath.__dict__["leak"] = 1`,
     `class A: pass\nA().__class__ = dict`,
   ])("cannot change what tasks share: %s", (source) => {

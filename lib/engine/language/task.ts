@@ -89,6 +89,7 @@ export class Task {
   step(sliceMs = Infinity): Step {
     machine.meter = this.meter;
     machine.allowance = this.allowance;
+    this.meter.journal?.redo();
     let step: Step | undefined;
     try {
       step = this.advance(sliceMs);
@@ -98,6 +99,7 @@ export class Task {
       this.reset();
       return { state: "failed", error: describeFailure(asScriptError(thrown)) };
     } finally {
+      this.meter.journal?.undo();
       this.allowance = machine.allowance;
       machine.meter = IDLE_METER;
       machine.allowance = machine.sliceEnd = Infinity;
@@ -144,6 +146,7 @@ export class Task {
       this.top,
       this.loader.roots(),
       [...(meter.states?.values() ?? [])],
+      meter.journal?.changes().map(({ after }) => after),
       meter.lastCaught,
     ];
     const held = meter.memoryLimit === Infinity ? 0 : heldBytes(roots, meter);

@@ -105,8 +105,7 @@ function remove(list: List, value: Value): Outcome {
 
 function pop(list: List, where: Optional): Value {
   const at = optionalInt(where, "pop", -1);
-  const { items } = list;
-  const size = items.length;
+  const size = list.items.length;
   if (at < -size || at >= size) {
     const starlark = `pop: ${size === 0 ? `index ${at} out of range: empty list` : `list index ${at} out of range [${-size}:${size - 1}]`}`;
     throw error(
@@ -116,6 +115,7 @@ function pop(list: List, where: Optional): Value {
     );
   }
   list.checkMutable("pop from");
+  const { items } = list;
   if (at === -1) return items.pop()!;
   tick(size >> 6);
   return at === 0 ? items.shift()! : items.splice(at, 1)[0]!;

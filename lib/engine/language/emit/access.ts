@@ -1,4 +1,5 @@
 /** Attributes and subscripts, each with its commonest case in line. */
+import { SHARED } from "../runtime";
 import { AttributeSite, KeySite } from "./caches";
 import { isTextLiteral, type Atom } from "./unit";
 import type { Writer } from "./writer";
@@ -21,7 +22,7 @@ export function emitSetAttribute(
   value: Atom,
 ): void {
   const site = w.unit.constant(new AttributeSite(name));
-  const plain = `${sameClass(target, site)}&&(${target}).attributes===void 0`;
+  const plain = `${sameClass(target, site)}&&(${target}).attributes===void 0&&(${target}).mark!==${SHARED}`;
   const store = `((${target}).slots[${site}.slot]=${value},true)`;
   w.perform(at, `writeAttribute(${target},${site},${value})`, `${plain}&&${store}`);
 }

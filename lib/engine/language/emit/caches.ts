@@ -9,7 +9,7 @@ import {
   bindsReceiver,
   getAttribute,
 } from "../runtime";
-import { isPlainAttribute, machine, setAttribute, typeOf } from "../runtime";
+import { SHARED, isPlainAttribute, machine, setAttribute, typeOf } from "../runtime";
 import { DICT, Dict, Property, ScriptFunction, call, getItem, setItem } from "../runtime";
 import type { Callable, Outcome, Value } from "../runtime";
 
@@ -55,7 +55,7 @@ export function readAttribute(target: Value, site: AttributeSite): Outcome {
 }
 
 export function writeAttribute(target: Value, site: AttributeSite, value: Value): Outcome {
-  if (target instanceof Instance && !target.attributes) {
+  if (target instanceof Instance && !target.attributes && target.mark !== SHARED) {
     if (target.type.version === site.otherVersion) return (target.slots[site.otherSlot] = value);
     const slot =
       target.type.lookup("__setattr__") === undefined ? plainSlot(target, site) : undefined;

@@ -5,7 +5,7 @@ import * as displays from "../runtime/displays";
 import { generator, resultOf, sendTo, throwInto } from "../runtime/generator";
 import * as matching from "../runtime/matching";
 import * as raising from "../runtime/raising";
-import { callAcross, caught, entering, suspend } from "../runtime/script-code";
+import { callAcross, caught, entering, suspend, unshareGlobal } from "../runtime/script-code";
 import {
   findMethod,
   findSuperMethod,
@@ -33,6 +33,7 @@ export const SUPPORT = {
   caught,
   entering,
   suspend,
+  unshareGlobal,
   generator,
   resultOf,
   sendTo,

@@ -44,6 +44,12 @@ function unboundError(w: Writer, { name, owner }: Variable): string {
 
 export function emitBind(w: Writer, name: Name, value: string): void {
   const variable = variableOf(w, name);
+  // A top level, like the call that owns a cell, has ended by the time its variables are shared.
+  if (!variable.owner && w.scope !== w.unit.resolution.top) {
+    w.line(`if(G.shared?.[${variable.slot}])unshareGlobal(G,${variable.slot});`);
+  } else if (variable.owner && variable.owner !== w.scope) {
+    w.line(`if(${cellOf(w, variable)}.shared)${cellOf(w, variable)}.unshare();`);
+  }
   w.line(`${placeOf(w, variable)}=${value};`);
   w.markBound(variable);
 }

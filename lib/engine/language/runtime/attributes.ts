@@ -183,6 +183,7 @@ export function setAttribute(target: Value, name: string, value: Value): Outcome
 
 export function nativeSetAttribute(target: Value, name: string, value: Value): Outcome {
   if (target instanceof Type) return changeClass(target, name, value);
+  if (target instanceof Module && isPython() && target.assign(name, value)) return null;
   if (name === "__dict__" && takesAttributes(target) && !slotsForbid(target.type, name)) {
     if (!isPython()) throw readOnly(target, name);
     if (!(value instanceof Dict))
@@ -236,7 +237,7 @@ function changeClass(type: Type, name: string, value: Value | undefined): null {
   if (!type.scripted)
     throw typeError(`cannot set '${name}' attribute of immutable type '${type.name}'`);
   charge(64);
-  const members = type.members.python;
+  const members = type.writableMembers();
   const existed = members.has(name);
   const isCounter = existed && typeof value !== "object" && typeof members.get(name) !== "object";
   if (value !== undefined) members.set(name, value);

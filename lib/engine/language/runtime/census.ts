@@ -1,5 +1,4 @@
 /** Measures the memory that a suspended task holds, by walking everything that it can reach. */
-import { NativeModule } from "./define";
 import { Dict, SMALL_TABLE, Table } from "./dict";
 import { Exception } from "./errors";
 import { Builtin, Cell, ScriptFunction } from "./functions";
@@ -7,6 +6,7 @@ import { Instance } from "./instance";
 import { LONG_TEXT, type Meter } from "./machine";
 import { roughBits } from "./numbers";
 import { Obj, Type } from "./object";
+import { SHARED } from "./sharing";
 import { Frame } from "./suspend";
 import { Float, List, Tuple } from "./values";
 
@@ -76,7 +76,8 @@ class Census {
     else if (typeof value === "bigint") this.bytes += 16 + roughBits(value) / 8;
     else if (value instanceof Float) this.bytes += OBJECT_BYTES;
     else if (value instanceof Obj) {
-      if (value.mark !== this.mark) this.pending.push(value);
+      if (value.mark === this.mark || value.mark === SHARED) return;
+      this.pending.push(value);
       value.mark = this.mark;
     } else if (typeof value === "object" && value !== null && !this.seen.has(value)) {
       this.seen.add(value);
@@ -114,7 +115,7 @@ class Census {
   }
 
   private expandValue(value: Obj): void {
-    if (value instanceof Builtin || value instanceof NativeModule) return;
+    if (value instanceof Builtin) return;
     if (value instanceof Type && !value.scripted) return;
     this.bytes += OBJECT_BYTES;
     if (value instanceof Type) this.bytes += CLASS_BYTES;

@@ -83,7 +83,7 @@ function makeClass(name: string, bases: readonly Value[], namespace: Dict): Type
   type.scripted = true;
   type.allocate = base.allocate;
   // A native base is shared by all tasks, and must not keep this one's class alive.
-  if (base.scripted) base.subclasses.push(type);
+  if (base.scripted) base.addSubclass(type);
   const members = (type.members.starlark = type.members.python);
   namespace.forEach((member, key) => {
     if (typeof key === "string") members.set(key, wrapImplicit(key, member));

@@ -4,6 +4,7 @@ import { Builtin, Property, StaticMethod, directMask } from "./functions";
 import type { Entry, Implementation, Signature } from "./functions";
 import { machine } from "./machine";
 import type { Type, Value } from "./object";
+import { SHARED } from "./sharing";
 import { run, safepoint, type Outcome, type Steps } from "./suspend";
 import { Module } from "./values";
 
@@ -125,7 +126,7 @@ export interface ModuleDefinition {
   /** The one dialect that has it. A standard module that Starlark has is predeclared there. */
   readonly only?: DialectName;
   /**
-   * Python source for the rest of its members, run once in each task that imports it. The
+   * Python source for the rest of its members. What its top level makes is shared by all tasks. The
    * functions and values above are its predeclared names; those that start with `_` stay private.
    */
   readonly source?: string;
@@ -136,6 +137,7 @@ export class NativeModule extends Module {
 
   constructor(readonly definition: ModuleDefinition) {
     super(definition.name, definition.doc);
+    this.mark = SHARED;
     const values = Object.entries(definition.values ?? {});
     this.members = { starlark: new Map(values), python: new Map(values) };
     for (const declared of definition.functions ?? []) {
@@ -145,11 +147,11 @@ export class NativeModule extends Module {
     }
   }
 
-  get(name: string): Value | undefined {
+  protected member(name: string): Value | undefined {
     return this.members[machine.dialect.name].get(name);
   }
 
-  names(): string[] {
+  protected memberNames(): string[] {
     return [...this.members[machine.dialect.name].keys()];
   }
 }

@@ -9,6 +9,7 @@ import { sameOrEqual } from "./compare";
 import { hash, primitiveKey } from "./hash";
 import { charge, tick } from "./machine";
 import { DICT, SET, type Type, type Value } from "./object";
+import { preserve } from "./sharing";
 import { finish } from "./suspend";
 import { Mutable } from "./values";
 
@@ -18,11 +19,17 @@ const NO_KEYS: (Value | undefined)[] = [];
 
 class Index {
   /** Positions of keys that JavaScript can compare by itself. */
-  readonly simple = new Map<unknown, number>();
+  readonly simple: Map<unknown, number>;
   /** Positions of the others, by their hash. */
   buckets: Map<number, number[]> | undefined;
   /** No entry lies before this position. */
   first = 0;
+
+  constructor(from?: Index) {
+    this.simple = new Map(from?.simple);
+    if (from?.buckets)
+      this.buckets = new Map([...from.buckets].map(([code, all]) => [code, [...all]]));
+  }
 }
 
 export abstract class Table extends Mutable {
@@ -101,6 +108,20 @@ export abstract class Table extends Mutable {
     if (this.index !== undefined) addToIndex(this.index, key, keys.length);
     this.size++;
     return keys.push(key) - 1;
+  }
+
+  protected copyContents(): void {
+    for (const field of ["keyAt", "size", "sharesKeys", "index"]) preserve(this, field);
+    charge(ENTRY_BYTES * this.size);
+    this.keyAt = this.keyAt.slice();
+    this.sharesKeys = false;
+    this.index &&= new Index(this.index);
+  }
+
+  override share(): void {
+    super.share();
+    // Set now, so that `copyKeysFrom` changes nothing.
+    this.sharesKeys = true;
   }
 
   protected compact(): void {
@@ -251,6 +272,12 @@ export class Dict extends Table {
 
   copy(): Dict {
     return new Dict().update(this);
+  }
+
+  protected override copyContents(): void {
+    super.copyContents();
+    preserve(this, "valueAt");
+    this.valueAt = this.valueAt.slice();
   }
 
   protected override compact(): void {

@@ -11,7 +11,7 @@ import { repr } from "./repr";
 import type { Code, Globals } from "./script-code";
 import { getItem } from "./subscript";
 import { after, finish, safepoint, type Outcome } from "./suspend";
-import { List, Mutable, Tuple } from "./values";
+import { FROZEN, List, Mutable, Tuple } from "./values";
 
 export function listOf(items: Value[]): List {
   charge(96 + 8 * items.length);
@@ -60,7 +60,9 @@ export function addNew(dict: Dict, key: Value, value: Value): void {
 
 /** Marks the start or the end of a Starlark loop over the value. */
 export function lock(value: Value, change: 1 | -1): void {
-  if (value instanceof Mutable) value.locks += change;
+  if (!(value instanceof Mutable) || value.locks >= FROZEN) return;
+  value.unshare();
+  value.locks += change;
 }
 
 export function spread(array: Value[], iterable: Value): Outcome {

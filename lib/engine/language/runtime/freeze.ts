@@ -18,7 +18,10 @@ function children(value: Obj): Iterable<Value | undefined> {
 export function freeze<T extends Value>(root: T): T {
   const seen = new Set<Obj>(root instanceof Obj ? [root] : []);
   for (const value of seen) {
-    if (value instanceof Mutable) value.locks |= FROZEN;
+    if (value instanceof Mutable) {
+      value.unshare();
+      value.locks |= FROZEN;
+    }
     for (const child of children(value)) {
       tick();
       if (child instanceof Obj) seen.add(child);

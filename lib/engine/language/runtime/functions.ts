@@ -2,6 +2,7 @@ import type { DialectName } from "../dialects";
 import { BUILTIN, CLASSMETHOD, FUNCTION, METHOD, Obj, PROPERTY, STATICMETHOD } from "./object";
 import type { Type, Value } from "./object";
 import type { Code, Globals } from "./script-code";
+import { preserve } from "./sharing";
 import type { Outcome, Steps } from "./suspend";
 
 /** How arguments map to parameters. Those come in this order, then `*args`, then `**kwargs`. */
@@ -41,9 +42,18 @@ export function directMask(signature: Signature): number {
 /** A variable that an inner function shares. */
 export class Cell {
   declare value: Value | undefined;
+  /** All tasks share it, and this one has not yet called `unshare`. */
+  declare shared: boolean;
 
   constructor(value: Value | undefined) {
     this.value = value;
+    this.shared = false;
+  }
+
+  unshare(): void {
+    preserve(this, "value");
+    preserve(this, "shared");
+    this.shared = false;
   }
 }
 

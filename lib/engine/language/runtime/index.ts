@@ -21,5 +21,7 @@ export * from "./subscript";
 export * from "./quote";
 export * from "./repr";
 export * from "./freeze";
+export * from "./sharing";
+export { shareable } from "./seal";
 export * from "./nesting";
 export * from "./set-order";

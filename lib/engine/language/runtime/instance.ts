@@ -1,6 +1,7 @@
 import { Dict } from "./dict";
 import { charge } from "./machine";
 import { Obj, type Type, type Value } from "./object";
+import { SHARED, preserve } from "./sharing";
 
 /** A class with more attribute names than this is being used as a dict. */
 const MAX_SLOTS = 64;
@@ -30,16 +31,24 @@ export function setOwn(target: Obj, name: string, value: Value): void {
   if (!(target instanceof Instance) || target.attributes || layout.size >= MAX_SLOTS) {
     return ownAttributes(target).set(name, value);
   }
-  if (!layout.has(name)) {
-    layout.set(name, layout.size);
-    target.type.changed();
-  }
+  if (!layout.has(name)) target.type.addSlot(name);
   charge(16);
-  target.slots[layout.get(name)!] = value;
+  if (target.mark === SHARED) unshareAttributes(target);
+  target.slots[target.type.slots.get(name)!] = value;
+}
+
+function unshareAttributes(target: Obj): void {
+  preserve(target, "attributes");
+  if (!(target instanceof Instance)) return;
+  preserve(target, "slots");
+  preserve(target, "mark");
+  target.slots = target.slots.slice();
+  target.mark = 0;
 }
 
 /** `target.__dict__ = attributes`. The dict is shared, not copied. */
 export function replaceAttributes(target: Obj, attributes: Dict): void {
+  if (target.mark === SHARED) unshareAttributes(target);
   if (target instanceof Instance) target.slots = [];
   target.attributes = attributes;
 }
@@ -47,6 +56,7 @@ export function replaceAttributes(target: Obj, attributes: Dict): void {
 /** The object's `__dict__`. From then on its attributes live there, so that changes show. */
 export function ownAttributes(target: Obj): Dict {
   if (target.attributes) return target.attributes;
+  if (target.mark === SHARED) unshareAttributes(target);
   const attributes = new Dict();
   if (target instanceof Instance) {
     for (const [name, slot] of target.type.slots) {

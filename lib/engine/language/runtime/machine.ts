@@ -9,6 +9,7 @@ import { DIALECTS, type Dialect } from "../dialects";
 import { MAX_CALL_DEPTH } from "../limits";
 import type { Source } from "../syntax/source";
 import type { Exception } from "./errors";
+import type { Journal } from "./sharing";
 import type { Frame } from "./suspend";
 
 /** Ends the task. No `except` or `finally` sees it. */
@@ -41,6 +42,8 @@ export class Meter {
   largeBytes = 0;
   /** State that modules keep for one task, by `taskState`. */
   states: Map<object, unknown> | undefined;
+  /** What the task has changed in the objects that all tasks share. */
+  journal: Journal | undefined;
   lastCaught: Exception | undefined;
   /** The loader that emitted code imports through. */
   modules: object | undefined;

@@ -9,6 +9,7 @@ import type { DialectName } from "../dialects";
 import type { Dict } from "./dict";
 import type { Builtin } from "./functions";
 import { machine, tick } from "./machine";
+import { SHARED, journal, preserve } from "./sharing";
 
 export type Int = number | bigint;
 export type Value = null | boolean | number | bigint | string | Obj;
@@ -20,7 +21,7 @@ export type Value = null | boolean | number | bigint | string | Obj;
 export class Obj {
   // Hot classes declare their fields: initializers would make each allocation much slower.
   declare type: Type;
-  /** The last memory walk or freeze that reached this object. */
+  /** The last memory walk that reached this object, or SHARED (see sharing.ts). */
   declare mark: number;
   /** Attributes that a script has set, where they are not kept in an Instance's slots. */
   declare attributes?: Dict;
@@ -45,8 +46,17 @@ export interface TypeOptions {
 let lastVersion = 0;
 const ABSENT: unique symbol = Symbol("absent");
 const MAX_REMEMBERED = 256;
+const LONGEST_REMEMBERED = 64;
 
-/** A class. Native ones are shared by all tasks, and no script can change them. */
+/** A slice of a long text keeps all of it alive, and a shared class outlives the task. */
+function detached(name: string): string {
+  return name.length < 13 ? name : Object.keys({ [name]: 0 })[0]!;
+}
+
+/**
+ * A class. Native ones are shared by all tasks, and no script can change them. A scripted one may
+ * be shared too, so change it only through its methods.
+ */
 export class Type extends Obj {
   readonly base: Type | undefined;
   readonly doc: string | undefined;
@@ -55,19 +65,19 @@ export class Type extends Obj {
   /** Made by a `class` statement. */
   scripted = false;
   /** Its own attributes, as each dialect sees them. */
-  readonly members: Record<DialectName, Map<string, Value>>;
+  members: Record<DialectName, Map<string, Value>>;
   /** What calling a native type runs. */
   readonly constructors: Partial<Record<DialectName, Builtin>> = {};
   /** Makes an empty instance of a subclass. A type without it cannot be subclassed. */
   allocate: ((type: Type) => Obj) | undefined;
   /** Where its instances keep each attribute. */
-  readonly slots = new Map<string, number>();
+  slots = new Map<string, number>();
   /** Unique to this class as it is now, so that compiled code can cache lookups against it. */
   version = ++lastVersion;
-  readonly subclasses: Type[] = [];
+  subclasses: Type[] = [];
   /** The slots that are known to be simply read and written, with no property or hook in the way. */
-  readonly plainSlots = new Map<string, number>();
-  private readonly found = new Map<string, Value | typeof ABSENT>();
+  plainSlots = new Map<string, number>();
+  private found = new Map<string, Value | typeof ABSENT>();
 
   constructor(
     readonly name: string,
@@ -87,8 +97,9 @@ export class Type extends Obj {
     const known = this.found.get(name);
     if (known !== undefined) return known === ABSENT ? undefined : known;
     const member = this.search(name);
-    if (this.found.size < MAX_REMEMBERED)
-      this.found.set(name, member === undefined ? ABSENT : member);
+    if (this.found.size >= MAX_REMEMBERED) this.found.clear();
+    if (name.length <= LONGEST_REMEMBERED)
+      this.found.set(detached(name), member === undefined ? ABSENT : member);
     return member;
   }
 
@@ -105,13 +116,47 @@ export class Type extends Obj {
   /** Call after changing a scripted class's members; name the one if only its data has changed. */
   changed(dataName?: string): void {
     tick();
+    if (this.isCommon("found")) this.found = new Map();
     if (dataName !== undefined) this.found.delete(dataName);
     else {
-      this.version = ++lastVersion;
       this.found.clear();
-      this.plainSlots.clear();
+      this.renumber();
     }
     for (const subclass of this.subclasses) subclass.changed(dataName);
+  }
+
+  /** A scripted class's members, for changing them. Call `changed` afterwards. */
+  writableMembers(): Map<string, Value> {
+    if (this.isCommon("members")) {
+      const python = new Map(this.members.python);
+      this.members = { python, starlark: python };
+      journal().patched = true;
+    }
+    return this.members.python;
+  }
+
+  addSubclass(subclass: Type): void {
+    if (this.isCommon("subclasses")) this.subclasses = [...this.subclasses];
+    this.subclasses.push(subclass);
+  }
+
+  /** Gives its instances a place for one more attribute. */
+  addSlot(name: string): void {
+    if (this.isCommon("slots")) this.slots = new Map(this.slots);
+    this.slots.set(name, this.slots.size);
+    this.renumber();
+  }
+
+  private renumber(): void {
+    if (this.mark === SHARED) preserve(this, "version");
+    this.version = ++lastVersion;
+    if (this.isCommon("plainSlots")) this.plainSlots = new Map();
+    else this.plainSlots.clear();
+  }
+
+  /** Whether the field is still that of all tasks, in which case the caller must replace it. */
+  private isCommon(field: string): boolean {
+    return this.mark === SHARED && preserve(this, field);
   }
 }
 

@@ -7,10 +7,21 @@ import type { Entry, ScriptFunction, Signature } from "./functions";
 import { Halt, machine, outOfMemory, refuel, tick } from "./machine";
 import { tooDeep } from "./nesting";
 import type { Value } from "./object";
+import { preserve } from "./sharing";
 import { Frame, type Outcome } from "./suspend";
 
 /** A module's variables, by the slot that the resolver gave each. */
-export type Globals = (Value | undefined)[];
+export type Globals = (Value | undefined)[] & {
+  /** By slot, once they are sealed: whether the running task has yet to change the variable. */
+  shared?: boolean[];
+};
+
+export function unshareGlobal(globals: Globals, slot: number): void {
+  if (!globals.shared?.[slot]) return;
+  preserve(globals, slot);
+  preserve(globals.shared, slot);
+  globals.shared[slot] = false;
+}
 
 /** By site number. */
 export interface Sites {

@@ -2,6 +2,7 @@ import { error } from "./errors";
 import { charge } from "./machine";
 import { BYTES, FLOAT, LIST, MODULE, Obj, RANGE, SLICE, STRUCT, TUPLE } from "./object";
 import type { Type, Value } from "./object";
+import { SHARED, journal, preserve } from "./sharing";
 
 export class Float extends Obj {
   declare readonly value: number;
@@ -25,7 +26,10 @@ export class Bytes extends Obj {
 /** Added to `locks` for good; a running Starlark loop adds 1 until it ends. */
 export const FROZEN = 1 << 24;
 
-export class Mutable extends Obj {
+/** In `locks` while the contents are those of all tasks, so that a write takes the slow way. */
+const COPY_FIRST = 1 << 23;
+
+export abstract class Mutable extends Obj {
   declare locks: number;
 
   constructor(type: Type) {
@@ -35,10 +39,33 @@ export class Mutable extends Obj {
     this.locks = 0;
   }
 
-  /** Call before any change. `verb` completes "cannot … frozen list", as "append to" does. */
+  /**
+   * Call before any change, and read the contents only after it: it may replace them with a copy.
+   * `verb` completes "cannot … frozen list", as "append to" does.
+   */
   checkMutable(verb: string): void {
+    if (this.locks === 0) return;
+    this.unshare();
     if (this.locks !== 0) throw this.locked(verb);
   }
+
+  share(): void {
+    if (this.locks < FROZEN) this.locks |= COPY_FIRST;
+  }
+
+  /** Makes the contents, and `locks`, the running task's own. */
+  unshare(): void {
+    if ((this.locks & COPY_FIRST) === 0) return;
+    preserve(this, "locks");
+    preserve(this, "mark");
+    if (this.type.scripted) preserve(this, "attributes");
+    this.locks -= COPY_FIRST;
+    this.mark = 0;
+    this.copyContents();
+  }
+
+  /** Must `preserve` each field that a change may write to. */
+  protected abstract copyContents(): void;
 
   private locked(verb: string): unknown {
     const { name } = this.type;
@@ -61,6 +88,12 @@ export class List extends Mutable {
     this.checkMutable("append to");
     charge(24);
     this.items.push(item);
+  }
+
+  protected copyContents(): void {
+    preserve(this, "items");
+    charge(8 * this.items.length);
+    this.items = this.items.slice();
   }
 }
 
@@ -120,6 +153,9 @@ export class Struct extends Obj {
 }
 
 export abstract class Module extends Obj {
+  /** What the running task has assigned to its attributes. */
+  private patches: Map<string, Value> | undefined = undefined;
+
   constructor(
     readonly name: string,
     readonly doc: string,
@@ -127,6 +163,29 @@ export abstract class Module extends Obj {
     super(MODULE);
   }
 
-  abstract get(name: string): Value | undefined;
-  abstract names(): string[];
+  get(name: string): Value | undefined {
+    const patch = this.patches?.get(name);
+    return patch === undefined ? this.member(name) : patch;
+  }
+
+  names(): string[] {
+    const names = this.memberNames();
+    return this.patches ? [...new Set([...names, ...this.patches.keys()])] : names;
+  }
+
+  /** `module.name = value`. Says whether the module allows it. */
+  assign(name: string, value: Value): boolean {
+    charge(64);
+    if (this.mark === SHARED && preserve(this, "patches")) this.patches = new Map(this.patches);
+    (this.patches ??= new Map()).set(name, value);
+    this.notePatch();
+    return true;
+  }
+
+  protected notePatch(): void {
+    if (this.mark === SHARED) journal().patched = true;
+  }
+
+  protected abstract member(name: string): Value | undefined;
+  protected abstract memberNames(): string[];
 }

@@ -1,6 +1,6 @@
 /**
- * The modules that are written in Python. Like any script they obey the limits, can pause, and
- * start afresh in each task. One is compiled when a script first imports it.
+ * The modules that are written in Python. Like any script they obey the limits and can pause.
+ * One is compiled, and its top level run, when a script in this process first imports it.
  */
 import { defineModule } from "../../runtime";
 import forms from "./_forms.py?raw";

@@ -18,6 +18,7 @@ import {
   error,
   repr,
   setOwn,
+  shareable,
   tick,
   toIndex,
   typeError,
@@ -83,6 +84,8 @@ export class Pattern extends Obj {
     return this.isBytes ? bytesOf(Buffer.from(text, "latin1")) : text;
   }
 }
+
+shareable(Pattern);
 
 export class Match extends Obj {
   constructor(

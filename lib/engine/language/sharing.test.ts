@@ -1,0 +1,133 @@
+import fs from "node:fs";
+import { describe, expect, test } from "vitest";
+import { Builtin, Obj, Type, SHARED, toData, builtin, type Task } from ".";
+import { Loader } from "./loader";
+import { MODULES } from "./modules";
+import { referents } from "./runtime/seal";
+import { standardSnapshot } from "./standard-modules";
+import { runScript, startScript } from "./testing/run-script";
+
+const python = (source: string, options = {}) => {
+  const { output, error } = runScript(source, { dialect: "python", ...options });
+  return error?.traceback ?? output;
+};
+
+/** Steps to the end, or to the first `echo`. */
+function advance(task: Task) {
+  for (;;) {
+    const step = task.step();
+    if (step.state === "failed") throw new Error(step.error.traceback);
+    if (step.state === "done") return step.value;
+    if (step.state === "waiting") return (step.request as never[])[0];
+  }
+}
+
+describe("every standard module", () => {
+  const inPython = MODULES.filter(({ definition }) => definition.only !== "starlark");
+  const written = inPython.filter(({ definition }) => definition.source !== undefined);
+  const snapshotOf = (module) => standardSnapshot(module, Loader.runAlone);
+  const names = inPython.map(({ name }) => name).filter((name) => !name.startsWith("_"));
+  const prelude = [
+    fs.readFileSync(new URL("testing/meddle.py", import.meta.url), "utf8"),
+    ...names.map((name, at) => `import ${name} as m${at}`),
+    `modules = [${names.map((_, at) => `m${at}`)}]\n`,
+  ].join("\n");
+  const start = (last: string) => startScript(prelude + last, { dialect: "python" });
+
+  /** Each object behind the modules, private ones too, with what its fields hold. */
+  function heap() {
+    const fields = new Map<object, unknown[]>(
+      [...inPython, ...written.map(snapshotOf)].map((root) => [root, []]),
+    );
+    for (const [holder, values] of fields) {
+      const isMemo = (value) =>
+        holder instanceof Type && [holder["found"], holder.plainSlots].includes(value);
+      // Every memory walk marks the native values.
+      const own = holder instanceof Obj && holder.mark !== SHARED ? { ...holder, mark: 0 } : holder;
+      for (const value of holder instanceof Builtin ? [] : referents(own)) {
+        if (value === undefined || isMemo(value)) continue;
+        values.push(value);
+        const follow = typeof value === "object" && value && !fields.has(value);
+        if (follow && value.constructor.name !== "Program") fields.set(value, []);
+      }
+    }
+    return fields;
+  }
+
+  test("is run once for all tasks", () => {
+    const reasons = written.map((module) => [module.name, snapshotOf(module)]);
+    expect(reasons.filter(([, reason]) => typeof reason === "string")).toEqual([]);
+  });
+
+  test("is shared whichever others a task has imported", () => {
+    const isShared = builtin("is_shared(module)", "", (module: Obj) => module.mark === SHARED);
+    const publicNames = names.filter((name) => written.some((module) => module.name === name));
+    for (const order of [publicNames, publicNames.toReversed()]) {
+      const source = order.map((name) => `import ${name} as m\nis_shared(m) or print("${name}")`);
+      expect(python(source.join("\n"), { predeclared: { is_shared: isShared } })).toBe("");
+    }
+  });
+
+  test("carries nothing to a task that runs beside or after one that calls and changes all of it", () => {
+    const portrait = () => toData(advance(start("portrait(modules)")));
+    const fresh = portrait();
+    const before = heap();
+    const meddler = start("echo(meddle(modules))\nm0.leak");
+    expect(advance(meddler)).toBeGreaterThan(500);
+    expect(portrait()).toEqual(fresh);
+    meddler.answer(() => null);
+    expect(advance(meddler)).toBe("leak");
+    expect(portrait()).toEqual(fresh);
+
+    const after = heap();
+    const changed = [...before].filter(([holder, values]) => {
+      const now = after.get(holder);
+      return !now || now.length !== values.length || now.some((v, i) => !Object.is(v, values[i]));
+    });
+    expect(changed.map(([holder]) => holder.constructor.name)).toEqual([]);
+  }, 120_000);
+});
+
+test.each([
+  [
+    "import random\nprint(random.getstate is not None)\nrandom.seed(7)\nprint(random.randint(1, 100))",
+    "True\n42\n",
+  ],
+  ["import math\nprint(math.pi > 3.1)\nmath.pi = 3\nfrom math import pi\nprint(pi)", "True\n3\n"],
+  [
+    "import time\nprint(hasattr(time, 'x'))\ntime.sleep = print\ntime.sleep(5)\nsetattr(time, 'x', None)\nprint(time.x)",
+    "False\n5\nNone\n",
+  ],
+  [
+    "import time\nprint(time.gmtime().tm_year > 2000)\ntime.time = lambda: 0\nprint(time.gmtime().tm_year)",
+    "True\n1970\n",
+  ],
+  [
+    "import urllib.parse\nprint(urllib.parse.quote('a b'))\nurllib.parse.quote = len\nfrom urllib.parse import quote\nprint(quote('a b'))",
+    "a%20b\n3\n",
+  ],
+  [
+    "from datetime import date, datetime\nprint(hasattr(datetime(2026, 1, 1), 'era'))\ndate.era = 'CE'\nprint(datetime(2026, 1, 1).era)",
+    "False\nCE\n",
+  ],
+  [
+    "from collections import Counter\nclass Mine(Counter): pass\nprint(Counter.__subclasses__(), Mine('aa').total())\nCounter.total = lambda self: 0\nprint(Mine('aa').total())",
+    "[<class '__main__.Mine'>] 2\n0\n",
+  ],
+  [
+    "import uuid\nfor _ in 1, 2:\n    for one in uuid.uuid4(), uuid.NAMESPACE_DNS:\n        had = hasattr(one, 'tag')\n        object.__setattr__(one, 'tag', 1)\n    print(had)",
+    "False\nTrue\n",
+  ],
+  [
+    "import collections.abc as abc\nabc.Sized = 'patched'\nimport typing\nprint(typing.get_origin(typing.Sized[int]) if hasattr(typing.Sized, '_name') else 'patched')",
+    "patched\n",
+  ],
+])("a change is seen by its own task and by no other: %s", (source, output) => {
+  expect([python(source), python(source)]).toEqual([output, output]);
+});
+
+test("what a task hangs on a shared object counts against its memory", () => {
+  const source = "import csv\ncsv.excel.kept = []\nwhile True: csv.excel.kept.append([0] * 1000)";
+  const { error } = runScript(source, { dialect: "python", limits: { memoryBytes: 2 ** 22 } });
+  expect(error?.kind).toBe("memory");
+});
