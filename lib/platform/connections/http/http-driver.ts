@@ -1,7 +1,7 @@
 import { Agent, type Dispatcher, request } from "undici";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { type HttpAnswer, type HttpCall, type HttpDriver, isReadMethod } from "../driver";
-import { SecretMask } from "../masking";
+import { SecretMask, type SentAs } from "../masking";
 import type { SettingsOf } from "../schemas";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
 import { BaseUrl } from "./base-url";
@@ -19,23 +19,22 @@ const METHOD_OVERRIDES = /^x-(http-method(-override)?|method-override)$/;
 interface Credential {
   headers: Record<string, string>;
   query?: [string, string];
-  /** What must be masked in an answer. */
-  forms: string[];
+  sentAs?: SentAs;
 }
 
 function credentialOf(auth: SettingsOf<"http">["auth"], secret: string | undefined): Credential {
-  if (secret === undefined) return { headers: {}, forms: [] };
+  if (secret === undefined) return { headers: {} };
   switch (auth.type) {
     case "bearer":
-      return { headers: { authorization: `Bearer ${secret}` }, forms: [secret] };
+      return { headers: { authorization: `Bearer ${secret}` }, sentAs: { prefix: "Bearer " } };
     case "header":
-      return { headers: { [auth.name.toLowerCase()]: auth.prefix + secret }, forms: [secret] };
+      return { headers: { [auth.name.toLowerCase()]: auth.prefix + secret }, sentAs: auth };
     case "query":
-      return { headers: {}, query: [auth.name, secret], forms: [secret] };
+      return { headers: {}, query: [auth.name, secret], sentAs: auth };
     case "basic": {
       const pair = `${auth.username}:${secret}`;
       const authorization = `Basic ${Buffer.from(pair).toString("base64")}`;
-      return { headers: { authorization }, forms: [pair, secret] };
+      return { headers: { authorization }, sentAs: auth };
     }
   }
 }
@@ -64,7 +63,7 @@ export class HttpClient implements HttpDriver {
       bodyTimeout: 0,
     });
     this.credential = credentialOf(settings.auth, secret);
-    this.mask = new SecretMask(this.credential.forms);
+    this.mask = new SecretMask(secret === undefined ? [] : [secret], this.credential.sentAs);
     const own = Object.entries(settings.headers).map(([name, value]): [string, string] => [
       name.toLowerCase(),
       value,

@@ -176,6 +176,17 @@ test.each([
   expect(encodeData(result)).not.toMatch(/lanted|YW5uOn/);
 });
 
+test("a dummy Basic password leaves the answer as it is, but for its header", async () => {
+  const auth = { type: "basic", username: "ann" };
+  await addConnection(portico, "echo", { ...settings, auth }, "X");
+  answer = ({ headers }, res) =>
+    res.writeHead(200, json).end(JSON.stringify({ next: "tax", sent: headers.authorization }));
+  expect(await request("/echo", { connection: "echo" })).toMatchObject({
+    body: '{"next":"tax","sent":"Basic [secret]"}',
+    json: { next: "tax" },
+  });
+});
+
 test("an answer past 10 MiB fails, inflated or not", async () => {
   const large = Buffer.alloc(11 * 2 ** 20);
   answer = (_, res) => res.end(large);
