@@ -211,7 +211,38 @@ describe("browser sessions", () => {
 
     await other.services.identity.audit.flush();
     const failures = `/admin/audit?principal=user:${user.email}&event_kind=sign_in&success=false`;
-    expect((await portico.ok("GET", failures)).items).toHaveLength(10);
+    expect((await portico.ok("GET", failures)).items).toHaveLength(15);
+  });
+
+  test("start in a known browser while strangers guess, whose flood is sampled", async () => {
+    const user = await addUser(portico, [], { password });
+    const from = (cookie: string, password: string) =>
+      postAuthForm(other, "callback/credentials", { email: user.email, password }, cookie);
+    const { cookie } = await browserSession(portico, user);
+    await postAuthForm(portico, "signout", {}, cookie);
+    await portico.ok("PATCH", `/admin/users/${user.id}`, { password });
+    const someoneElses = (await browserSession(portico)).cookie;
+    const spendAttempts = () => portico.sql("UPDATE password_attempts SET attempts = 10");
+    await from("", "a guess");
+    await spendAttempts();
+    for (let n = 0; n < 60; n++) await from("", "a guess");
+
+    expect((await from(cookie, password)).error).toBeNull();
+    for (const stranger of ["", someoneElses, "portico.browser=made-up"]) {
+      expect((await from(stranger, password)).error).toBe("TooManyAttempts");
+    }
+    // The cookie is no licence to guess.
+    expect((await from(cookie, "a guess")).error).toBe("CredentialsSignin");
+    await spendAttempts();
+    expect((await from(cookie, password)).error).toBe("TooManyAttempts");
+    const change = { current_password: password, new_password: password };
+    await portico.ok("PUT", "/portal/me/password", change, { key: user.key });
+
+    await other.restart();
+    const failures = `/admin/audit?principal=user:${user.email}&event_kind=sign_in&success=false`;
+    const { items } = await portico.ok("GET", `${failures}&limit=100`);
+    expect(items.length).toBeLessThan(45);
+    expect(items.reduce((sum: number, row: any) => sum + row.parameters.attempts, 0)).toBe(66);
   });
 
   test("a reset password lets a disabled user back in", async () => {

@@ -15,9 +15,9 @@ const MAX_WAITING = 32;
 let lastInLine: Promise<unknown> = Promise.resolve();
 let waiting = 0;
 
-/** Throws when so many hashes wait that another would take seconds. */
-export function requireHashingRoom(): void {
-  if (waiting < MAX_WAITING) return;
+/** Throws when so many hashes wait that another would take seconds. Strangers cannot fill the line. */
+export function requireHashingRoom(known: boolean): void {
+  if (waiting < MAX_WAITING * (known ? 2 : 1)) return;
   const message = "Too many passwords are being checked. Try again in a moment.";
   throw new PorticoError("unavailable", message, { retryAfterSeconds: 5 });
 }
@@ -47,7 +47,6 @@ export async function hashPassword(password: string): Promise<string> {
 
 /** With no stored hash it takes as long as with one, so the time does not tell who has an account. */
 export async function verifyPassword(password: string, stored: string | null): Promise<boolean> {
-  requireHashingRoom();
   if (stored === null) return hashPassword(password).then(() => false);
   const [, N, r, p, salt = "", expected = ""] = stored.split("$");
   const cost = { N: Number(N), r: Number(r), p: Number(p) };

@@ -18,15 +18,20 @@ export class Passwords {
 
   /**
    * Null for a wrong password, and alike for an address that is unknown or disabled. Past the
-   * limit it throws `rate_limited`, for a right password too.
+   * limit it throws `rate_limited`, for a right password too. `knownAs` names a caller who has
+   * proved before to be this user. Their attempts are counted apart, so strangers cannot use them up.
    */
-  async check(email: string, password: string): Promise<User | null> {
-    requireHashingRoom();
-    await this.countAttempt(email);
+  async check(email: string, password: string, knownAs?: string): Promise<User | null> {
+    const known = knownAs !== undefined;
+    const account = hashToken(email) + (knownAs ?? "");
+    requireHashingRoom(known);
+    await this.countAttempt(account);
     const user = await this.db.prisma.user.findUnique({ where: { email } });
+    // The line may have filled in the meantime.
+    requireHashingRoom(known);
     const matches = await verifyPassword(password, user?.passwordHash ?? null);
     if (!user || !matches || user.disabled) return null;
-    await this.forgetAttempts(email);
+    await this.db.prisma.passwordAttempts.deleteMany({ where: { account } });
     return user;
   }
 
@@ -37,7 +42,8 @@ export class Passwords {
   }
 
   async forgetAttempts(email: string): Promise<void> {
-    await this.db.prisma.passwordAttempts.deleteMany({ where: { account: hashToken(email) } });
+    const account = { startsWith: hashToken(email) };
+    await this.db.prisma.passwordAttempts.deleteMany({ where: { account } });
   }
 
   async sweep(now: Date): Promise<void> {
@@ -45,7 +51,7 @@ export class Passwords {
   }
 
   /** Counted before the check and in one statement, so guesses sent at once gain nothing. */
-  private async countAttempt(email: string): Promise<void> {
+  private async countAttempt(account: string): Promise<void> {
     const now = this.clock.now();
     const { rows } = await this.db.pool.query<{ attempts: number; resets_at: Date }>(
       `INSERT INTO password_attempts AS known (account, attempts, resets_at) VALUES ($1, 1, $3)
@@ -53,7 +59,7 @@ export class Passwords {
          attempts = CASE WHEN known.resets_at <= $2 THEN 1 ELSE known.attempts + 1 END,
          resets_at = CASE WHEN known.resets_at <= $2 THEN $3 ELSE known.resets_at END
        RETURNING attempts, resets_at`,
-      [hashToken(email), new Date(now), new Date(now + WINDOW_MS)],
+      [account, new Date(now), new Date(now + WINDOW_MS)],
     );
     const [counted] = rows;
     if (!counted || counted.attempts <= MAX_ATTEMPTS) return;

@@ -1,7 +1,8 @@
 /** The codes in `/sign-in?error=`. A page shows the text for a code, and never the code itself. */
 const MESSAGES = {
   CredentialsSignin: "The email address or password is wrong.",
-  TooManyAttempts: "Too many attempts for this account. Wait up to 15 minutes, then try again.",
+  TooManyAttempts:
+    "Too many attempts for this account. Wait up to 15 minutes, or use a browser in which you have signed in before.",
   Unavailable: "Portico cannot check your sign-in right now. Try again in a moment.",
   SessionRequired: "Sign in to continue.",
   OAuthSignin: "The single sign-on provider could not be reached.",

@@ -16,6 +16,8 @@ export const ACCESS_TOKEN_PREFIX = "pto_";
 const ACCESS_TOKEN = new RegExp(`^${ACCESS_TOKEN_PREFIX}[\\w-]{43}$`);
 /** Bounds the table against a client that refreshes in a loop. */
 const MAX_TOKENS_OF_GRANT = 200;
+/** Calls that meet the expiry together each refresh, and all with the same token. */
+const REFRESH_GRACE_MS = 30_000;
 
 export type Grant = OauthGrant;
 export type NewGrant = Omit<Grant, "id" | "createdAt" | "renewedAt" | "expiresAt">;
@@ -61,11 +63,11 @@ export class Grants {
     });
   }
 
-  /** A code or refresh token that can still be exchanged. One that is spent ends its grant. */
+  /** A code or refresh token that can still be exchanged. One that no longer can ends its grant. */
   async exchangeable(kind: "code" | "refresh", secret: string): Promise<StoredToken | null> {
     const token = await this.stored(hashToken(secret));
     if (token?.kind !== kind || this.hasExpired(token)) return null;
-    if (token.spent) {
+    if (token.spent && (token.graceEndsAt?.getTime() ?? 0) <= this.clock.now()) {
       await this.endOnBehalfOfClient(token.grant, `A spent ${kind} token was presented again.`);
       return null;
     }
@@ -74,9 +76,23 @@ export class Grants {
   }
 
   /** Of two exchanges that race, on any replicas, one alone is told true. */
-  async spend(secret: string): Promise<boolean> {
+  async spendCode(secret: string): Promise<boolean> {
     const where = { hash: hashToken(secret), spent: false };
     return (await this.db.prisma.oauthToken.updateMany({ where, data: { spent: true } })).count > 0;
+  }
+
+  /**
+   * Starts the token's grace, unless it has begun. An earlier grace may have left the grant several
+   * refresh tokens, of which a client keeps one. The others are spent now, so that a thief who got
+   * one has no line of tokens that goes unnoticed.
+   */
+  async spendRefreshToken(secret: string, grantId: string): Promise<void> {
+    const now = this.clock.now();
+    const earlier = { createdAt: { lt: new Date(now - REFRESH_GRACE_MS) } };
+    await this.db.prisma.oauthToken.updateMany({
+      where: { grantId, kind: "refresh", spent: false, OR: [{ hash: hashToken(secret) }, earlier] },
+      data: { spent: true, graceEndsAt: new Date(now + REFRESH_GRACE_MS) },
+    });
   }
 
   /** Says false when the grant was revoked in the meantime. */
@@ -91,7 +107,8 @@ export class Grants {
       await tx.$executeRaw`
         DELETE FROM oauth_tokens WHERE hash IN (
           SELECT hash FROM oauth_tokens WHERE grant_id = ${grantId}
-          ORDER BY created_at DESC OFFSET ${MAX_TOKENS_OF_GRANT})`;
+          ORDER BY created_at DESC OFFSET ${MAX_TOKENS_OF_GRANT})
+        AND (grace_ends_at IS NULL OR grace_ends_at <= ${data.renewedAt})`;
       await tx.oauthToken.createMany({
         data: [access, refresh].map((token) => ({ ...token, grantId })),
       });

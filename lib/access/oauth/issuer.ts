@@ -115,8 +115,11 @@ export class Issuer {
         const token = await find("refresh", refreshToken);
         return token && { ...parties(token), refreshToken };
       },
-      revokeAuthorizationCode: (code) => this.grants.spend(code.authorizationCode),
-      revokeToken: (token) => this.grants.spend(token.refreshToken),
+      revokeAuthorizationCode: (code) => this.grants.spendCode(code.authorizationCode),
+      revokeToken: async ({ refreshToken, user }) => {
+        await this.grants.spendRefreshToken(refreshToken, (user as Grant).id);
+        return true;
+      },
       generateAccessToken: async () => ACCESS_TOKEN_PREFIX + randomToken(),
       saveToken: async (token, client, user) => {
         const renewed = await this.grants.renew(

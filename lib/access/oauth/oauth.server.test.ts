@@ -228,6 +228,10 @@ describe("a grant", () => {
     const first = await signIn();
     const second = (await refresh(first.refresh_token)).body;
     expect(await statusWith(second.access_token)).toBe(200);
+    clock.advance(20_000);
+    expect((await refresh(first.refresh_token)).status).toBe(200);
+    // The second use did not prolong the grace.
+    clock.advance(10_000);
     expect((await refresh(first.refresh_token)).body.error).toBe("invalid_grant");
     expect(await statusWith(second.access_token)).toBe(401);
 
@@ -235,6 +239,32 @@ describe("a grant", () => {
     const { access_token } = (await post("/oauth/token", form)).body;
     expect((await post("/oauth/token", form)).body.error).toBe("invalid_grant");
     expect(await statusWith(access_token)).toBe(401);
+  });
+
+  test("ends when both tokens that one grace gave out are used", async () => {
+    const { refresh_token } = await signIn();
+    const [own, stolen] = [await refresh(refresh_token), await refresh(refresh_token)];
+    clock.advance(HOUR);
+    const { access_token } = (await refresh(stolen.body.refresh_token)).body;
+    expect(await statusWith(access_token)).toBe(200);
+    clock.advance(60_000);
+    expect((await refresh(own.body.refresh_token)).body.error).toBe("invalid_grant");
+    expect(await statusWith(access_token)).toBe(401);
+  });
+
+  test.each(GENERATIONS)("outlives parallel calls on %s at each expiry", async (generation) => {
+    const { provider: authProvider, kept } = memoryOauthProvider(REDIRECT, "An app");
+    const issuer = portico.url;
+    Object.assign(kept, { client: { ...app, issuer }, tokens: { ...(await signIn()), issuer } });
+    const client = newClient(generation);
+    const address = new URL(`${portico.url}/mcp`);
+    await client.connect(new StreamableHTTPClientTransport(address, { authProvider }));
+    onTestFinished(() => client.close());
+    for (let hour = 0; hour < 2; hour++) {
+      clock.advance(HOUR);
+      const calls = [1, 2, 3].map(() => client.callTool({ name: "read" }));
+      for (const result of await Promise.all(calls)) expect(textOf(result)).toContain("oauth");
+    }
   });
 
   test("needs a person in a browser", async () => {

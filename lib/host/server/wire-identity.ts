@@ -12,6 +12,7 @@ import { Authenticator } from "@/lib/access/identity/authenticator";
 import { FirstRun, SETUP_LINK_MINUTES } from "@/lib/access/identity/first-run";
 import { createGuard } from "@/lib/access/identity/guard";
 import { readFirstAdministrator, readOidcSettings } from "@/lib/access/identity/identity-settings";
+import { KnownBrowsers } from "@/lib/access/identity/known-browsers";
 import { accountOperations } from "@/lib/access/identity/operations/account";
 import { apiKeyOperations } from "@/lib/access/identity/operations/api-keys";
 import { personaOperations } from "@/lib/access/identity/operations/personas";
@@ -21,6 +22,7 @@ import { Personas } from "@/lib/access/identity/personas";
 import { resetPassword } from "@/lib/access/identity/reset-password";
 import { Sessions } from "@/lib/access/identity/sessions";
 import { authRoute } from "@/lib/access/identity/sign-in/auth-route";
+import { RefusedSignIns } from "@/lib/access/identity/sign-in/refused-sign-ins";
 import { SsoAccounts } from "@/lib/access/identity/sign-in/sso-accounts";
 import { Users } from "@/lib/access/identity/users";
 import type { Core } from "./core";
@@ -76,18 +78,24 @@ export async function wireIdentity(core: Core) {
   const keys = new ApiKeys(db, revisions, clock);
   const sessions = new Sessions(db, revisions, clock, rootKey);
   const passwords = new Passwords(db, users, clock);
+  const browsers = new KnownBrowsers(db, clock);
+  const refusedSignIns = new RefusedSignIns(audit, clock);
   const firstRun = await wireFirstRun(core, audit);
   const authenticator = new Authenticator(keys, sessions, secureCookies);
 
   sweeper.register("API keys", (now) => keys.sweep(now));
   sweeper.register("browser sessions", (now) => sessions.sweep(now));
   sweeper.register("password attempts", (now) => passwords.sweep(now));
+  sweeper.register("known browsers", (now) => browsers.sweep(now));
+  sweeper.register("refused sign-ins", async () => refusedSignIns.flush());
   sweeper.register("set-up links", (now) => firstRun.sweep(now));
   core.lifecycle.onStop(() => keys.storeLastUses());
+  core.lifecycle.onStop(() => refusedSignIns.flush());
 
   const authenticate: Authenticate = (request) => authenticator.identify(request);
   const ssoAccounts = oidc && new SsoAccounts(oidc, revisions, clock);
   const services = { audit, users, personas, keys, sessions, passwords, firstRun, authenticator };
+  const signIn = { ...services, browsers, refusedSignIns, ssoAccounts, secureCookies };
   return {
     ...services,
     authenticate,
@@ -100,9 +108,7 @@ export async function wireIdentity(core: Core) {
       ...personaOperations(personas),
       ...auditOperations(db, audit),
     },
-    routes: [
-      authRoute({ ...services, ssoAccounts, secureCookies, revisions, rootKey, log, baseUrl }),
-    ],
+    routes: [authRoute({ ...signIn, revisions, rootKey, log, baseUrl })],
   };
 }
 

@@ -54,7 +54,9 @@ test.each(["hunter2", "xkqjzvbwmpfd", "aBcDeFgH", "correct-horse", "48151623"])(
   "the real password %s is masked in a sentence",
   (password) => {
     const text = `No such key: ${password}. See ?q=a%20${password}`;
-    expect(new SecretMask([password]).text(text)).toBe("No such key: [secret]. See ?q=a%20[secret]");
+    expect(new SecretMask([password]).text(text)).toBe(
+      "No such key: [secret]. See ?q=a%20[secret]",
+    );
   },
 );
 

@@ -127,7 +127,9 @@ export class SecretMask {
     if (typeof value === "string") return this.text(value);
     if (isList(value)) return value.map((item) => this.data(item));
     if (isDict(value)) {
-      return dictOf(dictEntries(value).map(([key, item]) => [this.data(key), this.field(key, item)]));
+      return dictOf(
+        dictEntries(value).map(([key, item]) => [this.data(key), this.field(key, item)]),
+      );
     }
     const isMaskedNumber =
       (typeof value === "number" || typeof value === "bigint") &&

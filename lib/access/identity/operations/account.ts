@@ -71,7 +71,7 @@ export function accountOperations({ users, personas, passwords, firstRun, audit,
       }),
       output: z.object({ changed: z.literal(true) }),
       async run(input, actor) {
-        const user = await passwords.check(actor.email, input.current_password);
+        const user = await passwords.check(actor.email, input.current_password, "signed in");
         if (!user) throw invalidField("current_password", "This is not your password");
         await passwords.replace(user, input.new_password);
         return { changed: true as const };

@@ -6,12 +6,14 @@ import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { RootKey } from "@/lib/kernel/base/root-key";
 import { accountEvent } from "@/lib/access/identity/account-event";
 import { emailField } from "@/lib/access/identity/fields";
+import type { KnownBrowsers } from "@/lib/access/identity/known-browsers";
 import type { Passwords } from "@/lib/access/identity/passwords";
 import { SESSION_SECONDS, type Sessions } from "@/lib/access/identity/sessions";
 import { signInErrorMessage } from "@/lib/access/identity/sign-in-errors";
 import type { User, Users } from "@/lib/access/identity/users";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { oidcProvider } from "./oidc-provider";
+import type { RefusedSignIns } from "./refused-sign-ins";
 import { SignInRefusal } from "./sign-in-refusal";
 import type { Claims, SsoAccounts } from "./sso-accounts";
 
@@ -19,11 +21,19 @@ export interface SignInServices {
   users: Users;
   passwords: Passwords;
   sessions: Sessions;
+  browsers: KnownBrowsers;
+  refusedSignIns: RefusedSignIns;
   ssoAccounts: SsoAccounts | undefined;
   audit: Audit;
   rootKey: RootKey;
   log: Logger;
   secureCookies: boolean;
+}
+
+/** The cookie by which a browser is known. */
+export interface BrowserCookie {
+  sent: string | undefined;
+  set(value: string): void;
 }
 
 const SIGN_IN_PAGE = "/sign-in";
@@ -41,28 +51,33 @@ function loggerFor(log: Logger): LoggerInstance {
   };
 }
 
+function refusalFor(error: unknown, log: Logger): SignInRefusal {
+  if (error instanceof SignInRefusal) return error;
+  if (!(error instanceof PorticoError)) log.error({ err: error }, "A sign-in failed");
+  const throttled = error instanceof PorticoError && error.code === "rate_limited";
+  return new SignInRefusal(throttled ? "TooManyAttempts" : "Unavailable");
+}
+
 /** The options for one request: they remember the session that it starts. */
-export function authOptions(services: SignInServices): AuthOptions {
-  const { users, passwords, sessions, ssoAccounts, audit, log } = services;
+export function authOptions(services: SignInServices, browser: BrowserCookie): AuthOptions {
+  const { users, passwords, sessions, browsers, ssoAccounts, audit, log } = services;
   let startedSession: string | undefined;
 
   async function signIn(means: string, address: unknown, find: () => Promise<User>): Promise<User> {
     try {
       const user = await find();
+      browser.set(await browsers.remember(user.id, browser.sent));
       startedSession = await sessions.start(user);
       audit.record(accountEvent("sign_in", means, user));
       return user;
     } catch (error) {
-      if (error instanceof SignInRefusal) {
-        // What is typed as an address may be a password, so only a user's address is recorded.
-        const email = emailField.safeParse(address).data;
-        const user = email ? await users.byEmail(email).catch(() => null) : null;
-        audit.record(accountEvent("sign_in", means, user, signInErrorMessage(error.code)));
-        throw error;
-      }
-      if (!(error instanceof PorticoError)) log.error({ err: error }, "A sign-in failed");
-      const throttled = error instanceof PorticoError && error.code === "rate_limited";
-      throw new SignInRefusal(throttled ? "TooManyAttempts" : "Unavailable");
+      const refusal = refusalFor(error, log);
+      // What is typed as an address may be a password, so only a user's address is recorded.
+      const email = emailField.safeParse(address).data;
+      const user = email ? await users.byEmail(email).catch(() => null) : null;
+      const reason = signInErrorMessage(refusal.code);
+      services.refusedSignIns.record(accountEvent("sign_in", means, user, reason));
+      throw refusal;
     }
   }
 
@@ -73,10 +88,11 @@ export function authOptions(services: SignInServices): AuthOptions {
     credentials: { email: { type: "email" }, password: { type: "password" } },
     async authorize(credentials) {
       const email = emailField.safeParse(credentials?.email).data;
-      if (!email || typeof credentials?.password !== "string") return null;
-      const { password } = credentials;
+      const password: unknown = credentials?.password;
       const { id } = await signIn("password", email, async () => {
-        const user = await passwords.check(email, password);
+        if (!email || typeof password !== "string") throw new SignInRefusal("CredentialsSignin");
+        const knownAs = await browsers.recognize(email, browser.sent);
+        const user = await passwords.check(email, password, knownAs);
         if (!user) throw new SignInRefusal("CredentialsSignin");
         return user;
       });

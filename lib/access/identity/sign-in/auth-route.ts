@@ -1,11 +1,12 @@
 import { createRequire } from "node:module";
-import { parse as parseCookies } from "cookie";
+import { parse as parseCookies, serialize as serializeCookie } from "cookie";
 import type { NextApiRequest, NextApiResponse } from "next";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { JSON_TYPE, textResponse } from "@/lib/kernel/http/responses";
-import { authOptions, type SignInServices } from "./auth-options";
+import { browserCookieName, KNOWN_BROWSER_SECONDS } from "../known-browsers";
+import { authOptions, type BrowserCookie, type SignInServices } from "./auth-options";
 
 const ROOT = "/api/auth";
 const MAX_BODY_BYTES = 16 * 1024;
@@ -46,6 +47,24 @@ function recorder(response: HttpResponse): NextApiResponse {
   return writer as unknown as NextApiResponse;
 }
 
+function browserCookie(
+  cookies: NextApiRequest["cookies"],
+  response: HttpResponse,
+  secure: boolean,
+): BrowserCookie {
+  const name = browserCookieName(secure);
+  const lasting = { path: ROOT, maxAge: KNOWN_BROWSER_SECONDS, httpOnly: true, secure };
+  return {
+    sent: cookies[name],
+    set(value) {
+      // next-auth adds its own cookies to these afterwards.
+      response.headers["set-cookie"] = [
+        serializeCookie(name, value, { ...lasting, sameSite: "lax" }),
+      ];
+    },
+  };
+}
+
 /** Serves next-auth beside the other routes, so that signing in needs no page to be built. */
 export function authRoute(dependencies: Dependencies): Route {
   // It takes its own address from the headers below only when this is set.
@@ -69,7 +88,8 @@ export function authRoute(dependencies: Dependencies): Route {
       } as unknown as NextApiRequest;
       const response = textResponse(200, "text/plain; charset=utf-8", "");
       const { default: nextAuth } = require("next-auth/next") as typeof import("next-auth/next");
-      await nextAuth(incoming, recorder(response), authOptions(dependencies));
+      const browser = browserCookie(incoming.cookies, response, dependencies.secureCookies);
+      await nextAuth(incoming, recorder(response), authOptions(dependencies, browser));
       return response;
     },
   };
