@@ -6,7 +6,7 @@ import { cn } from "@/components/ui/cn";
 import { formatCount, formatDuration } from "@/components/ui/format";
 import { QueryView } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
-import type { ActivitySource, TrafficFigures } from "@/lib/scripts/activity/schemas";
+import type { TrafficFigures } from "@/lib/scripts/activity/schemas";
 import { RangePicker, toRange } from "./range-picker";
 import { type Series, SeriesChart } from "./series-chart";
 
@@ -27,7 +27,7 @@ export function TrafficCard({
   source = "endpoint",
 }: {
   scriptId?: string;
-  source?: ActivitySource;
+  source?: string;
 }): ReactNode {
   const [url, setUrl] = useUrlState({ range: "24h" });
   const range = toRange(url.range);

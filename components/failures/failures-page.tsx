@@ -12,7 +12,6 @@ import { SearchInput, Select } from "@/components/ui/input";
 import { PageBody } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
-import type { ActivitySource } from "@/lib/scripts/activity/schemas";
 import { GroupRow, Occurrences } from "./failure-group";
 import { OpenFailure } from "./open-failure";
 
@@ -29,9 +28,10 @@ const STATUSES = [
   { value: "504", label: "504 Timed out" },
 ];
 const SOURCES = [
-  { value: "", label: "Endpoint and tools" },
+  { value: "", label: "All sources" },
   { value: "endpoint", label: "Endpoint" },
   { value: "tool", label: "Tools" },
+  { value: "run", label: "Runs" },
 ];
 
 /** The list, or with a failure open, the editor beside that failure. */
@@ -50,7 +50,7 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
     () => new Date(Date.now() - RANGE_HOURS[range] * 3_600_000).toISOString(),
     [range],
   );
-  const source = (url.source as ActivitySource) || undefined;
+  const source = url.source || undefined;
   const filter = {
     from,
     source,
@@ -71,7 +71,7 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
       />
     ) : (
       <EmptyState icon={CircleCheck} title="Nothing has failed">
-        A request or tool call that fails is kept here for seven days, ready to be replayed.
+        A request, tool call or run that fails is kept here for seven days, ready to be replayed.
       </EmptyState>
     );
   return (

@@ -118,7 +118,7 @@ function FailureRecord({ failure }: { failure: FailureDetail }): ReactNode {
   return (
     <>
       <OutcomeHeading
-        title={failure.source === "tool" ? `Call of ${failure.name}` : "Failed request"}
+        title={failure.source === "endpoint" ? "Failed request" : `Call of ${failure.name}`}
         durationMs={failure.duration_ms}
       >
         <HttpStatus status={failure.status} />

@@ -8,7 +8,7 @@ import { Card } from "@/components/ui/card";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { ActivitySource, FailureSummary } from "@/lib/scripts/activity/schemas";
+import type { FailureSummary } from "@/lib/scripts/activity/schemas";
 
 const limit = 100;
 const SHOWN = 5;
@@ -58,7 +58,7 @@ export function RecentFailuresCard({
   source = "endpoint",
 }: {
   scriptId?: string;
-  source?: ActivitySource;
+  source?: string;
 }): ReactNode {
   const router = useRouter();
   const failures = useApiQuery(

@@ -20,15 +20,6 @@ const SEVERITIES = {
   info: { Icon: Info, color: "text-info" },
 };
 
-/** The page on which each kind is put right. */
-const REMEDIES: Record<Concern["kind"], (scriptId: string | null) => string> = {
-  bot_check: () => "/admin/settings/bot-check",
-  refused_tool: () => "/admin/settings/mcp",
-  expiring_key: () => "/admin/api-keys",
-  failing_schedule: (id) => `/automations/${id}/runs`,
-  library_update: (id) => `/automations/${id}`,
-};
-
 /** Takes no room while all is well. */
 export function AttentionCard(): ReactNode {
   const attention = useApiQuery("GET /portal/attention", {}, { refetchInterval: 30_000 });
@@ -61,7 +52,7 @@ function ConcernRow({ concern }: { concern: Concern }): ReactNode {
   return (
     <li>
       <Link
-        href={REMEDIES[concern.kind](concern.script_id)}
+        href={concern.page}
         prefetch={false}
         className="flex items-center gap-3 px-4 py-2.5 -outline-offset-2 hover:bg-subtle/60"
       >

@@ -1,4 +1,4 @@
-import { CalendarClock, Globe, Plug } from "lucide-react";
+import { CalendarClock, Globe, type LucideIcon, Plug, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { humanize } from "@/components/ui/format";
@@ -26,12 +26,16 @@ export function ScriptBadges({ script }: { script: ScriptSummary }): ReactNode {
   );
 }
 
-const USE_ICONS = { endpoint: Globe, schedule: CalendarClock, tool: Plug };
+const USE_ICONS: Record<string, LucideIcon> = {
+  endpoint: Globe,
+  schedule: CalendarClock,
+  tool: Plug,
+};
 
 /** The endpoint, schedule and tools that publish a script. */
 export function UseBadges({ uses }: { uses: ScriptSummary["uses"] }): ReactNode {
   return uses.map(({ kind, name, enabled }) => {
-    const Icon = USE_ICONS[kind];
+    const Icon = USE_ICONS[kind] ?? Zap;
     return (
       <Badge
         key={kind + name}

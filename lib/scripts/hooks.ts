@@ -3,12 +3,10 @@ import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Transaction } from "@/lib/kernel/db/database";
 import type { ScriptHooks, ScriptUse } from "./types";
 
-const USE_NAMES = { endpoint: "the endpoint", schedule: "the schedule", tool: "the MCP tool" };
+export type Publication = Pick<ScriptUse, "noun" | "name" | "function">;
 
-export type Publication = Pick<ScriptUse, "kind" | "name" | "function">;
-
-export function describeUse({ kind, name }: Publication): string {
-  return `${USE_NAMES[kind]} "${name}"`;
+export function describeUse({ noun, name }: Publication): string {
+  return `the ${noun} "${name}"`;
 }
 
 /** The hooks of every feature that builds on scripts. They run in turn, sharing one connection. */

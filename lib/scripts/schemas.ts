@@ -40,7 +40,7 @@ export const scriptFunction = z.object({
 export type ScriptFunction = z.infer<typeof scriptFunction>;
 
 const scriptUse = z.object({
-  kind: z.enum(["endpoint", "schedule", "tool"]),
+  kind: z.string().describe("`endpoint`, `schedule` or `tool`"),
   name: z.string().describe("The endpoint's or tool's name, or the schedule's cron expression"),
   function: z.string().describe("The function that it calls"),
   enabled: z.boolean(),

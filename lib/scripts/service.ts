@@ -3,6 +3,7 @@ import type { Database } from "@/lib/kernel/db/database";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Executor } from "@/lib/engine/executor/executor";
 import type { Gate } from "@/lib/platform/gate";
+import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { Checker } from "./authoring/checker";
 import { ConnectionUses } from "./authoring/connection-uses";
 import { ScriptDirectory } from "./running/directory";
@@ -19,11 +20,14 @@ import { ScriptStore } from "./store";
 import { Tester } from "./authoring/tester";
 import type { Scripts } from "./types";
 import { Workbench } from "./authoring/workbench";
+import { Activity } from "./activity/activity";
+import { ScriptCalls } from "./running/calls";
 
 interface Dependencies {
   db: Database;
   revisions: Revisions;
   clock: Clock;
+  log: Logger;
   executor: Executor;
   gate: Gate;
   /** The name of the SQL connection that a call gets when it names none. */
@@ -41,6 +45,7 @@ export interface Authoring {
 
 interface ScriptServices {
   service: Scripts;
+  activity: Activity;
   authoring: Authoring;
   recordings: Recordings;
   rehearsal: Rehearsal;
@@ -48,7 +53,7 @@ interface ScriptServices {
 }
 
 export function createScriptServices(dependencies: Dependencies): ScriptServices {
-  const { db, revisions, clock, executor, gate, defaultConnection } = dependencies;
+  const { db, revisions, clock, log, executor, gate, defaultConnection } = dependencies;
   const store = new ScriptStore(db, revisions);
   const hooks = new HookList();
   const runner = new Runner(executor, gate);
@@ -58,6 +63,10 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   const tester = new Tester(runner, recordings, hooks);
   const directory = new ScriptDirectory({ db, revisions, store, hooks });
   const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks });
+
+  const activity = new Activity(db, drafts, clock, log);
+  hooks.add({ deleting: (scriptId, tx) => activity.forgetScript(scriptId, tx) });
+  const calls = new ScriptCalls(runner, activity);
 
   const authoring = {
     directory,
@@ -75,7 +84,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     reachWarnings: async (version) =>
       reach.warnings(await reach.needs(version), version.actor.roles),
     addHooks: hooks.add.bind(hooks),
-    run: runner.run.bind(runner),
+    call: calls.call.bind(calls),
     runSource: runner.runSource.bind(runner),
     mayReadResults: drafts.mayReadResults.bind(drafts),
     replay: drafts.replay.bind(drafts),
@@ -83,5 +92,5 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   };
   const rehearsal = new Rehearsal({ store, runner, checker, tester, recordings });
   const connectionUses = new ConnectionUses({ db, store, hooks, reach });
-  return { service, authoring, recordings, rehearsal, connectionUses };
+  return { service, activity, authoring, recordings, rehearsal, connectionUses };
 }

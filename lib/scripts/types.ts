@@ -13,6 +13,7 @@ import type {
   ScriptLanguage,
   ScriptStatus,
 } from "./schemas";
+import type { ScriptCall } from "./running/calls";
 
 /** A library version that a version loads. */
 export type Pin = { name: string; scriptId: string; version: number };
@@ -47,10 +48,12 @@ export interface Script {
   version: ScriptVersion;
 }
 
-/** An endpoint, schedule or declared tool that calls a function of a script. */
+/** An endpoint, a schedule or the like, which calls a function of a script. */
 export interface ScriptUse {
   scriptId: string;
-  kind: "endpoint" | "schedule" | "tool";
+  /** Its trigger's kind, such as `tool`, and what messages call one, such as "MCP tool". */
+  kind: string;
+  noun: string;
   /** The endpoint's or tool's name, or the schedule's cron expression. */
   name: string;
   function: string;
@@ -59,10 +62,7 @@ export interface ScriptUse {
 
 /** How a feature that builds on scripts takes part in saving, listing and deleting them. */
 export interface ScriptHooks {
-  /**
-   * A save that drops a used function is refused, and so is deleting a used script. Read through
-   * `db` alone: it may be the transaction of that save.
-   */
+  /** See `Trigger.uses`. */
   uses?(scriptIds: readonly string[], db: Transaction): Promise<ScriptUse[]>;
   /** For a draft or test: the bytes that `platform.export` would store. It throws as that would. */
   measureExport?(name: string, rows: Data, format: string): Promise<number>;
@@ -193,8 +193,11 @@ export interface Scripts {
   reachWarnings(version: ScriptVersion): Promise<Finding[]>;
   addHooks(hooks: ScriptHooks): void;
 
-  /** Never rejects for a fault of the script. It does not look at the script's status. */
-  run(request: RunRequest): Promise<RunOutcome>;
+  /**
+   * Runs a function, counts the call and keeps it if it fails. It never rejects for a fault of the
+   * script, and does not look at the script's status.
+   */
+  call(call: ScriptCall): Promise<RunOutcome>;
   runSource(request: SourceRequest): Promise<RunOutcome>;
 
   /** Recorded results are for administrators and for the author of the version that got them. */

@@ -2,6 +2,7 @@ import { afterAll, inject } from "vitest";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { type Flags, readConfig } from "@/lib/host/server/config";
 import { type RunningServer, serve } from "@/lib/host/server/serve";
+import type { TriggerFactory } from "@/lib/triggers/trigger";
 import { ApiCaller } from "./api-caller";
 import { ADMIN_ENV, createDeployment } from "./deployment";
 
@@ -13,6 +14,7 @@ interface PorticoOptions {
   env?: Record<string, string | undefined>;
   flags?: Flags;
   clock?: Clock;
+  triggers?: TriggerFactory[];
 }
 
 /** Real time, which a test can move. */
@@ -52,13 +54,13 @@ export class TestPortico extends ApiCaller {
   }
 
   async start(): Promise<this> {
-    const { env, flags, clock } = this.options;
+    const { env, flags, clock, triggers } = this.options;
     const write = (line: string) => {
       this.logs.push(line);
       if (process.env.PORTICO_TEST_LOG) process.stderr.write(line);
     };
     const config = readConfig(env, { port: 0, ...flags });
-    this.server = await serve(config, { clock, logDestination: { write } });
+    this.server = await serve(config, { clock, triggers, logDestination: { write } });
     this.url = this.server.url;
     // Tests sweep when they mean to. On a slow machine the timer would do it in the middle of one.
     await this.services.core.sweeper.stop();

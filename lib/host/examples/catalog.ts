@@ -26,7 +26,7 @@ export interface Template {
   binding?: z.input<typeof bindingFields>;
   sampleRequest?: SampleRequest;
   /** The body of `POST /portal/scripts/{id}/tools`. */
-  tool?: { name: string; [field: string]: unknown };
+  tool?: { name: string; function: string; description: string; [field: string]: unknown };
   schedule?: { cron: string; timezone: string };
   /** Whether the source's `MAIL_CONNECTION` and `MAIL_TO` are filled in. */
   mails?: boolean;

@@ -1,35 +1,19 @@
+import type { z } from "zod";
 import { randomBytes } from "node:crypto";
-import { z } from "zod";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
-import type { RouteKey } from "@/lib/kernel/operations/operation";
+import type { Caller } from "@/lib/kernel/operations/invoker";
 import { languageOf, readExample, type Template } from "./catalog";
 import type { Installed } from "./schemas";
+import type { InstallerOperations } from "./used-operations";
 
-/** Calls an operation as the person who installs, with all of its checks and its audit row. */
-export type Call = (route: RouteKey, input?: Record<string, unknown>) => Promise<unknown>;
-
-const connectionList = z.object({
-  items: z.array(
-    z.object({
-      name: z.string(),
-      kind: z.string(),
-      allowed_recipients: z.array(z.string()).nullish(),
-    }),
-  ),
-});
-type Connection = z.infer<typeof connectionList>["items"][number];
-
-const mcpSettings = z.object({
-  providers: z.object({ scripting: z.boolean() }),
-  scripting: z.object({ endpoints: z.array(z.unknown()) }),
-});
-
-const withId = z.object({ id: z.string() });
+type Connection = z.output<
+  InstallerOperations["GET /admin/connections"]["output"]
+>["items"][number];
 
 /** The installer's own address when the connection may mail it, or else one that it lists. */
 function recipientFor(
-  { allowed_recipients: allowed }: Connection,
+  { allowed_recipients: allowed }: Extract<Connection, { kind: "smtp" }>,
   own: string,
 ): string | undefined {
   const allows = (entry: string): boolean =>
@@ -48,7 +32,8 @@ export class Installer {
     private readonly template: Template,
     private readonly choice: { name?: string; project: string },
     private readonly actor: Actor,
-    private readonly call: Call,
+    /** Calls an operation as the person who installs, with all of its checks and its audit row. */
+    private readonly call: Caller<InstallerOperations>,
   ) {
     this.name = choice.name ?? template.scriptName;
   }
@@ -72,7 +57,7 @@ export class Installer {
 
   private async installWhole(): Promise<Pick<Installed, "script_id" | "endpoint" | "tool">> {
     const { sourceFile, mails, binding, tool, schedule } = this.template;
-    const { items } = connectionList.parse(await this.call("GET /admin/connections"));
+    const { items } = await this.call("GET /admin/connections", {});
     if (!items.some(({ kind }) => kind === "local")) {
       const message = "The examples need the `local` connection: set PORTICO_LOCAL_DATABASE_URL.";
       throw new PorticoError("conflict", message);
@@ -89,15 +74,13 @@ export class Installer {
   }
 
   private async createScript(source: string): Promise<string> {
-    const { id } = withId.parse(
-      await this.call("POST /portal/scripts", {
-        name: this.name,
-        project: this.choice.project,
-        description: this.template.description,
-        language: languageOf(this.template),
-        source,
-      }),
-    );
+    const { id } = await this.call("POST /portal/scripts", {
+      name: this.name,
+      project: this.choice.project,
+      description: this.template.description,
+      language: languageOf(this.template),
+      source,
+    });
     this.undo.push(() => this.call("DELETE /portal/scripts/{id}", { id }));
     return id;
   }
@@ -117,7 +100,7 @@ export class Installer {
   }
 
   private withMail(source: string, connections: Connection[]): string {
-    for (const connection of connections.filter(({ kind }) => kind === "smtp")) {
+    for (const connection of connections.filter((each) => each.kind === "smtp")) {
       const recipient = recipientFor(connection, this.actor.email);
       if (!recipient) continue;
       this.notes.push(`Messages are mailed to ${recipient} through "${connection.name}".`);
@@ -157,7 +140,7 @@ export class Installer {
 
   private async declare(id: string, tool: NonNullable<Template["tool"]>): Promise<string> {
     const name = this.isRenamed() ? this.name.replace(/\W/g, "_").replace(/^\d/, "_") : tool.name;
-    const { providers, scripting } = mcpSettings.parse(await this.call("GET /admin/settings/mcp"));
+    const { providers, scripting } = await this.call("GET /admin/settings/mcp", {});
     // Turning the provider on would also publish whatever else has been declared and left off.
     const enable_provider = providers.scripting || scripting.endpoints.length === 0;
     if (!enable_provider) this.notes.push("Declared tools are off: turn them on in the settings.");

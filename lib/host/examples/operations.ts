@@ -4,14 +4,15 @@ import { operation, type OperationTable } from "@/lib/kernel/operations/operatio
 import { pageOf } from "@/lib/kernel/operations/schemas";
 import { DEFAULT_PROJECT, scriptName } from "@/lib/scripts/schemas";
 import { languageOf, readExample, TEMPLATES } from "./catalog";
-import { type Call, Installer } from "./installer";
+import { Installer } from "./installer";
 import { installed, templateView } from "./schemas";
+import type { InstallerOperations } from "./used-operations";
 
 const permission = "scripts";
 
 const templateName = z.enum(Object.keys(TEMPLATES) as (keyof typeof TEMPLATES)[]);
 
-export function templateOperations(invoker: Invoker) {
+export function templateOperations(invoker: Invoker<InstallerOperations>) {
   return {
     "GET /portal/templates": operation({
       summary: "List the examples that a new script can start from",
@@ -42,7 +43,7 @@ export function templateOperations(invoker: Invoker) {
       }),
       output: installed,
       run: ({ template, ...choice }, actor, context) => {
-        const call: Call = (route, input = {}) => invoker.invoke(route, input, actor, context);
+        const call = invoker.callerFor(actor, context);
         return new Installer(TEMPLATES[template], choice, actor, call).install();
       },
     }),

@@ -9,7 +9,9 @@ import { Router } from "@/lib/kernel/http/router";
 import { createLogger } from "@/lib/kernel/telemetry/logger";
 import { Metrics } from "@/lib/kernel/telemetry/metrics";
 import type { Config } from "./config";
-import type { Core } from "./core";
+import type { Core } from "@/lib/kernel/core";
+import { Attention } from "@/lib/kernel/operations/attention";
+import type { TriggerFactory } from "@/lib/triggers/trigger";
 import { type ReadyCheck, statusRoutes } from "./status-routes";
 import { type Services, wireServices } from "./services";
 import { connectStorage, prepareStorage, type Storage } from "./storage";
@@ -17,6 +19,8 @@ import { connectStorage, prepareStorage, type Storage } from "./storage";
 export interface ApplicationOptions {
   clock?: Clock;
   logDestination?: DestinationStream;
+  /** Triggers to serve beside the built-in ones. */
+  triggers?: readonly TriggerFactory[];
 }
 
 /** Every service, built and connected, with no port open. */
@@ -35,7 +39,7 @@ const PLAIN_HOST = /^[\w.-]+(:\d+)?$|^\[[\da-f:]+\](:\d+)?$/i;
 
 export async function openApplication(
   config: Config,
-  { clock = systemClock, logDestination }: ApplicationOptions = {},
+  { clock = systemClock, logDestination, triggers }: ApplicationOptions = {},
 ): Promise<Application> {
   const log = createLogger(config.logLevel, logDestination);
   const lifecycle = new Lifecycle((err) => log.error({ err }, "A service did not stop cleanly"));
@@ -69,11 +73,12 @@ export async function openApplication(
       sweeper,
       baseUrl,
       metrics: new Metrics(),
+      attention: new Attention(),
       onServing: (start) => void starts.push(start),
       onDraining: (drain) => void drains.push(drain),
       onReadyCheck: (name, check) => void readyChecks.set(name, check),
     };
-    const services = await wireServices(core);
+    const services = await wireServices(core, config, triggers);
     lifecycle.onStop(() => sweeper.stop());
     const { authenticate } = services.identity;
     const routes = [

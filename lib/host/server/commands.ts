@@ -21,13 +21,13 @@ export interface CommandHost {
 }
 
 async function deploymentOf(host: CommandHost): Promise<Deployment> {
-  const { core, invoker, identity, scripts, endpoints } = await host.services();
+  const { core, invoker, identity, scripts, triggers } = await host.services();
   await core.revisions.fresh();
   return Deployment.open({
     db: core.db,
     invoker,
     users: identity.users,
-    bindings: endpoints.bindings,
+    triggers,
     scripts: scripts.service,
     recordings: scripts.recordings,
     rehearsal: scripts.rehearsal,

@@ -5,7 +5,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import { sendsBearerToken } from "@/lib/kernel/http/bearer-token";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { jsonResponse, textResponse } from "@/lib/kernel/http/responses";
-import type { Core } from "./core";
+import type { Core } from "@/lib/kernel/core";
 
 export type ReadyCheck = () => void | Promise<unknown>;
 

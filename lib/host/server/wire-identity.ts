@@ -25,7 +25,7 @@ import { authRoute } from "@/lib/access/identity/sign-in/auth-route";
 import { RefusedSignIns } from "@/lib/access/identity/sign-in/refused-sign-ins";
 import { SsoAccounts } from "@/lib/access/identity/sign-in/sso-accounts";
 import { Users } from "@/lib/access/identity/users";
-import type { Core } from "./core";
+import type { Core } from "@/lib/kernel/core";
 
 function wireAudit({ config, db, clock, log, metrics, sweeper, lifecycle }: Core): Audit {
   const { PORTICO_AUDIT_RETENTION_DAYS: days, PORTICO_AUDIT_MAX_MB: megabytes } = readEnvironment(

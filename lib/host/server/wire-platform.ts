@@ -2,7 +2,6 @@ import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment"
 import { ConnectionStore } from "@/lib/platform/connections/connection-store";
 import { Connections } from "@/lib/platform/connections/connections";
 import { connectionOperations } from "@/lib/platform/connections/operations";
-import type { Route } from "@/lib/kernel/http/records";
 import { KvStore } from "@/lib/platform/kv/kv-store";
 import { consoleOperations } from "@/lib/platform/console-operations";
 import { Gate } from "@/lib/platform/gate";
@@ -14,7 +13,7 @@ import { kvTools } from "@/lib/platform/tools/kv-tools";
 import { sqlTools } from "@/lib/platform/tools/sql-tools";
 import { secretOperations } from "@/lib/access/secrets/operations";
 import { SecretStore } from "@/lib/access/secrets/secret-store";
-import type { Core } from "./core";
+import type { Core } from "@/lib/kernel/core";
 import type { IdentityWiring } from "./wire-identity";
 
 interface Below {
@@ -62,7 +61,7 @@ export async function wirePlatform({ core, identity: { personas, audit } }: Belo
     ...connectionOperations(store, connections, personas),
     ...consoleOperations(gate, connections),
   };
-  return { gate, secrets, connections, connectionStore: store, operations, routes: [] as Route[] };
+  return { gate, secrets, connections, connectionStore: store, operations };
 }
 
 export type PlatformWiring = Awaited<ReturnType<typeof wirePlatform>>;

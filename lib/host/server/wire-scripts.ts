@@ -1,10 +1,10 @@
 import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
 import { childEntry } from "@/lib/kernel/base/paths";
 import { DEFAULT_MAX_HANDLERS, Executor } from "@/lib/engine/executor/executor";
-import type { Route } from "@/lib/kernel/http/records";
 import { scriptOperations } from "@/lib/scripts/authoring/operations";
 import { createScriptServices } from "@/lib/scripts/service";
-import type { Core } from "./core";
+import type { Core } from "@/lib/kernel/core";
+import { activityOperations } from "@/lib/scripts/activity/operations";
 import type { IdentityWiring } from "./wire-identity";
 import type { PlatformWiring } from "./wire-platform";
 
@@ -23,14 +23,18 @@ export async function wireScripts({ core, identity, platform }: Below) {
   core.lifecycle.onStop(() => executor.close());
   core.onReadyCheck("executor", () => executor.ready());
 
-  const { service, authoring, recordings, rehearsal, connectionUses } = createScriptServices({
-    db,
-    revisions,
-    clock,
-    executor,
-    gate: platform.gate,
-    defaultConnection: () => platform.connections.defaultName(),
-  });
+  const { service, activity, authoring, recordings, rehearsal, connectionUses } =
+    createScriptServices({
+      db,
+      revisions,
+      clock,
+      log,
+      executor,
+      gate: platform.gate,
+      defaultConnection: () => platform.connections.defaultName(),
+    });
+  core.sweeper.register("failures, refusals and rollups", (now) => activity.sweep(now));
+  core.lifecycle.onStop(() => activity.stop());
   core.sweeper.register("recordings", (now) => recordings.sweep(now));
   platform.connectionStore.beforeDelete((name) => connectionUses.refuseIfUsed(name));
   identity.users.onDelete(async (tx, user) => {
@@ -39,12 +43,10 @@ export async function wireScripts({ core, identity, platform }: Below) {
   });
   return {
     service,
+    activity,
     executor,
     recordings,
     rehearsal,
-    operations: scriptOperations(authoring),
-    routes: [] as Route[],
+    operations: { ...scriptOperations(authoring), ...activityOperations(activity, service, db) },
   };
 }
-
-export type ScriptsWiring = Awaited<ReturnType<typeof wireScripts>>;

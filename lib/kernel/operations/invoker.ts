@@ -1,6 +1,13 @@
+import type { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
-import type { Operation, OperationContext, OperationTable, RouteKey } from "./operation";
+import type {
+  AnyOperation,
+  Operation,
+  OperationContext,
+  OperationTable,
+  RouteKey,
+} from "./operation";
 import { parseOperationInput } from "./parse-input";
 
 /** What the invoker needs from the layers above it. */
@@ -25,21 +32,47 @@ export function pathParameters(route: string): string[] {
   return Array.from(route.matchAll(/\{(\w+)\}/g), (match) => match[1] ?? "");
 }
 
-/** The one way to call an operation, so that every surface gets the same checks. */
-export class Invoker {
-  readonly table: OperationTable = {};
+type RouteOf<Table> = keyof Table & RouteKey;
 
-  constructor(private readonly guard: OperationGuard) {}
+/** For a table whose routes are known only at run time, any fields. */
+type InputOf<Called extends AnyOperation> = z.input<Called["input"]> & Record<string, unknown>;
 
-  /** Operations are added once all are built, since some features call those of the others. */
-  add(operations: OperationTable): void {
+/** Calls operations for one actor. */
+export type Caller<Table extends OperationTable = OperationTable> = <Route extends RouteOf<Table>>(
+  route: Route,
+  input: InputOf<Table[Route]>,
+) => Promise<z.output<Table[Route]["output"]>>;
+
+/**
+ * The one way to call an operation, so that every surface gets the same checks. `Table` holds the
+ * operations that its user knows of, and gives each route the types of its input and its answer.
+ */
+export class Invoker<Table extends OperationTable = OperationTable> {
+  constructor(
+    private readonly guard: OperationGuard,
+    readonly table: Table,
+  ) {}
+
+  /** Adds operations, and gives this same invoker with their types too. */
+  add<More extends OperationTable>(operations: More): Invoker<Table & More> {
     Object.assign(this.table, operations);
+    return this as unknown as Invoker<Table & More>;
+  }
+
+  callerFor(actor: Actor, context: OperationContext): Caller<Table> {
+    return (route, input) => this.invoke(route, input, actor, context);
   }
 
   mutates(route: RouteKey): boolean {
     return this.table[route]?.mutates ?? !route.startsWith("GET ");
   }
 
+  invoke<Route extends RouteOf<Table>>(
+    route: Route,
+    input: InputOf<Table[Route]>,
+    actor: Actor | null,
+    context: OperationContext,
+  ): Promise<z.output<Table[Route]["output"]>>;
   async invoke(
     route: RouteKey,
     input: Record<string, unknown>,

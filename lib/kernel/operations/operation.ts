@@ -66,6 +66,8 @@ export interface OpenOperation<
   run(input: z.output<Input>, context: OperationContext): Promise<z.output<Output>>;
 }
 
+export type AnyOperation = Operation | OpenOperation;
+
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 /** A method and a path under `/api/v1`, such as `GET /portal/scripts/{id}`. */
@@ -75,7 +77,7 @@ export type RouteKey = `${Method} /${string}`;
  * Return a table with `satisfies OperationTable` and no return annotation: the portal's typed
  * client is inferred from it.
  */
-export type OperationTable = Record<RouteKey, Operation | OpenOperation>;
+export type OperationTable = Record<RouteKey, AnyOperation>;
 
 export function operation<Input extends z.ZodType, Output extends z.ZodType>(
   definition: Operation<Input, Output>,

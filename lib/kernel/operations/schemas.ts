@@ -36,3 +36,17 @@ export function toPage<Item>(
   const last = items.at(-1);
   return { items, next_cursor: rows.length > limit && last ? cursorOf(last) : null };
 }
+
+/** The items of every page of a list. */
+export async function readAllPages<Item>(
+  read: (page: { limit: number; cursor?: string }) => Promise<Page<Item>>,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await read({ limit: 1000, cursor });
+    items.push(...page.items);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+  return items;
+}

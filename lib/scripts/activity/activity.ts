@@ -14,7 +14,7 @@ export class Activity {
   readonly failures: FailureLog;
   readonly failureReader: FailureReader;
 
-  constructor(db: Database, scripts: Scripts, clock: Clock, log: Logger) {
+  constructor(db: Database, scripts: Pick<Scripts, "mayReadResults">, clock: Clock, log: Logger) {
     this.traffic = new Traffic(db, clock, log);
     this.refusals = new RefusalLog(db, clock, log);
     this.failures = new FailureLog(db, clock, log);

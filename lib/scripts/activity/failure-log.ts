@@ -7,7 +7,7 @@ import type { Recording, RunError, ScriptVersion } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { BatchWriter } from "./batch-writer";
 import { type CallInput, encodeEvidence } from "./evidence";
-import type { ActivitySource, KeptRequest } from "./schemas";
+import type { KeptRequest } from "./schemas";
 import { storableText } from "./storable-text";
 
 const KEPT_MS = 7 * DAY_MS;
@@ -25,7 +25,7 @@ const TRIM = `
     ORDER BY sequence DESC OFFSET $3 LIMIT 1)`;
 
 export interface FailedCall {
-  source: ActivitySource;
+  source: string;
   /** The endpoint's or tool's name. */
   name: string;
   version: ScriptVersion;
@@ -48,7 +48,7 @@ function causeOf(status: number, { message, frames }: RunError): string {
   return createHash("sha256").update(key).digest("hex").slice(0, 16);
 }
 
-/** Stores failed requests and tool calls, for seven days and up to a count. */
+/** Stores failed calls, for seven days and up to a count. */
 export class FailureLog {
   readonly writer: BatchWriter;
   private unwritten: Prisma.FailureCreateManyInput[] = [];

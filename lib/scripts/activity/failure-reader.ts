@@ -6,13 +6,7 @@ import type { Failure, Prisma } from "@/lib/kernel/db/generated/client";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import type { KeptCall, Scripts } from "@/lib/scripts/types";
 import { type Evidence, withoutResults } from "./evidence";
-import type {
-  ActivitySource,
-  FailureDetail,
-  FailureFilter,
-  FailureGroup,
-  FailureSummary,
-} from "./schemas";
+import type { FailureDetail, FailureFilter, FailureGroup, FailureSummary } from "./schemas";
 import type { ScriptScope } from "./visible-scripts";
 
 const MAX_GROUPS = 100;
@@ -37,7 +31,7 @@ function toSummary(row: Omit<Failure, "evidence">): FailureSummary {
   return {
     id: row.id,
     script_id: row.scriptId,
-    source: row.source as ActivitySource,
+    source: row.source,
     name: row.name,
     version: row.version,
     request_id: row.requestId,
@@ -54,7 +48,7 @@ function toSummary(row: Omit<Failure, "evidence">): FailureSummary {
 export class FailureReader {
   constructor(
     private readonly db: Database,
-    private readonly scripts: Scripts,
+    private readonly scripts: Pick<Scripts, "mayReadResults">,
   ) {}
 
   async list(
@@ -100,7 +94,7 @@ export class FailureReader {
   async latest(
     actor: Actor,
     scriptId: string,
-    source: ActivitySource,
+    source: string,
     take: number,
   ): Promise<FailureDetail[]> {
     const rows = await this.db.prisma.failure.findMany({

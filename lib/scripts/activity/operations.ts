@@ -19,12 +19,8 @@ const withSource = byFailure.extend({
 
 const chart = z.strictObject({
   range: schemas.range.default("24h"),
-  source: schemas.activitySource.optional().describe("Default: both"),
+  source: schemas.activitySource.optional().describe("Default: all but `run`"),
 });
-
-function sourcesOf(source: schemas.ActivitySource | undefined): schemas.ActivitySource[] {
-  return source ? [source] : schemas.activitySource.options;
-}
 
 export function activityOperations(activity: Activity, scripts: Scripts, db: Database) {
   const { failureReader: failures, refusals, traffic } = activity;
@@ -37,7 +33,7 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       run: async (input, actor) => failures.list(await visibleScripts(db, actor), input),
     }),
     "GET /portal/scripts/{id}/failures": operation({
-      summary: "List a script's failed requests and tool calls, newest first",
+      summary: "List a script's failed requests, tool calls and runs, newest first",
       permission,
       input: schemas.failureFilter.extend({ ...byId.shape, ...paging }),
       output: pageOf(schemas.failureSummary),
@@ -107,7 +103,7 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       input: chart,
       output: schemas.statistics,
       run: async ({ range, source }, actor) =>
-        traffic.statistics(await visibleScripts(db, actor), range, sourcesOf(source)),
+        traffic.statistics(await visibleScripts(db, actor), range, source),
     }),
     "GET /portal/scripts/{id}/statistics": operation({
       summary: "Chart one script's requests, errors and latency, over all replicas",
@@ -116,7 +112,7 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       output: schemas.statistics,
       run: async ({ id, range, source }, actor) => {
         await scripts.requireVisible(actor, id);
-        return traffic.statistics([id], range, sourcesOf(source));
+        return traffic.statistics([id], range, source);
       },
     }),
   } satisfies OperationTable;

@@ -2,14 +2,19 @@ import { z } from "zod";
 import { scriptData, timestamp } from "@/lib/kernel/operations/schemas";
 import { platformCall, traceFrame } from "@/lib/scripts/schemas";
 
-export const activitySource = z.enum(["endpoint", "tool"]);
-export type ActivitySource = z.infer<typeof activitySource>;
+/** Runs last far longer than requests, so a chart leaves them out unless it is asked for them. */
+export const RUN_SOURCE = "run";
+
+export const activitySource = z
+  .string()
+  .regex(/^[a-z_]{1,40}$/, "Use endpoint, tool or run")
+  .describe("What called the script: `endpoint`, `tool` or `run`");
 
 export const failureSummary = z.object({
   id: z.string(),
   script_id: z.string(),
   source: activitySource,
-  name: z.string().describe("The endpoint's or tool's name"),
+  name: z.string().describe("The endpoint's or tool's name, or a run's function"),
   version: z.int(),
   request_id: z.string().describe("The `session_id` of its audit rows"),
   occurred_at: timestamp,

@@ -4,7 +4,7 @@ import type { Database } from "@/lib/kernel/db/database";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { BatchWriter } from "./batch-writer";
 import { percentile } from "./latency";
-import type { ActivitySource, Range, Statistics, TrafficFigures } from "./schemas";
+import { type Range, RUN_SOURCE, type Statistics, type TrafficFigures } from "./schemas";
 import { addLatency, addTally, emptyTally, type Tally } from "./tally";
 import type { ScriptScope } from "./visible-scripts";
 
@@ -49,11 +49,12 @@ const READ_ROLLUPS = `
   SELECT starts_at, requests::float8, errors::float8, failures::float8, refused::float8,
     latencies::float8[]
   FROM traffic_rollups
-  WHERE script_id = ANY($1) AND step_seconds = $2 AND starts_at >= $3 AND source = ANY($4)`;
+  WHERE script_id = ANY($1) AND step_seconds = $2 AND starts_at >= $3
+    AND coalesce(source = $4, source <> '${RUN_SOURCE}')`;
 
 interface MinuteTally extends Tally {
   scriptId: string;
-  source: ActivitySource;
+  source: string;
   minute: number;
 }
 
@@ -61,13 +62,13 @@ interface RollupRow extends Tally {
   script_id: string;
   step_seconds: number;
   starts_at: Date;
-  source: ActivitySource;
+  source: string;
 }
 
 interface Answered {
   scriptId: string;
-  source: ActivitySource;
-  /** For a tool call: 200, or the status that its failure is kept with. */
+  source: string;
+  /** For a call that is not an HTTP request: 200, or the status that its failure is kept with. */
   status: number;
   durationMs: number;
   failed: boolean;
@@ -76,10 +77,8 @@ interface Answered {
 /** Counts requests in memory, and adds them to rollups that all replicas share. */
 export class Traffic {
   readonly writer: BatchWriter;
-  private readonly current: Record<ActivitySource, Map<string, MinuteTally>> = {
-    endpoint: new Map(),
-    tool: new Map(),
-  };
+  /** By source, then by script. */
+  private readonly current = new Map<string, Map<string, MinuteTally>>();
   private unwritten: MinuteTally[] = [];
 
   constructor(
@@ -90,7 +89,7 @@ export class Traffic {
     this.writer = new BatchWriter("traffic rollups", () => this.write(), FLUSH_INTERVAL_MS, log);
   }
 
-  /** Counts a request or tool call that a function ran for, failed or not. */
+  /** Counts a call that a function ran for, failed or not. */
   count({ scriptId, source, status, durationMs, failed }: Answered): void {
     const tally = this.tallyOf(scriptId, source);
     tally.requests += 1;
@@ -106,7 +105,7 @@ export class Traffic {
   async statistics(
     scripts: ScriptScope,
     range: Range,
-    sources: readonly ActivitySource[],
+    source: string | undefined,
   ): Promise<Statistics> {
     await this.writer.flush();
     const { points, pointMs, stepMs } = CHARTS[range];
@@ -115,7 +114,7 @@ export class Traffic {
       scripts === "all" ? [ALL_SCRIPTS] : scripts,
       stepMs / 1000,
       new Date(from),
-      sources,
+      source,
     ]);
     const tallies = Array.from({ length: points }, emptyTally);
     const total = emptyTally();
@@ -145,12 +144,13 @@ export class Traffic {
     }
   }
 
-  private tallyOf(scriptId: string, source: ActivitySource): Tally {
+  private tallyOf(scriptId: string, source: string): Tally {
     const minute = floorTo(this.clock.now(), MINUTE_MS);
-    const known = this.current[source].get(scriptId);
+    const byScript = this.current.get(source) ?? new Map<string, MinuteTally>();
+    const known = byScript.get(scriptId);
     if (known?.minute === minute) return known;
     const tally = { ...emptyTally(), scriptId, source, minute };
-    this.current[source].set(scriptId, tally);
+    this.current.set(source, byScript.set(scriptId, tally));
     this.unwritten.push(tally);
     return tally;
   }
@@ -159,7 +159,7 @@ export class Traffic {
     const tallies = this.unwritten;
     if (tallies.length === 0) return;
     this.unwritten = [];
-    for (const byScript of Object.values(this.current)) byScript.clear();
+    this.current.clear();
     await this.db.pool.query(ADD_ROLLUPS, [JSON.stringify(rollupRows(tallies))]);
   }
 }

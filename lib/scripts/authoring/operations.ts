@@ -139,3 +139,5 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
     }),
   } satisfies OperationTable;
 }
+
+export type ScriptOperations = ReturnType<typeof scriptOperations>;

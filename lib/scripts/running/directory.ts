@@ -203,7 +203,7 @@ export class ScriptDirectory {
       principal: principalOf(row),
       owner_id: row.ownerId,
       owner_email: owners.find((owner) => owner.id === row.ownerId)?.email ?? null,
-      uses: uses.filter((use) => use.scriptId === row.id).map(({ scriptId: _, ...use }) => use),
+      uses: uses.filter((use) => use.scriptId === row.id).map(({ scriptId, noun, ...use }) => use),
       created_at: row.createdAt.toISOString(),
       updated_at: row.updatedAt.toISOString(),
     }));

@@ -10,7 +10,9 @@ async function prepare(source, language: any = "python") {
   const { id } = await createScript(portico, source, { language });
   const { version } = (await service.get(id))!;
   return (request = {}): Promise<any> =>
-    service.run({
+    service.call({
+      source: "tool",
+      name: "test",
       version,
       function: "main",
       lane: "live",
@@ -151,7 +153,9 @@ it("sees a save at once on another replica", async () => {
       timeoutMs: 5_000,
       sessionId: "test",
     } as const;
-    expect(await services.scripts.service.run(request)).toMatchObject({ value: number });
+    expect(
+      await services.scripts.service.call({ ...request, source: "tool", name: "test" }),
+    ).toMatchObject({ value: number });
   }
 });
 

@@ -4,8 +4,9 @@ import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Endpoint, Prisma } from "@/lib/kernel/db/generated/client";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { ScriptScope } from "@/lib/scripts/activity/visible-scripts";
-import type { Scripts, ScriptUse } from "@/lib/scripts/types";
+import type { Scripts } from "@/lib/scripts/types";
 import type { SecretUseFinder, SecretStore } from "@/lib/access/secrets/secret-store";
+import type { TriggerUse } from "@/lib/triggers/trigger";
 import { type Binding, type BindingFields, bindingFields } from "./binding";
 
 export const HANDLER = "handle";
@@ -130,12 +131,12 @@ export class BindingStore {
   }
 }
 
-export async function scriptUses(ids: readonly string[], db: Transaction): Promise<ScriptUse[]> {
+export async function scriptUses(ids: readonly string[], db: Transaction): Promise<TriggerUse[]> {
   const rows = await db.endpoint.findMany({
     where: { scriptId: { in: [...ids] } },
     select: { scriptId: true, name: true, enabled: true },
   });
-  return rows.map((row) => ({ ...row, kind: "endpoint", function: HANDLER }));
+  return rows.map((row) => ({ ...row, function: HANDLER }));
 }
 
 export const webhookSecretUses: SecretUseFinder = async (db) => {

@@ -18,6 +18,7 @@ import { checkScript } from "@/lib/scripts/authoring/inputs";
 import { type DraftRun, draftRun } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import type { SecretStore } from "@/lib/access/secrets/secret-store";
+import type { ScriptOperations } from "@/lib/scripts/authoring/operations";
 import { type Binding, bindingFields, HEADER_NAME, httpMethod } from "./binding";
 import type { BindingStore } from "./binding-store";
 import { PathTemplate } from "./path-template";
@@ -129,7 +130,7 @@ interface Parts {
   bindings: BindingStore;
   pipeline: Pipeline;
   secrets: SecretStore;
-  invoker: Invoker;
+  invoker: Invoker<ScriptOperations>;
   clock: Clock;
 }
 
@@ -185,7 +186,7 @@ export function consoleOperations({ scripts, bindings, pipeline, secrets, invoke
       request: toHandlerRequest({ request, parameters, content, caller }),
     };
     const run = await invoker.invoke("POST /portal/scripts/{id}/dry-run", draft, actor, context);
-    return draftAnswer(run as DraftRun);
+    return draftAnswer(run);
   }
 
   return {

@@ -82,7 +82,7 @@ export class Pipeline {
       const execution = await execute(scripts, binding, version, received, requestId);
       const durationMs = performance.now() - startedAt;
       const handled = { binding, version, requestId, received, execution, durationMs };
-      await recorder.handled(handled, operator?.actor);
+      recorder.handled(handled, operator?.actor);
       operator?.onExecuted(execution);
       return execution.response;
     } catch (error) {

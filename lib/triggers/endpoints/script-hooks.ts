@@ -1,13 +1,12 @@
 import { dictOf } from "@/lib/kernel/data/dict";
 import type { ScriptHooks } from "@/lib/scripts/types";
-import { type BindingStore, scriptUses } from "./binding-store";
+import type { BindingStore } from "./binding-store";
 import { PathTemplate } from "./path-template";
 import { InvalidResponse, toResponse } from "./stages/handler-response";
 
 /** What saves, drafts and tests need to know, to treat a handler as its endpoint would. */
 export function endpointHooks(bindings: BindingStore): ScriptHooks {
   return {
-    uses: scriptUses,
     async pathParameters(scriptId, path) {
       const binding = await bindings.ofScript(scriptId);
       if (!binding) return undefined;

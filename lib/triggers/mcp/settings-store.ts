@@ -1,8 +1,9 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Revisions } from "@/lib/kernel/db/revisions";
-import type { Scripts, ScriptUse } from "@/lib/scripts/types";
+import type { Scripts } from "@/lib/scripts/types";
 import { SettingsSection } from "@/lib/kernel/settings/settings-section";
+import type { TriggerUse } from "@/lib/triggers/trigger";
 import { functionKey, functionOf, type FunctionRef, nameOf } from "./declared/declaration";
 import { scriptIdOf } from "./declared/registration";
 import { type McpSettings, type StoredSettings, storedSettings } from "./settings";
@@ -17,7 +18,6 @@ export class SettingsStore {
     private readonly scripts: Scripts,
   ) {
     this.section = new SettingsSection("mcp", storedSettings, db.prisma, revisions);
-    scripts.addHooks({ uses: (scriptIds, client) => this.uses(scriptIds, client) });
   }
 
   get(): Promise<StoredSettings> {
@@ -59,14 +59,14 @@ export class SettingsStore {
     }
   }
 
-  private async uses(scriptIds: readonly string[], client: Transaction): Promise<ScriptUse[]> {
+  async uses(scriptIds: readonly string[], client: Transaction): Promise<TriggerUse[]> {
     const stored = await this.section.read(client);
     const enabled = stored.settings.providers.scripting;
-    return stored.settings.scripting.endpoints.flatMap((entry): ScriptUse[] => {
+    return stored.settings.scripting.endpoints.flatMap((entry): TriggerUse[] => {
       const scriptId = scriptIdOf(entry, stored);
       if (scriptId === undefined || !scriptIds.includes(scriptId)) return [];
       const called = (functionOf(entry) as FunctionRef).function;
-      return [{ scriptId, kind: "tool", name: nameOf(entry), function: called, enabled }];
+      return [{ scriptId, name: nameOf(entry), function: called, enabled }];
     });
   }
 }

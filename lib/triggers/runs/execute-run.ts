@@ -3,6 +3,7 @@ import type { DataDict } from "@/lib/kernel/data/dict";
 import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { RunOutcome, Script, Scripts } from "@/lib/scripts/types";
+import { RUN_SOURCE } from "@/lib/scripts/activity/schemas";
 import type { OutputStore } from "./outputs/output-store";
 import { runOutputs } from "./outputs/run-outputs";
 import type { ClaimedRun, Ending, RunQueue } from "./run-queue";
@@ -64,7 +65,9 @@ export async function executeRun(
     wrote = true;
   }
 
-  const outcome = await scripts.run({
+  const outcome = await scripts.call({
+    source: RUN_SOURCE,
+    name: "main",
     version,
     function: "main",
     lane: "run",

@@ -5,7 +5,8 @@ import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Schedule } from "@/lib/kernel/db/generated/client";
 import type { Revisions } from "@/lib/kernel/db/revisions";
-import type { Script, Scripts, ScriptUse } from "@/lib/scripts/types";
+import type { Script, Scripts } from "@/lib/scripts/types";
+import type { TriggerUse } from "@/lib/triggers/trigger";
 import type { RunHistory } from "./run-history";
 import type { ScheduleInput, ScheduleView } from "./schemas";
 import { Timetable } from "./timetable";
@@ -28,11 +29,10 @@ function noSchedule(script: Script): PorticoError {
 export async function scheduleUses(
   scriptIds: readonly string[],
   tx: Transaction,
-): Promise<ScriptUse[]> {
+): Promise<TriggerUse[]> {
   const rows = await tx.schedule.findMany({ where: { scriptId: { in: [...scriptIds] } } });
   return rows.map(({ scriptId, cron, enabled }) => ({
     scriptId,
-    kind: "schedule",
     name: cron,
     function: "main",
     enabled,

@@ -1,24 +1,21 @@
 import { randomUUID } from "node:crypto";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { StartError } from "@/lib/kernel/base/errors";
-import type { DataDict } from "@/lib/kernel/data/dict";
-import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Database } from "@/lib/kernel/db/database";
-import type { BindingStore } from "@/lib/triggers/endpoints/binding-store";
 import type { Users } from "@/lib/access/identity/users";
-import type { McpSettings } from "@/lib/triggers/mcp/settings";
-import type { Invoker } from "@/lib/kernel/operations/invoker";
+import type { Caller, Invoker } from "@/lib/kernel/operations/invoker";
 import type { RouteKey } from "@/lib/kernel/operations/operation";
 import type { Recordings } from "@/lib/scripts/authoring/recordings";
 import type { Rehearsal } from "@/lib/scripts/authoring/rehearsal";
 import type { Script, Scripts } from "@/lib/scripts/types";
-import type { Manifest } from "./manifest";
+import type { Trigger } from "@/lib/triggers/trigger";
+import { type Manifest, withSettings } from "./manifest";
 
 interface Parts {
   db: Database;
   invoker: Invoker;
   users: Users;
-  bindings: BindingStore;
+  triggers: readonly Trigger[];
   scripts: Scripts;
   recordings: Recordings;
   rehearsal: Rehearsal;
@@ -52,8 +49,12 @@ export class Deployment {
     return actor;
   }
 
-  call<Answer>(route: RouteKey, input: object, actor = this.administrator): Promise<Answer> {
-    return this.parts.invoker.invoke(route, { ...input }, actor, this.context) as Promise<Answer>;
+  call(route: RouteKey, input: object, actor = this.administrator): Promise<unknown> {
+    return this.parts.invoker.invoke(route, { ...input }, actor, this.context);
+  }
+
+  get asAdministrator(): Caller {
+    return this.parts.invoker.callerFor(this.administrator, this.context);
   }
 
   async allScripts(): Promise<Script[]> {
@@ -66,10 +67,6 @@ export class Deployment {
     return scripts;
   }
 
-  mcpSettings(): Promise<McpSettings> {
-    return this.call("GET /admin/settings/mcp", {});
-  }
-
   async manifestOf({
     id,
     description,
@@ -78,28 +75,16 @@ export class Deployment {
     ownerId,
     version,
   }: Script): Promise<Manifest> {
-    return {
+    const manifest: Manifest = {
       description,
       status,
       shared,
       owner: (await this.parts.users.byId(ownerId))?.email,
       saved_by: { email: version.actor.email, roles: [...version.actor.roles] },
-      endpoint: await this.endpointOf(id),
-      schedule: await this.scheduleOf(id),
     };
-  }
-
-  private async endpointOf(id: string): Promise<Manifest["endpoint"]> {
-    const binding = await this.parts.bindings.ofScript(id);
-    if (!binding) return undefined;
-    const { scriptId, updatedAt, ...settings } = binding;
-    return settings;
-  }
-
-  private async scheduleOf(scriptId: string): Promise<Manifest["schedule"]> {
-    const row = await this.parts.db.prisma.schedule.findUnique({ where: { scriptId } });
-    if (!row) return undefined;
-    const { cron, timezone, timeoutSeconds: timeout_seconds, enabled } = row;
-    return { cron, timezone, args: decodeData<DataDict>(row.args), timeout_seconds, enabled };
+    for (const { kind, settings } of withSettings(this.parts.triggers)) {
+      manifest[kind] = await settings.read(id);
+    }
+    return manifest;
   }
 }

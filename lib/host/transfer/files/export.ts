@@ -4,7 +4,7 @@ import { closureOf } from "@/lib/scripts/running/program";
 import { pathOf } from "@/lib/scripts/store";
 import type { Script } from "@/lib/scripts/types";
 import type { Deployment } from "./deployment";
-import { EXTENSIONS, type Files, TOOLS_FILE, toSegment } from "./layout";
+import { EXTENSIONS, type Files, toSegment } from "./layout";
 
 export interface Export {
   files: Files;
@@ -37,9 +37,10 @@ function olderPins(script: Script, all: readonly Script[]): string[] {
 /** The same deployment always gives the same files: they hold no id, time or version number of a script. */
 export async function exportFiles(deployment: Deployment): Promise<Export> {
   const scripts = await deployment.allScripts();
-  const files: Files = {
-    [TOOLS_FILE]: jsonFile((await deployment.mcpSettings()).scripting.endpoints),
-  };
+  const files: Files = {};
+  for (const { file } of deployment.parts.triggers) {
+    if (file) files[file.name] = jsonFile(await file.read());
+  }
   const notes = scripts.flatMap((script) => olderPins(script, scripts)).sort();
   for (const script of scripts) {
     const stem = stemOf(script, scripts);

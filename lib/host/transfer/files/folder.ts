@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
 import { messageOf, StartError } from "@/lib/kernel/base/errors";
-import { type Files, FORMAT, INDEX_FILE, isOurs, TOOLS_FILE } from "./layout";
+import { type Files, FORMAT, INDEX_FILE, isOurs, SHARED_FILES } from "./layout";
 
 const index = z.object({ format: z.int(), files: z.array(z.string()) });
 
@@ -49,7 +49,7 @@ export function readFolder(directory: string): Files {
   );
   if (misplaced)
     throw new StartError(`${misplaced} belongs in a project's folder, such as scripts/default/.`);
-  const files = [...scripts, ...filesUnder(directory, "recordings"), TOOLS_FILE]
+  const files = [...scripts, ...filesUnder(directory, "recordings"), ...SHARED_FILES]
     .filter((file) => isOurs(file) && fs.existsSync(path.join(directory, file)))
     .sort();
   if (files.length === 0)

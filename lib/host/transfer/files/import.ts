@@ -1,9 +1,10 @@
 import { messageOf, StartError } from "@/lib/kernel/base/errors";
+import type { ImportStep } from "@/lib/triggers/trigger";
 import type { Deployment } from "./deployment";
 import type { Files } from "./layout";
 import { parseFiles, Problems } from "./parse-files";
 import { Planner } from "./plan";
-import { type Step, StepWriter } from "./steps";
+import { StepWriter } from "./steps";
 
 export interface ImportRequest {
   files: Files;
@@ -17,7 +18,7 @@ function refuseIfAny({ lines }: Problems): void {
 }
 
 /** All was checked, so a step fails only if someone changes the same things meanwhile, or on a fault. */
-async function take(steps: readonly Step[]): Promise<void> {
+async function take(steps: readonly ImportStep[]): Promise<void> {
   const done: string[] = [];
   for (const { lines, run } of steps) {
     await run().catch((error: unknown) => {
@@ -40,7 +41,7 @@ export async function importFiles(
   await deployment.call("GET /portal/scripts", { limit: 1 }, saver);
 
   const problems = new Problems();
-  const folder = await parseFiles(request.files, problems);
+  const folder = await parseFiles(request.files, deployment.parts, problems);
   refuseIfAny(problems);
   const plan = await new Planner(deployment, saver, problems).plan(folder);
   refuseIfAny(problems);

@@ -4,7 +4,8 @@
 export type Files = Record<string, string>;
 
 export const INDEX_FILE = "portico.json";
-export const TOOLS_FILE = "tools.json";
+/** The files that triggers keep beside the scripts. A command reads them before it has a server. */
+export const SHARED_FILES = ["tools.json"];
 export const FORMAT = 1;
 
 export const EXTENSIONS = { starlark: "star", python: "py" } as const;
@@ -16,7 +17,7 @@ export const RECORDING_FILE = new RegExp(
 );
 
 export function isOurs(file: string): boolean {
-  return file === TOOLS_FILE || SCRIPT_FILE.test(file) || RECORDING_FILE.test(file);
+  return SHARED_FILES.includes(file) || SCRIPT_FILE.test(file) || RECORDING_FILE.test(file);
 }
 
 function escape(character: string): string {

@@ -1,28 +1,34 @@
 import { z } from "zod";
-import { bindingFields } from "@/lib/triggers/endpoints/binding";
-import { scheduleInput } from "@/lib/triggers/runs/schemas";
 import { createScript } from "@/lib/scripts/authoring/inputs";
 import { scriptStatus } from "@/lib/scripts/schemas";
+import type { ScriptSettings, Trigger } from "@/lib/triggers/trigger";
 
-const enabled = z.boolean().default(true);
-
-const endpointSettings = bindingFields.extend({ enabled });
-
-const scheduleSettings = scheduleInput.extend({
-  enabled,
-  args: scheduleInput.shape.args.unwrap().default({}),
-});
-
-/** A script's `.json` file: everything about it but its source. */
-export const manifest = z.strictObject({
+const ownFields = z.strictObject({
   description: createScript.shape.description,
   status: scriptStatus.default("active"),
   shared: z.boolean().default(false),
   owner: z.string().toLowerCase().optional(),
   /** Read only to tell when an import gives the code more roles than it had. */
   saved_by: z.strictObject({ email: z.string(), roles: z.array(z.string()) }).optional(),
-  endpoint: endpointSettings.optional(),
-  schedule: scheduleSettings.optional(),
 });
 
-export type Manifest = z.output<typeof manifest>;
+/** A script's `.json` file: everything about it but its source. Triggers add a field each. */
+export type Manifest = z.output<typeof ownFields> & Record<string, unknown>;
+
+/** A trigger that has a field in the manifest. */
+export type ScriptTrigger = Trigger & { settings: ScriptSettings };
+
+export function withSettings(triggers: readonly Trigger[]): ScriptTrigger[] {
+  return triggers.filter((trigger): trigger is ScriptTrigger => trigger.settings !== undefined);
+}
+
+export function manifestSchema(triggers: readonly Trigger[]): z.ZodType<Manifest> {
+  const added = withSettings(triggers).map(
+    ({ kind, settings }) => [kind, settings.schema.optional()] as const,
+  );
+  return z.strictObject({ ...Object.fromEntries(added), ...ownFields.shape });
+}
+
+export function settingsIn(manifest: Manifest, { kind }: ScriptTrigger): object | undefined {
+  return manifest[kind] as object | undefined;
+}

@@ -1,14 +1,14 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { dictGet, isDict } from "@/lib/kernel/data/dict";
 import { parseJson, toPlain } from "@/lib/kernel/data/json";
-import { mcpSettings } from "@/lib/triggers/mcp/settings";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
 import { createScript, encodedRecording } from "@/lib/scripts/authoring/inputs";
 import type { Wanted } from "@/lib/scripts/authoring/rehearsal";
 import { pathOf } from "@/lib/scripts/store";
 import type { Recording } from "@/lib/scripts/types";
-import { type Files, fromSegment, RECORDING_FILE, SCRIPT_FILE, TOOLS_FILE } from "./layout";
-import { type Manifest, manifest } from "./manifest";
+import { type Files, fromSegment, RECORDING_FILE, SCRIPT_FILE } from "./layout";
+import { type Manifest, manifestSchema, settingsIn, withSettings } from "./manifest";
+import type { Deployment } from "./deployment";
 
 export interface ScriptFiles extends Omit<Wanted, "uses"> {
   sourceFile: string;
@@ -19,8 +19,11 @@ export interface ScriptFiles extends Omit<Wanted, "uses"> {
 
 export interface Folder {
   scripts: ScriptFiles[];
-  tools?: unknown[];
+  /** The content of each trigger's own file that the folder has, by its name. */
+  shared: Map<string, unknown>;
 }
+
+type Readers = Pick<Deployment["parts"], "triggers" | "invoker">;
 
 /** Everything that is wrong with an import, each under its file's name. */
 export class Problems {
@@ -45,13 +48,19 @@ export class Problems {
   }
 }
 
-function parseManifest(text: string): Manifest {
+function parseManifest(text: string, { triggers, invoker }: Readers): Manifest {
   const exact = parseJson(text);
-  const parsed = parseInput(manifest, toPlain(exact));
-  // A schedule's arguments keep their big integers, `1.0` and key order.
-  const schedule = isDict(exact) ? dictGet(exact, "schedule") : undefined;
-  const args = isDict(schedule) ? dictGet(schedule, "args") : undefined;
-  if (parsed.schedule && isDict(args)) parsed.schedule.args = args;
+  const parsed = parseInput(manifestSchema(triggers), toPlain(exact));
+  // Fields such as a schedule's arguments keep their big integers, `1.0` and key order.
+  for (const trigger of withSettings(triggers)) {
+    const settings = settingsIn(parsed, trigger);
+    const given = isDict(exact) ? dictGet(exact, trigger.kind) : undefined;
+    if (!settings || !isDict(given)) continue;
+    for (const field of invoker.table[`PUT ${trigger.settings.path}`]?.exactFields ?? []) {
+      const value = dictGet(given, field);
+      if (value !== undefined) Object.assign(settings, { [field]: value });
+    }
+  }
   return parsed;
 }
 
@@ -75,6 +84,7 @@ async function recordingsOf(
 async function parseScript(
   sourceFile: string,
   files: Files,
+  readers: Readers,
   problems: Problems,
 ): Promise<ScriptFiles | undefined> {
   const [, project = "", name = "", extension] = SCRIPT_FILE.exec(sourceFile) ?? [];
@@ -92,12 +102,16 @@ async function parseScript(
   const settings =
     text === undefined
       ? undefined
-      : await problems.attempt(manifestFile, () => parseManifest(text));
+      : await problems.attempt(manifestFile, () => parseManifest(text, readers));
   const recordings = await recordingsOf(stem, files, problems);
   return script && { ...script, sourceFile, manifestFile, manifest: settings, recordings };
 }
 
-export async function parseFiles(files: Files, problems: Problems): Promise<Folder> {
+export async function parseFiles(
+  files: Files,
+  readers: Readers,
+  problems: Problems,
+): Promise<Folder> {
   const scripts = new Map<string, ScriptFiles>();
   for (const file of Object.keys(files).filter((each) => SCRIPT_FILE.test(each))) {
     if (file.endsWith(".json")) {
@@ -106,18 +120,17 @@ export async function parseFiles(files: Files, problems: Problems): Promise<Fold
         problems.add(file, "There is no .star or .py file beside it.");
       continue;
     }
-    const script = await parseScript(file, files, problems);
+    const script = await parseScript(file, files, readers, problems);
     const twin = script && scripts.get(pathOf(script));
     if (twin) problems.add(file, `${twin.sourceFile} is the same script. Keep one of them.`);
     else if (script) scripts.set(pathOf(script), script);
   }
-  const text = files[TOOLS_FILE];
-  const declarations = mcpSettings.shape.scripting.unwrap().shape.endpoints;
-  const tools =
-    text === undefined
-      ? undefined
-      : await problems.attempt(TOOLS_FILE, () =>
-          parseInput(declarations, toPlain(parseJson(text))),
-        );
-  return { scripts: [...scripts.values()], tools };
+  const shared = new Map<string, unknown>();
+  for (const { file } of readers.triggers) {
+    const text = file && files[file.name];
+    if (!file || text === undefined) continue;
+    const parse = (): unknown => parseInput(file.schema, toPlain(parseJson(text)));
+    shared.set(file.name, await problems.attempt(file.name, parse));
+  }
+  return { scripts: [...scripts.values()], shared };
 }

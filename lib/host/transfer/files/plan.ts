@@ -1,16 +1,20 @@
 import type { Actor } from "@/lib/kernel/base/actor";
 import { sameData } from "@/lib/kernel/data/equal";
-import { declarationSchema, functionOf, nameOf } from "@/lib/triggers/mcp/declared/declaration";
-import type { McpSettings } from "@/lib/triggers/mcp/settings";
 import { defines, signatureOf } from "@/lib/scripts/running/entry-points";
 import { describeUse, type Publication } from "@/lib/scripts/hooks";
 import type { Rehearsed, Wanted } from "@/lib/scripts/authoring/rehearsal";
 import { pathOf } from "@/lib/scripts/store";
+import type { FunctionsOf, SharedFilePlan } from "@/lib/triggers/trigger";
+import type { Data } from "@/lib/kernel/data/data";
 import type { Deployment } from "./deployment";
-import { TOOLS_FILE } from "./layout";
-import { type Manifest, manifest } from "./manifest";
+import {
+  type Manifest,
+  manifestSchema,
+  type ScriptTrigger,
+  settingsIn,
+  withSettings,
+} from "./manifest";
 import type { Folder, Problems, ScriptFiles } from "./parse-files";
-import { includes, planTools, type ToolPlan, toolUses } from "./plan-tools";
 
 interface Entry extends ScriptFiles, Wanted {
   before: Manifest;
@@ -19,25 +23,23 @@ interface Entry extends ScriptFiles, Wanted {
 
 export type ScriptPlan = Rehearsed<Entry>;
 
+type FilePlan = SharedFilePlan & { noun: string };
+
 export interface Plan {
   /** Libraries come before what loads them. */
   scripts: ScriptPlan[];
-  tools: ToolPlan;
-  mcp: McpSettings;
+  files: FilePlan[];
   notes: string[];
 }
 
 export function differs({ before, after }: Entry, field: keyof Manifest): boolean {
-  return !sameData(before[field], after[field]);
+  return !sameData(before[field] as Data, after[field] as Data);
 }
 
-function publications({ endpoint, schedule }: Manifest): Publication[] {
-  return [
-    ...(endpoint
-      ? [{ kind: "endpoint", name: endpoint.endpoint, function: "handle" } as const]
-      : []),
-    ...(schedule ? [{ kind: "schedule", name: schedule.cron, function: "main" } as const] : []),
-  ];
+/** The name under which a manifest publishes its script through `trigger`, if it does. */
+export function nameIn(manifest: Manifest, trigger: ScriptTrigger): string | undefined {
+  const settings = settingsIn(manifest, trigger);
+  return settings && trigger.settings.use(settings).name;
 }
 
 /** Works out what an import would change, and finds everything that would stop it halfway. */
@@ -51,33 +53,44 @@ export class Planner {
   ) {}
 
   async plan(folder: Folder): Promise<Plan> {
-    const mcp = await this.deployment.mcpSettings();
-    const declared = mcp.scripting.endpoints;
-    const tools = planTools(declared, folder);
+    const { triggers, rehearsal } = this.deployment.parts;
+    const files = await this.planFiles(folder);
     const entries: Entry[] = [];
-    for (const script of folder.scripts) entries.push(await this.entryFor(script, tools));
-    const scripts = await this.deployment.parts.rehearsal.run(this.saver, entries);
+    for (const script of folder.scripts) entries.push(await this.entryFor(script, files));
+    const scripts = await rehearsal.run(this.saver, entries);
     for (const script of scripts) {
       this.checkSource(script);
-      await this.checkEndpoint(script.entry, entries);
-      await this.checkSchedule(script.entry);
+      for (const trigger of withSettings(triggers)) {
+        await this.checkSettings(trigger, script.entry, entries);
+      }
     }
-    await this.noteRefusedTools(
-      tools.afterwards.filter((each) => !includes(declared, each)),
-      scripts,
-    );
-    if (tools.changes.length > 0 && !mcp.providers.scripting) {
-      this.notes.push("Declared tools are switched off here: see Admin > Settings > MCP.");
-    }
-    return { scripts, tools, mcp, notes: this.notes };
+    for (const file of files) this.notes.push(...(await file.notes(this.functionsAfter(scripts))));
+    return { scripts, files, notes: this.notes };
   }
 
-  private async entryFor(script: ScriptFiles, tools: ToolPlan): Promise<Entry> {
-    const { scripts, users } = this.deployment.parts;
+  private async planFiles({ scripts, shared }: Folder): Promise<FilePlan[]> {
+    const call = this.deployment.asAdministrator;
+    const plans: FilePlan[] = [];
+    for (const { noun, file } of this.deployment.parts.triggers) {
+      if (!file) continue;
+      plans.push({ ...(await file.plan(shared.get(file.name), scripts.map(pathOf), call)), noun });
+    }
+    return plans;
+  }
+
+  private publications(manifest: Manifest): Publication[] {
+    return withSettings(this.deployment.parts.triggers).flatMap((trigger) => {
+      const settings = settingsIn(manifest, trigger);
+      return settings ? { ...trigger.settings.use(settings), noun: trigger.noun } : [];
+    });
+  }
+
+  private async entryFor(script: ScriptFiles, files: readonly FilePlan[]): Promise<Entry> {
+    const { scripts, users, triggers } = this.deployment.parts;
     const current = await scripts.find(script.project, script.name);
     const before = current
       ? await this.deployment.manifestOf(current)
-      : manifest.parse({ owner: this.saver.email });
+      : manifestSchema(triggers).parse({ owner: this.saver.email });
     const after = { ...(script.manifest ?? before) };
     if (after.owner && !(await users.byEmail(after.owner))) {
       this.notes.push(
@@ -87,10 +100,10 @@ export class Planner {
     }
     after.owner ??= before.owner;
     // A declaration whose function is already missing is refused on its own, and stops no save.
-    const working = toolUses(pathOf(script), tools.meanwhile).filter((use) =>
-      defines(current?.version.functions ?? [], use.function),
-    );
-    return { ...script, before, after, uses: [...publications(after), ...working] };
+    const working = files
+      .flatMap(({ usesOf, noun }) => usesOf(pathOf(script)).map((use) => ({ ...use, noun })))
+      .filter((use) => defines(current?.version.functions ?? [], use.function));
+    return { ...script, before, after, uses: [...this.publications(after), ...working] };
   }
 
   private checkSource({ entry, change, findings, functions }: ScriptPlan): void {
@@ -101,7 +114,7 @@ export class Planner {
     }
     // The rehearsal of a save has checked this already.
     if (change) return;
-    for (const use of publications(entry.after).filter(
+    for (const use of this.publications(entry.after).filter(
       (each) => !defines(functions, each.function),
     )) {
       this.problems.add(
@@ -111,58 +124,34 @@ export class Planner {
     }
   }
 
-  private async checkEndpoint(entry: Entry, all: readonly Entry[]): Promise<void> {
-    const { endpoint } = entry.after;
-    if (!endpoint || !differs(entry, "endpoint")) return;
-    const { bindings } = this.deployment.parts;
-    const name = endpoint.endpoint;
-    const wantedTwice = all.some(
-      (other) => other !== entry && other.after.endpoint?.endpoint === name,
-    );
-    const heldOutside =
-      !all.some((other) => other.before.endpoint?.endpoint === name) &&
-      (await bindings.named(name));
-    if (wantedTwice || heldOutside)
-      this.problems.add(entry.manifestFile, `Another script is bound to /endpoints/${name}.`);
-    await this.problems.attempt(entry.manifestFile, () => bindings.check(endpoint));
-  }
-
-  private async checkSchedule(entry: Entry): Promise<void> {
-    if (!entry.after.schedule || !differs(entry, "schedule")) return;
-    const { cron, timezone } = entry.after.schedule;
-    await this.problems.attempt(entry.manifestFile, () =>
-      this.deployment.call("GET /portal/schedules/preview", { cron, timezone }),
-    );
-  }
-
-  /** A bad declaration is stored and refused on its own, so an export may hold one. */
-  private async noteRefusedTools(
-    added: readonly unknown[],
-    plans: readonly ScriptPlan[],
+  private async checkSettings(
+    trigger: ScriptTrigger,
+    entry: Entry,
+    all: readonly Entry[],
   ): Promise<void> {
-    for (const declaration of added) {
-      const reason = declarationSchema.safeParse(declaration).error?.issues[0];
-      const why = reason
-        ? `${reason.path.join(".")}: ${reason.message}`
-        : await this.whyNoFunction(declaration, plans);
-      if (why)
-        this.notes.push(
-          `${TOOLS_FILE}: the tool ${nameOf(declaration)} will not be served. ${why}.`,
-        );
+    const wanted = settingsIn(entry.after, trigger);
+    if (!wanted || !differs(entry, trigger.kind)) return;
+    const { settings } = trigger;
+    if (settings.uniqueNames) {
+      const { name } = settings.use(wanted);
+      const wantedTwice = all.some(
+        (other) => other !== entry && nameIn(other.after, trigger) === name,
+      );
+      const heldOutside =
+        !all.some((other) => nameIn(other.before, trigger) === name) &&
+        (await settings.uniqueNames.isTaken(name));
+      if (wantedTwice || heldOutside) {
+        this.problems.add(entry.manifestFile, settings.uniqueNames.refusal(name));
+      }
     }
+    await this.problems.attempt(entry.manifestFile, () => settings.check?.(wanted));
   }
 
-  private async whyNoFunction(
-    declaration: unknown,
-    plans: readonly ScriptPlan[],
-  ): Promise<string | undefined> {
-    const { project = "", script = "", function: name = "" } = functionOf(declaration) ?? {};
-    const planned = plans.find(({ entry }) => entry.project === project && entry.name === script);
-    const functions =
-      planned?.functions ??
-      (await this.deployment.parts.scripts.find(project, script))?.version.functions;
-    return defines(functions ?? [], name)
-      ? undefined
-      : `There is no ${script}.${name} in ${project}`;
+  private functionsAfter(plans: readonly ScriptPlan[]): FunctionsOf {
+    return async (project, name) => {
+      const planned = plans.find(({ entry }) => entry.project === project && entry.name === name);
+      if (planned) return planned.functions;
+      return (await this.deployment.parts.scripts.find(project, name))?.version.functions ?? [];
+    };
   }
 }

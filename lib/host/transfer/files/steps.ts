@@ -2,14 +2,10 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import type { RouteKey } from "@/lib/kernel/operations/operation";
 import { pathOf } from "@/lib/scripts/store";
+import type { ImportStep } from "@/lib/triggers/trigger";
 import type { Deployment } from "./deployment";
-import { differs, type Plan, type ScriptPlan } from "./plan";
-
-export interface Step {
-  /** For the report. Empty for a step that only makes way for another. */
-  lines: string[];
-  run(): Promise<unknown>;
-}
+import { differs, nameIn, type Plan, type ScriptPlan } from "./plan";
+import { settingsIn, withSettings } from "./manifest";
 
 function describeRoles({ email, roles }: Pick<Actor, "email" | "roles">): string {
   return `${email} (${roles.join(", ")})`;
@@ -22,44 +18,34 @@ export class StepWriter {
     private readonly saver: Actor,
   ) {}
 
-  steps({ scripts, tools, mcp }: Plan): Step[] {
-    const declare = (endpoints: unknown[], lines: string[]): Step => ({
-      lines,
-      run: () =>
-        this.deployment.call("PUT /admin/settings/mcp", { ...mcp, scripting: { endpoints } }),
-    });
+  steps({ scripts, files }: Plan): ImportStep[] {
     return [
-      ...(tools.meanwhile.length < mcp.scripting.endpoints.length
-        ? [declare(tools.meanwhile, [])]
-        : []),
+      ...files.flatMap((file) => file.before),
       ...scripts.flatMap((script) => this.unpublish(script, scripts)),
       ...scripts.flatMap((script) => this.save(script)),
       // Before publishing, so that a script which the files disable never answers.
       ...scripts.flatMap((script) => this.describe(script)),
       ...scripts.flatMap((script) => this.publish(script)),
-      ...(tools.changes.length > 0 ? [declare(tools.afterwards, tools.changes)] : []),
+      ...files.flatMap((file) => file.after),
     ];
   }
 
-  private unpublish(script: ScriptPlan, all: readonly ScriptPlan[]): Step[] {
+  private unpublish(script: ScriptPlan, all: readonly ScriptPlan[]): ImportStep[] {
     const { before, after } = script.entry;
-    const name = before.endpoint?.endpoint;
-    const isHandedOver = all.some(
-      (other) => other !== script && other.entry.after.endpoint?.endpoint === name,
-    );
-    const steps: Step[] = [];
-    if (name && (!after.endpoint || isHandedOver)) {
-      steps.push(
-        this.step(script, `unbind /endpoints/${name}`, "DELETE /portal/scripts/{id}/endpoint"),
-      );
-    }
-    if (before.schedule && !after.schedule) {
-      steps.push(this.step(script, "remove its schedule", "DELETE /portal/scripts/{id}/schedule"));
-    }
-    return steps;
+    return withSettings(this.deployment.parts.triggers).flatMap((trigger) => {
+      const current = settingsIn(before, trigger);
+      if (!current) return [];
+      const { settings } = trigger;
+      const { name } = settings.use(current);
+      const isHandedOver =
+        settings.uniqueNames &&
+        all.some((other) => other !== script && nameIn(other.entry.after, trigger) === name);
+      if (settingsIn(after, trigger) && !isHandedOver) return [];
+      return this.step(script, settings.describe(current).remove, `DELETE ${settings.path}`);
+    });
   }
 
-  private save(script: ScriptPlan): Step[] {
+  private save(script: ScriptPlan): ImportStep[] {
     const { entry, current, change } = script;
     if (!change) return [];
     const { project, name, language, source } = entry;
@@ -84,7 +70,7 @@ export class StepWriter {
     return [{ lines: [line], run }];
   }
 
-  private describe(script: ScriptPlan): Step[] {
+  private describe(script: ScriptPlan): ImportStep[] {
     const { entry } = script;
     const changed = (["description", "status", "shared", "owner"] as const).filter((field) =>
       differs(entry, field),
@@ -95,27 +81,16 @@ export class StepWriter {
     return [this.step(script, `set ${changed.join(", ")}`, "PATCH /portal/scripts/{id}", input)];
   }
 
-  private publish(script: ScriptPlan): Step[] {
-    const { endpoint, schedule } = script.entry.after;
-    const steps: Step[] = [];
-    if (endpoint && differs(script.entry, "endpoint")) {
-      const action = `bind /endpoints/${endpoint.endpoint} (${endpoint.auth_mode})`;
-      steps.push(this.step(script, action, "PUT /portal/scripts/{id}/endpoint", endpoint));
-    }
-    if (schedule && differs(script.entry, "schedule")) {
-      steps.push(
-        this.step(
-          script,
-          `schedule ${schedule.cron}`,
-          "PUT /portal/scripts/{id}/schedule",
-          schedule,
-        ),
-      );
-    }
-    return steps;
+  private publish(script: ScriptPlan): ImportStep[] {
+    return withSettings(this.deployment.parts.triggers).flatMap((trigger) => {
+      const wanted = settingsIn(script.entry.after, trigger);
+      if (!wanted || !differs(script.entry, trigger.kind)) return [];
+      const { settings } = trigger;
+      return this.step(script, settings.describe(wanted).set, `PUT ${settings.path}`, wanted);
+    });
   }
 
-  private step({ entry }: ScriptPlan, action: string, route: RouteKey, input = {}): Step {
+  private step({ entry }: ScriptPlan, action: string, route: RouteKey, input = {}): ImportStep {
     const run = async (): Promise<unknown> => {
       // A new script has no id until an earlier step has made it.
       const script = await this.deployment.parts.scripts.find(entry.project, entry.name);

@@ -7,6 +7,7 @@ import { HANDLER } from "../binding-store";
 import { errorAnswer } from "./answers";
 import { type Received, toHandlerRequest } from "./handler-request";
 import { InvalidResponse, toResponse } from "./handler-response";
+import { capture } from "./capture";
 
 const RETRY_SECONDS = 1;
 
@@ -42,7 +43,10 @@ export async function execute(
   received: Received,
   requestId: string,
 ): Promise<HandledRequest> {
-  const outcome = await scripts.run({
+  let answered: HttpResponse | undefined;
+  const outcome = await scripts.call({
+    source: "endpoint",
+    name: binding.endpoint,
     version,
     function: HANDLER,
     args: [toHandlerRequest(received)],
@@ -51,6 +55,16 @@ export async function execute(
     timeoutMs: binding.timeout_seconds * 1000,
     memoryBytes: binding.max_memory_bytes,
     sessionId: requestId,
+    keep: () => capture(binding, received),
+    judge(value) {
+      try {
+        answered = toResponse(value);
+        return answered.status;
+      } catch (error) {
+        if (error instanceof InvalidResponse) return returnError(error, version);
+        throw error;
+      }
+    },
   });
   const { log, recording, durationMs } = outcome;
   if (outcome.status === "busy") {
@@ -61,11 +75,5 @@ export async function execute(
     const response = errorAnswer(CODE_BY_FAILURE[outcome.status], retry);
     return { response, error: outcome.error, log, recording, durationMs };
   }
-  try {
-    return { response: toResponse(outcome.value), log, recording, durationMs };
-  } catch (error) {
-    if (!(error instanceof InvalidResponse)) throw error;
-    const response = errorAnswer("internal");
-    return { response, error: returnError(error, version), log, recording, durationMs };
-  }
+  return { response: answered as HttpResponse, log, recording, durationMs };
 }

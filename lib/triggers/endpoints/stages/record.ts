@@ -8,8 +8,6 @@ import type { ScriptVersion } from "@/lib/scripts/types";
 import { durationHistogram } from "@/lib/kernel/telemetry/durations";
 import type { Metrics } from "@/lib/kernel/telemetry/metrics";
 import type { Binding } from "../binding";
-import { HANDLER } from "../binding-store";
-import { capture } from "./capture";
 import type { HandledRequest } from "./execute";
 import type { Received } from "./handler-request";
 
@@ -22,7 +20,7 @@ interface Handled {
   durationMs: number;
 }
 
-/** Leaves each request's traces: its metrics, rollups, audit row, and kept failure or refusal. */
+/** Leaves each request's traces: its metrics, and its audit row or its refusal. */
 export class Recorder {
   private readonly requests: Counter<"endpoint" | "status_class">;
   private readonly durations: Histogram<"endpoint">;
@@ -62,28 +60,12 @@ export class Recorder {
     this.activity.refusals.note({ scriptId, requestId, method, path }, refusal);
   }
 
-  /** For a failure there is something to await: its being kept. */
-  handled(handled: Handled, operator: Actor | undefined): Promise<void> | undefined {
-    const { binding, version, requestId, received, execution, durationMs } = handled;
-    const { endpoint, scriptId } = binding;
-    const { error, response } = execution;
-    const { status } = response;
+  handled(handled: Handled, operator: Actor | undefined): void {
+    const { endpoint } = handled.binding;
+    const { status } = handled.execution.response;
     this.requests.inc({ endpoint, status_class: `${Math.floor(status / 100)}xx` });
-    this.durations.observe({ endpoint }, durationMs / 1000);
-    const failed = error !== undefined;
-    this.activity.traffic.count({ scriptId, source: "endpoint", status, durationMs, failed });
+    this.durations.observe({ endpoint }, handled.durationMs / 1000);
     this.writeAuditRow(handled, operator);
-    if (!error) return undefined;
-    return this.activity.failures.keep({
-      source: "endpoint",
-      name: endpoint,
-      version,
-      function: HANDLER,
-      requestId,
-      status,
-      outcome: { ...execution, error },
-      ...capture(binding, received),
-    });
   }
 
   private writeAuditRow(handled: Handled, operator: Actor | undefined): void {

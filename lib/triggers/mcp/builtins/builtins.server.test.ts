@@ -3,7 +3,7 @@ import { ADMIN } from "@/lib/testing/deployment";
 import { addKey, addUser } from "@/lib/testing/identity";
 import { bareCaller } from "@/lib/testing/mcp-client";
 import { startPortico } from "@/lib/testing/portico";
-import { type Command, COMMANDS } from "./script-commands";
+import { commandsOf } from "./script-commands";
 import { EXAMPLE_SOURCE } from "./script-help";
 
 const portico = await startPortico();
@@ -45,8 +45,10 @@ test("the built-in tools are listed, and two of them only when turned on", async
 
 describe("manage_script", () => {
   test("stands on operations that exist, and mutates when they do", () => {
-    const { invoker } = portico.services;
-    for (const [name, { mutates, ofScript = [], general }] of Object.entries<Command>(COMMANDS)) {
+    const { invoker, triggers } = portico.services;
+    for (const [name, { mutates, ofScript = [], general }] of Object.entries(
+      commandsOf(triggers),
+    )) {
       for (const route of general ? [...ofScript, general] : ofScript) {
         expect([name, route in invoker.table, invoker.mutates(route)]).toEqual([
           name,

@@ -6,17 +6,16 @@ import type { OperationTable, RouteKey } from "@/lib/kernel/operations/operation
 import type { Page } from "@/lib/kernel/operations/schemas";
 import { builtIn, type CallContext, type Tool } from "@/lib/platform/tool";
 import { DEFAULT_PROJECT, type ReferenceEntry, type ScriptSummary } from "@/lib/scripts/schemas";
+import type { Command, Trigger } from "@/lib/triggers/trigger";
 import { helpOn } from "./script-help";
-import { type Command, COMMANDS, type CommandName } from "./script-commands";
+import { commandsOf, VALIDATE_SOURCE } from "./script-commands";
 import { fieldsOf, inputSchemaOf } from "./script-fields";
 import { toData } from "./to-data";
 
 const DESCRIPTION = `Write, test and publish Starlark or Python scripts. Call {"command": "help"} first: it is the whole manual.
 Name a script with name (and project, unless it is "default").
 - create (name, source, language?), update (source and/or description, status, shared), get, list, diff, delete. A save runs the script's test_* functions, and is refused with line and column if anything fails.
-- validate checks a source without running it. run_draft runs main() of unsaved source, or handle(req) when given a request, and stops before any write unless allow_writes is set.
-- endpoint_set (endpoint, auth_mode, methods?, path?) serves handle(req) at /endpoints/{endpoint}; endpoint_list, endpoint_enable, endpoint_disable.
-- schedule_set (cron, timezone) runs main() on a schedule; schedule_list, schedule_enable, schedule_disable; runs and get_run (run_id) show what happened.`;
+- validate checks a source without running it. run_draft runs main() of unsaved source, or handle(req) when given a request, and stops before any write unless allow_writes is set.`;
 
 type Invoke = (route: RouteKey, input: Record<string, Data | undefined>) => Promise<unknown>;
 
@@ -59,7 +58,8 @@ function share(
 }
 
 async function perform(
-  command: CommandName,
+  command: string,
+  { ofScript, general }: Command,
   args: DataRecord,
   invoke: Invoke,
   operations: OperationTable,
@@ -70,9 +70,9 @@ async function perform(
     })) as Page<ReferenceEntry>;
     return { help: helpOn(typeof args.topic === "string" ? args.topic : "", items) };
   }
-  const { ofScript, general }: Command = COMMANDS[command];
   const { id, name, project, owner_email, ...fields } = args;
-  if (general && !ofScript) return invoke(general, command === "get_run" ? fields : args);
+  // A path such as a run's names its own subject, and needs no script.
+  if (general && !ofScript) return invoke(general, general.includes("{") ? fields : args);
   if (id === undefined && name === undefined) {
     if (general) return invoke(general, args);
     throw invalidField("name", "Say which script");
@@ -81,7 +81,7 @@ async function perform(
   if (scriptId === undefined) {
     // A source is often checked under the name that it is about to be created with.
     if (command === "validate" && fields.source)
-      return invoke(COMMANDS.validate.general, { ...fields, project });
+      return invoke(VALIDATE_SOURCE, { ...fields, project });
     throw new PorticoError("not_found", "There is no such script. The list command shows yours.");
   }
   let answer = {};
@@ -94,9 +94,13 @@ async function perform(
 /** An adapter over the REST operations: it has no rules of its own. */
 export function manageScript(
   invoker: Invoker,
-  operations: OperationTable,
+  triggers: readonly Trigger[],
   baseUrl: () => string,
 ): Tool {
+  const operations = invoker.table;
+  const commands = commandsOf(triggers);
+  const summaries = triggers.flatMap((trigger) => trigger.commands?.summary ?? []);
+
   function invokerFor({ actor, sessionId }: CallContext): Invoke {
     // The gate has let a narrow credential through, which the REST API itself never would.
     const caller = { ...actor, reach: undefined };
@@ -114,26 +118,27 @@ export function manageScript(
 
   return {
     ...builtIn("manage_script"),
-    description: DESCRIPTION,
-    inputSchema: inputSchemaOf(operations),
+    description: [DESCRIPTION, ...summaries].join("\n- "),
+    inputSchema: inputSchemaOf(commands, operations),
     readOnly: false,
     scriptAccess: "reads",
     prepare({ command: given, ...args }, context) {
       // A script's call comes with no schema check before it.
-      if (typeof given !== "string" || !Object.hasOwn(COMMANDS, given)) {
-        throw invalidField("command", `Use one of ${Object.keys(COMMANDS).join(", ")}`);
+      if (typeof given !== "string" || !Object.hasOwn(commands, given)) {
+        throw invalidField("command", `Use one of ${Object.keys(commands).join(", ")}`);
       }
-      const command = given as CommandName;
+      const command = commands[given] as Command;
       const named = ["id", "name", "project"].filter((field) => typeof args[field] === "string");
       return {
-        mutates: COMMANDS[command].mutates,
+        mutates: command.mutates,
         audit: {
-          command,
+          command: given,
           ...Object.fromEntries(
             named.map((field) => [field, (args[field] as string).slice(0, 64)]),
           ),
         },
-        run: async () => toData(await perform(command, args, invokerFor(context), operations)),
+        run: async () =>
+          toData(await perform(given, command, args, invokerFor(context), operations)),
       };
     },
   };

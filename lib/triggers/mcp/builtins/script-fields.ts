@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { OperationTable, RouteKey } from "@/lib/kernel/operations/operation";
-import { type Command, COMMANDS } from "./script-commands";
+import type { Commands } from "./script-commands";
 
 type Property = Record<string, unknown>;
 
 /** The fields that say which script is meant, and the two that are `manage_script`'s own. */
 const OWN_FIELDS: Record<string, Property> = {
-  command: { type: "string", enum: Object.keys(COMMANDS), description: "Start with help" },
+  command: { type: "string", description: "Start with help" },
   name: { type: "string", description: "The script's name" },
   project: { type: "string", description: 'The script\'s project. Default: "default"' },
   owner_email: { type: "string", description: "Only a script of this owner" },
@@ -54,9 +54,12 @@ function merge(uses: { command: string; property: Property }[]): Property {
 }
 
 /** The input schema of `manage_script`, read from the operations so that it cannot fall behind. */
-export function inputSchemaOf(operations: OperationTable): Record<string, unknown> {
+export function inputSchemaOf(
+  commands: Commands,
+  operations: OperationTable,
+): Record<string, unknown> {
   const uses = new Map<string, { command: string; property: Property }[]>();
-  for (const [command, { ofScript = [], general }] of Object.entries<Command>(COMMANDS)) {
+  for (const [command, { ofScript = [], general }] of Object.entries(commands)) {
     for (const route of general ? [...ofScript, general] : ofScript) {
       for (const [name, property] of Object.entries(fieldsOf(operations, route))) {
         if (!(name in OWN_FIELDS))
@@ -67,7 +70,11 @@ export function inputSchemaOf(operations: OperationTable): Record<string, unknow
   const properties = [...uses].map(([name, all]) => [name, merge(all)] as const);
   const schema = {
     type: "object",
-    properties: { ...OWN_FIELDS, ...Object.fromEntries(properties) },
+    properties: {
+      ...OWN_FIELDS,
+      command: { ...OWN_FIELDS.command, enum: Object.keys(commands) },
+      ...Object.fromEntries(properties),
+    },
     required: ["command"],
   };
   // The round trip drops the keywords that were left undefined.

@@ -1,4 +1,3 @@
-import type { Activity } from "@/lib/scripts/activity/activity";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { RESULT_TOO_LARGE } from "@/lib/engine/executor/job";
@@ -11,7 +10,6 @@ import type { Accepted } from "./registration";
 
 export interface FunctionRunner {
   scripts: Scripts;
-  activity: Activity;
   log: Logger;
 }
 
@@ -53,16 +51,17 @@ function toldToCaller(tool: Accepted, outcome: RunFailure, requestId: string): P
   }
 }
 
-/** Runs a declared function as its script's principal, and keeps the evidence when it fails. */
+/** Runs a declared function as its script's principal. */
 export async function runFunction(
-  { scripts, activity, log }: FunctionRunner,
+  { scripts, log }: FunctionRunner,
   call: { tool: Accepted; version: ScriptVersion; kwargs: DataRecord },
   { actor, sessionId, signal }: CallContext,
 ): Promise<Data> {
   const { tool, version, kwargs } = call;
-  const { name, scriptId, functionName } = tool;
-  const caller = callerOf(actor);
-  const outcome = await scripts.run({
+  const { name, functionName } = tool;
+  const outcome = await scripts.call({
+    source: "tool",
+    name,
     version,
     function: functionName,
     kwargs,
@@ -70,39 +69,14 @@ export async function runFunction(
     fairnessKey: `tool:${name}`,
     timeoutMs: (tool.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
     readOnly: tool.readOnly ?? false,
-    run: { caller },
+    run: { caller: callerOf(actor) },
     signal,
     sessionId,
   });
-  const count = (status: number): void =>
-    activity.traffic.count({
-      scriptId,
-      source: "tool",
-      status,
-      durationMs: outcome.durationMs,
-      failed: status !== 200,
-    });
-  if (outcome.status === "succeeded") {
-    count(200);
-    return outcome.result;
+  if (outcome.status === "succeeded") return outcome.result;
+  if (outcome.status !== "busy" && outcome.status !== "cancelled") {
+    const { traceback } = outcome.error;
+    log.warn({ tool: name, request_id: sessionId, traceback }, "A tool failed");
   }
-
-  const error = toldToCaller(tool, outcome, sessionId);
-  if (outcome.status === "busy" || outcome.status === "cancelled") throw error;
-  count(error.status);
-  log.warn(
-    { tool: name, request_id: sessionId, traceback: outcome.error.traceback },
-    "A tool failed",
-  );
-  await activity.failures.keep({
-    source: "tool",
-    name,
-    version,
-    function: functionName,
-    requestId: sessionId,
-    status: error.status,
-    outcome,
-    input: { kwargs, caller },
-  });
-  throw error;
+  throw toldToCaller(tool, outcome, sessionId);
 }

@@ -5,8 +5,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { errorResponse, textResponse } from "@/lib/kernel/http/responses";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
-import type { Download } from "@/lib/kernel/operations/operation";
-import { DOWNLOAD_ROUTE } from "./operations";
+import { DOWNLOAD_ROUTE, type outputOperations } from "./operations";
 import { FILE_TYPES } from "./render";
 
 /** A page may draw its data with its own scripts. It has no origin, and can load or post nothing. */
@@ -25,7 +24,7 @@ const SANDBOX = [
 const PATH = /^\/outputs\/([\w-]+)\/((?:[^/%]|%(?!00))+)$/;
 
 interface ViewParts {
-  invoker: Invoker;
+  invoker: Invoker<ReturnType<typeof outputOperations>>;
   identify(request: HttpRequest): Promise<Actor | null>;
   baseUrl(request: HttpRequest): string;
 }
@@ -34,18 +33,13 @@ interface ViewParts {
 export function outputViewRoute({ invoker, identify, baseUrl }: ViewParts): Route {
   async function show(request: HttpRequest): Promise<HttpResponse> {
     const [, id, name] = PATH.exec(request.path) ?? [];
-    if (!name || !["GET", "HEAD"].includes(request.method)) {
+    if (!id || !name || !["GET", "HEAD"].includes(request.method)) {
       throw new PorticoError("not_found", "There is no such output.");
     }
     const version = new URLSearchParams(request.query).get("version") ?? undefined;
     const input = { id, name: unescape(name), version };
     const context = { requestId: randomUUID(), baseUrl: baseUrl(request) };
-    const file = (await invoker.invoke(
-      DOWNLOAD_ROUTE,
-      input,
-      await identify(request),
-      context,
-    )) as Download;
+    const file = await invoker.invoke(DOWNLOAD_ROUTE, input, await identify(request), context);
     const isPage = file.contentType === FILE_TYPES.html.contentType;
     const { headers } = textResponse(200, FILE_TYPES[isPage ? "html" : "text"].contentType, "");
     headers["content-security-policy"] = SANDBOX;

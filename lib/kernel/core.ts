@@ -8,11 +8,20 @@ import type { Sweeper } from "@/lib/kernel/db/sweeper";
 import type { HttpRequest } from "@/lib/kernel/http/records";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { Metrics } from "@/lib/kernel/telemetry/metrics";
-import type { Config } from "./config";
+import type { Attention } from "@/lib/kernel/operations/attention";
+
+/** The settings that more than the server's start-up needs. A feature reads its own from `env`. */
+export interface CoreConfig {
+  env: Record<string, string | undefined>;
+  publicUrl: string | undefined;
+  localDatabaseUrl: string | undefined;
+  metricsToken: string | undefined;
+  standby: boolean;
+}
 
 /** What every feature is built from. A feature takes the parts that it needs, never the whole. */
 export interface Core {
-  config: Config;
+  config: CoreConfig;
   clock: Clock;
   log: Logger;
   metrics: Metrics;
@@ -23,6 +32,7 @@ export interface Core {
   embeddedLocal: EmbeddedPostgres | undefined;
   revisions: Revisions;
   sweeper: Sweeper;
+  attention: Attention;
   /** `PORTICO_PUBLIC_URL`, or else the request's Host, or else the address listened on. */
   baseUrl(request?: Pick<HttpRequest, "headers">): string;
   /** Runs when requests are served, and not for a command such as `portico backup`. */

@@ -1,0 +1,29 @@
+import { z } from "zod";
+import type { ScriptSettings } from "@/lib/triggers/trigger";
+import { bindingFields } from "./binding";
+import { type BindingStore, HANDLER } from "./binding-store";
+
+const schema = bindingFields.extend({ enabled: z.boolean().default(true) });
+
+export function exportedBinding(bindings: BindingStore): ScriptSettings<z.output<typeof schema>> {
+  return {
+    schema,
+    path: "/portal/scripts/{id}/endpoint",
+    async read(id) {
+      const binding = await bindings.ofScript(id);
+      if (!binding) return undefined;
+      const { scriptId, updatedAt, ...settings } = binding;
+      return settings;
+    },
+    use: ({ endpoint }) => ({ name: endpoint, function: HANDLER }),
+    describe: ({ endpoint, auth_mode }) => ({
+      set: `bind /endpoints/${endpoint} (${auth_mode})`,
+      remove: `unbind /endpoints/${endpoint}`,
+    }),
+    check: (settings) => bindings.check(settings),
+    uniqueNames: {
+      isTaken: async (name) => Boolean(await bindings.named(name)),
+      refusal: (name) => `Another script is bound to /endpoints/${name}.`,
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from "node:util";
+import { defines } from "@/lib/scripts/running/entry-points";
+import { pathOf } from "@/lib/scripts/store";
+import type { FunctionsOf, ImportStep, PlannedUse, SharedFile } from "@/lib/triggers/trigger";
+import { declarationSchema, functionOf, nameOf } from "./declared/declaration";
+import { mcpSettings } from "./settings";
+import type { SettingsStore } from "./settings-store";
+
+const FILE_NAME = "tools.json";
+
+interface ToolPlan {
+  /** The declarations that stay in force while scripts are saved. */
+  meanwhile: unknown[];
+  afterwards: unknown[];
+  changes: string[];
+}
+
+/** The path of the script that a declaration calls. */
+function scriptOf(declaration: unknown): string | undefined {
+  const reference = functionOf(declaration);
+  return reference && pathOf({ project: reference.project, name: reference.script });
+}
+
+function toolUses(path: string, declarations: readonly unknown[]): PlannedUse[] {
+  return declarations
+    .filter((declaration) => scriptOf(declaration) === path)
+    .map((declaration) => ({
+      name: nameOf(declaration),
+      function: functionOf(declaration)?.function ?? "",
+    }));
+}
+
+function includes(declarations: readonly unknown[], wanted: unknown): boolean {
+  return declarations.some((declaration) => isDeepStrictEqual(declaration, wanted));
+}
+
+/** The folder decides the tools that it names and those of its own scripts. The rest stay. */
+function planTools(
+  current: unknown[],
+  tools: unknown[] | undefined,
+  scripts: readonly string[],
+): ToolPlan {
+  if (!tools) return { meanwhile: current, afterwards: current, changes: [] };
+  const names = new Set(tools.map(nameOf));
+  const paths = new Set<string | undefined>(scripts);
+  const others = current.filter((each) => !names.has(nameOf(each)) && !paths.has(scriptOf(each)));
+  const removed = current.filter((each) => !names.has(nameOf(each)) && !others.includes(each));
+  const changes = [
+    ...removed.map((each) => `tool ${nameOf(each)}: remove`),
+    ...tools
+      .filter((each) => !includes(current, each))
+      .map((each) => `tool ${nameOf(each)}: declare`),
+  ];
+  const afterwards = changes.length > 0 ? [...tools, ...others] : current;
+  const called = afterwards.map(functionOf);
+  return {
+    meanwhile: current.filter((each) => includes(called, functionOf(each))),
+    afterwards,
+    changes,
+  };
+}
+
+/** A bad declaration is stored and refused on its own, so an export may hold one. */
+async function whyNotServed(
+  declaration: unknown,
+  functionsOf: FunctionsOf,
+): Promise<string | undefined> {
+  const reason = declarationSchema.safeParse(declaration).error?.issues[0];
+  if (reason) return `${reason.path.join(".")}: ${reason.message}`;
+  const { project = "", script = "", function: name = "" } = functionOf(declaration) ?? {};
+  if (defines(await functionsOf(project, script), name)) return undefined;
+  return `There is no ${script}.${name} in ${project}`;
+}
+
+/** The declared tools, as one file of an exported folder. */
+export function toolsFile(store: SettingsStore): SharedFile<unknown[]> {
+  return {
+    name: FILE_NAME,
+    schema: mcpSettings.shape.scripting.unwrap().shape.endpoints,
+    read: async () => (await store.get()).settings.scripting.endpoints,
+    async plan(wanted, scripts, call) {
+      const { settings } = await store.get();
+      const declared = settings.scripting.endpoints;
+      const { meanwhile, afterwards, changes } = planTools(declared, wanted, scripts);
+      const declare = (endpoints: unknown[], lines: string[]): ImportStep => ({
+        lines,
+        run: () => call("PUT /admin/settings/mcp", { ...settings, scripting: { endpoints } }),
+      });
+      return {
+        usesOf: (path) => toolUses(path, meanwhile),
+        before: meanwhile.length < declared.length ? [declare(meanwhile, [])] : [],
+        after: changes.length > 0 ? [declare(afterwards, changes)] : [],
+        async notes(functionsOf) {
+          const notes: string[] = [];
+          for (const added of afterwards.filter((each) => !includes(declared, each))) {
+            const why = await whyNotServed(added, functionsOf);
+            if (why)
+              notes.push(`${FILE_NAME}: the tool ${nameOf(added)} will not be served. ${why}.`);
+          }
+          if (changes.length > 0 && !settings.providers.scripting) {
+            notes.push("Declared tools are switched off here: see Admin > Settings > MCP.");
+          }
+          return notes;
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,175 @@
+import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
+import type { ConcernSource } from "@/lib/kernel/operations/attention";
+import type { Invoker } from "@/lib/kernel/operations/invoker";
+import { readAllPages } from "@/lib/kernel/operations/schemas";
+import { scriptNamespace, userNamespace } from "@/lib/platform/kv/kv-store";
+import type { Trigger, TriggerHost } from "@/lib/triggers/trigger";
+import { executeRun } from "./execute-run";
+import { exportedSchedule } from "./exported-schedule";
+import { runOperations, scheduleOperations } from "./operations";
+import { outputOperations } from "./outputs/operations";
+import { OutputStore } from "./outputs/output-store";
+import { measureExport } from "./outputs/run-outputs";
+import { outputViewRoute } from "./outputs/view-route";
+import { RunHistory } from "./run-history";
+import { RunQueue } from "./run-queue";
+import { RunReporter } from "./run-reporter";
+import { runScriptTool } from "./run-script-tool";
+import { Runs } from "./runs";
+import { Scheduler } from "./scheduler";
+import { Schedules, scheduleUses } from "./schedules";
+import { Ticker } from "./ticker";
+import { Waiters } from "./waiters";
+import { Worker } from "./worker";
+
+const DEFAULT_MAX_RUNS = 4;
+
+const SCRIPT = "/portal/scripts/{id}";
+
+const COMMANDS: Trigger["commands"] = {
+  summary:
+    "schedule_set (cron, timezone) runs main() on a schedule; schedule_list, schedule_enable, schedule_disable; runs and get_run (run_id) show what happened.",
+  byName: {
+    runs: { mutates: false, ofScript: [`GET ${SCRIPT}/runs`] },
+    get_run: { mutates: false, general: "GET /portal/runs/{run_id}" },
+    schedule_set: { mutates: true, ofScript: [`PUT ${SCRIPT}/schedule`] },
+    schedule_list: {
+      mutates: false,
+      ofScript: [`GET ${SCRIPT}/schedule`],
+      general: "GET /portal/schedules",
+    },
+    schedule_enable: { mutates: true, ofScript: [`POST ${SCRIPT}/schedule/enable`] },
+    schedule_disable: { mutates: true, ofScript: [`POST ${SCRIPT}/schedule/disable`] },
+  },
+};
+
+function failingSchedules(invoker: Invoker<ReturnType<typeof scheduleOperations>>): ConcernSource {
+  return async (reader, context) => {
+    const failing = await readAllPages((page) =>
+      invoker.invoke("GET /portal/schedules", { ...page, failing: true }, reader, context),
+    );
+    return failing.map(({ script_id, script_name, last_run }) => ({
+      kind: "failing_schedule",
+      severity: "error",
+      title: `The last scheduled run of ${script_name} failed`,
+      detail: last_run?.error ?? "",
+      script_id,
+      at: last_run?.finished_at,
+      page: `/automations/${script_id}/runs`,
+    }));
+  };
+}
+
+function wireWorker(host: TriggerHost, queue: RunQueue, outputs: OutputStore, waiters: Waiters) {
+  const { core, identity, platform, scripts } = host;
+  const { db, revisions, clock, log, config, baseUrl } = core;
+  const { PORTICO_MAX_RUNS: places } = readEnvironment(config.env, {
+    PORTICO_MAX_RUNS: positiveInteger.default(DEFAULT_MAX_RUNS),
+  });
+  const reporter = new RunReporter({
+    scripts,
+    users: identity.users,
+    audit: identity.audit,
+    connections: platform.connections,
+    registry: core.metrics.registry,
+    log,
+    baseUrl,
+  });
+  const worker = new Worker({
+    queue,
+    places,
+    log,
+    execute: (run, signal) => executeRun({ scripts, revisions, queue, outputs }, run, signal),
+    onEnded(run, error) {
+      waiters.wake(run.id);
+      return reporter.report(run, error);
+    },
+  });
+  const scheduler = new Scheduler(db, revisions, scripts, clock);
+  const ticker = new Ticker(async () => {
+    await worker.renewLeases();
+    await worker.recover(false);
+    await scheduler.fireDue();
+    worker.wake();
+  }, log);
+
+  return {
+    worker,
+    ticker,
+    async start(): Promise<void> {
+      // A standby replica neither fires schedules nor takes runs.
+      if (config.standby) return;
+      if (db.embedded) await worker.recover(true);
+      worker.start();
+      ticker.start();
+    },
+    drain(): void {
+      worker.stopAccepting();
+      waiters.releaseAll();
+    },
+    async stop(): Promise<void> {
+      await worker.stop();
+      await ticker.stop();
+      await reporter.flush();
+    },
+  };
+}
+
+/** What runs and their state leave behind goes with the script, or the user, that it belongs to. */
+function wireCleanUp({ identity, scripts }: TriggerHost): void {
+  scripts.addHooks({
+    async deleting(scriptId, tx) {
+      await tx.output.deleteMany({ where: { scriptId } });
+      await tx.run.deleteMany({ where: { scriptId } });
+      await tx.kvEntry.deleteMany({ where: { namespace: scriptNamespace(scriptId) } });
+    },
+  });
+  identity.users.onDelete(async (tx, user) => {
+    await tx.kvEntry.deleteMany({ where: { namespace: userNamespace(user.id) } });
+  });
+}
+
+/** Runs: those that a schedule fires, and those that someone starts. */
+export function scheduleTrigger(host: TriggerHost) {
+  const { core, invoker, identity, platform, scripts } = host;
+  const { db, revisions, clock } = core;
+  const queue = new RunQueue(db.pool, clock);
+  const history = new RunHistory(db);
+  const outputs = new OutputStore(db, clock);
+  const waiters = new Waiters();
+  const { worker, ...background } = wireWorker(host, queue, outputs, waiters);
+  const runs = new Runs({ scripts, queue, history, worker, waiters });
+  const schedules = new Schedules({ db, revisions, scripts, history, clock });
+
+  platform.gate.register(runScriptTool(scripts, runs));
+  core.sweeper.register("runs", (now) => history.sweep(now));
+  core.sweeper.register("outputs", () => outputs.sweep());
+  scripts.addHooks({ measureExport });
+  wireCleanUp(host);
+
+  const operations = {
+    ...runOperations(runs),
+    ...scheduleOperations(schedules),
+    ...outputOperations(scripts, outputs),
+  };
+  const ownInvoker = invoker.add(operations);
+  const viewRoute = outputViewRoute({
+    invoker: ownInvoker,
+    baseUrl: core.baseUrl,
+    async identify(request) {
+      await revisions.fresh();
+      return (await identity.authenticate(request))?.actor ?? null;
+    },
+  });
+  const trigger = {
+    kind: "schedule",
+    noun: "schedule",
+    uses: scheduleUses,
+    operations,
+    routes: [viewRoute],
+    commands: COMMANDS,
+    settings: exportedSchedule(db, schedules),
+    attention: failingSchedules(ownInvoker),
+  } satisfies Trigger;
+  return { ...trigger, ...background };
+}
