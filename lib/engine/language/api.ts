@@ -2,6 +2,7 @@ import type { Data } from "@/lib/kernel/data/data";
 import type { DialectName } from "./dialects";
 import type { Value } from "./runtime/object";
 import type { Module } from "./runtime/values";
+import type { TopLevelCache } from "./top-level";
 
 /** Lines and columns count from 1; a column counts code points. */
 export interface Position {
@@ -93,6 +94,8 @@ export interface TaskOptions<Library> {
   readonly moduleName?: string;
   /** Finds a module that the language does not have. Each is run once per task. */
   readonly load?: (name: string, importer: Library) => Library | Module | undefined;
+  /** Lets the task start from where another finished the top level. */
+  readonly topLevel?: TopLevelCache;
 }
 
 export interface TracebackFrame extends Position {

@@ -4,6 +4,7 @@ export { fromData, toData } from "./convert";
 export type { DialectName } from "./dialects";
 export * from "./limits";
 export { Program, compile, type Compiled } from "./program";
+export { TopLevelCache } from "./top-level";
 export { universe } from "./universe";
 export * from "./runtime";
 export * from "./task";

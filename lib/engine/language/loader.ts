@@ -27,12 +27,14 @@ import { standardModule } from "./universe";
 export class Loader {
   /** By name, each library and host module that the task has imported. */
   readonly imported = new Map<string, Module>();
+  /** Those that a shared top level imported. */
+  inherited: Imports | undefined;
   private known: Imports | undefined;
 
   constructor(private readonly options: Pick<TaskOptions<Program>, "predeclared" | "load">) {}
 
   get imports(): Imports {
-    return (this.known ??= new Imports());
+    return (this.known ??= this.inherited?.copy() ?? new Imports());
   }
 
   readonly predeclared = (name: string): Value | undefined => {

@@ -1,11 +1,13 @@
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { Builtin, Obj, Type, SHARED, toData, builtin, type Task } from ".";
+import { Builtin, Obj, SHARED, Task, TopLevelCache, Type, after, builtin, call } from ".";
+import { hostCall, repr, toData, type DialectName, type Value } from ".";
 import { Loader } from "./loader";
 import { MODULES } from "./modules";
 import { referents } from "./runtime/seal";
 import { standardSnapshot } from "./standard-modules";
-import { runScript, startScript } from "./testing/run-script";
+import { compileScript, runScript, startScript } from "./testing/run-script";
 
 const python = (source: string, options = {}) => {
   const { output, error } = runScript(source, { dialect: "python", ...options });
@@ -130,4 +132,119 @@ test("what a task hangs on a shared object counts against its memory", () => {
   const source = "import csv\ncsv.excel.kept = []\nwhile True: csv.excel.kept.append([0] * 1000)";
   const { error } = runScript(source, { dialect: "python", limits: { memoryBytes: 2 ** 22 } });
   expect(error?.kind).toBe("memory");
+});
+
+describe("a script's own top level", () => {
+  /** Each call is a task of the same program, which gives `main()`, or its first `echo`. */
+  function requests(source: string, dialect: DialectName = "python", memoryBytes = 2 ** 24) {
+    let runs = 0;
+    let clock = 0;
+    const predeclared = {
+      ran: builtin("ran()", "", () => ++runs),
+      echo: builtin("echo(value)", "", (value: Value) => hostCall([value])),
+    };
+    const program = compileScript(source, dialect, ["ran"]);
+    const library = compileScript("seen = []\ndef note(x): seen.append(x)", "python");
+    const options = {
+      host: { print: () => {}, now: () => (clock += 1000), randomBytes },
+      limits: { timeMs: 30_000, memoryBytes },
+      predeclared,
+      load: (name) => (name === "library" ? library : undefined),
+      topLevel: new TopLevelCache(),
+    };
+    const start = () => {
+      const task = new Task(program, options);
+      advance(task);
+      task.start(() => after(call(task.global("main")!, []), repr));
+      return task;
+    };
+    return { start, next: () => advance(start()), runs: () => runs };
+  }
+
+  const STATEFUL = `
+import csv, functools, library, random, time, urllib.parse
+from collections import Counter, deque
+from dataclasses import dataclass, field
+ran()
+csv.register_dialect("early")
+random.random = lambda: 0.5
+count, items, table, tags, queue = 0, [1], {n: n for n in range(20)}, {(1, 2)}, deque([1])
+class Tally(Counter):
+    made = 0
+@dataclass
+class Box:
+    held: list = field(default_factory=list)
+box, tally = Box(), Tally("a")
+def counter():
+    n = 0
+    def bump():
+        nonlocal n
+        n += 1
+        return n
+    return bump
+bump = counter()
+@functools.cache
+def cached(x): return object()
+def remember(x, seen=[]):
+    seen.append(x)
+    return len(seen)
+def state():
+    return (count, items, len(table), tags, queue, Tally.made, vars(box), tally, library.seen,
+        cached.cache_info().currsize, vars(remember), csv.list_dialects(), random.random(),
+        Counter.__subclasses__(), hasattr(urllib, "x"), hasattr(Box(), "extra"))
+def change():
+    global count
+    count += 1
+    items[0] += 1; items.pop(); items.append(7)
+    table[len(table)] = table.pop(0, 0); table[-len(table)] = 1
+    tags.add((3, count)); queue.append(count); library.note(count); cached(count)
+    Tally.made += 1; tally["a"] += 1; box.held.append(1); box.held = [count]; box.extra = 1
+    remember.calls = urllib.x = Box.extra = count
+    csv.register_dialect(f"late{count}")
+    random.random = lambda: count
+    class Late(Counter): pass
+    return bump(), remember(count)
+def main():
+    before = repr(state())
+    first = change()
+    echo(before)
+    return first, change(), state()
+`;
+
+  test("runs once, and each task starts from fresh state, however they overlap", () => {
+    const script = requests(STATEFUL);
+    const finish = (task: Task) => (task.answer(() => null), advance(task));
+    const tasks = [script.start(), script.start(), script.start()];
+    const befores = tasks.map(advance);
+    const afters = tasks.map(finish);
+    const unshared = requests(`${STATEFUL}\nprint()`);
+    const alone = unshared.start();
+    expect([...befores, script.next()]).toEqual(Array(4).fill(advance(alone)));
+    expect(afters).toEqual(Array(3).fill(finish(alone)));
+    expect(afters[0]).toMatch(/^\(\(1, 1\), \(2, 2\), \(2, \[7\]/);
+    expect(script.runs()).toBe(1);
+  });
+
+  test("in Starlark, a loop's lock ends with its task", () => {
+    const source = `ran()\nitems = [1]\ndef main():\n    items.append(2)\n    for _ in items: echo(len(items))`;
+    const script = requests(source, "starlark");
+    expect([script.next(), script.next(), script.next(), script.runs()]).toEqual([2, 2, 2, 1]);
+  });
+
+  test.each([
+    ["reads the clock", "import time\nvalue = time.time()", ["1.0", "2.0"]],
+    ["keeps an iterator", "it = iter([1, 2])\nvalue = 1", ["1", "1"]],
+    ["prints", "print()\nvalue = 1", ["1", "1"]],
+    ["holds megabytes", "big = [0] * 500_000\nvalue = 1", ["1", "1"]],
+  ])("runs for each task when it %s", (_, source, values) => {
+    const script = requests(`ran()\n${source}\ndef main(): return value`);
+    expect([script.next(), script.next(), script.runs()]).toEqual([...values, 2]);
+  });
+
+  test("counts against the memory of each task", () => {
+    const grow = "def main():\n    more = [[0] * 1000 for _ in range(150)]\n    for _ in range(999): [0] * 1000";
+    expect(requests(grow, "python", 2 ** 21).next()).toBe("None");
+    const script = requests(`table = [0] * 150_000\n${grow}`, "python", 2 ** 21);
+    for (const _ of [1, 2]) expect(script.next).toThrow(/memory limit/);
+  });
 });

@@ -13,10 +13,16 @@ import { gather, seal } from "./runtime/seal";
 
 /** One task's modules, and where they came from. */
 export class Imports {
-  readonly modules = new Map<Program, ScriptModule>();
-  /** By importer. */
-  readonly packages = new Map<Program, Package>();
-  readonly taken = new Set<Snapshot>();
+  constructor(
+    readonly modules = new Map<Program, ScriptModule>(),
+    /** By importer. */
+    readonly packages = new Map<Program, Package>(),
+    readonly taken = new Set<Snapshot>(),
+  ) {}
+
+  copy(): Imports {
+    return new Imports(new Map(this.modules), new Map(this.packages), new Set(this.taken));
+  }
 }
 
 export class Snapshot {

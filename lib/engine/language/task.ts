@@ -5,10 +5,11 @@ import { describeFailure } from "./failure";
 import { Loader } from "./loader";
 import type { Program } from "./program";
 import { Halt, IDLE_METER, Meter, PENDING, Sleep, call, forgetText, machine } from "./runtime";
-import { outOfMemory, outOfTime, resetDepth, resumeStack, run } from "./runtime";
+import { after, journal, outOfMemory, outOfTime, resetDepth, resumeStack, run } from "./runtime";
 import type { Frame, Outcome, ScriptFunction, Steps, Value } from "./runtime";
 import { heldBytes } from "./runtime/census";
 import { asScriptError } from "./runtime/script-code";
+import type { KeptTopLevel, TopLevelCache } from "./top-level";
 
 /** Allocation is only estimated, so what is held is also measured after this much running… */
 const CENSUS_INTERVAL_MS = 20;
@@ -34,6 +35,8 @@ export class Task {
   /** Gives what the top of the stack is waiting for, or starts a job. */
   private input: () => unknown;
   private allowance: number;
+  /** What a shared top level holds, which the memory walk passes over. */
+  private sharedBytes = 0;
   private msUntilCensus = CENSUS_INTERVAL_MS;
 
   /** The first job is the program's top level, whose value is that of its last expression. */
@@ -44,13 +47,41 @@ export class Task {
     const { timeMs, memoryBytes } = options.limits;
     this.loader = new Loader(options);
     this.allowance = memoryBytes;
-    this.top = program.instantiate(this.loader.predeclared, options.moduleName ?? "__main__");
     this.meter = new Meter(options.host, memoryBytes, performance.now() + timeMs, timeMs);
     this.meter.modules = this.loader;
-    this.input = () => call(this.top, []);
+    const { topLevel, moduleName = "__main__" } = options;
+    const kept = topLevel?.kept;
+    if (kept && kept.bytes < memoryBytes) {
+      this.top = kept.top;
+      this.input = () => this.inherit(kept);
+    } else {
+      this.top = program.instantiate(this.loader.predeclared, moduleName);
+      this.input = () => after(call(this.top, []), (value) => this.offer(topLevel, value));
+    }
   }
 
-  /** A global that the program's top level has bound. */
+  private inherit({ imports, changes, patched, bytes, value }: KeptTopLevel): Value {
+    this.loader.inherited = imports;
+    if (changes.length > 0) {
+      journal().repeat(changes);
+      journal().patched = patched;
+    }
+    machine.allowance -= this.sharedBytes = bytes;
+    return value;
+  }
+
+  private offer(cache: TopLevelCache | undefined, value: Value): Value {
+    const { meter, top, loader } = this;
+    if (!cache?.wanted) return value;
+    if (meter.usedHost || meter.states) cache.decline();
+    else {
+      const bytes = heldBytes([this.roots(), value], meter);
+      if (cache.keep({ top, imports: loader.imports, value, bytes })) this.sharedBytes = bytes;
+    }
+    return value;
+  }
+
+  /** A global that the top level has bound. With a `topLevel` cache, call it inside the task. */
   global(name: string): Value | undefined {
     return this.program.exported.has(name)
       ? this.top.globals[this.program.slots.get(name)!]
@@ -138,18 +169,23 @@ export class Task {
     }
   }
 
-  private withinMemory(): boolean {
+  private roots(): unknown {
     const { meter } = this;
-    const started = performance.now();
-    const roots = [
+    return [
       this.stack,
       this.top,
       this.loader.roots(),
       [...(meter.states?.values() ?? [])],
-      meter.journal?.changes().map(({ after }) => after),
+      meter.journal?.changes().map((change) => change.after),
       meter.lastCaught,
     ];
-    const held = meter.memoryLimit === Infinity ? 0 : heldBytes(roots, meter);
+  }
+
+  private withinMemory(): boolean {
+    const { meter } = this;
+    const started = performance.now();
+    const held =
+      meter.memoryLimit === Infinity ? 0 : this.sharedBytes + heldBytes(this.roots(), meter);
     machine.allowance = Math.max(meter.memoryLimit - held, meter.memoryLimit * SLACK);
     this.msUntilCensus = Math.max(CENSUS_INTERVAL_MS, (performance.now() - started) / CENSUS_SHARE);
     return held <= meter.memoryLimit;

@@ -11,6 +11,7 @@ import {
   type Outcome,
   type Program,
   Task,
+  TopLevelCache,
 } from "@/lib/engine/language";
 import { analyze } from "./analyze";
 import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from "./contract";
@@ -22,6 +23,7 @@ const FROZEN = { frozen: true };
 
 /** A script and its libraries, each compiled when it is first needed. */
 class LinkedProgram {
+  readonly topLevel = new TopLevelCache();
   private readonly programs: Program[] = [];
 
   constructor(private readonly modules: readonly SourceModule[]) {}
@@ -68,7 +70,8 @@ function callFunction(task: Task, { function: name, args = [], kwargs }: CallTas
 function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobContext): Execution {
   const host = new Surroundings(log, input);
   const program = linked.program(0);
-  const task = new Task(program, { host, limits, predeclared: PREDECLARED, load: linked.load });
+  const { load, topLevel } = linked;
+  const task = new Task(program, { host, limits, predeclared: PREDECLARED, load, topLevel });
   return new TaskExecution(task, {
     python: program.dialect === "python",
     notes: () => host.notes(),

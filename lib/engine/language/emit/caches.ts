@@ -27,7 +27,7 @@ export class AttributeSite {
 }
 
 /** The slot of an attribute that is simply read and written, which the site then remembers. */
-function plainSlot({ type, attributes }: Instance, site: AttributeSite): number | undefined {
+export function plainSlot({ type, attributes }: Instance, site: AttributeSite): number | undefined {
   if (attributes) return undefined;
   let slot = type.plainSlots.get(site.name);
   if (slot === undefined) {

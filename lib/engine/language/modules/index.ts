@@ -4,6 +4,7 @@ import { CALENDAR_MODULE } from "./calendar/native";
 import { DATE_MODULE } from "./date";
 import { HASHLIB_MODULE, HMAC_MODULE } from "./digests";
 import { HTML_MODULE, PERCENT_MODULE } from "./escaping";
+import { FIELDS_MODULE } from "./fields";
 import { HOST_MODULE } from "./host";
 import { JSON_DECODER_MODULE, JSON_MODULE } from "./json";
 import { MATH_MODULE } from "./math";
@@ -24,6 +25,7 @@ export const MODULES: readonly NativeModule[] = [
   JSON_DECODER_MODULE,
   ...PYTHON_MODULES,
   CALENDAR_MODULE,
+  FIELDS_MODULE,
   HOST_MODULE,
   PERCENT_MODULE,
   TWISTER_MODULE,

@@ -3,7 +3,7 @@ import { Dict } from "./dict";
 import { typeError, type Exception } from "./errors";
 import { BoundMethod, Builtin, Callable, ClassMethod, ScriptFunction } from "./functions";
 import { MAX_DIRECT, StaticMethod } from "./functions";
-import { isPython } from "./machine";
+import { isPython, tick } from "./machine";
 import { Type, typeName, typeOf, type Value } from "./object";
 import { didYouMean } from "./spelling";
 import type { Outcome } from "./suspend";
@@ -82,6 +82,7 @@ function bind(callee: Callable, args: readonly Value[], keywords = NO_NAMES): un
   const extra = kwargs ? new Dict() : undefined;
   for (let i = 0; i < keywords.length; i++) {
     const keyword = keywords[i]!;
+    if (names.length > 64) tick(names.length >> 4);
     const index = names.indexOf(keyword, positionalOnly);
     if (index < 0 ? extra?.has(keyword) : bound[index] !== undefined) {
       throw repeated(callee, keyword);

@@ -44,6 +44,8 @@ export class Meter {
   states: Map<object, unknown> | undefined;
   /** What the task has changed in the objects that all tasks share. */
   journal: Journal | undefined;
+  /** The task has printed, waited, or taken anything from its host. */
+  usedHost = false;
   lastCaught: Exception | undefined;
   /** The loader that emitted code imports through. */
   modules: object | undefined;
@@ -88,6 +90,7 @@ export function isPython(): boolean {
 
 /** The printer, clock and randomness. Never use `Date.now` or `Math.random`: runs are replayed. */
 export function host(): Host {
+  machine.meter.usedHost = true;
   return machine.meter.host;
 }
 

@@ -46,10 +46,10 @@ export class Journal {
   /** The task has changed a member of a shared class or module. */
   patched = false;
   private readonly entries: Entry[] = [];
-  private readonly preserved = new Map<object, Set<Key>>();
+  private preserved: Map<object, Set<Key>> | undefined;
 
   preserve(holder: object, key: Key): boolean {
-    let keys = this.preserved.get(holder);
+    let keys = (this.preserved ??= new Map<object, Set<Key>>()).get(holder);
     if (!keys) this.preserved.set(holder, (keys = new Set()));
     if (keys.has(key)) return false;
     keys.add(key);
@@ -60,7 +60,7 @@ export class Journal {
   /** Makes the changes, unless this task has another value in one of their fields. */
   repeat(changes: readonly Change[]): boolean {
     const fits = ({ holder, key, before }: Change): boolean =>
-      (holder as Fields)[key] === before && !this.preserved.get(holder)?.has(key);
+      (holder as Fields)[key] === before && !this.preserved?.get(holder)?.has(key);
     if (!changes.every(fits)) return false;
     for (const { holder, key, after } of changes) {
       this.note(holder as Fields, key, true);
@@ -76,9 +76,17 @@ export class Journal {
       .map(({ holder, key, other }) => ({ holder, key, before: other, after: holder[key] }));
   }
 
+  /** One change for each field, to take the shared objects from how they were made to how they are. */
+  netChanges(): Change[] {
+    const seen = new Journal();
+    return this.entries
+      .filter(({ holder, key }) => seen.preserve(holder, key))
+      .map(({ holder, key, other }) => ({ holder, key, before: other, after: holder[key] }));
+  }
+
   /** Call when the task's own values have been sealed: from now on it must copy them too. */
   disown(): void {
-    this.preserved.clear();
+    this.preserved = undefined;
   }
 
   undo(): void {

@@ -104,6 +104,7 @@ export function shouldPause(): boolean {
 
 /** Suspends the task until the host answers `request`. Its answer is the outcome's value. */
 export function hostCall(request: NonNullable<unknown>): Outcome {
+  machine.meter.usedHost = true;
   machine.request = request;
   return PENDING;
 }

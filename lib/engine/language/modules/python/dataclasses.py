@@ -1,7 +1,7 @@
 """Classes whose constructor, repr and comparisons are made from their annotations."""
 
+import _fields
 from _records import MISSING
-from _records import bind_arguments as _bind_arguments
 
 
 class FrozenInstanceError(AttributeError):
@@ -97,26 +97,38 @@ def _make_init(cls, declared, positional, frozen):
             raise TypeError(f"non-default argument {later.name!r} follows default argument")
     accepted = positional + [item for item in declared if item.init and item.kw_only]
     names = [item.name for item in accepted]
-    required = [item.name for item in accepted if _is_required(item)]
-    owner = f"{cls.__qualname__}.__init__"
-    store = object.__setattr__ if frozen else setattr
+    defaults = {item.name: item.default for item in accepted if not _is_required(item)}
+    # The arguments come in the order of `accepted`, and are stored in that of `declared`.
+    places = {name: at for at, name in enumerate(names)}
+    sources = [(places.get(item.name), item.default) for item in declared]
+    is_reordered = accepted != declared
+    factories = [
+        (at, item.default_factory)
+        for at, item in enumerate(declared)
+        if item.default_factory is not MISSING
+    ]
+    passed_on = [at for at, item in enumerate(declared) if not item._stored]
+    store = _fields.setter([item.name for item in declared], bool(frozen))
     has_post_init = hasattr(cls, "__post_init__")
 
-    def __init__(self, /, *args, **kwargs):
-        values = _bind_arguments(owner, names, len(positional), required, args, kwargs)
-        passed_on = []
-        for item in declared:
-            value = values.get(item.name, item.default)
-            if value is MISSING and item.default_factory is not MISSING:
-                value = item.default_factory()
-            if not item._stored:
-                passed_on.append(value)
-            elif value is not MISSING:
-                store(self, item.name, value)
+    def __init__(self, values):
+        if is_reordered:
+            values = [default if at is None else values[at] for at, default in sources]
+        if factories:
+            for at, factory in factories:
+                if values[at] is MISSING:
+                    values[at] = factory()
+        extra = ()
+        if passed_on:
+            extra = [values[at] for at in passed_on]
+            for at in passed_on:
+                values[at] = MISSING
+        store(self, values, MISSING)
         if has_post_init:
-            self.__post_init__(*passed_on)
+            self.__post_init__(*extra)
 
-    return __init__
+    owner = f"{cls.__qualname__}.__init__"
+    return _fields.with_signature(__init__, owner, names, len(positional), defaults)
 
 
 def _make_repr(names):
@@ -241,13 +253,29 @@ def fields(class_or_instance):
 
 
 def _require_instance(obj, caller):
-    if isinstance(obj, type) or not is_dataclass(obj):
+    if not hasattr(type(obj), "__dataclass_fields__"):
         raise TypeError(f"{caller}() should be called on dataclass instances")
+
+
+_ATOMS = {str, int, float, bool, bytes, type(None)}
+
+
+def _to_dict(instance):
+    made = {}
+    for name, item in instance.__dataclass_fields__.items():
+        if item._stored:
+            value = getattr(instance, name)
+            made[name] = value if type(value) in _ATOMS else _unpack(value, dict)
+    return made
 
 
 def _unpack(value, build):
     """Copies nested containers, turning each dataclass into `build` of its (name, value) pairs."""
-    if is_dataclass(type(value)):
+    if type(value) in _ATOMS:
+        return value
+    if hasattr(type(value), "__dataclass_fields__"):
+        if build is dict:
+            return _to_dict(value)
         return build([(f.name, _unpack(getattr(value, f.name), build)) for f in fields(value)])
     if isinstance(value, dict):
         return {key: _unpack(item, build) for key, item in value.items()}
@@ -259,7 +287,7 @@ def _unpack(value, build):
 def asdict(obj, *, dict_factory=dict):
     """An instance as a dict, with nested dataclasses converted too."""
     _require_instance(obj, "asdict")
-    return _unpack(obj, dict_factory)
+    return _to_dict(obj) if dict_factory is dict else _unpack(obj, dict_factory)
 
 
 def astuple(obj, *, tuple_factory=tuple):
