@@ -1,11 +1,5 @@
-import { execFileSync } from "node:child_process";
-import fs from "node:fs";
-import path from "node:path";
 import { freePort } from "@/lib/testing/ports";
-import { findProgram } from "@/lib/testing/programs";
-import { PEERS, startPeer } from "./peers.js";
-
-const PREFIX = path.join(PEERS, "fastmcp");
+import { installCondaPeer, startPeer } from "./peers.js";
 
 /** No update check, banner or log line for each request. */
 export const FASTMCP_ENV = {
@@ -17,21 +11,7 @@ export const FASTMCP_ENV = {
 
 /** Installs FastMCP from conda-forge, once, and returns its Python. */
 export function installFastMcp() {
-  const python = path.join(PREFIX, "bin/python");
-  if (fs.existsSync(path.join(PREFIX, "bin/fastmcp"))) return python;
-  if (!findProgram("micromamba")) throw new Error("This needs micromamba, to install FastMCP.");
-  console.log("Installing FastMCP…");
-  const channel = ["--override-channels", "--channel", "conda-forge"];
-  execFileSync("micromamba", [
-    "create",
-    "--yes",
-    "--quiet",
-    "--prefix",
-    PREFIX,
-    ...channel,
-    "fastmcp=3.1",
-  ]);
-  return python;
+  return installCondaPeer("fastmcp", ["fastmcp=3.1"]);
 }
 
 /** Serves `tools`, Python that decorates with `@mcp.tool`, over stateless HTTP. Returns the address. */

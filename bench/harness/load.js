@@ -7,6 +7,10 @@ const SECONDS = Number(process.env.BENCH_SECONDS ?? 3);
 
 /** Sends one request over and over, to loopback only. Latencies are in milliseconds. */
 export async function load(request) {
+  return (await countedLoad(request)).figures;
+}
+
+export async function countedLoad(request) {
   const { url, method = "GET", headers = {}, body, seconds = SECONDS, connections = 32 } = request;
   if (new URL(url).hostname !== "127.0.0.1") throw new Error(`Load goes to 127.0.0.1, not ${url}`);
   if (!findProgram("wrk"))
@@ -30,5 +34,6 @@ export async function load(request) {
   const result = JSON.parse(stdout.trim().split("\n").at(-1));
   if (result.failures > 0)
     throw new Error(`${result.failures} requests to ${url} failed:\n${stdout}`);
-  return { rate: result.requests / result.seconds, p50: result.p50, p99: result.p99 };
+  const { requests, p50, p99 } = result;
+  return { requests, figures: { rate: requests / result.seconds, p50, p99 } };
 }

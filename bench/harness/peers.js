@@ -3,6 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { findProgram } from "@/lib/testing/programs";
 import { afterSuite } from "./cleanup.js";
 
 export const PEERS = path.resolve(import.meta.dirname, "../.peers");
@@ -17,6 +18,18 @@ export function installNpmPeer(name, packages) {
     execFileSync("npm", ["install", "--prefix", directory, ...flags, ...packages]);
   }
   return path.join(directory, "node_modules");
+}
+
+/** Installs conda-forge's packages into an environment of their own, once, and returns its Python. */
+export function installCondaPeer(name, packages) {
+  const prefix = path.join(PEERS, name);
+  const python = path.join(prefix, "bin/python");
+  if (fs.existsSync(python)) return python;
+  if (!findProgram("micromamba")) throw new Error(`This needs micromamba, to install ${name}.`);
+  console.log(`Installing ${packages.join(" ")}…`);
+  const flags = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
+  execFileSync("micromamba", ["create", ...flags, "--prefix", prefix, ...packages]);
+  return python;
 }
 
 /** Starts a program, and waits until `readyUrl` answers with a status that `isReady` accepts. */

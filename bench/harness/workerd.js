@@ -4,7 +4,7 @@ import path from "node:path";
 import { freePort } from "@/lib/testing/ports";
 import { installNpmPeer, PEERS, startPeer } from "./peers.js";
 
-/** Serves one worker module, and returns its address. */
+/** Serves one worker module, and returns its address and process id. */
 export async function startWorkerd(source) {
   const modules = installNpmPeer("workerd", ["workerd"]);
   const { default: program } = createRequire(import.meta.url)(`${modules}/workerd`);
@@ -20,6 +20,6 @@ export async function startWorkerd(source) {
        sockets = [(name = "http", address = "127.0.0.1:${port}", http = (), service = "main")]);`,
   );
   const url = `http://127.0.0.1:${port}`;
-  await startPeer(program, ["serve", config], { readyUrl: url });
-  return url;
+  const { pid } = await startPeer(program, ["serve", config], { readyUrl: url });
+  return { url, pid };
 }

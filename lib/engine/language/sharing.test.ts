@@ -242,7 +242,8 @@ def main():
   });
 
   test("counts against the memory of each task", () => {
-    const grow = "def main():\n    more = [[0] * 1000 for _ in range(150)]\n    for _ in range(999): [0] * 1000";
+    const grow =
+      "def main():\n    more = [[0] * 1000 for _ in range(150)]\n    for _ in range(999): [0] * 1000";
     expect(requests(grow, "python", 2 ** 21).next()).toBe("None");
     const script = requests(`table = [0] * 150_000\n${grow}`, "python", 2 ** 21);
     for (const _ of [1, 2]) expect(script.next).toThrow(/memory limit/);

@@ -1,7 +1,17 @@
 /** What makes the constructors of dataclasses and named tuples as quick as written ones. */
 import { expectSafeInt, expectText, wrongType } from "../builtins/arguments";
 import { AttributeSite, plainSlot, writeAttribute } from "../emit/caches";
-import { Cell, Dict, Instance, List, SHARED, ScriptFunction, builtin, call, charge } from "../runtime";
+import {
+  Cell,
+  Dict,
+  Instance,
+  List,
+  SHARED,
+  ScriptFunction,
+  builtin,
+  call,
+  charge,
+} from "../runtime";
 import { PENDING, defineModule, directMask, later, nativeSetAttribute, tick } from "../runtime";
 import type { Builtin, Outcome, Signature, Value } from "../runtime";
 
@@ -30,7 +40,8 @@ function withSignature(
   positionalCount: Value,
   fallbacks: Value,
 ): ScriptFunction {
-  if (!(body instanceof ScriptFunction)) throw wrongType(body, "fields", "function", "expected a function");
+  if (!(body instanceof ScriptFunction))
+    throw wrongType(body, "fields", "function", "expected a function");
   if (!(fallbacks instanceof Dict)) throw wrongType(fallbacks, "fields", "dict", "expected a dict");
   const qualifiedName = expectText(owner, "fields");
   const names = ["self", ...fieldNames(parameters)];
