@@ -19,6 +19,8 @@ export function emitCall(w: Writer, node: Call): string {
   if (implicit) return w.perform(at, `makeSuper(${implicit.join()})`);
   if (args.length > MAX_INLINE_ITEMS || args.some(({ spread }) => spread)) {
     const target = emitExpression(w, callee);
+    if (args.length === 1 && args[0]!.spread === "**")
+      return w.perform(at, `callWithMapping(${target},${emitExpression(w, args[0]!.value)})`);
     const [positional, keywords] = emitSpreadArguments(w, args);
     return w.perform(at, `callWithKeywords(${target},${positional},${keywords})`);
   }

@@ -1,6 +1,6 @@
 /** Building and taking apart collections, for emitted code. */
 import { tryAttribute } from "./attributes";
-import { call } from "./call";
+import { call, callWithKeywords } from "./call";
 import { Dict, SetValue } from "./dict";
 import { typeError, valueError, type Exception } from "./errors";
 import { ScriptFunction, type Cell } from "./functions";
@@ -114,6 +114,21 @@ export function spreadKeywords(keywords: Dict, mapping: Value): Outcome<unknown>
   const refusal = (): Exception =>
     typeError(`argument after ** must be a mapping, not ${typeName(mapping)}`);
   return eachEntry(mapping, (key, value) => addKeyword(keywords, key, value), refusal);
+}
+
+/** `callee(**mapping)`, which is how a row becomes an object. */
+export function callWithMapping(callee: Value, mapping: Value): Outcome {
+  if (mapping instanceof Dict && mapping.type === DICT && mapping.size === mapping.keyAt.length) {
+    const names = mapping.keyAt.slice();
+    charge(16 * names.length);
+    if (names.length > 0 && names.every((name) => typeof name === "string"))
+      return call(callee, mapping.valueAt.slice(), names);
+  }
+  const keywords = dictOf();
+  return after(spreadKeywords(keywords, mapping), () => callWithKeywords(callee, [], keywords), [
+    callee,
+    keywords,
+  ]);
 }
 
 /** One value for each of `count` targets; the one at `star`, if not -1, takes a list of the rest. */

@@ -4,10 +4,13 @@ import { daysInMonth, fromOrdinal, isoWeekOf, toOrdinal, LAST_ORDINAL } from "./
 import { fromIsoWeek, parseIsoDate, parseIsoDateTime, parseIsoTime, strptime } from "./parse";
 import { strftime } from "./strftime";
 
-function arithmetic(header: string, compute: (...fields: number[]) => number | number[]): Builtin {
+function arithmetic(
+  header: string,
+  compute: (...fields: number[]) => string | number | number[],
+): Builtin {
   return builtin(header, "", (...values: Value[]) => {
     const result = compute(...values.map((value) => expectSafeInt(value, header)));
-    return typeof result === "number" ? result : new Tuple(result);
+    return typeof result === "object" ? new Tuple(result) : result;
   });
 }
 
@@ -18,6 +21,8 @@ function parser(name: string, parse: (text: string) => Value[]): Builtin {
     (text: Value) => new Tuple(parse(expectText(text, "fromisoformat"))),
   );
 }
+
+const padded = (field: number, width: number): string => `${field}`.padStart(width, "0");
 
 /** Somewhat outside the calendar is let through, so that the error can name the year. */
 function inCalendar(ordinal: number): number {
@@ -38,6 +43,10 @@ export const CALENDAR_MODULE = defineModule({
     arithmetic("from_ordinal(ordinal)", (ordinal) => fromOrdinal(inCalendar(ordinal))),
     arithmetic("iso_week(ordinal)", (ordinal) => isoWeekOf(inCalendar(ordinal))),
     arithmetic("from_iso_week(year, week, weekday)", fromIsoWeek),
+    arithmetic(
+      "iso_date(year, month, day)",
+      (year, month, day) => `${padded(year, 4)}-${padded(month, 2)}-${padded(day, 2)}`,
+    ),
     parser("parse_iso_date", parseIsoDate),
     parser("parse_iso_time", parseIsoTime),
     parser("parse_iso_datetime", parseIsoDateTime),

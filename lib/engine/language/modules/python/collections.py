@@ -46,7 +46,8 @@ class defaultdict(dict):
         if default_factory is not None and not callable(default_factory):
             raise TypeError("first argument must be callable or None")
         self.default_factory = default_factory
-        dict.update(self, *args, **kwargs)
+        if args or kwargs:
+            dict.update(self, *args, **kwargs)
 
     def __missing__(self, key):
         if self.default_factory is None:
@@ -110,7 +111,8 @@ class Counter(dict):
     """A dict that counts how often each value occurs."""
 
     def __init__(self, iterable=None, /, **counts):
-        self.update(iterable, **counts)
+        if iterable is not None or counts:
+            self.update(iterable, **counts)
 
     def __missing__(self, key):
         return 0

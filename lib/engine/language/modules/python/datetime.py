@@ -14,7 +14,7 @@ _KEEP = object()
 
 
 def _checked(value, low, high, name):
-    if not isinstance(value, int):
+    if type(value) is not int and not isinstance(value, int):
         raise TypeError(f"'{type(value).__name__}' object cannot be interpreted as an integer")
     if low <= value <= high:
         return value
@@ -76,6 +76,11 @@ class timedelta(_Ordered):
     def __init__(
         self, days=0, seconds=0, microseconds=0, milliseconds=0, minutes=0, hours=0, weeks=0
     ):
+        if type(days) is type(hours) is type(minutes) is type(seconds) is int and (
+            microseconds == milliseconds == weeks == 0
+        ):
+            self._set((((days * 24 + hours) * 60 + minutes) * 60 + seconds) * _SECOND)
+            return
         total, leftover = 0, 0.0
         for name, amount, unit in (
             ("microseconds", microseconds, 1),
@@ -357,7 +362,7 @@ class date(_Formatted):
 
     def isoformat(self):
         """The date as YYYY-MM-DD."""
-        return f"{self._year:04}-{self._month:02}-{self._day:02}"
+        return _calendar.iso_date(self._year, self._month, self._day)
 
     def strftime(self, format):
         """Writes the value by a format such as "%d %b %Y"."""

@@ -5,6 +5,9 @@ from _host import random_bytes as _random_bytes
 # UUID's arguments and properties hide these two builtins.
 _int, _bytes = int, bytes
 
+# Each hexadecimal digit, with its top two bits set to those of RFC 4122.
+_VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4))
+
 
 class UUID:
     """A 128-bit identifier, read from text, 16 bytes or an int."""
@@ -27,17 +30,17 @@ class UUID:
             if not 1 <= version <= 5:
                 raise ValueError("illegal version number")
             int = int & ~(0xF << 76 | 0b11 << 62) | version << 76 | 0b10 << 62
-        self._number = int
+        self._hex = f"{int:032x}"
 
     @property
     def int(self):
         """The identifier as one number."""
-        return self._number
+        return _int(self._hex, 16)
 
     @property
     def hex(self):
         """The 32 hexadecimal digits, with no hyphens."""
-        return f"{self._number:032x}"
+        return self._hex
 
     @property
     def bytes(self):
@@ -52,25 +55,25 @@ class UUID:
     @property
     def version(self):
         """The version number, or None outside RFC 4122."""
-        return self._number >> 76 & 0xF if self._number >> 62 & 0b11 == 0b10 else None
+        return _int(self._hex[12], 16) if self._hex[16] in "89ab" else None
 
     def __int__(self):
-        return self._number
+        return self.int
 
     def __hash__(self):
-        return hash(self._number)
+        return hash(self.int)
 
     def __eq__(self, other):
-        return self._number == other._number if isinstance(other, UUID) else NotImplemented
+        return self._hex == other._hex if isinstance(other, UUID) else NotImplemented
 
     def __lt__(self, other):
-        return self._number < other._number if isinstance(other, UUID) else NotImplemented
+        return self._hex < other._hex if isinstance(other, UUID) else NotImplemented
 
     def __le__(self, other):
-        return self._number <= other._number if isinstance(other, UUID) else NotImplemented
+        return self._hex <= other._hex if isinstance(other, UUID) else NotImplemented
 
     def __str__(self):
-        digits = self.hex
+        digits = self._hex
         return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
     def __repr__(self):
@@ -91,7 +94,10 @@ def uuid3(namespace, name):
 
 def uuid4():
     """A random identifier, which cannot be predicted."""
-    return UUID(bytes=_random_bytes(16), version=4)
+    digits = _random_bytes(16).hex()
+    made = object.__new__(UUID)
+    made._hex = f"{digits[:12]}4{digits[13:16]}{_VARIANTS[digits[16]]}{digits[17:]}"
+    return made
 
 
 def uuid5(namespace, name):

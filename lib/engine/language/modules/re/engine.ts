@@ -160,9 +160,9 @@ export class CompiledPattern implements Omit<Translation, "source"> {
       ) as ArrayLike<number> | null;
       if (found === null) return undefined;
       charge(64 + 8 * slots);
-      const spans = Array.from({ length: slots }, (_, slot) =>
-        found[slot]! < 0 ? -1 : subject.offset(found[slot]!),
-      );
+      const spans: Spans = [];
+      for (let slot = 0; slot < slots; slot++)
+        spans.push(found[slot]! < 0 ? -1 : subject.offset(found[slot]!));
       spans[0] = subject.offset(found[0]! + (subject.step(found[0]!) & 7));
       return spans;
     };
@@ -179,7 +179,8 @@ const programs = new Map<string, CompiledPattern>();
 let cachedInstructions = 0;
 
 export function compileProgram(pattern: string, flags: number): CompiledPattern {
-  const key = `${flags}/${pattern}`;
+  // A joined string is hashed afresh each time, so the usual case goes by the pattern itself.
+  const key = flags === 0 && pattern[0] !== "/" ? pattern : `/${flags}/${pattern}`;
   let program = programs.get(key);
   if (program) return program;
   program = new CompiledPattern(pattern, flags);
