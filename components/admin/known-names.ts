@@ -1,4 +1,5 @@
 import { useApiQuery } from "@/components/api/hooks";
+import { TOOL_PATTERNS } from "@/lib/platform/declarations";
 
 const ALL = { limit: 1000 };
 
@@ -37,15 +38,11 @@ export function unusedName(taken: readonly string[]): { validate(name: string): 
   return { validate: (name) => !taken.includes(name) || "This name is already in use" };
 }
 
-export const TOOL_PATTERNS = [
+export const TOOL_SUGGESTIONS = [
   "@declared",
   "manage_script",
   "run_script",
-  "sql_query",
-  "sql_execute",
-  "http_request",
-  "send_email",
-  "kv_*",
+  ...TOOL_PATTERNS,
   "mcp_status",
   "files:*",
 ];

@@ -1,4 +1,5 @@
 import type { ReferenceEntry, ScriptFunction, ScriptLanguage } from "@/lib/scripts/schemas";
+import { CONNECTION_KINDS } from "@/lib/platform/declarations";
 import { cursorContext, type OpenCall, trailingName } from "./cursor-context";
 import { CONSTANTS, KEYWORDS } from "./grammar";
 
@@ -87,13 +88,6 @@ function requestKeys({ reference }: Vocabulary): ReferenceEntry[] {
   return reference.filter(({ kind }) => kind === "request_key");
 }
 
-const CONNECTION_KINDS: Record<string, string[] | undefined> = {
-  "platform.query": ["local", "postgres", "mysql"],
-  "platform.execute": ["local", "postgres", "mysql"],
-  "platform.http": ["http"],
-  "platform.email": ["smtp"],
-};
-
 function suggestInString(
   opening: string,
   call: OpenCall | undefined,
@@ -104,7 +98,7 @@ function suggestInString(
   const help = helpFor(call, vocabulary);
   if (!call || help?.parameters[help.active]?.name !== "connection") return [];
   return vocabulary.connections
-    .filter(({ kind }) => CONNECTION_KINDS[call.callee]?.includes(kind))
+    .filter(({ kind }) => CONNECTION_KINDS.get(call.callee)?.includes(kind))
     .map(({ name, kind }) => ({ label: name, kind: "connection", detail: kind }));
 }
 

@@ -1,9 +1,9 @@
-import type { Tool } from "./tool";
+import type { GatedTool } from "./tool";
 
 /** An entry is a target, a prefix that ends in `/`, or `<providerId>:<tool>`. `null` is no limit. */
 export function allowlistAdmits(
   entries: readonly string[] | null | undefined,
-  tool: Tool,
+  tool: GatedTool,
 ): boolean {
   if (!entries) return true;
   return entries.some(

@@ -1,27 +1,12 @@
 import { z } from "zod";
-import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
-import { type DataDict, isDict } from "@/lib/kernel/data/dict";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
-import { builtIn, type CallContext, type PreparedCall, type Tool } from "./tool";
+import type { ToolDeclaration } from "./declarations/declaration";
+import { SCHEMA_KIT } from "./schema-kit";
+import { builtIn, type BuiltInTool, type CallContext, type PreparedCall } from "./tool";
 
-export const anyValue: z.ZodType<Data, unknown> = z.custom<Data>();
-
-export const dict: z.ZodType<DataDict, unknown> = z
-  .custom<DataDict>((value) => isDict(value as Data), "Give a dict")
-  .meta({ type: "object" });
-
-/** Takes `60.0` as well as `60`, which a script's arithmetic readily produces. */
-export function numeric(schema: z.ZodNumber): z.ZodType<number, unknown> {
-  return z.preprocess((value) => (value instanceof WholeFloat ? value.value : value), schema);
-}
-
-interface Definition<Input extends z.ZodObject> extends Pick<
-  Tool,
-  "name" | "description" | "readOnly" | "scriptAccess"
-> {
-  input: Input;
-  prepare(input: z.output<Input>, context: CallContext): PreparedCall | Promise<PreparedCall>;
-}
+/** `mutates` is given only to say that this call does not, though its declaration says so. */
+type Prepared = Omit<PreparedCall, "mutates"> & { mutates?: false };
 
 /** `None` means "not given", as it does for a function's optional parameter. */
 function withoutNulls(args: DataRecord): DataRecord {
@@ -30,17 +15,27 @@ function withoutNulls(args: DataRecord): DataRecord {
   return given as DataRecord;
 }
 
-/** A built-in tool whose one schema both checks its arguments and advertises them. */
-export function defineTool<Input extends z.ZodObject>(definition: Definition<Input>): Tool {
-  const { input, prepare, ...rest } = definition;
-  const { $schema: _, ...inputSchema } = z.toJSONSchema(input, {
+/** Gives a declaration its behaviour. Its one schema both checks the arguments and advertises them. */
+export function defineTool<Input extends z.ZodObject>(
+  { name, description, input, writes, script }: ToolDeclaration<Input>,
+  prepare: (input: z.output<Input>, context: CallContext) => Prepared | Promise<Prepared>,
+): BuiltInTool {
+  const schema = input(SCHEMA_KIT);
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, {
     io: "input",
     unrepresentable: "any",
   });
   return {
-    ...rest,
-    ...builtIn(definition.name),
+    ...builtIn(name),
+    description,
     inputSchema,
-    prepare: (args, context) => prepare(parseInput(input, withoutNulls(args)), context),
+    readOnly: writes === false,
+    scriptAccess: script && "all",
+    async prepare(args, context) {
+      const given = parseInput(schema, withoutNulls(args));
+      const { mutates, connection, audit, run } = await prepare(given, context);
+      const declared = typeof writes === "boolean" ? writes : writes(given);
+      return { mutates: mutates ?? declared, connection, audit, run };
+    },
   };
 }

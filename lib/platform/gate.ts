@@ -4,6 +4,7 @@ import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { Connections } from "@/lib/platform/connections/connections";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { Personas } from "@/lib/access/identity/personas";
+import type { ToolIdentity } from "@/lib/access/identity/patterns";
 import type { ToolRateLimit } from "./rate-limit";
 import {
   forbidIf,
@@ -16,8 +17,8 @@ import {
   type CallContext,
   DraftWriteStop,
   type PreparedCall,
-  type Tool,
-  type ToolIdentity,
+  type GatedTool,
+  type BuiltInTool,
 } from "./tool";
 
 interface GateParts {
@@ -30,22 +31,22 @@ interface GateParts {
 
 /** The one way to call a tool: persona, mode, allowlist, rate limit, audit row. */
 export class Gate {
-  private readonly builtIns = new Map<string, Tool>();
+  private readonly builtIns = new Map<string, BuiltInTool>();
 
   constructor(private readonly parts: GateParts) {}
 
   /** Adds a built-in tool. Tools that come and go are passed to `call` as objects. */
-  register(tool: Tool): void {
+  register(tool: BuiltInTool): void {
     this.builtIns.set(tool.name, tool);
   }
 
   /** The built-in tools. */
-  tools(): Tool[] {
+  tools(): BuiltInTool[] {
     return [...this.builtIns.values()];
   }
 
   /** Await `revisions.fresh()` before a request's first call. Refusals are audited too. */
-  async call(target: Tool | string, args: DataRecord, context: CallContext): Promise<Data> {
+  async call(target: GatedTool | string, args: DataRecord, context: CallContext): Promise<Data> {
     const { audit } = this.parts;
     audit.requireRoom();
     const startedAt = performance.now();
@@ -102,7 +103,7 @@ export class Gate {
     );
   }
 
-  private find(name: string): Tool {
+  private find(name: string): GatedTool {
     const tool = this.builtIns.get(name);
     if (!tool) throw new PorticoError("not_found", noSuchTool(name));
     return tool;
@@ -110,7 +111,7 @@ export class Gate {
 
   /** Runs every check, and adds to `intent` what the call turns out to be. */
   private async admit(
-    tool: Tool,
+    tool: GatedTool,
     args: DataRecord,
     context: CallContext,
     intent: AuditIntent,
@@ -163,6 +164,6 @@ function parametersOf(
   };
 }
 
-function describeDryRun(tool: Tool, { mutates }: PreparedCall, args: DataRecord): Data {
+function describeDryRun(tool: GatedTool, { mutates }: PreparedCall, args: DataRecord): Data {
   return { dryRun: true, tool: tool.name, target: tool.target, mutates, arguments: args };
 }

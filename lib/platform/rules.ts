@@ -2,8 +2,9 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Policy } from "@/lib/access/identity/policy";
 import { reachesTool } from "@/lib/access/identity/reach";
+import type { ToolIdentity } from "@/lib/access/identity/patterns";
 import { allowlistAdmits } from "./allowlist";
-import type { CallContext, PreparedCall, Tool, ToolIdentity } from "./tool";
+import type { CallContext, PreparedCall, GatedTool } from "./tool";
 
 // Each rule gives its reason for refusing, or undefined. Validation asks the same ones as a call.
 
@@ -31,12 +32,12 @@ export function whyConnectionRefused(
   return `${personaOf(roles)} may not use the connection "${name}".`;
 }
 
-export function whyNotForScripts(tool: Tool): string | undefined {
+export function whyNotForScripts(tool: GatedTool): string | undefined {
   return tool.scriptAccess ? undefined : `A script cannot call ${tool.name}.`;
 }
 
 export function whyModeRefuses(
-  tool: Tool,
+  tool: GatedTool,
   { mutates }: PreparedCall,
   { actor, origin, readOnly, policy }: CallContext,
   standby: boolean,

@@ -1,6 +1,7 @@
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { KvOverlay } from "@/lib/platform/kv/kv-overlay";
+import type { ToolIdentity } from "@/lib/access/identity/patterns";
 
 /** The provider of the built-in tools. */
 export const PLATFORM_PROVIDER = "platform";
@@ -51,22 +52,20 @@ export interface PreparedCall {
   run(): Promise<Data>;
 }
 
-/** What the gate's rules know a tool by. */
-export interface ToolIdentity {
+/** What a caller is told of a tool. */
+export interface ToolDescription {
   name: string;
-  providerId: string;
+  description: string;
+  /** JSON Schema, advertised as it is. It is compiled once for each object, so keep the object. */
+  inputSchema: Record<string, unknown>;
 }
 
-export interface Tool extends ToolIdentity {
+/** What the gate needs of a tool to decide a call, and to make it. */
+export interface GatedTool extends ToolIdentity {
   /** What a mutation allowlist names, such as `platform/sql_execute`. */
   target: string;
   /** An older spelling, which the server's allowlist alone honours, and only as an exact match. */
   legacyTarget?: string;
-  description: string;
-  /** JSON Schema. */
-  inputSchema: Record<string, unknown>;
-  /** No call of it mutates. */
-  readOnly: boolean;
   /** Which of its calls a script may make. Default: none. */
   scriptAccess?: "all" | "reads";
   /** It only leads to other tools, each checked on its own call, so no persona or key need name it. */
@@ -77,8 +76,13 @@ export interface Tool extends ToolIdentity {
   prepare(args: DataRecord, context: CallContext): PreparedCall | Promise<PreparedCall>;
 }
 
+export interface BuiltInTool extends GatedTool, ToolDescription {
+  /** No call of it mutates. */
+  readOnly: boolean;
+}
+
 /** The name, provider and allowlist target of a built-in tool. */
-export function builtIn(name: string): Pick<Tool, "name" | "providerId" | "target"> {
+export function builtIn(name: string): Pick<GatedTool, "name" | "providerId" | "target"> {
   return { name, providerId: PLATFORM_PROVIDER, target: `${PLATFORM_PROVIDER}/${name}` };
 }
 

@@ -2,7 +2,7 @@
 import { type ReactNode, useId } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { FormDialog } from "@/components/admin/form-dialog";
-import { TOOL_PATTERNS, useEndpointNames, useUserEmails } from "@/components/admin/known-names";
+import { TOOL_SUGGESTIONS, useEndpointNames, useUserEmails } from "@/components/admin/known-names";
 import type { Input, Output } from "@/components/api/client";
 import { useApiMutation } from "@/components/api/hooks";
 import { useMe } from "@/components/shell/session";
@@ -71,7 +71,7 @@ function NarrowFields(): ReactNode {
         name="tools"
         label="Tools"
         hint="Names or patterns, within what the user's personas allow. * is all of those."
-        suggestions={["*", ...TOOL_PATTERNS]}
+        suggestions={["*", ...TOOL_SUGGESTIONS]}
       />
       <SwitchField name="limit_mutations" label="Limit which tools may change things" />
       {limitMutations && (

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { FormDialog } from "@/components/admin/form-dialog";
 import {
-  TOOL_PATTERNS,
+  TOOL_SUGGESTIONS,
   unusedName,
   useConnectionNames,
   usePersonaNames,
@@ -56,9 +56,9 @@ export function PersonaDialog(props: { persona?: Persona; onClose(): void }): Re
           name="tools.allow"
           label="Allowed tools"
           hint="A name or provider:name, with * for any text. @declared is every declared tool."
-          suggestions={TOOL_PATTERNS}
+          suggestions={TOOL_SUGGESTIONS}
         />
-        <TagsField name="tools.deny" label="Denied tools" suggestions={TOOL_PATTERNS} />
+        <TagsField name="tools.deny" label="Denied tools" suggestions={TOOL_SUGGESTIONS} />
         <TagsField
           name="connections.allow"
           label="Allowed connections"

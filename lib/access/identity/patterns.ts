@@ -1,7 +1,8 @@
 /** The pattern for every declared tool, whatever its name and provider. */
 export const DECLARED_TOOLS = "@declared";
 
-export interface ToolName {
+/** What personas and keys know a tool by. */
+export interface ToolIdentity {
   name: string;
   /** `platform` for the built-in tools, `files` for tool files, and anything else when declared. */
   providerId: string;
@@ -22,7 +23,7 @@ export function matchesPattern(pattern: string, text: string): boolean {
   return text.length - last.length >= position && text.endsWith(last);
 }
 
-export function matchesTool(pattern: string, { name, providerId }: ToolName): boolean {
+export function matchesTool(pattern: string, { name, providerId }: ToolIdentity): boolean {
   if (pattern === DECLARED_TOOLS) return providerId !== "platform" && providerId !== "files";
   // A pattern without a provider is not tried on one, or `kv_*` would match all of `kv_tools`.
   return matchesPattern(pattern, pattern.includes(":") ? `${providerId}:${name}` : name);

@@ -1,4 +1,4 @@
-import { DECLARED_TOOLS, matchesPattern, matchesTool, type ToolName } from "./patterns";
+import { DECLARED_TOOLS, matchesPattern, matchesTool, type ToolIdentity } from "./patterns";
 
 export interface Rules {
   allow: string[];
@@ -47,7 +47,7 @@ function permits(rules: Rules[], matches: (pattern: string) => boolean): boolean
 export class Policy {
   constructor(readonly personas: readonly Persona[]) {}
 
-  mayCallTool(roles: readonly string[], tool: ToolName): boolean {
+  mayCallTool(roles: readonly string[], tool: ToolIdentity): boolean {
     const rules = this.held(roles).map((persona) => persona.tools);
     return permits(rules, (pattern) => matchesTool(pattern, tool));
   }

@@ -1,21 +1,12 @@
-import { z } from "zod";
 import { invalidField } from "@/lib/kernel/base/errors";
 import type { SqlStatement } from "@/lib/platform/connections/driver";
 import type { SqlResult } from "@/lib/platform/connections/sql/result";
 import type { Data } from "@/lib/kernel/data/data";
 import { type DataDict, isDict, isList } from "@/lib/kernel/data/dict";
-import { anyValue, defineTool, dict } from "../define-tool";
-import type { Tool } from "../tool";
+import { SQL_EXECUTE, SQL_QUERY } from "../declarations/sql";
+import { defineTool } from "../define-tool";
+import type { BuiltInTool } from "../tool";
 import type { ConnectionAccess } from "./connection-access";
-
-const MAX_STATEMENTS = 1000;
-
-const common = {
-  connection: z.string().optional().describe("A SQL connection. Default: the default one."),
-  params: dict
-    .optional()
-    .describe("The values of the :name parameters. A list expands after IN, as in `id IN :ids`."),
-};
 
 function toStatement(item: Data, index: number): SqlStatement {
   const [sql, params = null, ...extra] = isList(item) ? item : [item];
@@ -39,57 +30,30 @@ function combine(results: SqlResult[]): Data {
 }
 
 /** The audit row has the SQL and not its values, which are often personal. */
-export function sqlTools(access: ConnectionAccess): Tool[] {
+export function sqlTools(access: ConnectionAccess): BuiltInTool[] {
   return [
-    defineTool({
-      name: "sql_query",
-      description:
-        "Runs one read-only SQL statement. Write values as :name and give them in params. " +
-        "Returns {columns, rows, row_count}, each row an object. Past 20,000 rows it fails.",
-      readOnly: true,
-      scriptAccess: "all",
-      input: z.strictObject({ sql: z.string().describe("One statement."), ...common }),
-      async prepare({ sql, params, connection: named }, context) {
-        const connection = named ?? (await access.defaultName());
-        return {
-          mutates: false,
-          connection,
-          audit: { sql },
-          run: async () =>
-            (await access.open(connection, "sql", context)).query({ sql, params }, context),
-        };
-      },
+    defineTool(SQL_QUERY, async ({ sql, params, connection: named }, context) => {
+      const connection = named ?? (await access.defaultName());
+      return {
+        connection,
+        audit: { sql },
+        run: async () =>
+          (await access.open(connection, "sql", context)).query({ sql, params }, context),
+      };
     }),
-    defineTool({
-      name: "sql_execute",
-      description:
-        "Runs SQL that writes, in one transaction. Write values as :name and give them in " +
-        "params. Returns {columns, rows, row_count}, with any RETURNING rows.",
-      readOnly: false,
-      scriptAccess: "all",
-      input: z.strictObject({
-        sql: z
-          .union([z.string(), z.array(anyValue).max(MAX_STATEMENTS)], {
-            error: "Give a statement, or a list of (sql, params) pairs",
-          })
-          .describe("One statement, or a list of [sql, params] pairs that commit together."),
-        ...common,
-      }),
-      async prepare({ sql, params, connection: named }, context) {
-        const connection = named ?? (await access.defaultName());
-        const statements = toStatements(sql, params);
-        return {
-          mutates: true,
-          connection,
-          audit: { sql: typeof sql === "string" ? sql : statements.map((each) => each.sql) },
-          async run() {
-            const results = await access.use(connection, "sql", context, (driver, signal) =>
-              driver.execute(statements, signal),
-            );
-            return typeof sql === "string" ? (results[0] ?? null) : combine(results);
-          },
-        };
-      },
+    defineTool(SQL_EXECUTE, async ({ sql, params, connection: named }, context) => {
+      const connection = named ?? (await access.defaultName());
+      const statements = toStatements(sql, params);
+      return {
+        connection,
+        audit: { sql: typeof sql === "string" ? sql : statements.map((each) => each.sql) },
+        async run() {
+          const results = await access.use(connection, "sql", context, (driver, signal) =>
+            driver.execute(statements, signal),
+          );
+          return typeof sql === "string" ? (results[0] ?? null) : combine(results);
+        },
+      };
     }),
   ];
 }

@@ -1,9 +1,9 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database } from "@/lib/kernel/db/database";
+import { CONNECTION_POSITIONS } from "@/lib/platform/declarations";
 import { describeUse, type HookList } from "../hooks";
 import { closureOf } from "../running/program";
 import type { ReachCheck } from "./reach";
-import { CONNECTION_POSITIONS } from "../sandbox/contract";
 import type { ScriptStore } from "../store";
 import type { ScriptVersion } from "../types";
 

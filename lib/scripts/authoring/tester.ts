@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import { FatalCallError, MIB } from "@/lib/engine/executor/job";
+import { TOOL_BY_FUNCTION } from "@/lib/platform/declarations";
 import { Allowance } from "../running/allowance";
 import type { Compiled, Proposal } from "./checker";
 import type { HookList } from "../hooks";
@@ -11,7 +12,6 @@ import { Playback } from "./playback";
 import { programOf } from "../running/program";
 import type { Recordings } from "./recordings";
 import { draftLimits, type Runner, unlessBusy } from "../running/runner";
-import { TOOL_BY_FUNCTION } from "../sandbox/contract";
 import type { Finding, ScriptFunction, TestResult } from "../schemas";
 import type { Recording, RunOutcome } from "../types";
 

@@ -3,7 +3,8 @@ import type { Data } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries, dictOf, isDict } from "@/lib/kernel/data/dict";
 import { sameData } from "@/lib/kernel/data/equal";
 import { literalOf } from "./literal";
-import { buildRequest, REQUEST_KEYS } from "../sandbox/build-request";
+import { buildRequest } from "../sandbox/build-request";
+import { REQUEST_KEYS } from "../sandbox/request";
 import type { GeneratedTest, KeptCall } from "../types";
 
 /** Those that `testing.request` can often work out, the longest-winded first. */

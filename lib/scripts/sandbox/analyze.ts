@@ -8,15 +8,9 @@ import {
   NativeModule,
   type Value,
 } from "@/lib/engine/language";
+import { CONNECTION_POSITIONS, TOOL_BY_FUNCTION } from "@/lib/platform/declarations";
 import type { Finding, ScriptFunction } from "../schemas";
-import {
-  type Analysis,
-  type CallSite,
-  CONNECTION_POSITIONS,
-  type Outline,
-  type SourceModule,
-  TOOL_BY_FUNCTION,
-} from "./contract";
+import type { Analysis, CallSite, Outline, SourceModule } from "./contract";
 import { compileModule, PREDECLARED } from "./predeclared";
 
 const MAX_FINDINGS = 100;

@@ -1,36 +1,14 @@
 import { invalidField, messageOf } from "@/lib/kernel/base/errors";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
-import {
-  type DataDict,
-  dictEntries,
-  dictGet,
-  dictOf,
-  isDict,
-  isList,
-} from "@/lib/kernel/data/dict";
+import { type DataDict, dictEntries, dictGet, isDict, isList } from "@/lib/kernel/data/dict";
 import { parseJson, stringifyJson } from "@/lib/kernel/data/json";
 import { formFields } from "@/lib/kernel/http/charset";
+import { assembleRequest, type Pairs, REQUEST_KEYS } from "./request";
 
-export const REQUEST_KEYS: ReadonlyMap<string, string> = new Map([
-  ["method", "The HTTP method."],
-  ["path", "The request's path."],
-  ["params", "The values of the path's template."],
-  ["query", "Each query parameter's first value."],
-  ["query_all", "Every value of each query parameter, as lists."],
-  ["headers", "The headers, with names in lower case and without the caller's credentials."],
-  ["body", "The body, as bytes."],
-  ["json", "The parsed body when its content type is JSON, else None."],
-  ["form", "Each form field's first value, or None when the body is not a form."],
-  ["form_all", "Every value of each form field, as lists, or None."],
-  ["files", "Each file field's uploads, as lists of {filename, content_type, body}."],
-  ["caller", "Who is calling, as {user_id, email, auth_type}. None on a public endpoint."],
-]);
-
-const CREDENTIAL_HEADERS = ["authorization", "cookie", "x-api-key", "proxy-authorization"];
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 const FORM_TYPE = "application/x-www-form-urlencoded";
 
-type Fields = Map<string, string[]>;
+type Fields = Pairs<string>;
 
 /**
  * Makes a whole `req` from the parts that someone wrote by hand, as a real request with those parts
@@ -43,27 +21,22 @@ export function buildRequest(given: DataDict, defaultCaller: Data = null): DataR
   }
   const part = (key: string): Data | undefined => dictGet(given, key) ?? undefined;
   const [path = "", search = ""] = text(part("path") ?? "/").split(/\?(.*)/s);
-  const query =
-    fieldsOf(given, "query_all") ??
-    fieldsOf(given, "query") ??
-    groupFields(new URLSearchParams(search));
   const headers = headersOf(given);
   const { body, json, form } = contentOf(given, headers);
   const caller = dictGet(given, "caller");
-  return {
+  return assembleRequest({
     method: text(part("method") ?? (body.length > 0 ? "POST" : "GET")).toUpperCase(),
     path,
-    params: firstValues(fieldsOf(given, "params") ?? new Map<string, string[]>()),
-    query: firstValues(query),
-    query_all: dictOf(query),
-    headers: dictOf(headers),
+    params: fieldsOf(given, "params") ?? [],
+    query: fieldsOf(given, "query_all") ??
+      fieldsOf(given, "query") ?? [...new URLSearchParams(search)],
+    headers: [...headers],
     body,
     json,
-    form: form ? firstValues(form) : null,
-    form_all: form ? dictOf(form) : null,
-    files: part("files") ?? {},
+    form,
+    files: pairsOf(part("files") ?? {}, "files"),
     caller: caller === undefined ? defaultCaller : caller,
-  };
+  });
 }
 
 function contentOf(
@@ -80,7 +53,7 @@ function contentOf(
   const body = written instanceof Uint8Array ? written : new TextEncoder().encode(asText);
   const type = headers.get("content-type") ?? "";
   if (json === null && body.length > 0 && JSON_TYPE.test(type)) json = parseBody(body);
-  if (type.toLowerCase().startsWith(FORM_TYPE)) form ??= groupFields(formFields(body, type));
+  if (type.toLowerCase().startsWith(FORM_TYPE)) form ??= [...formFields(body, type)];
   return { body, json, form };
 }
 
@@ -94,9 +67,9 @@ function parseBody(body: Uint8Array): Data {
 
 function headersOf(given: DataDict): Map<string, string> {
   const headers = new Map<string, string>();
-  for (const [name, values] of fieldsOf(given, "headers") ?? []) {
-    const lower = name.toLowerCase();
-    if (!CREDENTIAL_HEADERS.includes(lower)) headers.set(lower, values.join(","));
+  for (const [name, value] of fieldsOf(given, "headers") ?? []) {
+    const earlier = headers.get(name.toLowerCase());
+    headers.set(name.toLowerCase(), earlier === undefined ? value : `${earlier},${value}`);
   }
   return headers;
 }
@@ -105,32 +78,20 @@ function headersOf(given: DataDict): Map<string, string> {
 function fieldsOf(given: DataDict, key: string): Fields | undefined {
   const value = dictGet(given, key) ?? undefined;
   if (value === undefined) return undefined;
-  if (typeof value === "string") return groupFields(new URLSearchParams(value));
+  if (typeof value === "string") return [...new URLSearchParams(value)];
+  return pairsOf(value, key).map(([name, item]) => [name, text(item)]);
+}
+
+/** A list repeats its name. */
+function pairsOf(value: Data, key: string): Pairs {
   if (!isDict(value)) throw invalidField(`request.${key}`, "Must map names to values");
-  return new Map(
-    dictEntries(value).map(([name, item]) => [
-      text(name),
-      (isList(item) ? item : [item]).map(text),
-    ]),
+  return dictEntries(value).flatMap(([name, items]) =>
+    (isList(items) ? items : [items]).map((item) => [text(name), item] as const),
   );
 }
 
-function groupFields(pairs: Iterable<[string, string]>): Fields {
-  const fields: Fields = new Map();
-  for (const [name, value] of pairs) {
-    fields.get(name)?.push(value);
-    if (!fields.has(name)) fields.set(name, [value]);
-  }
-  return fields;
-}
-
 function encodeFields(fields: Fields): string {
-  const pairs = [...fields].flatMap(([name, values]) => values.map((value) => [name, value]));
-  return new URLSearchParams(pairs).toString();
-}
-
-function firstValues(fields: Fields): DataDict {
-  return dictOf([...fields].map(([name, values]) => [name, values[0] ?? ""]));
+  return new URLSearchParams(fields.map((pair) => [...pair])).toString();
 }
 
 /** A request carries text, so `{"id": 42}` means `"42"`. */

@@ -62,14 +62,6 @@ export interface ImportSite extends Position {
   members: string[];
 }
 
-/** Where the function of each tool that uses a connection takes it. */
-export const CONNECTION_POSITIONS = new Map([
-  ["sql_query", 1],
-  ["sql_execute", 1],
-  ["http_request", 0],
-  ["send_email", 0],
-]);
-
 /** A platform call in the source. */
 export interface CallSite extends Position {
   tool: string;
@@ -107,16 +99,3 @@ export interface HostCalls {
 export type HostCall = {
   [Name in keyof HostCalls]: { name: Name; args: HostCalls[Name] };
 }[keyof HostCalls];
-
-/** The tool behind each function of `platform`. */
-export const TOOL_BY_FUNCTION: ReadonlyMap<string, string> = new Map([
-  ["platform.query", "sql_query"],
-  ["platform.execute", "sql_execute"],
-  ["platform.http", "http_request"],
-  ["platform.email", "send_email"],
-  ["platform.kv.get", "kv_get"],
-  ["platform.kv.set", "kv_set"],
-  ["platform.kv.delete", "kv_delete"],
-  ["platform.kv.list", "kv_list"],
-  ["platform.kv.increment", "kv_increment"],
-]);

@@ -13,15 +13,15 @@ import {
   typeName,
   type Value,
 } from "@/lib/engine/language";
+import { PLATFORM_FUNCTIONS, type PlatformFunction } from "@/lib/platform/declarations";
 import { ask, requireString } from "./arguments";
-import { TOOL_BY_FUNCTION } from "./contract";
 import { surroundings } from "./surroundings";
 
 const OUTPUT_LIMIT = { maxBytes: 100 * MIB };
 
 /** A function whose parameters are a tool's arguments. One that is None is left out. */
-function toolFunction(module: string, header: string, doc: string): Builtin {
-  const declared = builtin(header, doc, (...values: (Value | undefined)[]) => {
+function toolFunction({ tool, header, help }: PlatformFunction): Builtin {
+  const declared = builtin(header, help, (...values: (Value | undefined)[]) => {
     const args: Record<string, Data> = {};
     declared.signature.names.forEach((name, index) => {
       const value = values[index];
@@ -29,8 +29,11 @@ function toolFunction(module: string, header: string, doc: string): Builtin {
     });
     return ask("tool", [tool, args]);
   });
-  const tool = TOOL_BY_FUNCTION.get(`${module}.${declared.name}`) as string;
   return declared;
+}
+
+function toolFunctions(module: string): Builtin[] {
+  return PLATFORM_FUNCTIONS.filter((each) => each.module === module).map(toolFunction);
 }
 
 function callTool(tool: Value, given: Value | undefined): Outcome {
@@ -55,21 +58,7 @@ function uuid(): string {
 export const KV = defineModule({
   name: "platform.kv",
   doc: "This script's durable keys and values, shared by all replicas.",
-  functions: (
-    [
-      ["get(key, default=None)", "The key's value, or default when it has none."],
-      ["set(key, value, ttl_seconds=None)", "Stores a value, for good or for ttl_seconds."],
-      ["delete(key)", "Deletes a key, and tells whether it was there."],
-      [
-        'list(prefix="", after=None, limit=1000)',
-        "The keys that start with prefix, in order. For the next page, give the last one as after.",
-      ],
-      [
-        "increment(key, by=1, ttl_seconds=None)",
-        "Adds to an integer atomically, and gives the total. A new key starts at 0 and takes ttl_seconds.",
-      ],
-    ] as const
-  ).map(([header, doc]) => toolFunction("platform.kv", header, doc)),
+  functions: toolFunctions("platform.kv"),
 });
 
 export const PLATFORM = defineModule({
@@ -77,26 +66,7 @@ export const PLATFORM = defineModule({
   doc: "Databases, HTTP, e-mail, state and outputs. Every call is authorized and audited.",
   values: { kv: KV },
   functions: [
-    toolFunction(
-      "platform",
-      "query(sql, connection=None, params=None)",
-      'Runs one read-only statement, with params bound to each :name. Gives {"columns", "rows", "row_count"}; each row is a dict.',
-    ),
-    toolFunction(
-      "platform",
-      "execute(sql, connection=None, params=None)",
-      "Runs a statement that writes, and gives its RETURNING rows as query does. A list of (sql, params) pairs is one transaction.",
-    ),
-    toolFunction(
-      "platform",
-      'http(connection, path, method="GET", query=None, headers=None, json=None, body=None)',
-      'Sends a request under the connection\'s base URL. Gives {"status", "headers", "body", "json"}, whatever the status.',
-    ),
-    toolFunction(
-      "platform",
-      "email(connection, to, subject, text, reply_to=None, cc=None)",
-      "Sends plain text through an SMTP connection. to and cc are an address or a list of them.",
-    ),
+    ...toolFunctions("platform"),
     builtin(
       "call(tool, args=None)",
       'Calls a tool by name, such as "mcp_status", with a dict of arguments.',

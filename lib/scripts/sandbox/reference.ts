@@ -1,7 +1,7 @@
 import { NativeModule } from "@/lib/engine/language";
 import { languageReference, moduleEntries } from "@/lib/engine/language/reference";
 import type { ReferenceEntry, ScriptLanguage } from "../schemas";
-import { REQUEST_KEYS } from "./build-request";
+import { REQUEST_KEYS } from "./request";
 import { KV } from "./platform-module";
 import { PREDECLARED } from "./predeclared";
 import { RUN, RUN_FIELDS } from "./run-object";

@@ -1,12 +1,8 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { Gate } from "@/lib/platform/gate";
-import type {
-  CallContext,
-  PreparedCall,
-  Tool as GateTool,
-  ToolIdentity,
-} from "@/lib/platform/tool";
+import type { CallContext, PreparedCall, BuiltInTool, GatedTool } from "@/lib/platform/tool";
+import type { ToolIdentity } from "@/lib/access/identity/patterns";
 import { decodeArguments } from "./core/arguments";
 import type { Tool, ToolContext, ToolDefinition } from "./core/entries";
 import { jsonResult } from "./core/results";
@@ -30,12 +26,12 @@ export interface PortalTool extends ToolDefinition, ToolIdentity {
 
 /** Serves a tool that was written for the gate. */
 export function fromGateTool(
-  tool: GateTool,
+  tool: BuiltInTool,
   gate: Gate,
   present: (answer: Data) => CallToolResult = jsonResult,
 ): PortalTool {
   const { name, providerId, description, inputSchema, readOnly } = tool;
-  const decoding: GateTool = {
+  const decoding: GatedTool = {
     ...tool,
     prepare: async (args, context) => tool.prepare(await decodeArguments(tool, args), context),
   };
@@ -51,17 +47,10 @@ export function fromGateTool(
 
 /** Serves a tool that knows nothing of the portal. It mutates unless it says that it does not. */
 export function fromCoreTool(tool: Tool, providerId: string, gate: Gate): PortalTool {
-  const { name, description, inputSchema } = tool;
+  const { name } = tool;
   // `execute_tool` changes nothing itself: its target goes through the gate in turn.
   const readOnly = tool.servesDiscovery === true || tool.annotations?.readOnlyHint === true;
-  const identity = {
-    name,
-    providerId,
-    target: `${providerId}/${name}`,
-    description,
-    inputSchema,
-    readOnly,
-  };
+  const identity = { name, providerId, target: `${providerId}/${name}` };
   return {
     ...tool,
     providerId,

@@ -1,20 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Data, DataRecord } from "@/lib/kernel/data/data";
-import { type DataDict, dictOf } from "@/lib/kernel/data/dict";
+import type { DataRecord } from "@/lib/kernel/data/data";
 import { decodeHeader } from "@/lib/kernel/http/header-text";
 import type { HttpRequest } from "@/lib/kernel/http/records";
+import { assembleRequest, type Pairs, withoutCredentials } from "@/lib/scripts/sandbox/request";
 import type { Content } from "./body";
 import type { PathParameters } from "./route";
-
-const CREDENTIAL_HEADERS = new Set([
-  "authorization",
-  "cookie",
-  "proxy-authorization",
-  "x-api-key",
-  "x-csrf-token",
-]);
-
-type Pairs = readonly (readonly [string, Data])[];
 
 /** A request that has been read in full. */
 export interface Received {
@@ -24,45 +14,30 @@ export interface Received {
   caller: DataRecord | null;
 }
 
-export function visibleHeaders(headers: IncomingHttpHeaders): [string, string][] {
-  const visible: [string, string][] = [];
+function headerPairs(headers: IncomingHttpHeaders): Pairs<string> {
+  const pairs: [string, string][] = [];
   for (const name in headers) {
     const value = headers[name];
-    if (value === undefined || CREDENTIAL_HEADERS.has(name)) continue;
-    visible.push([name, decodeHeader(String(value))]);
+    if (value !== undefined) pairs.push([name, decodeHeader(String(value))]);
   }
-  return visible;
+  return pairs;
 }
 
-/** Each name's first value, and each name's list of all its values. */
-function group(pairs: Pairs): { first: DataDict; all: DataDict } {
-  if (pairs.length === 0) return { first: {}, all: {} };
-  const all = new Map<string, [Data, ...Data[]]>();
-  for (const [name, value] of pairs) {
-    const values = all.get(name);
-    if (values) values.push(value);
-    else all.set(name, [value]);
-  }
-  const first = Array.from(all, ([name, values]) => [name, values[0]] as const);
-  return { first: dictOf(first), all: dictOf(all) };
+export function visibleHeaders(headers: IncomingHttpHeaders): Pairs<string> {
+  return withoutCredentials(headerPairs(headers));
 }
 
-/** The `req` of `handle(req)`. */
 export function toHandlerRequest({ request, parameters, content, caller }: Received): DataRecord {
-  const query = group(request.query ? [...new URLSearchParams(request.query)] : []);
-  const form = content.form && group(content.form.fields);
-  return {
+  return assembleRequest({
     method: request.method,
     path: request.path,
-    params: dictOf(parameters),
-    query: query.first,
-    query_all: query.all,
-    headers: dictOf(visibleHeaders(request.headers)),
+    params: parameters,
+    query: request.query ? [...new URLSearchParams(request.query)] : [],
+    headers: headerPairs(request.headers),
     body: content.bytes,
     json: content.json,
-    form: form?.first ?? null,
-    form_all: form?.all ?? null,
-    files: content.form ? group(content.form.files).all : {},
+    form: content.form?.fields,
+    files: content.form?.files ?? [],
     caller,
-  };
+  });
 }

@@ -1,6 +1,6 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Gate } from "@/lib/platform/gate";
-import { builtIn, type Tool } from "@/lib/platform/tool";
+import { builtIn, type BuiltInTool } from "@/lib/platform/tool";
 import { MAX_SOURCE_BYTES } from "@/lib/scripts/authoring/inputs";
 import { scriptLanguage } from "@/lib/scripts/schemas";
 import type { Scripts } from "@/lib/scripts/types";
@@ -10,7 +10,7 @@ import { fromGateTool, type PortalTool } from "../portal-tool";
 const TIMEOUT_SECONDS = 30;
 
 export function executeScript(scripts: Scripts, gate: Gate): PortalTool {
-  const tool: Tool = {
+  const tool: BuiltInTool = {
     ...builtIn("execute_script"),
     description:
       "Run a piece of Starlark or Python once, as you, and save nothing. Returns what it gives " +

@@ -4,7 +4,7 @@ import { toPlain } from "@/lib/kernel/data/json";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
 import type { OperationTable, RouteKey } from "@/lib/kernel/operations/operation";
 import type { Page } from "@/lib/kernel/operations/schemas";
-import { builtIn, type CallContext, type Tool } from "@/lib/platform/tool";
+import { builtIn, type CallContext, type BuiltInTool } from "@/lib/platform/tool";
 import { DEFAULT_PROJECT, type ReferenceEntry, type ScriptSummary } from "@/lib/scripts/schemas";
 import type { Command, Trigger } from "@/lib/triggers/trigger";
 import { helpOn } from "./script-help";
@@ -96,7 +96,7 @@ export function manageScript(
   invoker: Invoker,
   triggers: readonly Trigger[],
   baseUrl: () => string,
-): Tool {
+): BuiltInTool {
   const operations = invoker.table;
   const commands = commandsOf(triggers);
   const summaries = triggers.flatMap((trigger) => trigger.commands?.summary ?? []);

@@ -10,7 +10,7 @@ import { readBody } from "@/lib/kernel/http/read-body";
 import type { HttpRequest } from "@/lib/kernel/http/records";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
 import { Download } from "@/lib/kernel/operations/operation";
-import { builtIn, type CallContext, type Tool } from "@/lib/platform/tool";
+import { builtIn, type CallContext, type BuiltInTool } from "@/lib/platform/tool";
 import { asRecord } from "../core/objects";
 import { toData } from "./to-data";
 
@@ -47,7 +47,7 @@ async function textOf({ body }: Download): Promise<string> {
   }
 }
 
-export function restBridge(invoker: Invoker, baseUrl: () => string): Tool {
+export function restBridge(invoker: Invoker, baseUrl: () => string): BuiltInTool {
   let routes: RouteTable | undefined;
 
   async function send(request: HttpRequest, { actor, sessionId }: CallContext): Promise<Data> {

@@ -1,10 +1,10 @@
 import { porticoVersion } from "@/lib/kernel/base/paths";
 import type { Data } from "@/lib/kernel/data/data";
-import { builtIn, type Tool } from "@/lib/platform/tool";
+import { builtIn, type BuiltInTool } from "@/lib/platform/tool";
 import type { Offering } from "../registry";
 import { toData } from "./to-data";
 
-function reporting(name: string, description: string, report: () => Promise<Data>): Tool {
+function reporting(name: string, description: string, report: () => Promise<Data>): BuiltInTool {
   return {
     ...builtIn(name),
     description,
@@ -14,7 +14,7 @@ function reporting(name: string, description: string, report: () => Promise<Data
   };
 }
 
-export function mcpStatus(offering: () => Promise<Offering>, standby: boolean): Tool {
+export function mcpStatus(offering: () => Promise<Offering>, standby: boolean): BuiltInTool {
   const description =
     "Report this server's version, whether it is read-only or a standby, its mutation allowlist, " +
     "and which declared tools were refused and why. Changes nothing.";
@@ -42,7 +42,7 @@ export function mcpStatus(offering: () => Promise<Offering>, standby: boolean): 
   return { ...tool, scriptAccess: "all" };
 }
 
-export function scriptEndpointsList(offering: () => Promise<Offering>): Tool {
+export function scriptEndpointsList(offering: () => Promise<Offering>): BuiltInTool {
   const description =
     "List every function that is declared as a tool, with whether it is registered and, if not, " +
     "why. Changes nothing.";

@@ -7,6 +7,7 @@ import type {
   ToolAnnotations,
 } from "@modelcontextprotocol/server";
 import type { DataRecord } from "@/lib/kernel/data/data";
+import type { ToolDescription } from "@/lib/platform/tool";
 
 export type JsonSchema = Readonly<Record<string, unknown>>;
 
@@ -33,12 +34,9 @@ export interface ToolContext extends RequestContext {
   };
 }
 
-export interface ToolDefinition {
-  name: string;
+/** A tool as MCP lists it. */
+export interface ToolDefinition extends ToolDescription {
   title?: string;
-  description: string;
-  /** Advertised as it is. It is compiled once for each object, so keep the object. */
-  inputSchema: JsonSchema;
   annotations?: ToolAnnotations;
   /** Takes arguments that the schema does not list, which are otherwise refused. */
   acceptsUnlisted?: boolean;

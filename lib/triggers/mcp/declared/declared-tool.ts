@@ -1,7 +1,7 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { Gate } from "@/lib/platform/gate";
-import type { CallContext, PreparedCall, Tool as GateTool } from "@/lib/platform/tool";
+import type { CallContext, PreparedCall, GatedTool } from "@/lib/platform/tool";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import { decodeArguments, decodeLeniently } from "../core/arguments";
@@ -93,15 +93,11 @@ export function declaredTool(
     };
   }
 
-  const advertised = withDryRun(schema);
-  const gated: GateTool = {
+  const gated: GatedTool = {
     name,
     providerId,
     target: targetOf(tool),
     legacyTarget: `scripting/${name}`,
-    description,
-    inputSchema: advertised,
-    readOnly,
     activeOnly: true,
     prepare,
   };
@@ -109,7 +105,7 @@ export function declaredTool(
     name,
     providerId,
     description,
-    inputSchema: advertised,
+    inputSchema: withDryRun(schema),
     annotations: { readOnlyHint: readOnly },
     discoverable: tool.discoverable ?? false,
     keywords: tool.keywords ?? undefined,
