@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { pressTwice } from "./harness/presses";
 import { expect, expectAccessible, test } from "./harness/test";
 import {
   addScript,
@@ -51,8 +52,11 @@ test("the form snippet of a public endpoint works on a page of another origin", 
     const entry = { name: "A visitor", email: "visitor@example.com", message: "Hello" };
     for (const [name, value] of Object.entries(entry))
       await page.locator(`[name=${name}]`).fill(value);
-    await button(page, "Send").click();
+    const challenges: string[] = [];
+    page.on("request", (asked) => asked.url().includes("/challenge") && challenges.push(asked.url()));
+    await pressTwice(button(page, "Send"));
     await expect(page.locator("output")).toHaveText("Thank you.");
+    expect(challenges, "each sending begins with a challenge").toHaveLength(1);
     expect(await (await portico.fetch("/endpoints/guestbook")).json()).toEqual(entry);
   } finally {
     site.close().closeAllConnections();

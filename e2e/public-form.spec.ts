@@ -9,6 +9,7 @@ import {
   SITE_KEY,
   widgetScript,
 } from "@/lib/testing/bot-check-provider";
+import { pressTwice, slowDoubleClick } from "./harness/presses";
 import { expect, test as base } from "./harness/test";
 
 const test = base.extend<{ site: string }, { provider: MockProvider }>({
@@ -39,7 +40,7 @@ const test = base.extend<{ site: string }, { provider: MockProvider }>({
 async function send(page: Page, message: string) {
   await page.getByLabel("E-mail").fill("visitor@example.org");
   await page.getByLabel("Message").fill(message);
-  await page.getByRole("button", { name: "Send" }).click();
+  await pressTwice(page.getByRole("button", { name: "Send" }));
 }
 
 test("a page on another origin sends its form, whichever bot check is set", async ({
@@ -87,6 +88,18 @@ test("a page on another origin sends its form, whichever bot check is set", asyn
     await send(visitor, "Sent with proof of work");
     await expect(outcome).toContainText("Thank you");
     expect(await stored()).toEqual(["Sent with proof of work"]);
+  });
+
+  await test.step("a double click sends once, though the first click was already refused", async () => {
+    allowConsoleErrors(/endpoints\/contact/);
+    const refusal = { status: 503, json: { error: "Try later" }, headers: { "access-control-allow-origin": site } };
+    await visitor.route("**/endpoints/contact", (asked) => asked.fulfill(refusal), { times: 1 });
+    await visitor.getByLabel("E-mail").fill("visitor@example.org");
+    await visitor.getByLabel("Message").fill("Refused");
+    await slowDoubleClick(visitor.getByRole("button", { name: "Send" }), () =>
+      expect(outcome).toHaveText("Try later"),
+    );
+    expect(await outcome.innerText()).toBe("Try later");
   });
 
   await test.step("an administrator switches to Turnstile", async () => {

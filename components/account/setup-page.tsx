@@ -9,6 +9,7 @@ import { LoneCard } from "@/components/shell/lone-card";
 import { Button } from "@/components/ui/button";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { TextField } from "@/components/ui/form-fields";
+import { leaveFor } from "@/components/ui/once";
 import { type Credentials, signInWithPassword } from "./sign-in-form";
 
 export function SetupPage(): ReactNode {
@@ -19,7 +20,7 @@ export function SetupPage(): ReactNode {
   async function submit({ email, password }: Credentials & { repeated: string }): Promise<void> {
     await api("POST /portal/setup", { token, email, password });
     await signInWithPassword({ email, password });
-    location.replace("/");
+    await leaveFor("/");
   }
 
   if (options.data?.setup_required === false) {

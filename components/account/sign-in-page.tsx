@@ -5,6 +5,7 @@ import { useApiQuery } from "@/components/api/hooks";
 import { LoneCard } from "@/components/shell/lone-card";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
+import { leaveFor } from "@/components/ui/once";
 import { signInErrorMessage } from "@/lib/access/identity/sign-in-errors";
 import { SignInForm } from "./sign-in-form";
 
@@ -33,7 +34,7 @@ export function SignInPage(): ReactNode {
   return (
     <LoneCard title="Sign in">
       {error && <Notice tone="danger">{signInErrorMessage(error)}</Notice>}
-      <SignInForm next={next} onSignedIn={() => location.replace(onThisSite(next))} />
+      <SignInForm next={next} onSignedIn={() => leaveFor(onThisSite(next))} />
     </LoneCard>
   );
 }

@@ -8,6 +8,7 @@ import {
   type UseQueryResult,
 } from "@tanstack/react-query";
 import { toast } from "sonner";
+import { useOneAtATime } from "@/components/ui/once";
 import type { Page } from "@/lib/kernel/operations/schemas";
 import { api, describeError, type Input, type Item, type Output, type Route } from "./client";
 
@@ -69,30 +70,46 @@ export function useApiList<Key extends Route>(
   };
 }
 
-interface WriteOptions<Key extends Route> {
+export type Write<Key extends Route> = Omit<
+  UseMutationResult<Output<Key>, Error, Input<Key>>,
+  "mutate" | "mutateAsync"
+> & {
+  mutate(input: Input<Key>): void;
+  mutateAsync(input: Input<Key>): Promise<Output<Key>>;
+};
+
+export interface WriteOptions<Key extends Route> {
   /** A toast for when it has worked. */
   success?: string;
-  onSuccess?(output: Output<Key>, input: Input<Key>): void;
+  /** The write counts as under way until what this returns has settled. */
+  onSuccess?(output: Output<Key>, input: Input<Key>): unknown;
   /** Toasts a failure. Leave it off under `Form` and `Confirm`, which show failures in place. */
   toastErrors?: boolean;
   /** Whether what is on the page is read again afterwards. Default: true. */
   refresh?: boolean;
 }
 
+/** A write. Asked for again while it is under way, it is still sent once. */
 export function useApiMutation<Key extends Route>(
   route: Key,
   { success, onSuccess, toastErrors, refresh = true }: WriteOptions<Key> = {},
-): UseMutationResult<Output<Key>, Error, Input<Key>> {
+): Write<Key> {
   const queries = useQueryClient();
-  return useMutation({
+  const once = useOneAtATime<Output<Key>>();
+  const mutation = useMutation({
     mutationFn: (input: Input<Key>) => api(route, input),
     onSuccess: async (output, input) => {
       if (refresh) await queries.invalidateQueries();
       if (success) toast.success(success);
-      onSuccess?.(output, input);
+      await onSuccess?.(output, input);
     },
     onError: (error) => {
       if (toastErrors) toast.error(describeError(error));
     },
   });
+  const mutateAsync = (input: Input<Key>): Promise<Output<Key>> =>
+    once(() => mutation.mutateAsync(input), JSON.stringify(input));
+  // A failure is in the result's `error`.
+  const mutate = (input: Input<Key>): void => void mutateAsync(input).catch(() => {});
+  return { ...mutation, mutate, mutateAsync };
 }

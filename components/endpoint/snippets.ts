@@ -54,9 +54,15 @@ export function htmlForm({ endpoint, url, solverUrl, method }: FormOptions): str
 </form>
 <script src="${solverUrl}"></script>
 <script>
+  // A double click, or a second press while it is sending, sends nothing more.
+  document.querySelector("#portico-form button").addEventListener("click", (event) => {
+    if (event.detail > 1) event.preventDefault();
+  });
   document.getElementById("portico-form").addEventListener("submit", async (event) => {
     event.preventDefault();
     const form = event.target;
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
     const output = form.querySelector("output");
     output.value = "Sending...";
     try {
@@ -72,6 +78,8 @@ export function htmlForm({ endpoint, url, solverUrl, method }: FormOptions): str
       output.value = "Thank you.";
     } catch (error) {
       output.value = "Not sent: " + error.message;
+    } finally {
+      form.ariaBusy = null;
     }
   });
 </script>`;

@@ -1,5 +1,4 @@
 "use client";
-import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { useApiMutation } from "@/components/api/hooks";
@@ -9,6 +8,7 @@ import { useScript } from "@/components/scripts/script-context";
 import { CancelButton, Dialog } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { NumberField } from "@/components/ui/form-fields";
+import { useNavigate } from "@/components/ui/once";
 import { runPath } from "./run-labels";
 
 export const RUN_DEFAULTS = { args: "", timeout_seconds: 600 };
@@ -36,11 +36,11 @@ export function RunDialog({
   onClose(): void;
 }): ReactNode {
   const { id, version, runs_as } = useScript();
-  const router = useRouter();
+  const navigate = useNavigate();
   const form = useForm({ defaultValues: initial });
   const start = useApiMutation("POST /portal/scripts/{id}/runs", {
     refresh: false,
-    onSuccess: (run) => router.push(runPath(run)),
+    onSuccess: (run) => navigate(runPath(run)),
   });
   const actions = (
     <>

@@ -9,7 +9,7 @@ export function InstallExampleButton(): ReactNode {
   return (
     <Button
       icon={PackagePlus}
-      loading={install.isPending || install.isSuccess}
+      loading={install.isPending}
       onClick={() => install.mutate({ template: "orders" })}
     >
       Install the example

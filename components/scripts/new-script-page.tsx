@@ -1,5 +1,4 @@
 "use client";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useForm } from "react-hook-form";
 import { useApiMutation, useApiQuery } from "@/components/api/hooks";
@@ -10,6 +9,7 @@ import { FieldGroup } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { SelectField, TextField } from "@/components/ui/form-fields";
 import { humanize } from "@/components/ui/format";
+import { useNavigate } from "@/components/ui/once";
 import { Page } from "@/components/ui/page";
 import { QueryView } from "@/components/ui/states";
 import { RadioCards } from "@/components/ui/toggles";
@@ -25,7 +25,7 @@ interface Values {
 }
 
 export function NewScriptPage(): ReactNode {
-  const router = useRouter();
+  const navigate = useNavigate();
   const { isAdmin } = useMe();
   const templates = useApiQuery("GET /portal/templates", {}, { staleTime: "static" });
   const [start, setStart] = useState<string>(BLANKS[0].value);
@@ -37,7 +37,7 @@ export function NewScriptPage(): ReactNode {
   const install = useInstallTemplate();
   const create = useApiMutation("POST /portal/scripts", {
     refresh: false,
-    onSuccess: ({ id }) => router.push(`/automations/${id}`),
+    onSuccess: ({ id }) => navigate(`/automations/${id}`),
   });
 
   function submit({ language, ...typed }: Values): Promise<unknown> {

@@ -1,7 +1,6 @@
 "use client";
 import { useQueryClient } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
-import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { useApiMutation } from "@/components/api/hooks";
@@ -14,6 +13,7 @@ import { CancelButton, Dialog } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { SelectField, SwitchField, TextareaField, TextField } from "@/components/ui/form-fields";
 import { plural } from "@/components/ui/format";
+import { useNavigate } from "@/components/ui/once";
 import { Time } from "@/components/ui/time";
 import { useDraft } from "@/components/workbench/draft";
 import { describeAuthority } from "./authority";
@@ -81,7 +81,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
 
 function DeleteButton(): ReactNode {
   const { id, name, version } = useScript();
-  const router = useRouter();
+  const navigate = useNavigate();
   const queries = useQueryClient();
   const { discard } = useDraft();
   const remove = useApiMutation("DELETE /portal/scripts/{id}", {
@@ -90,7 +90,7 @@ function DeleteButton(): ReactNode {
     onSuccess() {
       discard();
       queries.removeQueries({ queryKey: ["GET /portal/scripts"] });
-      router.replace("/automations");
+      return navigate("/automations", "replace");
     },
   });
   return (

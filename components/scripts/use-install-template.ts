@@ -1,7 +1,7 @@
-import { useRouter } from "next/navigation";
 import { toast } from "sonner";
-import { useApiMutation } from "@/components/api/hooks";
+import { useApiMutation, type Write } from "@/components/api/hooks";
 import { useMe } from "@/components/shell/session";
+import { useNavigate } from "@/components/ui/once";
 import { rememberRequest } from "@/components/workbench/console-request";
 
 const ROUTE = "POST /portal/templates/{template}/install";
@@ -9,8 +9,8 @@ const ROUTE = "POST /portal/templates/{template}/install";
 /** Installs a template and opens it, with a request that works waiting in the console. */
 export function useInstallTemplate(
   options: { toastErrors?: boolean } = {},
-): ReturnType<typeof useApiMutation<typeof ROUTE>> {
-  const router = useRouter();
+): Write<typeof ROUTE> {
+  const navigate = useNavigate();
   const me = useMe();
   return useApiMutation(ROUTE, {
     ...options,
@@ -20,7 +20,7 @@ export function useInstallTemplate(
       // What is left to do stays until it has been read.
       const leftToDo = { description: notes.join(" "), duration: Infinity, closeButton: true };
       toast.success(`${script_name} is installed`, notes.length > 0 ? leftToDo : {});
-      router.push(`/automations/${script_id}`);
+      return navigate(`/automations/${script_id}`);
     },
   });
 }

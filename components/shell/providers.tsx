@@ -3,6 +3,7 @@ import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@ta
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { Toaster } from "sonner";
 import { hasStatus } from "@/components/api/client";
+import { useSingleClicks } from "@/components/ui/once";
 import { ApiError } from "@/lib/kernel/api/client";
 import { ME } from "./session";
 import { ThemeProvider } from "./theme";
@@ -41,6 +42,7 @@ function createQueryClient(): QueryClient {
 
 export function Providers({ theme, children }: { theme: Theme; children: ReactNode }): ReactNode {
   const [client] = useState(createQueryClient);
+  useSingleClicks();
   return (
     <QueryClientProvider client={client}>
       <ThemeProvider initial={theme}>{children}</ThemeProvider>

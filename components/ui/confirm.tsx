@@ -7,11 +7,14 @@ import { Button } from "./button";
 import { cn } from "./cn";
 import { CENTERED, SCRIM } from "./dialog";
 import { Notice } from "./notice";
+import { useOneAtATime } from "./once";
 
 interface ConfirmProps {
   title: string;
   /** What will happen, and whether it can be undone. */
   description: ReactNode;
+  /** Controls for a choice that goes with the answer. */
+  choices?: ReactNode;
   confirmLabel: string;
   variant?: "danger" | "primary";
   /** The dialog closes when this succeeds, and shows the reason when it fails. */
@@ -21,7 +24,8 @@ interface ConfirmProps {
 /** Asks before acting. Render it while the question is open. */
 export function ConfirmDialog(props: ConfirmProps & { onClose(): void }): ReactNode {
   const { title, description, confirmLabel, variant = "danger", onConfirm, onClose } = props;
-  const action = useMutation({ mutationFn: async () => await onConfirm(), onSuccess: onClose });
+  const once = useOneAtATime<unknown>();
+  const action = useMutation({ mutationFn: () => once(async () => await onConfirm()), onSuccess: onClose });
   const [opener] = useState(() => document.activeElement);
   return (
     <AlertDialog.Root open onOpenChange={onClose}>
@@ -33,6 +37,7 @@ export function ConfirmDialog(props: ConfirmProps & { onClose(): void }): ReactN
         >
           <AlertDialog.Title className="text-base font-semibold">{title}</AlertDialog.Title>
           <AlertDialog.Description className="text-muted">{description}</AlertDialog.Description>
+          {props.choices}
           {action.error && <Notice tone="danger">{describeError(action.error)}</Notice>}
           <div className="mt-3 flex justify-end gap-2">
             <AlertDialog.Cancel asChild>

@@ -16,6 +16,7 @@ import { Button, type ButtonProps } from "./button";
 import { cn } from "./cn";
 import { Field, FieldGroup, type FieldProps } from "./field";
 import { Notice } from "./notice";
+import { useOneAtATime } from "./once";
 
 /** The names of the fields that are on the page, which are those that can show an error. */
 const ShownFields = createContext(new Set<string>());
@@ -56,6 +57,7 @@ export function Form<Values extends FieldValues>(props: FormProps<Values>): Reac
   const { form, onSubmit, actions, className, children } = props;
   const [shown] = useState(() => new Set<string>());
   const [problem, setProblem] = useState<string>();
+  const once = useOneAtATime<unknown>();
   const submit = form.handleSubmit(async (values) => {
     setProblem(undefined);
     try {
@@ -75,7 +77,8 @@ export function Form<Values extends FieldValues>(props: FormProps<Values>): Reac
           onSubmit={(event) => {
             // React passes the event up from a dialog to a form around its trigger.
             event.stopPropagation();
-            void submit(event);
+            event.preventDefault();
+            void once(() => submit(event));
           }}
         >
           {children}

@@ -11,7 +11,7 @@ export function useShortcut(key: string, action: () => void): void {
       event.preventDefault();
       event.stopPropagation();
       const inDialog = event.target instanceof Element && event.target.closest("[role$=dialog]");
-      if (!inDialog) act();
+      if (!inDialog && !event.repeat) act();
     }
     // Captured, to come before the editor's own bindings.
     addEventListener("keydown", onKeyDown, true);
