@@ -76,3 +76,49 @@ test("an author manages their own script but cannot publish it, and a caller onl
     "Endpoint reference",
   ]);
 });
+
+test("whoever else signs in over the page sees nothing that was read before", async ({
+  page,
+  portico,
+}) => {
+  const first = await addUser(portico, ["author"], { password });
+  const second = await addUser(portico, ["author"], { password });
+  const script = { name: "not-for-others", source: "def main():\n    pass\n" };
+  await portico.ok("POST", "/portal/scripts", script, first);
+  await signIn(page, first);
+  await page.goto("/automations");
+  await page.getByRole("link", { name: script.name }).click();
+  await openTab(page, "Versions");
+  await expect(page.getByText("Saved by")).toBeVisible();
+  await page.getByRole("link", { name: "Endpoint reference" }).click();
+  await expect(page).toHaveURL("/reference");
+
+  await page.context().clearCookies();
+  await page.evaluate(() => dispatchEvent(new Event("visibilitychange")));
+  const dialog = page.getByRole("dialog", { name: "Your session has ended" });
+  await dialog.getByLabel("Email").fill(second.email);
+  await dialog.getByLabel("Password").fill(password);
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("button", { name: "Account" })).toContainText(second.email);
+
+  await page.goBack();
+  await expect(page.getByText("It may have been deleted, or belong to someone")).toBeVisible();
+  await expect(page.getByText(script.name)).toHaveCount(0);
+});
+
+test("a sign-out that fails says so", async ({ admin: page, allowConsoleErrors }) => {
+  allowConsoleErrors(/api\/auth\/signout/);
+  async function signOut() {
+    await page.getByRole("button", { name: "Account" }).click();
+    await page.getByRole("menuitem", { name: "Sign out" }).click();
+  }
+  for (const answer of [undefined, { status: 503, json: {} }]) {
+    await page.goto("/reference");
+    await page.route("**/signout", (route) => (answer ? route.fulfill(answer) : route.abort()));
+    await signOut();
+    await expect(page.getByText("You are still signed in")).toBeVisible();
+    await page.unrouteAll();
+  }
+  await signOut();
+  await expect(page).toHaveURL("/sign-in");
+});

@@ -1,7 +1,7 @@
 "use client";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
-import { createContext, type ReactNode, use, useEffect } from "react";
+import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { SignInForm } from "@/components/account/sign-in-form";
 import { api, hasStatus, type Output, setCsrfToken } from "@/components/api/client";
 import { Dialog } from "@/components/ui/dialog";
@@ -47,9 +47,28 @@ export function RequireSession({ children }: { children: ReactNode }): ReactNode
     if (signedOut && !me) router.replace(signInPath());
   }, [signedOut, me, router]);
 
+  // What has been read belongs to one person. Anyone else gets a whole new page, and so does
+  // whoever comes Back to this one, which the browser may have kept as it was.
+  const [firstUserId, setFirstUserId] = useState<string>();
+  if (me && !firstUserId) setFirstUserId(me.user_id);
+  const isSomeoneElse = firstUserId !== undefined && me?.user_id !== firstUserId;
+  useEffect(() => {
+    if (isSomeoneElse) location.reload();
+  }, [isSomeoneElse]);
+  useEffect(() => {
+    function reloadIfKept(event: PageTransitionEvent): void {
+      if (!event.persisted) return;
+      document.body.hidden = true;
+      location.reload();
+    }
+    addEventListener("pageshow", reloadIfKept);
+    return () => removeEventListener("pageshow", reloadIfKept);
+  }, []);
+
+  if (isSomeoneElse) return null;
   if (!me) return error && !signedOut ? <ErrorState error={error} onRetry={refetch} /> : null;
   return (
-    <MeContext key={me.user_id} value={me}>
+    <MeContext value={me}>
       {children}
       {signedOut && (
         <Dialog

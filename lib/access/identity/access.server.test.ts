@@ -172,6 +172,15 @@ describe("browser sessions", () => {
     expect((await me(second)).status).toBe(401);
   });
 
+  test("keep their cookie, and the answer says so, when a sign-out cannot be stored", async () => {
+    const session = await browserSession(portico);
+    await portico.sql("CREATE TABLE held (hash text REFERENCES browser_sessions (hash))");
+    await portico.sql("INSERT INTO held SELECT hash FROM browser_sessions");
+    const { response, cookie } = await postAuthForm(portico, "signout", {}, session.cookie);
+    await portico.sql("DROP TABLE held");
+    expect([response.status, cookie, (await me(session)).status]).toEqual([503, "", 200]);
+  });
+
   test("end for good when the user is disabled, and when the password changes", async () => {
     const { key, ...user } = await addUser(portico, [], { password });
     const first = await browserSession(other, { ...user, password: password.normalize("NFD") });

@@ -271,6 +271,17 @@ describe("libraries", () => {
     ).toContain('the script "loader"');
   });
 
+  it("names only the scripts that its owner may see, when it cannot be deleted", async () => {
+    const { key } = author;
+    const library = await createScript(portico, giving(1), { key });
+    const own = await createScript(portico, loading(library.name), { key });
+    await createScript(portico, loading(library.name), { name: "layoffs" });
+    const refused = await portico.api("DELETE", `/portal/scripts/${library.id}`, undefined, { key });
+    expect(refused.body.error.message).toBe(
+      `${library.name} cannot be deleted: it is used by the script "${own.name}", another script.`,
+    );
+  });
+
   it("gives each library the versions that it pinned, and refuses a cycle", async () => {
     const inner = await createScript(portico, giving(1), { name: "inner" });
     await createScript(portico, `load("inner", old = "value")\n${giving("old()")}`, {

@@ -115,8 +115,9 @@ export class ScriptDirectory {
     await store.requireVisible(actor, id);
     await revisions.write(["scripts"], async (tx) => {
       const { name } = assertVisible(actor, await tx.script.findUnique({ where: { id } }));
+      const loadsIt = { libraryIds: { has: id } };
       const loaders = await tx.script.findMany({
-        where: { libraryIds: { has: id } },
+        where: { ...loadsIt, ...visibleTo(actor) },
         orderBy: { name: "asc" },
         take: SCRIPTS_NAMED,
       });
@@ -124,6 +125,9 @@ export class ScriptDirectory {
         ...(await hooks.uses([id], tx)).map(describeUse),
         ...loaders.map((loader) => `the script "${loader.name}"`),
       ];
+      // A shared library is loaded by scripts whose names its owner may not see.
+      const unnamed = (await tx.script.count({ where: loadsIt })) - loaders.length;
+      if (unnamed > 0) users.push(unnamed === 1 ? "another script" : `${unnamed} other scripts`);
       if (users.length > 0) {
         throw new PorticoError(
           "conflict",

@@ -89,7 +89,18 @@ export function authRoute(dependencies: Dependencies): Route {
       const response = textResponse(200, "text/plain; charset=utf-8", "");
       const { default: nextAuth } = require("next-auth/next") as typeof import("next-auth/next");
       const browser = browserCookie(incoming.cookies, response, dependencies.secureCookies);
-      await nextAuth(incoming, recorder(response), authOptions(dependencies, browser));
+      const options = authOptions(dependencies, browser);
+      const signOut = options.events?.signOut;
+      let signingOut: unknown;
+      options.events = {
+        ...options.events,
+        signOut: (message) => (signingOut = signOut?.(message)),
+      };
+      await nextAuth(incoming, recorder(response), options);
+      // next-auth only logs a session that could not be ended, and would clear its cookie anyway.
+      await Promise.resolve(signingOut).catch((cause: unknown) => {
+        throw new PorticoError("unavailable", "The session could not be ended.", { cause });
+      });
       return response;
     },
   };
