@@ -53,7 +53,10 @@ test("the form snippet of a public endpoint works on a page of another origin", 
     for (const [name, value] of Object.entries(entry))
       await page.locator(`[name=${name}]`).fill(value);
     const challenges: string[] = [];
-    page.on("request", (asked) => asked.url().includes("/challenge") && challenges.push(asked.url()));
+    page.on(
+      "request",
+      (asked) => asked.url().includes("/challenge") && challenges.push(asked.url()),
+    );
     await pressTwice(button(page, "Send"));
     await expect(page.locator("output")).toHaveText("Thank you.");
     expect(challenges, "each sending begins with a challenge").toHaveLength(1);

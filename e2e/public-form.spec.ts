@@ -92,7 +92,11 @@ test("a page on another origin sends its form, whichever bot check is set", asyn
 
   await test.step("a double click sends once, though the first click was already refused", async () => {
     allowConsoleErrors(/endpoints\/contact/);
-    const refusal = { status: 503, json: { error: "Try later" }, headers: { "access-control-allow-origin": site } };
+    const refusal = {
+      status: 503,
+      json: { error: "Try later" },
+      headers: { "access-control-allow-origin": site },
+    };
     await visitor.route("**/endpoints/contact", (asked) => asked.fulfill(refusal), { times: 1 });
     await visitor.getByLabel("E-mail").fill("visitor@example.org");
     await visitor.getByLabel("Message").fill("Refused");

@@ -7,9 +7,7 @@ import { rememberRequest } from "@/components/workbench/console-request";
 const ROUTE = "POST /portal/templates/{template}/install";
 
 /** Installs a template and opens it, with a request that works waiting in the console. */
-export function useInstallTemplate(
-  options: { toastErrors?: boolean } = {},
-): Write<typeof ROUTE> {
+export function useInstallTemplate(options: { toastErrors?: boolean } = {}): Write<typeof ROUTE> {
   const navigate = useNavigate();
   const me = useMe();
   return useApiMutation(ROUTE, {

@@ -25,7 +25,10 @@ interface ConfirmProps {
 export function ConfirmDialog(props: ConfirmProps & { onClose(): void }): ReactNode {
   const { title, description, confirmLabel, variant = "danger", onConfirm, onClose } = props;
   const once = useOneAtATime<unknown>();
-  const action = useMutation({ mutationFn: () => once(async () => await onConfirm()), onSuccess: onClose });
+  const action = useMutation({
+    mutationFn: () => once(async () => await onConfirm()),
+    onSuccess: onClose,
+  });
   const [opener] = useState(() => document.activeElement);
   return (
     <AlertDialog.Root open onOpenChange={onClose}>

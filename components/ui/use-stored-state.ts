@@ -1,25 +1,30 @@
 import { useState } from "react";
 import { toast } from "sonner";
 
-/** State that survives a reload, in this browser. `undefined` removes it. */
+export function readStored<Value>(storage: Storage, key: string): Value | undefined {
+  const stored = storage.getItem(key);
+  return stored === null ? undefined : (JSON.parse(stored) as Value);
+}
+
+export function writeStored(storage: Storage, key: string, value: unknown): void {
+  try {
+    storage.setItem(key, JSON.stringify(value));
+  } catch {
+    toast.warning("This browser's storage is full: unsaved work will not survive a reload.", {
+      id: "storage",
+    });
+  }
+}
+
+/** State that survives a reload, in this browser. */
 export function useStoredState<Value>(
   storage: Storage,
   key: string,
-): [Value | undefined, (value: Value | undefined) => void] {
-  const [value, setValue] = useState(() => {
-    const stored = storage.getItem(key);
-    return stored === null ? undefined : (JSON.parse(stored) as Value);
-  });
-  function store(next: Value | undefined): void {
+): [Value | undefined, (value: Value) => void] {
+  const [value, setValue] = useState(() => readStored<Value>(storage, key));
+  function store(next: Value): void {
     setValue(next);
-    try {
-      if (next === undefined) storage.removeItem(key);
-      else storage.setItem(key, JSON.stringify(next));
-    } catch {
-      toast.warning("This browser's storage is full: unsaved work will not survive a reload.", {
-        id: key,
-      });
-    }
+    writeStored(storage, key, next);
   }
   return [value, store];
 }

@@ -1,19 +1,14 @@
 "use client";
-import { applyPatch, structuredPatch } from "diff";
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
 import { useApiQuery } from "@/components/api/hooks";
 import { useScript } from "@/components/scripts/script-context";
 import { Button } from "@/components/ui/button";
 import { Confirm } from "@/components/ui/confirm";
 import { Dialog } from "@/components/ui/dialog";
 import { DiffView } from "@/components/versions/diff-view";
+import { mergeText } from "@/components/versions/merge-text";
 import { useDraft } from "./draft";
 import type { Saving } from "./use-save";
-
-/** Applies my changes to their source, or gives `false` where the two touch the same lines. */
-function merge(base: string, mine: string, theirs: string): string | false {
-  return applyPatch(theirs, structuredPatch("", "", base, mine, "", "", { context: 1 }));
-}
 
 export function ConflictDialog({
   save,
@@ -25,7 +20,12 @@ export function ConflictDialog({
     id: script.id,
     n: draft.baseVersion,
   });
-  const merged = base.data && merge(base.data.source, draft.source, script.source);
+  const baseSource = base.data?.source;
+  const merged = useMemo(
+    () => baseSource !== undefined && mergeText(baseSource, draft.source, script.source),
+    [baseSource, draft.source, script.source],
+  );
+  const language = draft.language === base.data?.language ? script.language : draft.language;
   const closing = (action: () => unknown) => () => {
     onClose();
     action();
@@ -35,9 +35,9 @@ export function ConflictDialog({
       size="xl"
       title={`${script.runs_as.email} saved version ${script.version} while you were editing`}
       description={
-        merged === false
-          ? "You both changed the same lines. Close this to keep editing; nothing is lost."
-          : "Nothing is lost: your edits are still in the editor."
+        merged === undefined
+          ? "You both changed the same lines, so they cannot be merged. Close this to keep editing."
+          : "Your edits are still in the editor, unsaved."
       }
       onClose={onClose}
     >
@@ -62,7 +62,9 @@ export function ConflictDialog({
         {typeof merged === "string" && (
           <Button
             variant="primary"
-            onClick={closing(() => draft.edit({ source: merged, baseVersion: script.version }))}
+            onClick={closing(() =>
+              draft.edit({ source: merged, language, baseVersion: script.version }),
+            )}
           >
             Merge both in the editor
           </Button>

@@ -1,47 +1,40 @@
 "use client";
-import { createContext, type ReactNode, use, useEffect } from "react";
+import { useQueryClient } from "@tanstack/react-query";
+import { createContext, type ReactNode, use } from "react";
 import { useScript } from "@/components/scripts/script-context";
 import { useMe } from "@/components/shell/session";
-import { useStoredState } from "@/components/ui/use-stored-state";
-import type { ScriptLanguage } from "@/lib/scripts/schemas";
-
-interface Text {
-  source: string;
-  language: ScriptLanguage;
-  /** The version that the edits started from. */
-  baseVersion: number;
-}
+import { type Copy, type Text, useKeptEdits } from "./use-kept-edits";
 
 /** What is in the editor: the current version, or unsaved edits to some version. */
 interface Draft extends Text {
   isDirty: boolean;
   edit(changes: Partial<Text>): void;
   discard(): void;
+  /** The unsaved edits of other tabs, open or closed. */
+  others: Copy[];
+  switchTo(copy: Copy): void;
 }
 
 const DraftContext = createContext<Draft | null>(null);
 
 /** Keeps unsaved edits in this browser, so that they outlive a reload and a lapsed session. */
 export function DraftProvider({ children }: { children: ReactNode }): ReactNode {
-  const script = useScript();
-  const key = `portico:draft:${useMe().user_id}:${script.id}`;
-  const [edits, setEdits] = useStoredState<Text>(localStorage, key);
-  const saved = { source: script.source, language: script.language, baseVersion: script.version };
-  const differs = (text: Text): boolean =>
-    text.source !== saved.source || text.language !== saved.language;
-  const text = edits && differs(edits) ? edits : saved;
-  // Edits that the current version has caught up with must not come back when another follows.
-  useEffect(() => {
-    if (edits && text === saved) setEdits(undefined);
-  });
+  const { id, source, language, version } = useScript();
+  const queries = useQueryClient();
+  const saved = { source, language, baseVersion: version };
+  const { edits, setEdits, others, switchTo } = useKeptEdits(
+    `portico:draft:${useMe().user_id}:${id}`,
+    saved,
+    () => void queries.invalidateQueries({ queryKey: ["GET /portal/scripts/{id}", { id }] }),
+  );
+  const text = edits ?? saved;
   const draft: Draft = {
     ...text,
-    isDirty: text !== saved,
-    edit(changes) {
-      const next = { ...text, ...changes };
-      setEdits(differs(next) ? next : undefined);
-    },
+    isDirty: edits !== undefined,
+    edit: (changes) => setEdits({ ...text, ...changes }),
     discard: () => setEdits(undefined),
+    others,
+    switchTo,
   };
   return <DraftContext value={draft}>{children}</DraftContext>;
 }

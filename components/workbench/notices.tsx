@@ -1,14 +1,47 @@
 "use client";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { describeAuthority } from "@/components/scripts/authority";
 import { useScript } from "@/components/scripts/script-context";
 import { Button } from "@/components/ui/button";
 import { Confirm } from "@/components/ui/confirm";
+import { Field } from "@/components/ui/field";
+import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
+import { Checkbox } from "@/components/ui/toggles";
 import { useDraft } from "./draft";
 import type { Saving } from "./use-save";
 
 const STRIP = "rounded-none border-b md:px-8";
+
+function UpdateLibraries({ save, newer }: Pick<Saving, "save"> & { newer: string }): ReactNode {
+  const { source, language, version, saves_as } = useScript();
+  const { isDirty } = useDraft();
+  const [withEdits, setWithEdits] = useState(false);
+  const savedSource = { source, language, base_version: version };
+  const choices = isDirty && (
+    <Field
+      inline
+      label="Also publish my unsaved edits"
+      hint={`Otherwise the source stays as in version ${version}, and your edits stay in the editor.`}
+    >
+      <Checkbox checked={withEdits} onChange={(event) => setWithEdits(event.target.checked)} />
+    </Field>
+  );
+  return (
+    <Confirm
+      title="Save with the newer libraries?"
+      description={`This takes ${newer}. That code will run with the roles of ${describeAuthority(saves_as)}.`}
+      choices={choices}
+      confirmLabel="Update and save"
+      variant="primary"
+      onConfirm={() => void save({ update_libraries: true, ...(!withEdits && savedSource) })}
+    >
+      <Button size="sm" onClick={() => setWithEdits(false)}>
+        Update libraries
+      </Button>
+    </Confirm>
+  );
+}
 
 /** What someone should know before they save or draft. */
 export function EditorNotices({
@@ -16,7 +49,8 @@ export function EditorNotices({
   onCompare,
 }: Pick<Saving, "save"> & { onCompare(): void }): ReactNode {
   const { version, written_by_another, runs_as, saves_as, libraries } = useScript();
-  const { baseVersion } = useDraft();
+  const { baseVersion, others, switchTo } = useDraft();
+  const [other] = others;
   const newer = libraries
     .filter((library) => library.latest_version > library.version)
     .map(
@@ -24,17 +58,6 @@ export function EditorNotices({
         `${name} version ${latest_version}, by ${latest_author_email}`,
     )
     .join("; ");
-  const update = (
-    <Confirm
-      title="Save with the newer libraries?"
-      description={`This takes ${newer}. That code will run with the roles of ${describeAuthority(saves_as)}.`}
-      confirmLabel="Update and save"
-      variant="primary"
-      onConfirm={() => void save({ update_libraries: true })}
-    >
-      <Button size="sm">Update libraries</Button>
-    </Confirm>
-  );
   return (
     <>
       {baseVersion < version && (
@@ -50,6 +73,19 @@ export function EditorNotices({
           Your edits are to version {baseVersion}, and version {version} has been saved since.
         </Notice>
       )}
+      {other && (
+        <Notice
+          className={STRIP}
+          action={
+            <Button size="sm" onClick={() => switchTo(other)}>
+              Switch to them
+            </Button>
+          }
+        >
+          Other unsaved edits to this script are kept from {plural(others.length, "other tab")}.
+          Switching keeps yours too.
+        </Notice>
+      )}
       {written_by_another && (
         <Notice tone="warning" className={STRIP}>
           {describeAuthority(runs_as)} wrote this version. If you save or draft it, it runs with
@@ -57,7 +93,7 @@ export function EditorNotices({
         </Notice>
       )}
       {newer && (
-        <Notice className={STRIP} action={update}>
+        <Notice className={STRIP} action={<UpdateLibraries save={save} newer={newer} />}>
           Newer than what this script loads: {newer}.
         </Notice>
       )}

@@ -1,20 +1,22 @@
 import { useQueryClient } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import { toast } from "sonner";
-import { api, describeError, hasStatus } from "@/components/api/client";
+import { api, describeError, hasStatus, type Input } from "@/components/api/client";
 import { useApiMutation } from "@/components/api/hooks";
 import { useScript } from "@/components/scripts/script-context";
 import { plural } from "@/components/ui/format";
+import { useOneAtATime } from "@/components/ui/once";
 import { ApiError } from "@/lib/kernel/api/client";
-import type { Finding, SavedScript } from "@/lib/scripts/schemas";
+import type { Finding, SavedScript, ScriptDetail } from "@/lib/scripts/schemas";
 import { useDraft } from "./draft";
 
 const DETAIL = "GET /portal/scripts/{id}";
+const SAVE = "PUT /portal/scripts/{id}/source";
 
-export interface SaveOptions {
-  base_version?: number;
-  update_libraries?: boolean;
-}
+type Sent = Input<typeof SAVE>;
+
+/** What to send in place of the editor's own text and version. */
+export type SaveOptions = Partial<Sent>;
 
 export interface Saving {
   save(options?: SaveOptions): Promise<void>;
@@ -36,43 +38,70 @@ function findingsOf(error: unknown): Finding[] {
   );
 }
 
+/** A lost connection, or a proxy's or the server's own failure, may have come after the commit. */
+function mayHaveBeenSaved(error: unknown): boolean {
+  return !(error instanceof ApiError) || error.status >= 500;
+}
+
 export function useSave({ onSaved, onRefused, onConflict }: SaveEvents): Saving {
   const { id } = useScript();
   const draft = useDraft();
   const queries = useQueryClient();
-  const mutation = useApiMutation("PUT /portal/scripts/{id}/source", {
-    refresh: false,
-    onSuccess(saved) {
-      // Whatever was typed during the save is now an edit of the new version.
-      draft.edit({ baseVersion: saved.version });
-      queries.setQueryData([DETAIL, { id }], saved);
-      void queries.invalidateQueries();
-      const tests = saved.tests.length > 0 ? `, ${plural(saved.tests.length, "test")} passed` : "";
-      toast.success(`Saved version ${saved.version}${tests}`, { id: "save" });
-      onSaved(saved);
-    },
+  const once = useOneAtATime<void>();
+  const mutation = useApiMutation(SAVE, { refresh: false });
+  // A save ends some renders after it began, and the typing has gone on meanwhile.
+  const latestDraft = useRef(draft);
+  useEffect(() => {
+    latestDraft.current = draft;
   });
 
-  async function explain(error: unknown, baseVersion: number): Promise<void> {
+  function accept(saved: ScriptDetail, sent: Sent, note = ""): void {
+    const { edit, isDirty, baseVersion } = latestDraft.current;
+    // Unsaved text is now an edit of the new version, unless it was behind the one that was saved.
+    const wasBehind = sent.source !== draft.source && baseVersion !== sent.base_version;
+    if (isDirty && !wasBehind) edit({ baseVersion: saved.version });
+    queries.setQueryData([DETAIL, { id }], saved);
+    void queries.invalidateQueries();
+    toast.success(`Saved version ${saved.version}${note}`, { id: "save" });
+  }
+
+  async function explain(error: unknown, sent: Sent): Promise<void> {
+    const fail = (message: string): void => void toast.error(message, { id: "save" });
     const [first] = findingsOf(error);
-    if (first) onRefused(first);
-    if (hasStatus(error, 409)) {
-      const current = await api(DETAIL, { id });
-      queries.setQueryData([DETAIL, { id }], current);
-      if (current.version !== baseVersion) return onConflict();
+    if (first) {
+      onRefused(first);
+      return fail(`Not saved: see line ${first.line}`);
     }
-    toast.error(
-      first ? `Not saved: see line ${first.line}` : `Not saved. ${describeError(error)}`,
-      { id: "save" },
+    const isUnsure = mayHaveBeenSaved(error);
+    if (isUnsure || hasStatus(error, 409)) {
+      const current = await api(DETAIL, { id }).catch(() => undefined);
+      if (current && current.version !== sent.base_version) {
+        const isSame = current.source === sent.source && current.language === sent.language;
+        if (isSame && !current.written_by_another) return accept(current, sent);
+        queries.setQueryData([DETAIL, { id }], current);
+        if (draft.isDirty) return onConflict();
+      }
+    }
+    fail(
+      isUnsure
+        ? `The save was not confirmed, and may have gone through. Saving again is safe. ${describeError(error)}`
+        : `Not saved. ${describeError(error)}`,
     );
   }
 
-  async function save(options: SaveOptions = {}): Promise<void> {
-    if (mutation.isPending) return;
+  async function send(options: SaveOptions): Promise<void> {
     const { source, language, baseVersion } = draft;
-    const input = { id, source, language, base_version: baseVersion, ...options };
-    await mutation.mutateAsync(input).catch((error: unknown) => explain(error, input.base_version));
+    const sent = { id, source, language, base_version: baseVersion, ...options };
+    try {
+      const saved = await mutation.mutateAsync(sent);
+      const { length } = saved.tests;
+      accept(saved, sent, length > 0 ? `, ${plural(length, "test")} passed` : "");
+      onSaved(saved);
+    } catch (error) {
+      await explain(error, sent);
+    }
   }
+  const save = (options: SaveOptions = {}): Promise<void> => once(() => send(options));
 
   const { source, language } = mutation.variables ?? {};
   const error = source === draft.source && language === draft.language ? mutation.error : null;

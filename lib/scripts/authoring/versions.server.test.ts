@@ -276,7 +276,9 @@ describe("libraries", () => {
     const library = await createScript(portico, giving(1), { key });
     const own = await createScript(portico, loading(library.name), { key });
     await createScript(portico, loading(library.name), { name: "layoffs" });
-    const refused = await portico.api("DELETE", `/portal/scripts/${library.id}`, undefined, { key });
+    const refused = await portico.api("DELETE", `/portal/scripts/${library.id}`, undefined, {
+      key,
+    });
     expect(refused.body.error.message).toBe(
       `${library.name} cannot be deleted: it is used by the script "${own.name}", another script.`,
     );
