@@ -36,12 +36,12 @@ export async function restore(file: string, flags: Flags & { replace?: boolean }
   const config = readConfig(process.env, flags);
   const secret = config.secretKey ?? (await readKeyIn(config.dataDir));
   checkBackup(await readBackupHeader(file), secret ? new RootKey(secret) : undefined);
-  await runCommand(config, "restore", {
+  const notes = await runCommand(config, "restore", {
     file: path.resolve(file),
     replace: flags.replace ?? false,
   });
   const reminder = config.secretKey ? " Run Portico with this same PORTICO_SECRET_KEY." : "";
-  console.log(`Restored ${file}.${reminder}`);
+  console.log([`Restored ${file}.${reminder}`, ...notes].join("\n"));
 }
 
 export async function exportTo(directory: string, flags: Flags): Promise<void> {

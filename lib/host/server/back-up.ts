@@ -15,11 +15,11 @@ export function backUpTo(file: string, config: Config): Promise<void> {
   return withCommandScope(async (log, lifecycle) => {
     if (config.databaseUrl) {
       const { db } = await connectStorage(config, log, lifecycle);
-      return writeBackup(file, { pool: db.pool });
+      return writeBackup(file, { pool: db.pool, coversLocal: false });
     }
     const copy = fs.mkdtempSync(path.join(os.tmpdir(), "portico-"));
     lifecycle.onStop(() => fs.rmSync(copy, { recursive: true }));
-    await runCommand(config, "copyEmbedded", { target: copy });
+    const { coversLocal } = await runCommand(config, "copyEmbedded", { target: copy });
     const main = new EmbeddedPostgres(path.join(copy, "main"), copy, log);
     lifecycle.onStop(() => main.stop());
     await main.start();
@@ -29,6 +29,7 @@ export function backUpTo(file: string, config: Config): Promise<void> {
     const keyPath = keyPathIn(config.dataDir);
     await writeBackup(file, {
       pool: db.pool,
+      coversLocal,
       localDirectory: fs.existsSync(local) ? local : undefined,
       keyPath: fs.existsSync(keyPath) ? keyPath : undefined,
     });

@@ -1,12 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
+import pg from "pg";
 import { StartError } from "@/lib/kernel/base/errors";
 import { claimedFingerprint } from "@/lib/kernel/db/key-check";
+import { embeddedBackend } from "@/lib/platform/connections/postgres/backends";
 import { type BackupHeader, readBackupHeader } from "@/lib/host/transfer/backup-file";
 import { Deployment } from "@/lib/host/transfer/files/deployment";
 import { type Export, exportFiles } from "@/lib/host/transfer/files/export";
 import { importFiles, type ImportRequest } from "@/lib/host/transfer/files/import";
 import { checkBackup, restoreBackup } from "@/lib/host/transfer/restore";
+import type { LocalTarget } from "@/lib/host/transfer/restore-local";
 import type { Config } from "./config";
 import type { Services } from "./services";
 import type { Storage } from "./storage";
@@ -48,30 +51,51 @@ async function refuseServingWithOtherKey(
   );
 }
 
+function localTarget(config: Config, embedded: Storage["embeddedLocal"]): LocalTarget | undefined {
+  if (embedded) {
+    // As a script connects, without a superuser's powers: loading rows runs scripts' own functions.
+    const connect = (): Promise<pg.Client> => embeddedBackend(embedded).connect();
+    return { embedded: true, exists: fs.existsSync(embedded.directory), connect };
+  }
+  const { localDatabaseUrl: connectionString } = config;
+  if (!connectionString) return undefined;
+  const connect = (): Promise<pg.Client> =>
+    new pg.Client({ connectionString }).on("error", () => {}).connect();
+  return { embedded: false, exists: true, connect };
+}
+
 /** The commands that need the database. Their arguments and results travel as JSON. */
 export const commands = {
   async resetPassword(host: CommandHost, { email }: { email: string }): Promise<string> {
     return (await host.services()).identity.resetPassword(email);
   },
 
-  async copyEmbedded(host: CommandHost, { target }: { target: string }): Promise<void> {
+  async copyEmbedded(
+    host: CommandHost,
+    { target }: { target: string },
+  ): Promise<{ coversLocal: boolean }> {
     const { embeddedMain, embeddedLocal } = await host.storage();
     await embeddedMain?.copyTo(path.join(target, "main"));
     if (embeddedLocal && fs.existsSync(embeddedLocal.directory)) {
       await embeddedLocal.copyTo(path.join(target, "local"));
     }
+    return { coversLocal: embeddedLocal !== undefined };
   },
 
-  async restore(host: CommandHost, args: { file: string; replace: boolean }): Promise<void> {
+  async restore(host: CommandHost, args: { file: string; replace: boolean }): Promise<string[]> {
     const header = await readBackupHeader(args.file);
     const storage = await host.storage();
     const { db, rootKey, embeddedLocal } = storage;
     await refuseServingWithOtherKey(storage, header);
     checkBackup(header, rootKey);
-    const { localDatabaseUrl: connectionString } = host.config;
-    const local = connectionString ? { connectionString } : embeddedLocal?.connection;
-    await restoreBackup(args.file, header, { pool: db.pool, local, replace: args.replace });
+    const local = localTarget(host.config, embeddedLocal);
+    const notes = await restoreBackup(args.file, header, {
+      pool: db.pool,
+      local,
+      replace: args.replace,
+    });
     await host.reload();
+    return notes;
   },
 
   async exportFiles(host: CommandHost, _args: object): Promise<Export> {

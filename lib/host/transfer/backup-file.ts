@@ -1,11 +1,13 @@
 import fs from "node:fs";
-import readline from "node:readline";
 import { pipeline } from "node:stream/promises";
 import zlib from "node:zlib";
 import { z } from "zod";
 import { messageOf, StartError } from "@/lib/kernel/base/errors";
 
-export const BACKUP_FORMAT = 1;
+/** Format 1 has `local` in a single entry, and does not say whether it covers `local`. */
+export const BACKUP_FORMAT = 2;
+
+const NEWLINE = 0x0a;
 
 const header = z.object({
   type: z.literal("portico-backup"),
@@ -16,6 +18,17 @@ const header = z.object({
   /** Where the embedded deployment that it came from kept its root key. */
   key_path: z.string().nullable(),
   migrations: z.array(z.string()),
+  /** False when `local` was on a server. When true, having no entries for it means it was empty. */
+  covers_local: z.boolean().optional(),
+});
+
+const cell = z.string().nullable();
+
+/** One step in rebuilding the embedded `local` database: a script, or a statement with values. */
+const localStatement = z.object({
+  type: z.literal("local"),
+  sql: z.string(),
+  values: z.array(z.union([cell, z.array(cell)])).optional(),
 });
 
 const entry = z.discriminatedUnion("type", [
@@ -24,20 +37,23 @@ const entry = z.discriminatedUnion("type", [
   /** Each row is PostgreSQL's text for a whole record, which is exact for every type. */
   z.object({ type: z.literal("rows"), table: z.string(), rows: z.array(z.string()) }),
   z.object({ type: z.literal("sequence"), name: z.string(), value: z.string() }),
-  /** `pg_dump`'s script for the embedded `local` database. */
-  z.object({ type: z.literal("local"), sql: z.string() }),
+  localStatement,
 ]);
 
 export type BackupHeader = z.output<typeof header>;
 export type BackupEntry = z.output<typeof entry>;
+export type LocalStatement = z.output<typeof localStatement>;
+/** A buffer holds entries that are JSON lines already. */
+export type BackupPart = BackupHeader | BackupEntry | Buffer;
 
 /** Writes gzipped JSON lines. The file appears only once it is whole. */
 export async function writeBackupFile(
   file: string,
-  lines: AsyncIterable<BackupHeader | BackupEntry>,
+  parts: AsyncIterable<BackupPart>,
 ): Promise<void> {
-  async function* asText(): AsyncGenerator<string> {
-    for await (const line of lines) yield `${JSON.stringify(line)}\n`;
+  async function* asText(): AsyncGenerator<string | Buffer> {
+    for await (const part of parts)
+      yield Buffer.isBuffer(part) ? part : `${JSON.stringify(part)}\n`;
   }
   if (fs.statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
     throw new StartError(`${file} is a folder. Give the name of a file.`);
@@ -54,12 +70,25 @@ export async function writeBackupFile(
   }
 }
 
+/** `readline` would read a thousand lines ahead, and also ends a line at U+2028. */
+async function* splitLines(input: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  const pieces: Buffer[] = [];
+  for await (let chunk of input) {
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE)) {
+      yield Buffer.concat([...pieces.splice(0), chunk.subarray(0, end)]).toString();
+      chunk = chunk.subarray(end + 1);
+    }
+    if (chunk.length > 0) pieces.push(chunk);
+  }
+  if (pieces.length > 0) yield Buffer.concat(pieces).toString();
+}
+
 /** gzip's checksum makes a file that is cut short or damaged an error here. */
 async function* readLines(file: string): AsyncGenerator<unknown> {
-  const input = zlib.createGunzip();
+  const input = zlib.createGunzip({ chunkSize: 256 * 1024 });
   pipeline(fs.createReadStream(file), input).catch(() => {});
   try {
-    for await (const line of readline.createInterface({ input })) yield JSON.parse(line);
+    for await (const line of splitLines(input)) yield JSON.parse(line);
   } catch (error) {
     throw new StartError(`${file} cannot be read as a Portico backup: ${messageOf(error)}`);
   } finally {

@@ -1,8 +1,8 @@
 import type pg from "pg";
 import type { BackupEntry } from "./backup-file";
 import { listTables } from "./catalog";
+import { BATCH_BYTES } from "./streaming";
 
-const BATCH_BYTES = 1024 * 1024;
 const MAX_BATCH_ROWS = 2_000;
 
 /** Each partition, with the indexes that it does not get from its table. */
@@ -20,6 +20,19 @@ const SEQUENCES = `
   SELECT quote_ident(sequencename) AS name, last_value::text AS value FROM pg_sequences
   WHERE schemaname = current_schema() AND last_value IS NOT NULL`;
 
+/** A fetch can be far larger than was meant, when large rows follow small ones. */
+function* inBatches(rows: string[]): Generator<string[]> {
+  let start = 0;
+  let bytes = 0;
+  for (const [index, row] of rows.entries()) {
+    bytes += row.length;
+    if (bytes < BATCH_BYTES && index < rows.length - 1) continue;
+    yield rows.slice(start, index + 1);
+    start = index + 1;
+    bytes = 0;
+  }
+}
+
 async function* dumpRows(client: pg.ClientBase, table: string): AsyncGenerator<BackupEntry> {
   await client.query(`DECLARE dump NO SCROLL CURSOR FOR SELECT whole::text FROM ${table} whole`);
   // Rows run from a few bytes to many megabytes, so each batch is sized from the one before.
@@ -27,7 +40,7 @@ async function* dumpRows(client: pg.ClientBase, table: string): AsyncGenerator<B
     const fetched = await client.query<{ whole: string }>(`FETCH ${count} FROM dump`);
     const rows = fetched.rows.map((row) => row.whole);
     if (rows.length === 0) break;
-    yield { type: "rows", table, rows };
+    for (const batch of inBatches(rows)) yield { type: "rows", table, rows: batch };
     const bytes = rows.reduce((sum, row) => sum + row.length, 0);
     count = Math.min(count * 4, MAX_BATCH_ROWS, Math.ceil((rows.length * BATCH_BYTES) / bytes));
   }

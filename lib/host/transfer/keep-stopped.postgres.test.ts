@@ -26,7 +26,8 @@ async function command(name: string, file: string, ...flags: string[]) {
 }
 const restore = (file: string) => command("restore", file, "--replace");
 const me = (key: string) => portico.api("GET", "/portal/me", undefined, { key });
-const statuses = (...keys: string[]) => Promise.all(keys.map(async (key) => (await me(key)).status));
+const statuses = (...keys: string[]) =>
+  Promise.all(keys.map(async (key) => (await me(key)).status));
 const signInError = async (email: string, password: string) =>
   (await postAuthForm(portico, "callback/credentials", { email, password })).error;
 
@@ -53,7 +54,11 @@ async function connectApp(client_name: string, headers: Record<string, string>) 
 
 const PASSWORD = "a long enough password";
 const session = await browserSession(portico);
-const [kept, revoked, swept] = [await addKey(portico), await addKey(portico), await addKey(portico)];
+const [kept, revoked, swept] = [
+  await addKey(portico),
+  await addKey(portico),
+  await addKey(portico),
+];
 const disabled = await addUser(portico, ["author"]);
 const deleted = await addUser(portico, ["author"], { password: PASSWORD });
 const demoted = await addUser(portico, ["admin", "author"], { password: PASSWORD });
@@ -108,7 +113,12 @@ test("when the backup's administrators are all gone, their successor can sign in
   await portico.ok("DELETE", `/admin/users/${id}`, undefined, successor);
   await restore("monday");
   expect(await statuses(ADMIN.key)).toEqual([401]);
-  const users = await portico.api("GET", "/admin/users", undefined, await browserSession(portico, successor));
+  const users = await portico.api(
+    "GET",
+    "/admin/users",
+    undefined,
+    await browserSession(portico, successor),
+  );
   expect(users.status).toBe(200);
 });
 

@@ -123,7 +123,9 @@ async function endOldCredentials(client: pg.ClientBase, replaced: Access): Promi
 async function keepAnAdministrator(client: pg.ClientBase, replaced: Access): Promise<string[]> {
   const left = await client.query("SELECT FROM users WHERE 'admin' = ANY(roles) AND NOT disabled");
   if (left.rows.length > 0) return [];
-  const successors = replaced.users.filter((user) => user.roles.includes("admin") && !user.disabled);
+  const successors = replaced.users.filter(
+    (user) => user.roles.includes("admin") && !user.disabled,
+  );
   await client.query("UPDATE users SET sso_subject = NULL WHERE sso_subject = ANY($1)", [
     successors.map((user) => user.sso_subject),
   ]);
@@ -149,7 +151,8 @@ export async function keepStopped(
   const stopped = stoppedSince(backup, replaced);
   await endOldCredentials(client, replaced);
   const changes: string[] = [];
-  for (const statement of STOP) changes.push(...(await column(client, statement, [stopped])).sort());
+  for (const statement of STOP)
+    changes.push(...(await column(client, statement, [stopped])).sort());
   await client.query(
     `INSERT INTO access_stops SELECT * FROM unnest($1::text[], $2::timestamptz[])
      ON CONFLICT (subject) DO UPDATE SET stopped_at = EXCLUDED.stopped_at`,

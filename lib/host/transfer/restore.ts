@@ -1,15 +1,16 @@
-import pg from "pg";
-import { messageOf, StartError } from "@/lib/kernel/base/errors";
+import type pg from "pg";
+import { StartError } from "@/lib/kernel/base/errors";
 import type { RootKey } from "@/lib/kernel/base/root-key";
 import { applyMigrations, readMigrations } from "@/lib/kernel/db/migrate";
 import { withTransaction } from "@/lib/kernel/db/with-transaction";
 import { BACKUP_FORMAT, type BackupHeader, readBackupEntries } from "./backup-file";
 import { listTables, MIGRATION_HISTORY } from "./catalog";
+import { keepStopped, readAccess } from "./keep-stopped";
+import { LocalRestore, type LocalTarget, notEmpty } from "./restore-local";
 
 interface RestoreTarget {
   pool: pg.Pool;
-  /** How to reach the `local` database, when there is one. */
-  local: pg.PoolConfig | undefined;
+  local: LocalTarget | undefined;
   replace: boolean;
 }
 
@@ -19,15 +20,6 @@ const FOREIGN_KEYS = `
                 pg_get_constraintdef(oid)) AS add
   FROM pg_constraint
   WHERE contype = 'f' AND conparentid = 0 AND connamespace = current_schema()::regnamespace`;
-
-const USER_SCHEMAS = `
-  SELECT quote_ident(nspname) AS name,
-         EXISTS (SELECT FROM pg_class WHERE relnamespace = schema.oid) AS used
-  FROM pg_namespace schema WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'`;
-
-function notEmpty(database: string): StartError {
-  return new StartError(`${database} is not empty. Pass --replace to delete what it holds.`);
-}
 
 /** Refuses a backup that could not be used once it was restored, before anything is touched. */
 export function checkBackup(header: BackupHeader, rootKey: RootKey | undefined): void {
@@ -59,15 +51,17 @@ async function clear(client: pg.ClientBase, replace: boolean): Promise<void> {
   for (const { name } of types.rows) await client.query(`DROP TYPE ${name}`);
 }
 
-/** Loads Portico's own tables, and returns the script for `local` if the backup has one. */
-async function loadTables(client: pg.ClientBase, file: string): Promise<string | undefined> {
+async function loadEntries(
+  client: pg.ClientBase,
+  file: string,
+  local: LocalRestore,
+): Promise<void> {
   const tables = await listTables(client);
   // Tables come in name order, so their references are checked once all of them are in.
   const { rows: references } = await client.query<{ drop: string; add: string }>(FOREIGN_KEYS);
   for (const { drop } of references) await client.query(drop);
-  let localSql: string | undefined;
   for await (const entry of readBackupEntries(file)) {
-    if (entry.type === "local") localSql = entry.sql;
+    if (entry.type === "local") await local.run(entry);
     else if (entry.type === "partition") await client.query(entry.sql);
     else if (entry.type === "sequence") {
       await client.query("SELECT setval($1, $2)", [entry.name, entry.value]);
@@ -81,47 +75,53 @@ async function loadTables(client: pg.ClientBase, file: string): Promise<string |
     }
   }
   for (const { add } of references) await client.query(add);
-  return localSql;
 }
 
-async function loadLocal(sql: string, { local, replace }: RestoreTarget): Promise<void> {
-  if (!local) {
-    throw new StartError(
-      "PORTICO_LOCAL_DATABASE_URL: the backup has a `local` database; name an empty one for it.",
-    );
+/**
+ * A backup with nothing for `local` had an empty one, or one on a server. Format 1 does not say
+ * which, so it is taken to come from a deployment of this one's kind.
+ */
+async function restoreEmptyLocal(
+  header: BackupHeader,
+  target: LocalTarget,
+  local: LocalRestore,
+): Promise<string[]> {
+  if (!(header.covers_local ?? target.embedded)) {
+    return ["The backup does not hold the `local` database, which was left as it is."];
   }
-  const pool = new pg.Pool({ ...local, max: 1 });
-  try {
-    const { rows: schemas } = await pool.query<{ name: string; used: boolean }>(USER_SCHEMAS);
-    if (schemas.some((schema) => schema.used) && !replace) throw notEmpty("The `local` database");
-    const drops = schemas.map(({ name }) => `DROP SCHEMA ${name} CASCADE;`).join("");
-    const reset = replace ? `${drops} CREATE SCHEMA public;` : "";
-    // Statements sent as one message are one transaction.
-    await pool.query(`${reset}\n${sql}\nRESET ALL`).catch((error: unknown) => {
-      throw new StartError(`Could not restore the \`local\` database: ${messageOf(error)}`);
-    });
-  } finally {
-    await pool.end();
-  }
+  if (target.exists) await local.begin();
+  return [];
 }
 
-/** All or nothing: rows go into the schema that they came from, and later migrations follow. */
+/**
+ * All or nothing: rows go into the schema that they came from, and later migrations follow.
+ * Resolves with what the operator should know about the result.
+ */
 export async function restoreBackup(
   file: string,
   header: BackupHeader,
   target: RestoreTarget,
-): Promise<void> {
+): Promise<string[]> {
   const migrations = readMigrations();
-  await withTransaction(target.pool, async (client) => {
+  const local = new LocalRestore(target.local, target.replace);
+  return withTransaction(target.pool, async (client) => {
+    const notes: string[] = [];
+    const replaced = target.replace ? await readAccess(client) : undefined;
     await clear(client, target.replace);
     await applyMigrations(
       client,
       migrations.filter(({ name }) => header.migrations.includes(name)),
     );
-    const localSql = await loadTables(client, file);
+    await loadEntries(client, file, local);
+    const restored = await readAccess(client);
     await applyMigrations(client, migrations);
+    if (restored && replaced) notes.push(...(await keepStopped(client, restored, replaced)));
     // Revisions that no running replica has seen, so that each one drops its caches.
     await client.query("UPDATE config_revisions SET revision = $1", [Date.now()]);
-    if (localSql) await loadLocal(localSql, target);
-  });
+    if (target.replace && target.local && !local.begun) {
+      notes.push(...(await restoreEmptyLocal(header, target.local, local)));
+    }
+    await local.commit();
+    return notes;
+  }).finally(() => local.close());
 }
