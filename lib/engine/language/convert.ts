@@ -2,6 +2,9 @@
 import { WholeFloat, type Data, type DataRecord } from "@/lib/kernel/data/data";
 import { MAX_NESTING } from "./limits";
 import {
+  BYTES,
+  Boxed,
+  ByteArray,
   Bytes,
   DICT,
   Dict,
@@ -13,6 +16,7 @@ import {
   SetValue,
   Struct,
   Tuple,
+  call,
 } from "./runtime";
 import { charge, normalizeInt, tick, typeError, typeName, valueError } from "./runtime";
 import { callSpecial, finish, getOwn, str } from "./runtime";
@@ -114,12 +118,14 @@ function itemsOf(value: Value): readonly Value[] | undefined {
   return Array.from({ length: value.length }, (_, i) => value.at(i));
 }
 
-function comesFrom(type: Type | undefined, module: string): boolean {
-  return type !== undefined && (type.module === module || comesFrom(type.base, module));
+function comesFrom(type: Type, module: string): boolean {
+  return type.mro.some((ancestor) => ancestor.module === module);
 }
 
-/** Python's dates, times, UUIDs and dataclasses leave as what people would convert them to. */
+/** Python's enum members, dates, times, UUIDs and dataclasses leave as what people would convert them to. */
 function standInFor(value: Obj): Value | undefined {
+  if (value instanceof Boxed) return value.value;
+  if (comesFrom(value.type, "enum")) return getOwn(value, "_value_");
   if (comesFrom(value.type, "datetime")) return finish(callSpecial(value, "isoformat"));
   if (comesFrom(value.type, "uuid")) return finish(str(value));
   const fields = value.type.lookup("__dataclass_fields__");
@@ -135,6 +141,8 @@ function exportValue(value: Value, depth: number): Data {
   if (value instanceof Float) {
     return Number.isSafeInteger(value.value) ? new WholeFloat(value.value) : value.value;
   }
+  // The host may keep what it is given, as a recording does, and a bytearray can still change.
+  if (value instanceof ByteArray) return exportValue(finish(call(BYTES, [value])), depth);
   if (value instanceof Bytes) return value.data;
   if (depth > MAX_DEPTH) throw tooDeep();
   // A value that reaches one list by many paths is copied once for each, so the copy is metered.

@@ -46,7 +46,7 @@ export function isStandardModule(name: string, dialect: DialectName): boolean {
 }
 
 const UNSUPPORTED = new Set(
-  "open input eval exec compile globals locals __import__ breakpoint complex bytearray memoryview exit quit".split(
+  "open input eval exec compile globals locals __import__ breakpoint complex memoryview exit quit".split(
     " ",
   ),
 );

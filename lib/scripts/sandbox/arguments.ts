@@ -1,6 +1,6 @@
 import type { Data } from "@/lib/kernel/data/data";
 import { askHost } from "@/lib/engine/executor/task-execution";
-import { type Outcome, typeError, typeName, type Value } from "@/lib/engine/language";
+import { typeError, typeName, unboxed, type Outcome, type Value } from "@/lib/engine/language";
 import type { HostCalls } from "./contract";
 
 /** `askHost`, held to the calls that the server knows. */
@@ -12,7 +12,8 @@ export function ask<Name extends keyof HostCalls>(
   return askHost(name, args, options);
 }
 
-export function requireString(value: Value, what: string): string {
+export function requireString(given: Value, what: string): string {
+  const value = unboxed(given);
   if (typeof value === "string") return value;
   throw typeError(`${what} must be a string, not ${typeName(value)}`);
 }

@@ -69,8 +69,9 @@ function ask(name: Value, args: Value[]): Outcome {
 }
 
 function append(file: Value, data: Value): Outcome {
+  // A bytearray could change before it is written.
   if (typeof file === "string" && data instanceof Bytes)
-    return run().writes.append(file, data.data);
+    return run().writes.append(file, toData(data) as Uint8Array);
   throw typeError("expected a file's name and bytes");
 }
 
@@ -143,7 +144,7 @@ export const HOST_MODULE = defineModule({
     builtin("register(entry, key=None, function=None)", "Notes something to serve.", register),
     builtin("find(reference)", "A function of the file, or a module.function.", find),
     builtin("normalize(path)", "Drops . and .. from a path.", (text: Value) =>
-      path.posix.normalize(text as string).replace(/(?<=.)\/$/, ""),
+      path.posix.normalize(toData(text) as string).replace(/(?<=.)\/$/, ""),
     ),
   ],
   values: { platform: process.platform },

@@ -1,5 +1,6 @@
 /** Checks of arguments, each with both dialects' wording. `caller` names the function. */
 import {
+  Boxed,
   Bytes,
   asInt,
   callSpecial,
@@ -28,6 +29,7 @@ export function wrongType(value: Value, caller: string, want: string, python: st
 
 export function expectText(value: Value, caller: string): string {
   if (typeof value === "string") return value;
+  if (value instanceof Boxed && typeof value.value === "string") return value.value;
   throw wrongType(
     value,
     caller,

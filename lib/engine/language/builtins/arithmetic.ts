@@ -1,5 +1,6 @@
 /** The builtins over numbers and characters. */
 import {
+  Boxed,
   Bytes,
   Float,
   NOT_IMPLEMENTED,
@@ -22,6 +23,7 @@ import {
   tick,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../runtime";
 import type { Builtin, Int, Outcome, Steps, Value } from "../runtime";
@@ -30,6 +32,7 @@ import { divideToEven, fixedNotation, scaleToInteger } from "./format/float-digi
 import { formatInt } from "./format/spec";
 
 function abs(value: Value): Outcome {
+  if (value instanceof Boxed) return callSpecial(value, "__abs__") ?? abs(value.value);
   if (value instanceof Float) return new Float(Math.abs(value.value));
   const int = asInt(value);
   if (int !== undefined) return int < 0 ? binary("-", 0, int) : int;
@@ -64,7 +67,9 @@ export function roundToEven(value: number): number {
 }
 
 function round(number: Value, ndigits: Optional): Outcome {
-  const int = asInt(number);
+  if (number instanceof Boxed && number.type.lookup("__round__") === undefined)
+    number = number.value;
+  const int = number instanceof Boxed ? undefined : asInt(number);
   if (int === undefined && !(number instanceof Float)) {
     const custom = isGiven(ndigits)
       ? callSpecial(number, "__round__", ndigits)
@@ -82,7 +87,9 @@ function round(number: Value, ndigits: Optional): Outcome {
 
 function divmod(a: Value, b: Value): Outcome {
   const isNumber = (value: Value): boolean => value instanceof Float || asInt(value) !== undefined;
-  if (isNumber(a) && isNumber(b)) {
+  if (a instanceof Boxed && a.type.lookup("__divmod__") === undefined) a = a.value;
+  if (b instanceof Boxed && b.type.lookup("__rdivmod__") === undefined) b = b.value;
+  if (isNumber(a) && isNumber(b) && !(a instanceof Boxed || b instanceof Boxed)) {
     return after(binary("//", a, b), (quotient) =>
       after(binary("%", a, b), (rest) => new Tuple([quotient, rest])),
     );
@@ -142,7 +149,8 @@ function chr(value: Value): string {
   throw valueError("chr() arg not in range(0x110000)", `chr: Unicode code point ${starlark}`);
 }
 
-function ord(value: Value): number {
+function ord(given: Value): number {
+  const value = unboxed(given);
   if (typeof value !== "string" && !(value instanceof Bytes)) {
     throw wrongType(
       value,

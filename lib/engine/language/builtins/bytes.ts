@@ -7,6 +7,7 @@ import {
   after,
   asInt,
   builtin,
+  callSpecial,
   charge,
   chargeText,
   defineConstructor,
@@ -18,6 +19,7 @@ import {
   toArray,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../runtime";
 import type { Builtin, Outcome, Value } from "../runtime";
@@ -54,7 +56,8 @@ function asText(data: Uint8Array): string {
   return Buffer.from(units.buffer).toString("utf16le");
 }
 
-function borrowedArgument(value: Optional): Optional {
+function borrowedArgument(given: Optional): Optional {
+  const value = unboxed(given);
   if (value instanceof Tuple) return new Tuple(value.items.map(borrowedArgument) as Value[]);
   return value instanceof Bytes || typeof value === "string"
     ? asText(expectBytes(value, "bytes"))
@@ -78,7 +81,7 @@ function borrowed({ header, doc, implementation }: Builtin): Builtin {
   );
 }
 
-function expectByte(value: Value, index: number): number {
+export function expectByte(value: Value, index: number): number {
   const byte = asInt(value);
   if (byte !== undefined && byte >= 0 && byte <= 255) return Number(byte);
   if (byte !== undefined) {
@@ -94,7 +97,8 @@ function expectByte(value: Value, index: number): number {
 /** `find` looks for `sub` between the bounds, without copying the bytes. */
 function search(name: string, doc: string, find: (window: Buffer, sub: Buffer) => number): Builtin {
   const method = ({ data }: Bytes, sub: Value, start: Optional, end: Optional): number => {
-    const needle = typeof sub === "number" ? Buffer.of(expectByte(sub, 0)) : expectBytes(sub, name);
+    const needle =
+      asInt(sub) !== undefined ? Buffer.of(expectByte(sub, 0)) : expectBytes(sub, name);
     const from = position(start, data.length, 0, name);
     const to = Math.min(position(end, data.length, data.length, name), data.length);
     const found = from <= to ? find(asBuffer(data).subarray(from, to), needle) : -1;
@@ -156,7 +160,7 @@ function toHex({ data }: Bytes, sep: Optional, bytesPerGroup: Optional): string 
   return joined(groups, expectText(sep, "hex"));
 }
 
-function fromHex(string: Value): Bytes {
+export function fromHex(string: Value): Bytes {
   const text = expectText(string, "fromhex");
   const data = Buffer.alloc(text.length >> 1);
   let size = 0;
@@ -173,7 +177,8 @@ function fromHex(string: Value): Bytes {
 }
 
 function fromItems(source: Value): Outcome<Bytes> {
-  if (source instanceof Bytes) return source;
+  if (source instanceof Bytes)
+    return source.type === BYTES ? source : bytesOf(new Uint8Array(source.data));
   if (!isIterable(source)) {
     const python = `cannot convert '${typeName(source)}' object to bytes`;
     throw wrongType(source, "bytes", "string, bytes, or iterable of ints", python);
@@ -181,7 +186,12 @@ function fromItems(source: Value): Outcome<Bytes> {
   return after(toArray(source), (items) => bytesOf(Uint8Array.from(items, expectByte)));
 }
 
-function pythonBytes(source: Optional, encoding: Optional, errors: Optional): Outcome {
+export function pythonBytes(given: Optional, encoding: Optional, errors: Optional): Outcome<Bytes> {
+  const custom =
+    given === undefined || encoding !== undefined ? undefined : callSpecial(given, "__bytes__");
+  if (custom !== undefined)
+    return after(custom, (made) => bytesOf(new Uint8Array(expectBytes(made, "bytes"))));
+  const source = unboxed(given);
   if (typeof source === "string") {
     if (encoding === undefined) throw typeError("string argument without an encoding");
     return encode(source, encoding, errors);
@@ -211,7 +221,8 @@ defineConstructor(
   ),
 );
 
-defineMethods(BYTES, [
+/** A bytearray has these too. */
+export const BYTES_METHODS = [
   ...[...SUBSTRING_METHODS, ...SPLITTING_METHODS, ...LETTER_METHODS, ...PADDING_METHODS].map(
     borrowed,
   ),
@@ -247,7 +258,9 @@ defineMethods(BYTES, [
       after(percentFormat(asBuffer(data).toString("latin1"), values, true), returned),
     "python",
   ),
-]);
+];
+
+defineMethods(BYTES, BYTES_METHODS);
 
 defineStatics(BYTES, [
   builtin("fromhex(string, /)", "Reads pairs of hexadecimal digits.", fromHex, "python"),

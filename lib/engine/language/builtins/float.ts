@@ -1,4 +1,5 @@
 import {
+  Boxed,
   Bytes,
   FLOAT,
   Float,
@@ -18,6 +19,7 @@ import {
   repr,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../runtime";
 import type { Outcome, Value } from "../runtime";
@@ -47,6 +49,10 @@ function parseFloatLiteral(source: string | Bytes): number {
 
 function toFloat(source: Optional): Outcome {
   if (source instanceof Float) return source;
+  if (source instanceof Boxed)
+    return after(callSpecial(source, "__float__") ?? source.value, (plain) =>
+      toFloat(unboxed(plain)),
+    );
   if (source === undefined || typeof source === "boolean") return new Float(Number(source ?? 0));
   if (typeof source === "string" || (source instanceof Bytes && isPython()))
     return new Float(parseFloatLiteral(source));

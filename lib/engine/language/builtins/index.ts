@@ -2,6 +2,7 @@ import { helpBuiltin } from "../help/help";
 import { MODULES } from "../modules";
 import {
   BOOL,
+  BYTEARRAY,
   BYTES,
   DICT,
   FLOAT,
@@ -21,6 +22,7 @@ import { ITERATION_BUILTINS } from "./iteration";
 import { OUTPUT_BUILTINS } from "./output";
 import { REFLECTION_BUILTINS } from "./reflection";
 // Each of these gives its types their constructors and methods.
+import "./bytearray";
 import "./bytes";
 import "./dict";
 import "./float";
@@ -32,6 +34,7 @@ import "./str";
 /** The built-in names. A Type stands for its constructor in Starlark, and is absent without one. */
 export const BUILTINS: readonly (Builtin | Type)[] = [
   BOOL,
+  BYTEARRAY,
   BYTES,
   DICT,
   FLOAT,

@@ -1,6 +1,7 @@
 import {
   BOOL,
   BYTES,
+  Boxed,
   Bytes,
   Float,
   INT,
@@ -28,6 +29,7 @@ import {
   truth,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../runtime";
 import type { Exception, Int, Outcome, Value } from "../runtime";
@@ -98,6 +100,10 @@ function invalidLiteral(source: string | Bytes, base: number): Exception {
 }
 
 function toInt(source: Value, requestedBase: Optional): Outcome {
+  if (source instanceof Boxed) {
+    const custom = requestedBase === undefined ? callSpecial(source, "__int__") : undefined;
+    return after(custom ?? source.value, (plain) => toInt(unboxed(plain), requestedBase));
+  }
   if (typeof source === "string" || (source instanceof Bytes && isPython())) {
     const base = optionalInt(requestedBase, "int: for base", 10);
     if (base !== 0 && (base < 2 || base > 36)) {

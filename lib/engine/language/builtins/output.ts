@@ -16,6 +16,7 @@ import {
   taskState,
   typeError,
   typeName,
+  unboxed,
 } from "../runtime";
 import type { Steps, Value } from "../runtime";
 import { asBuffer, isGiven, optionalText, type Optional } from "./arguments";
@@ -47,7 +48,8 @@ export function* write(text: string, file: Optional = null): Steps {
   return null;
 }
 
-function textOption(value: Optional, name: string, absent: string): string {
+function textOption(given: Optional, name: string, absent: string): string {
+  const value = unboxed(given);
   if (!isGiven(value) || typeof value === "string") return value ?? absent;
   throw typeError(
     `${name} must be None or a string, not ${typeName(value)}`,

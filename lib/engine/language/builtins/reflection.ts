@@ -1,23 +1,18 @@
 /** The builtins that ask about values: their types, attributes and hashes. */
 import {
+  Boxed,
   Bytes,
   Dict,
   Float,
   List,
   Obj,
-  StaticMethod,
   Struct,
-  Tuple,
-  Type,
   after,
   attributeNames,
   builtin,
-  callMember,
   charge,
   deleteAttribute,
-  forEach,
   getAttribute,
-  guardNesting,
   hash,
   identityOf,
   isCallable,
@@ -27,11 +22,9 @@ import {
   normalizeInt,
   setAttribute,
   tick,
-  truth,
   tryAttribute,
   typeError,
   typeName,
-  typeOf,
 } from "../runtime";
 import type { Int, Outcome, Value } from "../runtime";
 import { expectText, wrongType, type Optional } from "./arguments";
@@ -55,6 +48,8 @@ const HASH_MODULUS = (1n << BigInt(HASH_BITS)) - 1n;
 
 /** CPython hashes a number to its remainder by a Mersenne prime, in which 2 ** 61 is 1. */
 function pythonHash(value: Value): Int {
+  if (value instanceof Boxed && value.type.lookup("__hash__") === undefined)
+    return pythonHash(value.value);
   let signed: bigint;
   if (isInt(value)) signed = BigInt(value);
   else if (value instanceof Float && Number.isFinite(value.value)) {
@@ -73,30 +68,6 @@ function getattr(target: Value, name: Value, fallback: Optional): Outcome {
   return after(tryAttribute(target, attribute), (found) =>
     found === undefined ? fallback : found,
   );
-}
-
-/** The check of a protocol, which keeps it as a static method, or of one of typing's kinds. */
-function customCheck(kind: Value): Optional {
-  if (!(kind instanceof Type)) return typeOf(kind).lookup("__instancecheck__");
-  const own = kind.scripted ? kind.members.python.get("__instancecheck__") : undefined;
-  return own instanceof StaticMethod ? own : undefined;
-}
-
-function isinstance(value: Value, kind: Value): Outcome<boolean> {
-  if (kind instanceof Tuple && !kind.items.every((one) => one instanceof Type && !one.scripted)) {
-    const matches = (one: Value): Outcome<true | undefined> =>
-      after(guardNesting(isinstance, value, one), (found) => found || undefined);
-    return after(forEach(new Tuple(kind.items), matches, value), Boolean);
-  }
-  const check = customCheck(kind);
-  return check === undefined
-    ? isInstance(value, kind)
-    : after(callMember(check, kind, [value]), truth);
-}
-
-function issubclass(type: Value, classes: Value): boolean {
-  if (type instanceof Type) return isSubclass(type, classes);
-  throw typeError("issubclass() arg 1 must be a class");
 }
 
 function vars(target: Value): Outcome {
@@ -156,13 +127,15 @@ export const REFLECTION_BUILTINS = [
   builtin(
     "isinstance(x, class_or_tuple, /)",
     "Whether a value is of a class, or of one in a tuple.",
-    isinstance,
+    isInstance,
+
     "python",
   ),
   builtin(
     "issubclass(cls, class_or_tuple, /)",
     "Whether a class derives from another, or from one in a tuple.",
-    issubclass,
+    isSubclass,
+
     "python",
   ),
   builtin("callable(x, /)", "Whether a value can be called.", isCallable, "python"),

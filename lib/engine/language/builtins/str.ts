@@ -13,6 +13,7 @@ import {
   textLength,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../runtime";
 import type { Outcome, Value } from "../runtime";
@@ -39,7 +40,7 @@ function translation(table: Value, code: number): Optional {
 
 function translate(text: string, table: Value): string {
   return replaced(text, /./gsu, (char) => {
-    const target = translation(table, char.codePointAt(0)!);
+    const target = unboxed(translation(table, char.codePointAt(0)!));
     if (target === undefined) return char;
     if (target === null || typeof target === "string") return target ?? "";
     if (typeof target !== "number")
@@ -50,7 +51,8 @@ function translate(text: string, table: Value): string {
   });
 }
 
-function tableKey(key: Value): Value {
+function tableKey(given: Value): Value {
+  const key = unboxed(given);
   if (typeof key !== "string") return key;
   if (textLength(key) !== 1) throw valueError("string keys in translate table must be of length 1");
   return key.codePointAt(0)!;

@@ -8,6 +8,7 @@ import {
   Type,
   bindsReceiver,
   getAttribute,
+  receiverFor,
 } from "../runtime";
 import { SHARED, isPlainAttribute, machine, setAttribute, typeOf } from "../runtime";
 import { DICT, Dict, Property, ScriptFunction, call, getItem, setItem } from "../runtime";
@@ -119,6 +120,7 @@ export function findMethod(target: Value, site: MethodSite): Callable | undefine
   const type = typeOf(target);
   const method = type.lookup(site.name);
   if (!bindsReceiver(method) || type.slots.has(site.name)) return undefined;
+  if (receiverFor(method, target) !== target) return undefined;
   if (target instanceof Obj && target.attributes?.has(site.name)) return undefined;
   if (type.scripted && !site.borrows) {
     site.borrows = true;
@@ -139,6 +141,6 @@ export function findSuperMethod(
 ): Callable | undefined {
   if (!(owner instanceof Type && receiver instanceof Obj && receiver.type.isSubtypeOf(owner)))
     return undefined;
-  const method = owner.base?.lookup(name);
-  return bindsReceiver(method) ? method : undefined;
+  const method = receiver.type.lookupAfter(owner, name);
+  return bindsReceiver(method) && receiverFor(method, receiver) === receiver ? method : undefined;
 }

@@ -5,7 +5,7 @@ import { emitGetAttribute, emitGetItem } from "./access";
 import { emitCall } from "./calls";
 import { emitFunction } from "./functions";
 import { emitComprehension } from "./loops";
-import { emitChoice, emitComparator, emitLogical, emitOperator, emitTruth } from "./operations";
+import { emitChoice, emitComparison, emitLogical, emitOperator, emitTruth } from "./operations";
 import { filledTemplate, templateOf } from "./templates";
 import type { Atom } from "./unit";
 import { emitBind, emitRead } from "./variables";
@@ -42,17 +42,8 @@ function emitComputed(w: Writer, node: Expr): string {
   switch (node.kind) {
     case "binary":
       return emitBinary(w, node);
-    case "comparison": {
-      const [link, chained] = node.rest;
-      if (chained)
-        return emitChoice(
-          w,
-          node,
-          () => "true",
-          () => "false",
-        );
-      return emitComparator(w, node.at, link!.operator, value(node.first), value(link!.operand));
-    }
+    case "comparison":
+      return emitComparison(w, node);
     case "unary":
       return w.perform(node.at, `unary("${node.operator}",${value(node.operand)})`);
     case "not":

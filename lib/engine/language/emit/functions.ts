@@ -118,20 +118,21 @@ export function emitDecorated(
   emitBind(w, target, value);
 }
 
-/** The body is a function that takes the class's cell and returns its names as a Dict. */
+/** The body is a function that takes the class's cell and any prepared namespace, and returns its names. */
 export function emitClass(w: Writer, node: ClassStmt): string {
   const block = w.unit.resolution.blocks.get(node)!;
-  const inner = begin(w.unit, block.scope, 1);
+  const inner = begin(w.unit, block.scope, 2);
+  if (node.bases.length > 0) inner.members = block.variables;
   inner.annotations = inner.extraLocal();
   emitBlock(inner, node.body);
-  const members = [...block.variables.values()].slice(1);
+  const members = [...block.variables.values()].slice(2);
   const names = w.unit.constant(members.map(({ name }) => name));
   const values = members.map((variable) => placeOf(inner, variable));
   inner.exit("return", `namespaceOf(F,${names},[${values.join()}],${inner.annotations})`);
   const code = finish(inner, { name: node.name, doc: docstring(node.body) });
   const [bases, keywords] = emitSpreadArguments(w, node.bases);
   const body = w.temp(closure(w, code, block.scope));
-  return w.perform(node.at, `buildClass(${body},${bases},${keywords})`);
+  return w.perform(node.at, `buildClass(${body},${bases},${keywords},${block.scope.sharesClass})`);
 }
 
 /** The top level returns the value of its last statement, when that is an expression. */

@@ -1,6 +1,6 @@
 /** Operators and conditions. Small ints are handled in line, and all else by the runtime. */
 import type { BinaryOperator } from "../runtime";
-import type { Comparator, Comparison, Expr, Logical } from "../syntax/ast";
+import type { Comparator, Comparison, Expr, Link, Logical } from "../syntax/ast";
 import { emitExpression } from "./expressions";
 import { isIntLiteral, isTextLiteral, type Atom } from "./unit";
 import type { Writer } from "./writer";
@@ -47,13 +47,20 @@ export function emitOperator(
   return w.perform(at, own ? `${own}(${a},${b})` : `binary("${operator}",${a},${b})`, shortcut);
 }
 
-/** Gives JavaScript for a boolean, to be used at once. */
+/** The runtime's functions for a comparison's truth, and for its value, which may be any object. */
+const COMPARISONS = {
+  truth: { "==": "equals", "!=": "differs", order: "compare" },
+  value: { "==": "equality", "!=": "inequality", order: "ordering" },
+};
+
+/** Gives JavaScript to be used at once: a boolean, unless the comparison's own value is wanted. */
 export function emitComparator(
   w: Writer,
   at: number,
   operator: Comparator,
   a: Atom,
   b: Atom,
+  wanted: keyof typeof COMPARISONS = "truth",
 ): string {
   if (operator === "is") return `${a}===${b}`;
   if (operator === "is not") return `${a}!==${b}`;
@@ -64,14 +71,36 @@ export function emitComparator(
     const ints = bothInts(a, b);
     return w.perform(
       at,
-      `compare("${operator}",${a},${b})`,
+      `${COMPARISONS[wanted].order}("${operator}",${a},${b})`,
       ints && `${ints}&&(r=${a}${operator}${b},true)`,
     );
   }
   const simple =
     isTextLiteral(b) || b === "null" ? `(typeof ${a}!=="object"||${a}===null)` : bothInts(a, b);
   const shortcut = simple && `${simple}&&(r=${a}${operator}=${b},true)`;
-  return w.perform(at, `${operator === "==" ? "equals" : "differs"}(${a},${b})`, shortcut);
+  return w.perform(at, `${COMPARISONS[wanted][operator]}(${a},${b})`, shortcut);
+}
+
+/** The value of `a < b < c` is that of `a < b and b < c`. */
+export function emitComparison(w: Writer, { first, rest, at }: Comparison): string {
+  const link = ({ operator }: Link<Comparator>, offset: number, left: Atom, right: Atom): string =>
+    emitComparator(w, offset, operator, left, right, "value");
+  if (rest.length === 1)
+    return link(rest[0]!, at, emitExpression(w, first), emitExpression(w, rest[0]!.operand));
+  const end = w.label();
+  const result = w.temp("null");
+  const left = w.compute(() => emitExpression(w, first));
+  w.maybe(() =>
+    rest.forEach((next, index) =>
+      w.scoped(() => {
+        if (index > 0) w.jump(end, `!${emitTruth(w, next.at, result)}`);
+        const right = emitExpression(w, next.operand);
+        w.line(`${result}=${link(next, next.at, left, right)};${left}=${right};`);
+      }),
+    ),
+  );
+  w.place(end);
+  return result;
 }
 
 export function emitTruth(w: Writer, at: number, value: Atom): "r" {

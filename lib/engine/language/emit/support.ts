@@ -20,6 +20,7 @@ const RUNTIME_NAMES = [
   ...(["Cell", "Slice", "STR", "DONE", "refuel", "call", "callWithKeywords", "iterate"] as const),
   ...(["add", "subtract", "multiply", "divide", "binary", "inPlace", "unary", "contains"] as const),
   ...(["truth", "equals", "differs", "compare", "repr", "str", "ascii", "format"] as const),
+  ...(["equality", "inequality", "ordering"] as const),
   ...(["getItem", "setItem", "deleteItem", "getAttribute", "deleteAttribute"] as const),
 ];
 

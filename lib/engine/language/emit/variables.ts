@@ -50,7 +50,14 @@ export function emitBind(w: Writer, name: Name, value: string): void {
   } else if (variable.owner && variable.owner !== w.scope) {
     w.line(`if(${cellOf(w, variable)}.shared)${cellOf(w, variable)}.unshare();`);
   }
-  w.line(`${placeOf(w, variable)}=${value};`);
+  const place = placeOf(w, variable);
+  w.line(`${place}=${value};`);
+  if (w.members?.get(name.id) === variable) {
+    // The prepared namespace is the body's second parameter.
+    const binding = `bindPrepared(l1,${w.unit.literal(name.id)},${place})`;
+    w.line(`${place}=${w.perform(name.at, binding, `l1===void 0&&(r=${place},true)`)};`);
+    return;
+  }
   w.markBound(variable);
 }
 

@@ -43,6 +43,8 @@ export class Writer {
   handling: Atom | undefined;
   /** A class body's `__annotations__`. */
   annotations: Atom | undefined;
+  /** The names that a class body binds, when it may have a metaclass that wants to see each. */
+  members: ReadonlyMap<string, Variable> | undefined;
 
   constructor(
     readonly unit: Unit,

@@ -12,6 +12,7 @@ import {
 import type { Value } from "../runtime";
 import { makeSuper } from "../runtime/class-statement";
 import "./exceptions";
+import "./metaclasses";
 import "./object-protocol";
 import "./reflection";
 

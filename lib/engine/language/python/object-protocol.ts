@@ -19,15 +19,15 @@ import {
 } from "../runtime";
 import type { Builtin, Dict, Obj, Outcome, Type, Value } from "../runtime";
 
-function defineNative(types: readonly Type[], methods: readonly Builtin[]): void {
+export function defineNative(types: readonly Type[], methods: readonly Builtin[]): void {
   for (const type of types) {
-    const members = rt.NATIVE_DUNDERS.get(type) ?? new Map<string, Value>();
+    const members = (type.implicit ??= new Map<string, Value>());
     for (const method of methods) members.set(method.name, rt.asMethod(type, method));
-    rt.NATIVE_DUNDERS.set(type, members);
   }
 }
 
-function attributeName(name: Value): string {
+function attributeName(given: Value): string {
+  const name = rt.unboxed(given);
   if (typeof name === "string") return name;
   throw typeError(`attribute name must be string, not '${rt.typeName(name)}'`);
 }
@@ -42,16 +42,24 @@ defineNative(
   [OBJECT],
   [
     builtin("__init__()", "Does nothing.", () => null),
-    builtin("__repr__()", "The default repr.", plainRepr),
-    builtin("__str__()", "The default str.", (self: Value) =>
-      typeof self === "string" ? self : rt.repr(self),
+    builtin("__repr__()", "The default repr.", (self: Value) =>
+      self instanceof rt.Obj ? rt.objectRepr(self) : rt.repr(self),
     ),
-    builtin("__eq__(other, /)", "The default ==.", rt.nativeEquals),
+    builtin("__str__()", "The default str.", rt.repr),
+    builtin("__format__(spec, /)", "The default format.", (self: Value, spec: Value) => {
+      if (spec === "") return rt.str(self);
+      throw typeError(`unsupported format string passed to ${rt.typeName(self)}.__format__`);
+    }),
+    builtin(
+      "__eq__(other, /)",
+      "The default ==.",
+      (a: Value, b: Value) => a === b || rt.NOT_IMPLEMENTED,
+    ),
     builtin("__ne__(other, /)", "The opposite of ==.", (a: Value, b: Value) =>
       after(rt.equals(a, b), (same) => !same),
     ),
     builtin("__hash__()", "The default hash.", (self: Value) =>
-      self instanceof rt.Instance ? rt.identityOf(self) : rt.nativeHash(self),
+      self instanceof rt.Obj ? rt.identityOf(self) : rt.hash(self),
     ),
     builtin(
       "__setattr__(name, value, /)",
@@ -65,16 +73,52 @@ defineNative(
   ],
 );
 
+const NUMBERS = [rt.INT, rt.FLOAT];
+const BINARY = [BYTES, rt.BYTEARRAY];
+const SETS = [SET, FROZENSET];
+const SEQUENCES = [STR, ...BINARY, LIST, TUPLE];
+const COLLECTIONS = [...SEQUENCES, RANGE, DICT, ...SETS];
+
 defineNative(
-  [STR, BYTES, LIST, TUPLE, RANGE, DICT, SET, FROZENSET],
-  [
-    builtin("__len__()", "The number of items.", (self: Value) => rt.nativeLength(self)!),
-    builtin("__iter__()", "An iterator over the items.", (self: Value) => rt.nativeIterator(self)!),
-    builtin("__contains__(item, /)", "Whether it has the item.", rt.nativeContains),
-  ],
+  [...NUMBERS, ...COLLECTIONS, rt.TYPE, rt.EXCEPTIONS.BaseException],
+  [builtin("__repr__()", "Its repr.", plainRepr)],
 );
+defineNative([STR], [builtin("__str__()", "The text itself.", (self: string) => self)]);
 defineNative(
-  [STR, BYTES, LIST, TUPLE, RANGE, DICT],
+  [...NUMBERS, STR, BYTES, TUPLE, RANGE, FROZENSET],
+  [builtin("__hash__()", "Its hash.", (self: Value) => rt.nativeHash(self))],
+);
+for (const type of [LIST, DICT, SET]) type.implicit!.set("__hash__", null);
+
+/** The types that a value of this one can be equal to. */
+function comparableWith(type: Type): readonly Type[] {
+  if (type === rt.FLOAT) return NUMBERS;
+  return [BINARY, SETS].find((kinds) => kinds.includes(type)) ?? [type];
+}
+
+for (const type of [...NUMBERS, ...COLLECTIONS]) {
+  const equality =
+    (wanted: boolean) =>
+    (a: Value, b: Value): Outcome =>
+      comparableWith(type).some((kind) => rt.typeOf(b).isSubtypeOf(kind))
+        ? after(rt.nativeEquals(a, b), (same) => same === wanted)
+        : rt.NOT_IMPLEMENTED;
+  defineNative(
+    [type],
+    [
+      builtin("__eq__(other, /)", "Its ==.", equality(true)),
+      builtin("__ne__(other, /)", "Its !=.", equality(false)),
+    ],
+  );
+}
+
+defineNative(COLLECTIONS, [
+  builtin("__len__()", "The number of items.", (self: Value) => rt.nativeLength(self)!),
+  builtin("__iter__()", "An iterator over the items.", (self: Value) => rt.nativeIterator(self)!),
+  builtin("__contains__(item, /)", "Whether it has the item.", rt.nativeContains),
+]);
+defineNative(
+  [...SEQUENCES, RANGE, DICT],
   [builtin("__getitem__(key, /)", "An item.", rt.nativeGetItem)],
 );
 defineNative(
@@ -85,8 +129,6 @@ defineNative(
   ],
 );
 
-const SEQUENCES = [STR, BYTES, LIST, TUPLE];
-const SETS = [SET, FROZENSET];
 /** The types that have each operator, besides int. */
 const OPERANDS: Record<string, readonly Type[]> = {
   add: [rt.FLOAT, ...SEQUENCES],
@@ -108,7 +150,10 @@ function defineOperator(
   name: string,
   apply: (a: Value, b: Value) => Outcome | undefined,
 ): void {
-  const method = (a: Value, b: Value): Outcome => apply(a, b) ?? rt.NOT_IMPLEMENTED;
+  const method = (a: Value, b: Value): Outcome => {
+    const isForInts = rt.isInt(a) && rt.asInt(b) === undefined;
+    return (isForInts ? undefined : apply(a, b)) ?? rt.NOT_IMPLEMENTED;
+  };
   defineNative(
     [rt.INT, ...types],
     [builtin(`${name}(other, /)`, "The operator, as a method.", method)],
@@ -116,7 +161,12 @@ function defineOperator(
 }
 
 for (const [name, apply] of rt.nativeOperators()) {
-  if (OPERANDS[name]) defineOperator(OPERANDS[name], `__${name}__`, apply);
+  const types = OPERANDS[name];
+  if (!types) continue;
+  defineOperator(types, `__${name}__`, apply);
+  // A sequence has no `__radd__`.
+  const reflecting = types.filter((type) => name !== "add" || type === rt.FLOAT);
+  defineOperator(reflecting, `__r${name}__`, (a, b) => apply(b, a));
 }
 for (const [symbol, [name]] of Object.entries(rt.ORDERING_METHODS)) {
   defineOperator([rt.FLOAT, ...SEQUENCES, ...SETS], name, (a, b) =>
@@ -124,41 +174,68 @@ for (const [symbol, [name]] of Object.entries(rt.ORDERING_METHODS)) {
   );
 }
 
+defineNative(NUMBERS, [
+  builtin("__neg__()", "Its negative.", (self: Value) => rt.unary("-", self)),
+  builtin("__pos__()", "Itself.", (self: Value) => self),
+  builtin("__abs__()", "Itself, without its sign.", (self: Value) =>
+    self instanceof rt.Float
+      ? new rt.Float(Math.abs(self.value))
+      : rt.unary((self as rt.Int) < 0 ? "-" : "+", self),
+  ),
+  builtin("__bool__()", "Whether it is not zero.", rt.truth),
+  builtin("__int__()", "As an int.", (self: Value) => rt.call(rt.INT, [self])),
+  builtin("__float__()", "As a float.", (self: Value) => rt.call(rt.FLOAT, [self])),
+]);
+defineNative(
+  [rt.INT],
+  [
+    builtin("__index__()", "Itself.", (self: Value) => self),
+    builtin("__invert__()", "Its bits, inverted.", (self: Value) => rt.unary("~", self)),
+  ],
+);
+
 OBJECT.allocate = (type) => new rt.Instance(type);
 DICT.allocate = (type) => new rt.Dict(type);
 LIST.allocate = (type) => new rt.List([], type);
 SET.allocate = (type) => new rt.SetValue(type);
-TUPLE.allocate = (type) => new rt.Tuple([], type);
+rt.BYTEARRAY.allocate = (type) => new rt.ByteArray(new Uint8Array(), type);
 
 function allocate(type: Value): Obj {
   if (!(type instanceof rt.Type) || !type.allocate)
     throw typeError("object.__new__ needs a class that a script defined");
-  rt.charge(96);
-  return type.allocate(type);
+  return rt.allocate(type);
 }
 
-rt.NATIVE_DUNDERS.get(OBJECT)!
-  .set(
-    "__new__",
-    new rt.StaticMethod(
-      builtin("__new__(cls, /, *args, **kwargs)", "An empty instance.", allocate),
-    ),
-  )
-  .set(
-    "__init_subclass__",
-    new rt.ClassMethod(builtin("__init_subclass__(cls, /)", "Does nothing.", () => null)),
-  );
+OBJECT.implicit!.set(
+  "__new__",
+  new rt.StaticMethod(builtin("__new__(cls, /, *args, **kwargs)", "An empty instance.", allocate)),
+).set(
+  "__init_subclass__",
+  new rt.ClassMethod(builtin("__init_subclass__(cls, /)", "Does nothing.", () => null)),
+);
 
-function newTuple(type: Value, iterable: Value = rt.EMPTY_TUPLE): Outcome {
-  if (!(type instanceof rt.Type) || !type.isSubtypeOf(TUPLE) || !type.allocate) {
-    throw typeError("tuple.__new__ needs a subclass of tuple");
-  }
-  return after(rt.toArray(iterable), (items) => new rt.Tuple(items, type));
+/** An immutable type's subclass gets its content in `__new__`, from what the type itself would make. */
+function defineImmutable<T extends Value>(base: Type, wrap: (type: Type, made: T) => Obj): void {
+  const create = (type: Value, args: Value[], kwargs: Dict): Outcome => {
+    if (!(type instanceof rt.Type) || !type.isSubtypeOf(base) || !type.allocate)
+      throw typeError(`${base.name}.__new__ needs a subclass of ${base.name}`);
+    rt.charge(96);
+    const made = rt.callWithKeywords(base, args, kwargs);
+    return type === base ? made : after(made, (content) => wrap(type, content as T));
+  };
+  base.allocate = ({ name }) => {
+    throw typeError(`object.__new__(${name}) is not safe, use ${base.name}.__new__()`);
+  };
+  rt.defineStatics(base, [
+    builtin("__new__(cls, /, *args, **kwargs)", "An instance of a subclass.", create, "python"),
+  ]);
 }
 
-rt.defineStatics(TUPLE, [
-  builtin("__new__(cls, iterable=(), /)", "A tuple of a subclass.", newTuple, "python"),
-]);
+for (const base of [STR, ...NUMBERS])
+  defineImmutable<rt.Boxed["value"]>(base, (type, made) => new rt.Boxed(type, made));
+defineImmutable<rt.Bytes>(BYTES, (type, { data }) => new rt.Bytes(data, type));
+defineImmutable<rt.Tuple>(TUPLE, (type, { items }) => new rt.Tuple(items, type));
+defineImmutable<rt.SetValue>(FROZENSET, (type, made) => rt.SetValue.from(made.keys(), type));
 
 /** A subclass's instance is filled with what the base class would have made. */
 function defineFilling<T extends Obj>(type: Type, fill: (self: T, made: T) => unknown): void {
@@ -176,6 +253,7 @@ function defineFilling<T extends Obj>(type: Type, fill: (self: T, made: T) => un
 
 defineFilling<Dict>(DICT, (self, made) => self.update(made));
 defineFilling<rt.SetValue>(SET, (self, made) => made.keys().forEach((item) => self.add(item)));
+defineFilling<rt.ByteArray>(rt.BYTEARRAY, (self, made) => (self.data = made.data));
 defineFilling<rt.List>(LIST, (self, made) => {
   self.checkMutable("assign to");
   self.items = made.items;

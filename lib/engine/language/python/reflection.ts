@@ -46,22 +46,18 @@ function classDict(type: Type): Dict {
   );
 }
 
-function ancestors(type: Type | undefined): Type[] {
-  return type ? [type, ...ancestors(type.base)] : [];
-}
-
 defineReadable(OBJECT, { __class__: rt.typeOf, __dict__: ownDict });
 
 defineReadable(TYPE, {
-  __class__: () => TYPE,
+  __class__: rt.typeOf,
   __name__: (type: Type) => (type.scripted && type.members.python.get("__name__")) || type.name,
   __qualname__: (type: Type) =>
     (type.scripted && type.members.python.get("__qualname__")) || type.name,
   __module__: (type: Type) => type.module ?? "builtins",
   __doc__: (type: Type) => type.doc ?? null,
   __dict__: classDict,
-  __mro__: (type: Type) => new Tuple(ancestors(type)),
-  __bases__: (type: Type) => new Tuple(type.base ? [type.base] : []),
+  __mro__: (type: Type) => new Tuple(type.mro),
+  __bases__: (type: Type) => new Tuple(type.bases),
   __base__: (type: Type) => type.base ?? null,
 });
 
@@ -135,7 +131,7 @@ rt.defineMethods(UNION, [...UNITING, builtin("__repr__()", "As written.", unionR
 defineReadable(UNION, { __args__: (self: Tuple) => new Tuple(self.items) });
 rt.defineMethods(TYPE, [
   ...UNITING,
-  builtin("mro()", "The class and its bases.", (type: Type) => new List(ancestors(type)), "python"),
+  builtin("mro()", "The class and its bases.", (type: Type) => new List([...type.mro]), "python"),
   builtin(
     "__subclasses__()",
     "Its direct subclasses.",
@@ -143,21 +139,3 @@ rt.defineMethods(TYPE, [
     "python",
   ),
 ]);
-
-function typeCall(value: Value, bases?: Value, namespace?: Value): Outcome {
-  if (bases === undefined) return rt.typeOf(value);
-  if (typeof value === "string" && bases instanceof Tuple && namespace instanceof Dict) {
-    return rt.defineClass(value, bases.items, namespace);
-  }
-  throw rt.typeError("type() takes a value, or a name, a tuple of bases and a dict");
-}
-
-rt.defineConstructor(
-  TYPE,
-  builtin(
-    "type(value, bases=None, dict=None, /)",
-    "The value's class; with three arguments, a new class.",
-    typeCall,
-    "python",
-  ),
-);

@@ -18,7 +18,14 @@ import type {
 } from "../syntax/ast";
 import { notInStarlark } from "../syntax/habits";
 import { SourceError } from "../syntax/source";
-import { Block, CLASS_CELL, FunctionScope, type Resolution, type Variable } from "./scopes";
+import {
+  Block,
+  CLASS_CELL,
+  FunctionScope,
+  PREPARED,
+  type Resolution,
+  type Variable,
+} from "./scopes";
 
 const TARGET_DESCRIPTIONS: Partial<Record<Expr["kind"], string>> = {
   call: "a function call",
@@ -223,6 +230,7 @@ class Resolver implements Resolution {
     const block = new Block(this.innerScope("class", node.name), this.block);
     this.blocks.set(node, block);
     block.define(CLASS_CELL).captured = true;
+    block.define(PREPARED);
     this.within(block, () => node.body.forEach(this.visit));
     this.bind(node.target);
   }
@@ -270,6 +278,7 @@ class Resolver implements Resolution {
       if (block.declared.get(id) === "global") return undefined;
       const variable = block.variables.get(id);
       if (!variable) continue;
+      if (id === CLASS_CELL) block.scope.sharesClass = true;
       for (let scope = user; scope !== variable.owner; scope = scope.parent!) {
         variable.captured = true;
         if (!scope.free.has(variable)) scope.free.set(variable, scope.free.size);

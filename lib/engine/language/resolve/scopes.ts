@@ -20,6 +20,8 @@ export class FunctionScope {
   /** The variables of outer functions that it, or a function inside it, uses. */
   readonly free = new Map<Variable, number>();
   yields = false;
+  /** It is a class whose methods use `super()` or `__class__`. */
+  sharesClass = false;
   /** `:=` can change a local in the middle of an expression. */
   assignsInExpressions = false;
 
@@ -68,4 +70,6 @@ export interface Resolution {
   readonly external: readonly Name[];
 }
 
+/** A class body's two parameters. No script can write the second's name. */
 export const CLASS_CELL = "__class__";
+export const PREPARED = "<namespace>";

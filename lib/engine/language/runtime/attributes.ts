@@ -1,14 +1,15 @@
 /** `x.name`. A name is only ever a key of a Map, never a property of a JavaScript object. */
-import { bindsReceiver, call, callMember, callSpecial } from "./call";
+import { bindsReceiver, call, callMember, callSpecial, receiverFor } from "./call";
 import { builtin } from "./define";
-import { Exception, error, isException, typeError } from "./errors";
+import { EXCEPTIONS, Exception, error, isException, typeError } from "./errors";
 import { BoundMethod, Builtin, Callable, ClassMethod, Property, ScriptFunction } from "./functions";
 import { StaticMethod } from "./functions";
 import { callWithKeywords } from "./call";
 import { Dict } from "./dict";
 import { getOwn, ownAttributes, replaceAttributes, setOwn } from "./instance";
+import { nativeLength } from "./iterate";
 import { charge, isPython, machine } from "./machine";
-import { BOOL, INT, OBJECT, Obj, Type, typeName, typeOf, type Value } from "./object";
+import { BOOL, Obj, TYPE, Type, typeName, typeOf, type Value } from "./object";
 import { didYouMean } from "./spelling";
 import { PENDING, later, type Outcome } from "./suspend";
 import { List, Module, Struct, Tuple } from "./values";
@@ -25,16 +26,15 @@ export class Super extends Obj {
 
 export const SUPER = new Type("super", { doc: "Reaches the methods of the base class." });
 
-/** What the native types do without a method, for `super().__getitem__` and the like. */
-export const NATIVE_DUNDERS = new Map<Type, Map<string, Value>>();
-
-function lookupWithNative(type: Type, name: string): Value | undefined {
-  let found = type.lookup(name);
-  if (!name.startsWith("__")) return found;
-  for (let from: Type | undefined = type; from && found === undefined; from = from.base) {
-    found = NATIVE_DUNDERS.get(from)?.get(name);
+/** As `lookup`, with the implicit methods too. `from` is a position in the class's order. */
+function lookupWithNative(type: Type, name: string, from = 0): Value | undefined {
+  const found = from === 0 ? type.lookup(name) : type.lookupAfter(type.mro[from - 1]!, name);
+  if (found !== undefined || !name.startsWith("__")) return found;
+  for (let i = from; i < type.mro.length; i++) {
+    const implicit = type.mro[i]!.implicit?.get(name);
+    if (implicit !== undefined) return implicit;
   }
-  return found;
+  return undefined;
 }
 
 const checkedMethods = new WeakMap<Builtin, Builtin>();
@@ -61,11 +61,6 @@ function unbound(method: Builtin, owner: Type): Builtin {
   checked.owner = owner;
   checkedMethods.set(method, checked).set(checked, checked);
   return checked;
-}
-
-function receiverFor(method: Value, receiver: Value): Value {
-  const asInt = typeof receiver === "boolean" && method instanceof Builtin && method.owner === INT;
-  return asInt ? Number(receiver) : receiver;
 }
 
 /** A class's attribute, as seen through an instance. */
@@ -103,17 +98,26 @@ export function isPlainAttribute(type: Type, name: string): boolean {
   return !isDataDescriptor(type.lookup(name));
 }
 
+/** What the class's own class has under a name. No metaclass hides `__name__` and the like. */
+function metaMember({ type: meta }: Type, name: string): Value | undefined {
+  const native = TYPE.members.python.get(name);
+  return meta === TYPE || native instanceof Property ? native : meta.lookup(name);
+}
+
 function classAttribute(type: Type, name: string): Outcome | undefined {
-  const describing = type.type.members.python.get(name);
-  const member = describing instanceof Property ? undefined : lookupWithNative(type, name);
+  let describing = metaMember(type, name);
+  const member = isDataDescriptor(describing) ? undefined : lookupWithNative(type, name);
   if (member !== undefined) return throughClass(member, type);
-  return describing === undefined ? undefined : throughInstance(describing, type);
+  if (describing === undefined) describing = TYPE.implicit?.get(name);
+  if (describing !== undefined) return throughInstance(describing, type);
+  return callSpecial(type, "__getattr__", name);
 }
 
 function superAttribute({ owner, receiver }: Super, name: string): Outcome | undefined {
-  const member = lookupWithNative(owner.base!, name);
-  if (member === undefined) return undefined;
   const throughType = receiver instanceof Type && receiver.isSubtypeOf(owner);
+  const type = throughType ? receiver : typeOf(receiver);
+  const member = lookupWithNative(type, name, type.mro.indexOf(owner) + 1);
+  if (member === undefined) return undefined;
   return throughType ? throughClass(member, receiver) : throughInstance(member, receiver);
 }
 
@@ -173,6 +177,7 @@ function noAttribute(target: Value, name: string): Exception {
 }
 
 export function takesAttributes(target: Value): target is Obj {
+  if (target instanceof Type) return false;
   return typeOf(target).scripted || target instanceof Exception || target instanceof ScriptFunction;
 }
 
@@ -182,7 +187,8 @@ export function setAttribute(target: Value, name: string, value: Value): Outcome
 }
 
 export function nativeSetAttribute(target: Value, name: string, value: Value): Outcome {
-  if (target instanceof Type) return changeClass(target, name, value);
+  if (target instanceof Type && !(target.type.scripted && isDescribedByMetaclass(target, name)))
+    return changeClass(target, name, value);
   if (target instanceof Module && isPython() && target.assign(name, value)) return null;
   if (name === "__dict__" && takesAttributes(target) && !slotsForbid(target.type, name)) {
     if (!isPython()) throw readOnly(target, name);
@@ -208,9 +214,17 @@ export function nativeSetAttribute(target: Value, name: string, value: Value): O
   return null;
 }
 
-/** Whether the class and all its bases have `__slots__`, and none lists the name. */
+function isDescribedByMetaclass(type: Type, name: string): boolean {
+  return !TYPE.members.python.has(name) && isDataDescriptor(type.type.lookup(name));
+}
+
+/** Whether the class and all its ancestors have `__slots__`, and none lists the name. */
 function slotsForbid(type: Type, name: string): boolean {
-  if (!type.scripted) return type === OBJECT;
+  return type.scripted && type.mro.every((ancestor) => leavesNoRoom(ancestor, name));
+}
+
+function leavesNoRoom(type: Type, name: string): boolean {
+  if (!type.scripted) return type.module === undefined && type !== EXCEPTIONS.BaseException;
   const listed = type.members.python.get("__slots__");
   if (listed === undefined) return false;
   const names = listed instanceof Tuple || listed instanceof List ? listed.items : [listed];
@@ -219,7 +233,7 @@ function slotsForbid(type: Type, name: string): boolean {
     one === name ||
     one === "__dict__" ||
     (one.startsWith("__") && name.endsWith(one));
-  return !names.some(allows) && slotsForbid(type.base!, name);
+  return !names.some(allows);
 }
 
 function readOnly(target: Value, name: string): Exception {
@@ -242,6 +256,7 @@ function changeClass(type: Type, name: string, value: Value | undefined): null {
   const isCounter = existed && typeof value !== "object" && typeof members.get(name) !== "object";
   if (value !== undefined) members.set(name, value);
   else if (!members.delete(name)) throw noAttribute(type, name);
+  if (name === "__abstractmethods__") type.setAbstract(!!nativeLength(value ?? null));
   type.changed(isCounter && value !== undefined ? name : undefined);
   return null;
 }
@@ -277,8 +292,7 @@ export function attributeNames(target: Value): string[] {
       if (typeof name === "string" && getOwn(target, name) !== undefined) names.add(name);
     }
   }
-  let type: Type | undefined = target instanceof Type ? target : typeOf(target);
-  for (; type; type = type.base)
+  for (const type of (target instanceof Type ? target : typeOf(target)).mro)
     for (const name of type.members[machine.dialect.name].keys()) names.add(name);
   return [...names].filter((name) => machine.dialect.showsDunders || !name.startsWith("__")).sort();
 }

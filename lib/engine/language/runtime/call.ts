@@ -3,10 +3,11 @@ import { Dict } from "./dict";
 import { typeError, type Exception } from "./errors";
 import { BoundMethod, Builtin, Callable, ClassMethod, ScriptFunction } from "./functions";
 import { MAX_DIRECT, StaticMethod } from "./functions";
+import { Boxed } from "./instance";
 import { isPython, tick } from "./machine";
-import { Type, typeName, typeOf, type Value } from "./object";
+import { INT, Obj, Type, typeName, typeOf, type Value } from "./object";
 import { didYouMean } from "./spelling";
-import type { Outcome } from "./suspend";
+import { after, type Outcome } from "./suspend";
 
 /** Calls anything callable. The last `names.length` of `args` are passed by those keywords. */
 export function call(callee: Value, args: readonly Value[], names?: readonly string[]): Outcome {
@@ -43,6 +44,15 @@ export function bindsReceiver(member: Value | undefined): member is Callable {
   return member instanceof ScriptFunction || (member instanceof Builtin && !!member.owner);
 }
 
+/** The native methods of str, int and float take the plain value, not a bool or a Boxed. */
+export function receiverFor(method: Value, receiver: Value): Value {
+  if (!(method instanceof Builtin)) return receiver;
+  if (typeof receiver === "boolean") return method.owner === INT ? Number(receiver) : receiver;
+  return receiver instanceof Boxed && method.owner === typeOf(receiver.value)
+    ? receiver.value
+    : receiver;
+}
+
 /** Calls what `lookup` found on the receiver's type. */
 export function callMember(
   member: Value,
@@ -51,13 +61,16 @@ export function callMember(
   names?: readonly string[],
 ): Outcome {
   if (bindsReceiver(member)) {
+    if (receiver instanceof Boxed) receiver = receiverFor(member, receiver);
     const direct = !names && args.length <= 2 && (member.direct >> (args.length + 1)) & 1;
     return direct
       ? member.entry(member as never, receiver, args[0], args[1])
       : call(member, [receiver, ...args], names);
   }
   if (member instanceof ClassMethod) return call(member.method, [typeOf(receiver), ...args], names);
-  return call(member, args, names);
+  if (!(member instanceof Obj && member.type.scripted)) return call(member, args, names);
+  const described = callSpecial(member, "__get__", receiver, typeOf(receiver));
+  return after(described ?? member, (method) => call(method, args, names), args);
 }
 
 /** Calls a dunder method of the receiver's type; `undefined` when it has none. */

@@ -2,13 +2,13 @@
 import { Dict, SMALL_TABLE, Table } from "./dict";
 import { Exception } from "./errors";
 import { Builtin, Cell, ScriptFunction } from "./functions";
-import { Instance } from "./instance";
+import { Boxed, Instance } from "./instance";
 import { LONG_TEXT, type Meter } from "./machine";
 import { roughBits } from "./numbers";
 import { Obj, Type } from "./object";
 import { SHARED } from "./sharing";
 import { Frame } from "./suspend";
-import { Float, List, Tuple } from "./values";
+import { ByteArray, Float, List, Tuple } from "./values";
 
 /** What V8 spends on an object with a few fields, and on an array besides its items. */
 const OBJECT_BYTES = 48;
@@ -123,6 +123,9 @@ class Census {
     this.add(value.attributes);
     if (value instanceof List || value instanceof Tuple) this.addItems(value.items);
     else if (value instanceof Table) this.expandTable(value);
+    else if (value instanceof Boxed) this.addItems([value.value, ...value.slots]);
+    else if (value instanceof ByteArray)
+      this.bytes += 2 * OBJECT_BYTES + value.data.buffer.byteLength;
     else if (value instanceof Instance) this.addItems(value.slots);
     else if (value instanceof ScriptFunction)
       this.addItems([value.globals, ...value.cells, ...value.defaults]);

@@ -1,13 +1,17 @@
 /** Making classes and their instances. */
+import { inherit } from "./ancestry";
 import { call, callMember, callSpecial } from "./call";
+import { truth } from "./compare";
 import type { Dict } from "./dict";
 import { Exception, typeError } from "./errors";
-import { ClassMethod, ScriptFunction, StaticMethod } from "./functions";
-import { charge, machine } from "./machine";
-import { OBJECT, Obj, Type, typeName, typeOf, type Value } from "./object";
-import { after, run, type Outcome, type Steps } from "./suspend";
+import { ClassMethod, ScriptFunction, StaticMethod, type Cell } from "./functions";
+import { unboxed } from "./instance";
+import { toArray } from "./iterate";
+import { charge, machine, tick } from "./machine";
+import { guardNesting } from "./nesting";
+import { OBJECT, Obj, TYPE, Type, typeName, typeOf, type Value } from "./object";
+import { PENDING, after, finish, later, run, type Outcome, type Steps } from "./suspend";
 import { Tuple } from "./values";
-import { MAX_NESTING } from "../limits";
 
 type Names = readonly string[] | undefined;
 
@@ -18,13 +22,33 @@ export function nativeBase(type: Type): Type {
 
 /** `type(*args)`. */
 export function instantiate(type: Type, args: readonly Value[], names: Names): Outcome {
+  const custom = type.type === TYPE ? undefined : type.type.lookup("__call__");
+  return custom === undefined
+    ? construct(type, args, names)
+    : callMember(custom, type, args, names);
+}
+
+/** An empty instance. As in CPython, only a class with `object`'s layout can be abstract. */
+export function allocate(type: Type): Obj {
+  if (type.isAbstract && type.allocate === OBJECT.allocate) {
+    const missing = (finish(toArray(type.lookup("__abstractmethods__")!)) as string[]).filter(
+      (name) => typeof name === "string",
+    );
+    const methods = `method${missing.length > 1 ? "s" : ""} ${missing.sort().join(", ")}`;
+    throw typeError(`Can't instantiate abstract class ${type.name} with abstract ${methods}`);
+  }
+  charge(96);
+  return type.allocate!(type);
+}
+
+/** What calling a class does unless its metaclass has another idea: `__new__`, then `__init__`. */
+export function construct(type: Type, args: readonly Value[], names: Names): Outcome {
   const native = type.constructors[machine.dialect.name];
   if (native) return call(native, args, names);
   if (!type.allocate) throw typeError(`cannot create '${type.name}' instances`);
   const create = type.lookup("__new__");
   if (create === undefined) {
-    charge(96);
-    const made = type.allocate(type);
+    const made = allocate(type);
     if (made instanceof Exception) made.args = args.slice(0, args.length - (names?.length ?? 0));
     return initialize(made, args, names);
   }
@@ -51,46 +75,43 @@ function initialize(made: Value, args: readonly Value[], names: Names, created =
   );
 }
 
-function ancestry(type: Type): number {
-  return type.base ? 1 + ancestry(type.base) : 0;
+/** The cell through which methods find their class. It travels in the namespace, by way of a metaclass. */
+export class ClassCell extends Obj {
+  constructor(readonly cell: Cell) {
+    super(CELL);
+  }
 }
 
-function soleBase(name: string, bases: readonly Value[]): Type {
-  // `Generic[T]` beside a real base adds nothing when the code runs.
-  const real = bases.filter(
-    (base) => bases.length === 1 || !(base instanceof Type) || base.name !== "Generic",
-  );
-  if (real.length > 1) throw typeError(`class ${name}: multiple inheritance is not supported`);
-  const base = real.length === 0 ? OBJECT : real[0]!;
-  if (!(base instanceof Type))
-    throw typeError(`class ${name}: a base must be a class, not ${typeName(base)}`);
-  if (!base.allocate) throw typeError(`class ${name}: subclassing '${base.name}' is not supported`);
-  if (ancestry(base) > MAX_NESTING)
-    throw typeError(`class ${name}: more than ${MAX_NESTING} ancestors`);
-  return base;
-}
+const CELL = new Type("cell");
 
 /** Makes a class from its body's names, with no hooks run. */
-function makeClass(name: string, bases: readonly Value[], namespace: Dict): Type {
+function makeClass(meta: Type, name: string, bases: readonly Value[], namespace: Dict): Type {
+  const { base, lineage } = inherit(name, bases);
   charge(1024 + 64 * namespace.size);
-  const base = soleBase(name, bases);
   const [doc, module] = [namespace.get("__doc__"), namespace.get("__module__")];
   const type = new Type(name, {
     base,
+    lineage,
     doc: typeof doc === "string" ? doc : undefined,
     module: typeof module === "string" ? module : "__main__",
   });
+  type.type = meta;
   type.scripted = true;
   type.allocate = base.allocate;
   // A native base is shared by all tasks, and must not keep this one's class alive.
-  if (base.scripted) base.addSubclass(type);
+  for (const parent of type.bases) if (parent.scripted) parent.addSubclass(type);
   const members = (type.members.starlark = type.members.python);
   namespace.forEach((member, key) => {
-    if (typeof key === "string") members.set(key, wrapImplicit(key, member));
+    const label = unboxed(key);
+    if (member instanceof ClassCell) member.cell.value = type;
+    else if (typeof label === "string") members.set(label, wrapImplicit(label, member));
   });
+  if (doc === undefined) members.set("__doc__", null);
   if (members.has("__getattribute__"))
     throw typeError("__getattribute__ is not supported; define __getattr__");
   if (members.has("__del__")) throw typeError("__del__ is not supported; use a with statement");
+  if (members.has("mro") && type.isSubtypeOf(TYPE))
+    throw typeError("a metaclass cannot define mro");
   if (members.has("__eq__") && !members.has("__hash__")) members.set("__hash__", null);
   return type;
 }
@@ -108,7 +129,7 @@ function* announce(type: Type, keywords: Dict | undefined): Steps {
     if (member instanceof Obj && member.type.scripted)
       yield callSpecial(member, "__set_name__", type, name);
   }
-  const hook = type.base!.lookup("__init_subclass__");
+  const hook = type.lookupAfter(type, "__init_subclass__");
   if (hook instanceof ClassMethod) {
     yield call(hook.method, [type, ...(keywords?.values() ?? [])], keywords?.keys() as Names);
   } else if (keywords?.size)
@@ -116,26 +137,65 @@ function* announce(type: Type, keywords: Dict | undefined): Steps {
   return type;
 }
 
-/** A `class` statement, or `type` with three arguments. */
+/** `type.__new__`, in which every class is made in the end. `cell` is that of a `class` statement. */
 export function defineClass(
+  meta: Type,
   name: string,
   bases: readonly Value[],
   namespace: Dict,
   keywords?: Dict,
-  onCreated?: (type: Type) => void,
+  cell?: Cell,
 ): Outcome {
-  const type = makeClass(name, bases, namespace);
-  onCreated?.(type);
+  const type = makeClass(meta, name, bases, namespace);
+  if (cell) cell.value = type;
   return run(announce(type, keywords), [type]);
 }
 
 /** `isinstance`, with a class or a tuple of them. */
-export function isInstance(value: Value, classes: Value): boolean {
-  return isSubclass(typeOf(value), classes, "isinstance");
+export function isInstance(value: Value, classes: Value): Outcome<boolean> {
+  return typeOf(value) === classes || belongs(value, classes, "isinstance");
 }
 
-export function isSubclass(type: Type, classes: Value, caller = "issubclass"): boolean {
-  if (classes instanceof Type) return type.isSubtypeOf(classes);
-  if (classes instanceof Tuple) return classes.items.some((one) => isSubclass(type, one, caller));
-  throw typeError(`${caller}() arg 2 must be a type, a tuple of types, or a union`);
+export function isSubclass(type: Value, classes: Value): Outcome<boolean> {
+  return belongs(type, classes, "issubclass");
+}
+
+function belongs(
+  subject: Value,
+  classes: Value,
+  caller: "isinstance" | "issubclass",
+): Outcome<boolean> {
+  if (classes instanceof Tuple) return belongsToAny(subject, classes, caller, 0);
+  const hook = caller === "isinstance" ? "__instancecheck__" : "__subclasscheck__";
+  const custom = typeOf(classes) === TYPE ? undefined : callSpecial(classes, hook, subject);
+  if (custom !== undefined) return after(custom, truth);
+  if (!(classes instanceof Type))
+    throw typeError(`${caller}() arg 2 must be a type, a tuple of types, or a union`);
+  return derivesFrom(caller === "isinstance" ? typeOf(subject) : subject, classes);
+}
+
+function belongsToAny(
+  subject: Value,
+  classes: Tuple,
+  caller: "isinstance" | "issubclass",
+  from: number,
+): Outcome<boolean> {
+  const check = (one: Value): Outcome<boolean> => belongs(subject, one, caller);
+  for (let at = from; at < classes.items.length; at++) {
+    tick();
+    const found = guardNesting(check, classes.items[at]!);
+    if (found === PENDING)
+      return later(
+        (late: boolean) => late || belongsToAny(subject, classes, caller, at + 1),
+        [subject, classes],
+      );
+    if (found) return true;
+  }
+  return false;
+}
+
+/** `issubclass`, with no metaclass asked. */
+export function derivesFrom(type: Value, ancestor: Type): boolean {
+  if (type instanceof Type) return type.isSubtypeOf(ancestor);
+  throw typeError("issubclass() arg 1 must be a class");
 }

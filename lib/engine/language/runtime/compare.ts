@@ -1,12 +1,24 @@
 /** Truth, equality and order. */
 import { callMember, callSpecial } from "./call";
+import { nativeBase } from "./classes";
 import { Dict, SetValue, Table } from "./dict";
 import { typeError, type Exception } from "./errors";
 import { BoundMethod } from "./functions";
+import { Boxed, unboxed } from "./instance";
 import { machine, tick } from "./machine";
 import { guardNesting } from "./nesting";
 import { asInt } from "./numbers";
-import { NOT_IMPLEMENTED, Obj, typeName, typeOf, type Int, type Value } from "./object";
+import {
+  FLOAT,
+  NOT_IMPLEMENTED,
+  OBJECT,
+  Obj,
+  STR,
+  typeName,
+  typeOf,
+  type Int,
+  type Value,
+} from "./object";
 import { PENDING, after, later, type Outcome } from "./suspend";
 import { compareText } from "./text";
 import { Bytes, Float, List, Range, Slice, Struct, Tuple } from "./values";
@@ -27,6 +39,8 @@ function nativeTruth(value: Obj): boolean | undefined {
   if (value instanceof Table) return value.size > 0;
   if (value instanceof Float) return value.value !== 0;
   if (value instanceof Bytes) return value.data.length > 0;
+  if (value instanceof Boxed)
+    return value.value instanceof Float ? value.value.value !== 0 : !!value.value;
   return value instanceof Range ? value.length > 0 : undefined;
 }
 
@@ -45,8 +59,17 @@ function compareNumbers(a: Int, b: Int): number {
 /** Asks `a`'s dunder method, then `b`'s reflected one; NOT_IMPLEMENTED when neither answers. */
 export function askBoth(a: Value, b: Value, name: string, reflected: string): Outcome {
   const [typeA, typeB] = [typeOf(a), typeOf(b)];
-  const subclassFirst = typeB.scripted && typeA !== typeB && typeB.members.python.has(reflected);
-  if (subclassFirst && typeB.isSubtypeOf(typeA)) return askInTurn(b, a, reflected, name);
+  const theirs = typeB.scripted && typeA !== typeB ? typeB.lookup(reflected) : undefined;
+  if (theirs === undefined) return askInTurn(a, b, name, reflected);
+  const isComparison = !reflected.startsWith("__r");
+  if (typeB.isSubtypeOf(typeA)) {
+    if (isComparison || theirs !== typeA.lookup(reflected)) return askInTurn(b, a, reflected, name);
+  } else if (b instanceof Boxed && typeA.lookup(name) === undefined) {
+    // The left side is plain enough to answer by itself, so the right is never asked.
+    const [x, y] = [typeOf(unboxed(a)), typeOf(b.value)];
+    if (x === STR ? y === STR && isComparison : x === FLOAT ? y !== STR : x === y)
+      return NOT_IMPLEMENTED;
+  }
   return askInTurn(a, b, name, reflected);
 }
 
@@ -63,24 +86,45 @@ function overrides(value: Value, name: string): boolean {
   return value instanceof Obj && value.type.lookup(name) !== undefined;
 }
 
-/** `a == b`. */
+function decided(answer: Outcome): Outcome<boolean> {
+  return typeof answer === "boolean" ? answer : after(answer, truth);
+}
+
+/** Whether `a == b` is true. */
 export function equals(a: Value, b: Value): Outcome<boolean> {
+  return decided(equality(a, b));
+}
+
+/** The value of `a == b`, which is whatever `__eq__` returned. */
+export function equality(a: Value, b: Value): Outcome {
   if (typeof a === "string" && typeof b === "string") {
     if (a.length > 1024) tick(a.length >> 8);
     return a === b;
   }
   if (!overrides(a, "__eq__") && !overrides(b, "__eq__")) return nativeEquals(a, b);
   return after(askBoth(a, b, "__eq__", "__eq__"), (answer) =>
-    answer === NOT_IMPLEMENTED ? nativeEquals(a, b) : truth(answer),
+    answer === NOT_IMPLEMENTED ? nativeEquals(a, b) : answer,
   );
 }
 
-/** `a != b`. */
+/** Whether `a != b` is true. */
 export function differs(a: Value, b: Value): Outcome<boolean> {
-  const opposite = (): Outcome<boolean> => after(equals(a, b), (equal) => !equal);
+  return decided(inequality(a, b));
+}
+
+/** Only `object` takes `!=` from `__eq__`. A subclass of str or dict inherits that type's own. */
+function hasNativeInequality(a: Value, b: Value): boolean {
+  const base = nativeBase(typeOf(a));
+  return base !== OBJECT && base.implicit?.has("__ne__") === true && typeOf(b).isSubtypeOf(base);
+}
+
+/** The value of `a != b`. */
+export function inequality(a: Value, b: Value): Outcome {
+  const opposite = (): Outcome<boolean> =>
+    after(hasNativeInequality(a, b) ? nativeEquals(a, b) : equals(a, b), (equal) => !equal);
   if (!overrides(a, "__ne__") && !overrides(b, "__ne__")) return opposite();
   return after(askBoth(a, b, "__ne__", "__ne__"), (answer) =>
-    answer === NOT_IMPLEMENTED ? opposite() : truth(answer),
+    answer === NOT_IMPLEMENTED ? opposite() : answer,
   );
 }
 
@@ -93,6 +137,7 @@ export function sameOrEqual(a: Value, b: Value): Outcome<boolean> {
 }
 
 export function nativeEquals(a: Value, b: Value): Outcome<boolean> {
+  if (a instanceof Boxed || b instanceof Boxed) return nativeEquals(unboxed(a), unboxed(b));
   const x = asNumber(a);
   if (x !== undefined) {
     const y = asNumber(b);
@@ -171,25 +216,29 @@ export function lessThan(a: Value, b: Value): Outcome<boolean> {
   return typeof a === "number" && typeof b === "number" ? a < b : compare("<", a, b);
 }
 
+/** Whether `a < b`, or the like, is true. */
 export function compare(operator: Ordering, a: Value, b: Value): Outcome<boolean> {
+  return decided(ordering(operator, a, b));
+}
+
+/** The value of `a < b` and the like, which is whatever `__lt__` returned. */
+export function ordering(operator: Ordering, a: Value, b: Value): Outcome {
   if (typeof a === "string" && typeof b === "string") return holds(operator, compareText(a, b));
   if (!typeOf(a).scripted && !typeOf(b).scripted) {
     const known = nativeCompare(operator, a, b);
     if (known !== undefined) return known;
   }
   return after(askBoth(a, b, ...ORDERING_METHODS[operator]), (answer) => {
-    const result = answer === NOT_IMPLEMENTED ? nativeCompare(operator, a, b) : truth(answer);
+    const result = answer === NOT_IMPLEMENTED ? nativeCompare(operator, a, b) : answer;
     if (result === undefined) throw unordered(operator, a, b);
     return result;
   });
 }
 
-export function nativeCompare(
-  operator: Ordering,
-  a: Value,
-  b: Value,
-): Outcome<boolean> | undefined {
+export function nativeCompare(operator: Ordering, a: Value, b: Value): Outcome | undefined {
   if (a instanceof Tuple && b instanceof Tuple) return compareItems(operator, a.items, b.items);
+  if (a instanceof Boxed || b instanceof Boxed)
+    return nativeCompare(operator, unboxed(a), unboxed(b));
   const x = asNumber(a);
   const y = asNumber(b);
   if (x !== undefined && y !== undefined) return holds(operator, compareNumbers(x, y));
@@ -202,15 +251,15 @@ export function nativeCompare(
   return (operator.length === 2 || small.size < large.size) && small.isSubsetOf(large);
 }
 
-function compareItems(operator: Ordering, a: Items, b: Items): Outcome<boolean> {
+function compareItems(operator: Ordering, a: Items, b: Items): Outcome {
   const at = firstDifference(a, b, 0);
   if (at !== PENDING) return compareAt(operator, a, b, at);
   return later((found: number) => compareAt(operator, a, b, found));
 }
 
-function compareAt(operator: Ordering, a: Items, b: Items, at: number): Outcome<boolean> {
+function compareAt(operator: Ordering, a: Items, b: Items, at: number): Outcome {
   if (at >= a.length || at >= b.length) return holds(operator, a.length - b.length);
-  return compare(operator, a[at]!, b[at]!);
+  return ordering(operator, a[at]!, b[at]!);
 }
 
 function unordered(operator: Ordering, a: Value, b: Value): Exception {

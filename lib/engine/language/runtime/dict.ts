@@ -7,8 +7,9 @@
  */
 import { sameOrEqual } from "./compare";
 import { hash, primitiveKey } from "./hash";
+import { unboxed } from "./instance";
 import { charge, tick } from "./machine";
-import { DICT, SET, type Type, type Value } from "./object";
+import { DICT, SET, typeOf, type Type, type Value } from "./object";
 import { preserve } from "./sharing";
 import { finish } from "./suspend";
 import { Mutable } from "./values";
@@ -22,6 +23,8 @@ class Index {
   readonly simple: Map<unknown, number>;
   /** Positions of the others, by their hash. */
   buckets: Map<number, number[]> | undefined;
+  /** One of those others may equal a plain str or int, by its own `__eq__`. */
+  hasOwnRules = false;
   /** No entry lies before this position. */
   first = 0;
 
@@ -50,7 +53,7 @@ export abstract class Table extends Mutable {
   /** The key's position, or -1. */
   find(key: Value): number {
     if (typeof key !== "string" && typeof key !== "number") return this.findOther(key);
-    if (this.index !== undefined) return this.index.simple.get(key) ?? -1;
+    if (this.index !== undefined) return this.findIndexed(this.index, key, key);
     const keys = this.keyAt;
     return keys.indexOf(key);
   }
@@ -151,19 +154,41 @@ export abstract class Table extends Mutable {
     this.index = index;
   }
 
+  private findIndexed(index: Index, key: Value, simple: unknown): number {
+    return index.simple.get(simple) ?? (index.hasOwnRules ? this.findHashed(key, hash(key)) : -1);
+  }
+
   private findOther(key: Value): number {
     const simple = primitiveKey(key);
     if (simple !== undefined) {
-      if (this.index) return this.index.simple.get(simple) ?? -1;
+      if (this.index) return this.findIndexed(this.index, key, simple);
       return this.keyAt.indexOf(simple as Value);
     }
     const code = hash(key);
-    for (const position of this.index?.buckets?.get(code) ?? []) {
-      tick();
-      const candidate = this.keyAt[position];
-      if (candidate !== undefined && finish(sameOrEqual(candidate, key))) return position;
+    const position = this.findHashed(key, code);
+    return position < 0 && hasOwnRules(key) ? this.findPlainEqual(key, code) : position;
+  }
+
+  private findHashed(key: Value, code: number): number {
+    return this.index?.buckets?.get(code)?.find((position) => this.holdsAt(position, key)) ?? -1;
+  }
+
+  /** An int is its own hash. Strings are not indexed by theirs, so a kind of str looks at each. */
+  private findPlainEqual(key: Value, code: number): number {
+    if (typeof unboxed(key) === "string") {
+      tick(this.keyAt.length >> 2);
+      return this.keyAt.findIndex(
+        (other, at) => typeof other === "string" && hash(other) === code && this.holdsAt(at, key),
+      );
     }
-    return -1;
+    const position = this.index ? (this.index.simple.get(code) ?? -1) : this.keyAt.indexOf(code);
+    return position >= 0 && this.holdsAt(position, key) ? position : -1;
+  }
+
+  private holdsAt(position: number, key: Value): boolean {
+    tick();
+    const candidate = this.keyAt[position];
+    return candidate !== undefined && finish(sameOrEqual(candidate, key));
   }
 
   private unindex(index: Index, key: Value, position: number): void {
@@ -180,10 +205,15 @@ function isPresent(key: Value | undefined): boolean {
   return key !== undefined;
 }
 
+function hasOwnRules(key: Value): boolean {
+  return typeOf(key).scripted && typeOf(key).lookup("__hash__") !== undefined;
+}
+
 function addToIndex(index: Index, key: Value, position: number): void {
   const simple = typeof key === "string" ? key : primitiveKey(key);
   if (simple !== undefined) return void index.simple.set(simple, position);
   const code = hash(key);
+  index.hasOwnRules ||= hasOwnRules(key);
   const bucket = (index.buckets ??= new Map<number, number[]>()).get(code);
   if (bucket) bucket.push(position);
   else index.buckets.set(code, [position]);

@@ -4,6 +4,7 @@ import { call, callWithKeywords } from "./call";
 import { Dict, SetValue } from "./dict";
 import { typeError, valueError, type Exception } from "./errors";
 import { ScriptFunction, type Cell } from "./functions";
+import { unboxed } from "./instance";
 import { forEach, isIterable, nativeLength, toArray } from "./iterate";
 import { charge, chargeText } from "./machine";
 import { DICT, LIST, TUPLE, typeName, typeOf, type Value } from "./object";
@@ -98,7 +99,8 @@ export function merge(dict: Dict, mapping: Value): Outcome<unknown> {
   return eachEntry(mapping, (key, value) => dict.set(key, value), refusal);
 }
 
-export function addKeyword(keywords: Dict, name: Value, value: Value): void {
+export function addKeyword(keywords: Dict, key: Value, value: Value): void {
+  const name = unboxed(key);
   if (typeof name !== "string")
     throw typeError("keywords must be strings", `keywords must be strings, not ${typeName(name)}`);
   if (keywords.has(name)) {

@@ -69,10 +69,13 @@ const HIERARCHY = {
 
 export type ExceptionName = keyof typeof HIERARCHY;
 
+/** One function for all exception classes, which is what lets a class derive from several. */
+const allocateException = (type: Type): Exception => new Exception(type, []);
+
 /** A native exception class, such as `json.JSONDecodeError`. */
 export function defineException(name: string, base: Type | undefined, module?: string): Type {
   const type = new Type(name, { base, module, doc: base && `A kind of ${base.name}.` });
-  type.allocate = (subclass) => new Exception(subclass, []);
+  type.allocate = allocateException;
   return type;
 }
 

@@ -1,4 +1,5 @@
 import { callMember } from "./call";
+import { Boxed } from "./instance";
 import { guardNesting } from "./nesting";
 import { SetValue } from "./dict";
 import { typeError } from "./errors";
@@ -26,6 +27,11 @@ export function primitiveKey(key: Value): unknown {
   if (typeof key === "boolean") return machine.dialect.boolIsInt ? Number(key) : key;
   if (typeof key !== "object" || key === null) return key;
   if (key instanceof Float) return Number.isInteger(key.value) ? floatToInt(key.value) : key.value;
+  if (key instanceof Boxed) {
+    const isPlain =
+      key.type.lookup("__hash__") === undefined && key.type.lookup("__eq__") === undefined;
+    return isPlain ? primitiveKey(key.value) : undefined;
+  }
   return hashesByContent(key) || key.type.lookup("__hash__") !== undefined ? undefined : key;
 }
 
@@ -88,6 +94,7 @@ export function nativeHash(value: Value, refused = false): number {
 }
 
 function hashNative(value: Obj): number | undefined {
+  if (value instanceof Boxed) return hash(value.value);
   if (value instanceof Tuple) return hashItems(value.items);
   if (value instanceof Bytes) {
     tick(value.data.length >> 4);

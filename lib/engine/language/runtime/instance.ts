@@ -1,6 +1,7 @@
 import { Dict } from "./dict";
 import { charge } from "./machine";
-import { Obj, type Type, type Value } from "./object";
+import { Obj, type Int, type Type, type Value } from "./object";
+import type { Float } from "./values";
 import { SHARED, preserve } from "./sharing";
 
 /** A class with more attribute names than this is being used as a dict. */
@@ -17,6 +18,25 @@ export class Instance extends Obj {
     this.slots = new Array<undefined>(type.slots.size);
     this.attributes = undefined;
   }
+}
+
+/**
+ * An instance of a subclass of str, int or float, such as a member of an enum. No shortcut for the
+ * plain types takes one by mistake, so its class's methods are always asked. Native code that wants
+ * text or a number reads its argument through `unboxed`, `asInt` or `asFloat`.
+ */
+export class Boxed extends Instance {
+  constructor(
+    type: Type,
+    readonly value: string | Int | Float,
+  ) {
+    super(type);
+  }
+}
+
+/** The plain str, int or float inside an instance of a subclass; any other value as it is. */
+export function unboxed<T extends Value | undefined>(value: T): T | Value {
+  return value instanceof Boxed ? value.value : value;
 }
 
 /** An attribute kept on the object itself, with no regard to its class. */

@@ -1,5 +1,6 @@
 import { callMember, callSpecial } from "./call";
 import { Dict, SetValue, Table } from "./dict";
+import { Boxed } from "./instance";
 import { shownOrder, usesHashOrder } from "./set-order";
 import { error, isException, typeError, valueError, type ExceptionName } from "./errors";
 import { charge, machine } from "./machine";
@@ -24,6 +25,7 @@ export function iteratorType(name: string, doc?: string): Type {
 const SEQUENCE_ITERATOR = iteratorType("list_iterator");
 const RANGE_ITERATOR = iteratorType("range_iterator");
 const TEXT_ITERATOR = iteratorType("str_iterator");
+const BYTES_ITERATOR = iteratorType("bytes_iterator");
 const TABLE_ITERATOR = iteratorType("dict_keyiterator");
 
 export class SequenceIter extends Iter {
@@ -62,6 +64,18 @@ class RangeIter extends Iter {
     this.left--;
     this.current = current + this.step;
     return current;
+  }
+}
+
+class BytesIter extends Iter {
+  private position = 0;
+
+  constructor(private readonly bytes: Bytes) {
+    super(BYTES_ITERATOR);
+  }
+
+  next(): Next {
+    return this.bytes.data[this.position++] ?? DONE;
   }
 }
 
@@ -209,7 +223,8 @@ export function nativeIterator(value: Value): Iter | undefined {
   if (value instanceof Table) return new TableIter(value);
   if (!machine.dialect.stringsIterate) return undefined;
   if (typeof value === "string") return new TextIter(value);
-  return value instanceof Bytes ? new SequenceIter({ items: value.data }) : undefined;
+  if (value instanceof Boxed) return nativeIterator(value.value);
+  return value instanceof Bytes ? new BytesIter(value) : undefined;
 }
 
 /** The native iterator, unless the value's class has its own idea. */
@@ -296,6 +311,7 @@ export function nativeLength(value: Value): number | undefined {
   if (value instanceof List || value instanceof Tuple) return value.items.length;
   if (value instanceof Table) return value.size;
   if (value instanceof Bytes) return value.data.length;
+  if (value instanceof Boxed) return nativeLength(value.value);
   return value instanceof Range ? value.length : undefined;
 }
 

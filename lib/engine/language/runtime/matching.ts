@@ -1,12 +1,13 @@
 /** What `match` asks of a value. Each gives the parts for the inner patterns, or `undefined`. */
 import { tryAttribute } from "./attributes";
-import { nativeBase } from "./classes";
+import { isInstance, nativeBase } from "./classes";
 import { Dict } from "./dict";
 import { unpack } from "./displays";
 import { typeError } from "./errors";
 import { nativeLength } from "./iterate";
 import {
   BOOL,
+  BYTEARRAY,
   BYTES,
   DICT,
   FLOAT,
@@ -17,10 +18,9 @@ import {
   STR,
   TUPLE,
   Type,
-  typeOf,
   type Value,
 } from "./object";
-import { run, wait, type Outcome, type Steps } from "./suspend";
+import { after, run, wait, type Outcome, type Steps } from "./suspend";
 import { List, Range, Tuple } from "./values";
 
 type Parts = readonly Value[] | undefined;
@@ -42,7 +42,19 @@ export function mappingParts(value: Value, keys: readonly Value[], wantsRest: bo
 }
 
 /** `int(n)` and the like bind the value itself. */
-const SELF_MATCHING = new Set([BOOL, BYTES, DICT, FLOAT, FROZENSET, INT, LIST, SET, STR, TUPLE]);
+const SELF_MATCHING = new Set([
+  BOOL,
+  BYTEARRAY,
+  BYTES,
+  DICT,
+  FLOAT,
+  FROZENSET,
+  INT,
+  LIST,
+  SET,
+  STR,
+  TUPLE,
+]);
 
 export function classParts(
   value: Value,
@@ -51,7 +63,17 @@ export function classParts(
   keywords: readonly string[],
 ): Outcome<Parts> {
   if (!(type instanceof Type)) throw typeError("called match pattern must be a type");
-  if (!typeOf(value).isSubtypeOf(type)) return undefined;
+  return after(isInstance(value, type), (is) =>
+    is ? partsOf(value, type, positional, keywords) : undefined,
+  );
+}
+
+function partsOf(
+  value: Value,
+  type: Type,
+  positional: number,
+  keywords: readonly string[],
+): Outcome<Parts> {
   const declared = type.lookup("__match_args__");
   const matchesSelf = declared === undefined && SELF_MATCHING.has(nativeBase(type));
   const names = declared instanceof Tuple ? declared.items : matchesSelf ? [null] : [];

@@ -1,6 +1,7 @@
 /** Arithmetic on ints and floats, with Python's results. */
 import { MAX_INT_BITS } from "../limits";
 import { error, typeError, valueError, type Exception } from "./errors";
+import { Boxed } from "./instance";
 import { Halt, charge, machine, tick } from "./machine";
 import { isInt, typeName, type Int, type Value } from "./object";
 import { Float } from "./values";
@@ -31,12 +32,14 @@ export function intToFloat(value: Int): number {
 /** The int that a value is, counting a bool where the dialect does. */
 export function asInt(value: Value | undefined): Int | undefined {
   if (isInt(value)) return value;
+  if (value instanceof Boxed) return isInt(value.value) ? value.value : undefined;
   return typeof value === "boolean" && machine.dialect.boolIsInt ? Number(value) : undefined;
 }
 
 /** An int or float as a JavaScript number. */
 export function asFloat(value: Value | undefined): number | undefined {
   if (value instanceof Float) return value.value;
+  if (value instanceof Boxed) return asFloat(value.value);
   const int = asInt(value);
   return int === undefined ? undefined : intToFloat(int);
 }

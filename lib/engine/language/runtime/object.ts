@@ -3,7 +3,8 @@
  *
  * None is `null` and a bool a boolean. An int is a `number` when it is a safe integer (never -0)
  * and a `bigint` only when it is not. A str is a string, indexed by code point through text.ts.
- * All else, every float included, is an Obj. `undefined` is never a value: it means "absent".
+ * All else, every float included, is an Obj; an instance of a subclass of str, int or float is a
+ * Boxed (instance.ts). `undefined` is never a value: it means "absent".
  */
 import type { DialectName } from "../dialects";
 import type { Dict } from "./dict";
@@ -37,6 +38,8 @@ export class Obj {
 export interface TypeOptions {
   readonly base?: Type;
   readonly doc?: string;
+  /** For a class with several bases: those, and all its ancestors in the order of lookup. */
+  readonly lineage?: { readonly bases: readonly Type[]; readonly ancestors: readonly Type[] };
   /** What Starlark's `type()` calls it, where that differs. */
   readonly starlarkName?: string;
   /** For `<class 'datetime.date'>`. */
@@ -58,7 +61,13 @@ function detached(name: string): string {
  * be shared too, so change it only through its methods.
  */
 export class Type extends Obj {
+  /** Of its bases, the one that decides what its instances are in JavaScript. */
   readonly base: Type | undefined;
+  readonly bases: readonly Type[];
+  /** The method resolution order: itself, then its ancestors. */
+  readonly mro: readonly Type[];
+  /** It or an ancestor has several bases, so its order is not simply the chain of `base`. */
+  readonly mixed: boolean;
   readonly doc: string | undefined;
   readonly starlarkName: string;
   readonly module: string | undefined;
@@ -66,6 +75,13 @@ export class Type extends Obj {
   scripted = false;
   /** Its own attributes, as each dialect sees them. */
   members: Record<DialectName, Map<string, Value>>;
+  /**
+   * The dunder methods that stand for what the runtime does with a native type by itself. `lookup`
+   * never gives one, so operators keep their short way; `super().__len__` and the like do find them.
+   */
+  implicit: Map<string, Value> | undefined;
+  /** It has abstract methods, so it cannot be instantiated. */
+  isAbstract = false;
   /** What calling a native type runs. */
   readonly constructors: Partial<Record<DialectName, Builtin>> = {};
   /** Makes an empty instance of a subclass. A type without it cannot be subclassed. */
@@ -84,7 +100,11 @@ export class Type extends Obj {
     options: TypeOptions = {},
   ) {
     super(roots.type!);
-    this.base = options.base ?? roots.object;
+    const { base = roots.object, lineage } = options;
+    this.base = base;
+    this.bases = lineage?.bases ?? (base ? [base] : []);
+    this.mro = [this, ...(lineage?.ancestors ?? base?.mro ?? [])];
+    this.mixed = lineage !== undefined || (base?.mixed ?? false);
     this.doc = options.doc;
     this.module = options.module;
     this.starlarkName = options.starlarkName ?? name;
@@ -103,14 +123,25 @@ export class Type extends Obj {
     return member;
   }
 
-  private search(name: string): Value | undefined {
-    const members = machine.dialect.pythonSyntax ? this.members.python : this.members.starlark;
-    const own = members.get(name);
-    return own !== undefined ? own : this.base?.search(name);
+  /** What `super()` finds: an attribute of the classes that come after `owner` in this one's order. */
+  lookupAfter(owner: Type, name: string): Value | undefined {
+    return this.mixed ? this.search(name, this.mro.indexOf(owner) + 1) : owner.base?.lookup(name);
+  }
+
+  private search(name: string, from = 0): Value | undefined {
+    const { mro } = this;
+    for (let i = from; i < mro.length; i++) {
+      const { members, implicit } = mro[i]!;
+      const own = (machine.dialect.pythonSyntax ? members.python : members.starlark).get(name);
+      if (own !== undefined) return own;
+      // In `class A(dict, Mixin)`, what a dict does by itself comes before the mixin's method.
+      if (this.mixed && implicit?.has(name)) break;
+    }
+    return undefined;
   }
 
   isSubtypeOf(other: Type): boolean {
-    return this === other || (this.base?.isSubtypeOf(other) ?? false);
+    return this === other || this.mro.includes(other);
   }
 
   /** Call after changing a scripted class's members; name the one if only its data has changed. */
@@ -133,6 +164,11 @@ export class Type extends Obj {
       journal().patched = true;
     }
     return this.members.python;
+  }
+
+  setAbstract(isAbstract: boolean): void {
+    if (this.mark === SHARED) preserve(this, "isAbstract");
+    this.isAbstract = isAbstract;
   }
 
   addSubclass(subclass: Type): void {
@@ -172,6 +208,7 @@ export const BOOL = new Type("bool", { base: INT, doc: "True or False." });
 export const FLOAT = new Type("float", { doc: "A 64-bit floating-point number." });
 export const STR = new Type("str", { starlarkName: "string", doc: "Text, indexed by code point." });
 export const BYTES = new Type("bytes", { doc: "An immutable sequence of bytes." });
+export const BYTEARRAY = new Type("bytearray", { doc: "A mutable sequence of bytes." });
 export const LIST = new Type("list", { doc: "A mutable sequence." });
 export const TUPLE = new Type("tuple", { doc: "An immutable sequence." });
 export const DICT = new Type("dict", { doc: "A mapping that keeps insertion order." });

@@ -3,6 +3,7 @@ import { callSpecial } from "./call";
 import { askBoth, sameOrEqual, truth } from "./compare";
 import { Dict, SetValue, Table } from "./dict";
 import { typeError, valueError, type Exception } from "./errors";
+import { Boxed, unboxed } from "./instance";
 import { forEach, isIterable, toArray } from "./iterate";
 import { LONG_TEXT, charge, chargeText, isPython, tick } from "./machine";
 import * as numbers from "./numbers";
@@ -69,6 +70,8 @@ const OPERATORS = {
 export type BinaryOperator = keyof typeof OPERATORS;
 
 function nativeBinary(operator: Operator, a: Value, b: Value): Value | undefined {
+  if (a instanceof Boxed || b instanceof Boxed)
+    return nativeBinary(operator, unboxed(a), unboxed(b));
   const x = asInt(a);
   const y = asInt(b);
   if (x !== undefined && y !== undefined) {
@@ -253,7 +256,7 @@ function concatenate(a: Value, b: Value): Value | undefined {
   const data = new Uint8Array(a.data.length + b.data.length);
   data.set(a.data);
   data.set(b.data, a.data.length);
-  return new Bytes(data);
+  return a.like(data);
 }
 
 function repeat(sequence: Value, times: Value): Value | undefined {
@@ -267,7 +270,7 @@ function repeat(sequence: Value, times: Value): Value | undefined {
   if (sequence instanceof Bytes) {
     const size = sequence.data.length * count;
     charge(size);
-    return size === 0 ? new Bytes(new Uint8Array()) : new Bytes(Buffer.alloc(size, sequence.data));
+    return sequence.like(size === 0 ? new Uint8Array() : Buffer.alloc(size, sequence.data));
   }
   if (!(sequence instanceof List || sequence instanceof Tuple)) return undefined;
   const source = sequence.items;
@@ -283,7 +286,9 @@ const UNARY_METHODS = { "-": "__neg__", "+": "__pos__", "~": "__invert__" } as c
 export type UnaryOperator = keyof typeof UNARY_METHODS;
 
 export function unary(symbol: UnaryOperator, value: Value): Outcome {
-  const int = asInt(value);
+  if (value instanceof Boxed && value.type.lookup(UNARY_METHODS[symbol]) === undefined)
+    value = value.value;
+  const int = value instanceof Boxed ? undefined : asInt(value);
   if (int !== undefined)
     return symbol === "+" ? int : numbers.subtractInts(symbol === "-" ? 0 : -1, int);
   if (value instanceof Float && symbol !== "~")
@@ -307,10 +312,12 @@ export function contains(container: Value, item: Value): Outcome<boolean> {
 export function nativeContains(container: Value, item: Value): Outcome<boolean> {
   if (container instanceof Table) return container.has(item);
   if (typeof container === "string") {
+    item = unboxed(item);
     tick(container.length >> 6);
     if (typeof item === "string") return offsetOf(container, item) >= 0;
     throw typeError(`'in <string>' requires string as left operand, not ${typeName(item)}`);
   }
+  if (container instanceof Boxed) return nativeContains(container.value, item);
   if (container instanceof Bytes) return bytesContain(container.data, item);
   if (container instanceof Range) return rangeContains(container, item);
   if (typeof item === "string" && (container instanceof List || container instanceof Tuple)) {
@@ -349,7 +356,7 @@ function bytesContain(data: Uint8Array, item: Value): boolean {
 }
 
 function rangeContains(range: Range, item: Value): boolean {
-  const number = item instanceof Float ? item.value : asInt(item);
+  const number = typeof unboxed(item) === "object" ? asFloat(item) : asInt(item);
   if (number === undefined && !isPython()) {
     throw typeError(`'in <range>' requires integer as left operand, not ${typeName(item)}`);
   }

@@ -5,6 +5,7 @@ import { Dict, SetValue } from "./dict";
 import { Exception, isException, typeError, valueError } from "./errors";
 import { BoundMethod, Builtin, ScriptFunction } from "./functions";
 import { identityOf } from "./hash";
+import { Boxed, unboxed } from "./instance";
 import { charge, chargeText, isPython, machine, tick } from "./machine";
 import { tooDeep } from "./nesting";
 import { roughBits } from "./numbers";
@@ -12,7 +13,7 @@ import { ELLIPSIS, NOT_IMPLEMENTED, Obj, SET, Type, typeName, type Value } from 
 import { escapeCodePoint, quoteBytes, quoteText } from "./quote";
 import { shownOrder } from "./set-order";
 import { after, hold, run, type Outcome, type Steps } from "./suspend";
-import { Bytes, Float, List, Module, Range, Slice, Struct, Tuple } from "./values";
+import { ByteArray, Bytes, Float, List, Module, Range, Slice, Struct, Tuple } from "./values";
 
 /** The shortest digits that read back as the same float, laid out as the dialect does. */
 export function floatRepr(value: number): string {
@@ -39,7 +40,8 @@ function bigintRepr(value: bigint): string {
 
 function expectText(method: string): (answer: Value) => string {
   return (answer) => {
-    if (typeof answer === "string") return answer;
+    const text = unboxed(answer);
+    if (typeof text === "string") return text;
     throw typeError(`${method} returned non-string (type ${typeName(answer)})`);
   };
 }
@@ -59,7 +61,8 @@ export function str(value: Value): Outcome<string> {
   if (typeof value === "string") return value;
   if (!(value instanceof Obj) || value instanceof Float) return repr(value);
   const custom = callSpecial(value, "__str__");
-  return custom === undefined ? repr(value) : after(custom, expectText("__str__"));
+  if (custom !== undefined) return after(custom, expectText("__str__"));
+  return value instanceof Boxed && typeof value.value === "string" ? value.value : repr(value);
 }
 
 export function ascii(value: Value): Outcome<string> {
@@ -72,6 +75,9 @@ export function ascii(value: Value): Outcome<string> {
 /** `format(value, spec)`, and an f-string's field. Each type's `__format__` reads the spec. */
 export function format(value: Value, spec: string): Outcome<string> {
   if (spec === "" && !(value instanceof Obj)) return str(value);
+  // With no spec, the native `__format__` of a subclass is its `str`.
+  if (spec === "" && value instanceof Boxed && value.type.lookup("__format__") instanceof Builtin)
+    return str(value);
   const custom = callSpecial(value, "__format__", spec);
   if (custom !== undefined) return after(custom, expectText("__format__"));
   if (spec === "") return str(value);
@@ -102,10 +108,12 @@ function isContainer(value: Value): value is Obj {
 }
 
 export function nativeRepr(value: Obj): Outcome<string> {
+  if (value instanceof Boxed) return repr(value.value);
   return isContainer(value) ? run(new Writer().text(value), [value]) : leafRepr(value);
 }
 
 function leafRepr(value: Obj): string {
+  if (value instanceof ByteArray) return `${value.type.name}(${quoteBytes(value.data)})`;
   if (value instanceof Bytes) return quoteBytes(value.data);
   if (value instanceof Range) {
     const { start, stop, step } = value;
@@ -126,11 +134,18 @@ function leafRepr(value: Obj): string {
   }
   if (value === NOT_IMPLEMENTED) return "NotImplemented";
   if (value === ELLIPSIS) return "Ellipsis";
-  const address = isPython()
-    ? ` at 0x${(identityOf(value) * 16).toString(16).padStart(12, "0")}`
-    : "";
-  if (value instanceof ScriptFunction) return `<function ${value.code.qualifiedName}${address}>`;
-  return `<${qualifiedName(value.type)} object${address}>`;
+  if (value instanceof ScriptFunction)
+    return `<function ${value.code.qualifiedName}${address(value)}>`;
+  return objectRepr(value);
+}
+
+function address(value: Obj): string {
+  return isPython() ? ` at 0x${(identityOf(value) * 16).toString(16).padStart(12, "0")}` : "";
+}
+
+/** What `object.__repr__` gives. */
+export function objectRepr(value: Obj): string {
+  return `<${qualifiedName(value.type)} object${address(value)}>`;
 }
 
 /** Writes nested containers, marking where one contains itself. */

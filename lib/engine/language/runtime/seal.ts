@@ -3,7 +3,7 @@ import { Shared } from "./census";
 import { Dict, SetValue } from "./dict";
 import { BoundMethod, Builtin, Cell, ClassMethod, Property } from "./functions";
 import { ScriptFunction, StaticMethod } from "./functions";
-import { Instance } from "./instance";
+import { Boxed, Instance } from "./instance";
 import { FLOAT, Obj, Type } from "./object";
 import type { Globals } from "./script-code";
 import { SHARED } from "./sharing";
@@ -12,7 +12,7 @@ import { Bytes, Float, List, Mutable, Range, Slice, Struct, Tuple } from "./valu
 /** By exact class: a subclass may add state that no journal knows of. */
 const shareableClasses = new Set<unknown>([
   ...[Obj, Float, Bytes, Tuple, Range, Slice, Struct, List, Dict, SetValue, Type, Instance],
-  ...[ScriptFunction, BoundMethod, Property, StaticMethod, ClassMethod],
+  ...[Boxed, ScriptFunction, BoundMethod, Property, StaticMethod, ClassMethod],
 ]);
 
 /**

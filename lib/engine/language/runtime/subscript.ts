@@ -3,6 +3,7 @@ import { call, callSpecial } from "./call";
 import { ClassMethod } from "./functions";
 import { Dict } from "./dict";
 import { EXCEPTIONS, Exception, error, typeError, valueError } from "./errors";
+import { Boxed } from "./instance";
 import { nativeLength, toArray } from "./iterate";
 import { charge, chargeText, isPython, machine, tick } from "./machine";
 import { asInt } from "./numbers";
@@ -22,7 +23,13 @@ function asIndex(value: Value): Int | undefined {
   return asInt(value) ?? asInt(finish(callSpecial(value, "__index__")));
 }
 
-function position(sequence: Value, index: Value, size: number, action = "index"): number {
+/** Where an index points in a sequence of this size. */
+export function itemPosition(
+  sequence: Value,
+  index: Value,
+  size: number,
+  action = "index",
+): number {
   const int = asIndex(index);
   if (int !== undefined && int >= -size && int < size)
     return int < 0 ? Number(int) + size : Number(int);
@@ -88,7 +95,7 @@ function sliceOf(sequence: Value, indexes: Range): Value {
   if (sequence instanceof Bytes) {
     charge(length);
     const { data } = sequence;
-    return new Bytes(
+    return sequence.like(
       new Uint8Array(step === 1 ? data.subarray(start, start + length) : pick(data, indexes)),
     );
   }
@@ -124,6 +131,7 @@ export function nativeGetItem(target: Value, index: Value): Outcome {
     if (value === undefined) throw keyError(index);
     return value;
   }
+  if (target instanceof Boxed) return nativeGetItem(target.value, index);
   // `list[int]` only annotates, so the class stands for itself.
   if (target instanceof Type) {
     const hook = target.lookup("__class_getitem__");
@@ -140,7 +148,7 @@ export function nativeGetItem(target: Value, index: Value): Outcome {
     );
   }
   if (index instanceof Slice) return safepoint(sliceOf(target, sliceIndexes(index, size)));
-  const at = position(target, index, size);
+  const at = itemPosition(target, index, size);
   if (typeof target === "string") return sliceText(target, at, at + 1);
   if (target instanceof Range) return target.at(at);
   if (!(target instanceof Bytes)) return target.items[at]!;
@@ -166,7 +174,7 @@ export function nativeSetItem(target: Value, index: Value, value: Value): Outcom
     target.checkMutable("assign to element of");
     if (index instanceof Slice)
       return after(toArray(value), (items) => assignSlice(target, index, items));
-    target.items[position(target, index, target.items.length, "assignment index")] = value;
+    target.items[itemPosition(target, index, target.items.length, "assignment index")] = value;
   } else {
     throw typeError(
       `'${typeName(target)}' object does not support item assignment`,
@@ -208,7 +216,7 @@ export function nativeDeleteItem(target: Value, index: Value): null {
       const { start, step, length } = sliceIndexes(index, size);
       const picked = (n: number): boolean => Number.isInteger(n) && n >= 0 && n < length;
       target.items = target.items.filter((_, i) => !picked((i - start) / step));
-    } else target.items.splice(position(target, index, size, "assignment index"), 1);
+    } else target.items.splice(itemPosition(target, index, size, "assignment index"), 1);
   } else throw typeError(`'${typeName(target)}' object doesn't support item deletion`);
   return null;
 }

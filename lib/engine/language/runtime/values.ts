@@ -1,6 +1,6 @@
 import { error } from "./errors";
-import { charge } from "./machine";
-import { BYTES, FLOAT, LIST, MODULE, Obj, RANGE, SLICE, STRUCT, TUPLE } from "./object";
+import { charge, tick } from "./machine";
+import { BYTEARRAY, BYTES, FLOAT, LIST, MODULE, Obj, RANGE, SLICE, STRUCT, TUPLE } from "./object";
 import type { Type, Value } from "./object";
 import { SHARED, journal, preserve } from "./sharing";
 
@@ -15,11 +15,45 @@ export class Float extends Obj {
 }
 
 export class Bytes extends Obj {
-  declare readonly data: Uint8Array;
-
-  constructor(data: Uint8Array) {
-    super(BYTES);
+  /** Only a ByteArray's ever changes. Copy it to keep it past the call that was given it. */
+  declare data: Uint8Array;
+  constructor(data: Uint8Array, type: Type = BYTES) {
+    super(type);
     this.data = data;
+  }
+
+  /** What an operation on this gives, with new data: bytes, or a bytearray. */
+  like(data: Uint8Array): Bytes {
+    return new Bytes(data);
+  }
+}
+
+/** Whatever reads bytes reads this too. Its data is the start of a buffer that it alone holds. */
+export class ByteArray extends Bytes {
+  constructor(data: Uint8Array, type: Type = BYTEARRAY) {
+    super(data.length === data.buffer.byteLength ? data : new Uint8Array(data), type);
+  }
+
+  override like(data: Uint8Array): Bytes {
+    return new ByteArray(data);
+  }
+
+  /** Replaces `count` bytes at `start`. The buffer has room to spare, so appending is cheap. */
+  splice(start: number, count: number, inserted: Uint8Array): void {
+    const { data } = this;
+    const size = data.length - count + inserted.length;
+    const added = inserted.buffer === data.buffer ? new Uint8Array(inserted) : inserted;
+    let { buffer } = data;
+    if (size > buffer.byteLength || size < buffer.byteLength >> 2) {
+      charge(size + (size >> 2) + 16);
+      buffer = new ArrayBuffer(size + (size >> 2) + 16);
+      new Uint8Array(buffer).set(data.subarray(0, start));
+    }
+    tick((size - start) >> 8);
+    this.data = new Uint8Array(buffer, 0, size);
+    if (start + count < data.length)
+      this.data.set(data.subarray(start + count), start + added.length);
+    this.data.set(added, start);
   }
 }
 

@@ -161,8 +161,7 @@ function parseClass(
   head: Omit<Stmt & { kind: "class" }, "kind" | "bases" | "body">,
 ): Stmt {
   const bases = p.take("(") ? parseArguments(p) : [];
-  const metaclass = bases.find(({ keyword }) => keyword === "metaclass");
-  if (metaclass) p.fail("metaclasses are not supported", metaclass.at);
+
   const outer = p.className;
   p.className = head.name;
   const body = parseBlock(p);

@@ -175,7 +175,7 @@ class _Writer(_File):
     def write(self, data, /):
         self._require_open()
         encoded = self._encode(data) if self.encoding else data
-        if not isinstance(encoded, bytes):
+        if not isinstance(encoded, (bytes, bytearray)):
             raise TypeError(f"a bytes-like object is required, not '{type(data).__name__}'")
         _host.append(self.name, encoded)
         if self._position is not None:

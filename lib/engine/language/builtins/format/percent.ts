@@ -22,6 +22,7 @@ import {
   typeError,
   typeName,
   typeOf,
+  unboxed,
   valueError,
 } from "../../runtime";
 import type { Exception, Outcome, Value } from "../../runtime";
@@ -164,9 +165,10 @@ class Formatter {
 
   private convert(value: Value, spec: Spec): Outcome<string> {
     const { type } = spec;
-    if ("diuoxX".includes(type)) return layOutInt(wholeNumber(value, spec), spec);
+    if ("diuoxX".includes(type)) return layOutInt(wholeNumber(unboxed(value), spec), spec);
     if ("eEfFgG".includes(type)) return layOutFloat(realNumber(value, spec), spec);
-    if (type === "c") return layOutText(singleCharacter(value), { ...spec, precision: undefined });
+    if (type === "c")
+      return layOutText(singleCharacter(unboxed(value)), { ...spec, precision: undefined });
     if (this.forBytes && "sb".includes(type)) return layOutText(bytesAsText(value), spec);
     if (!"sra".includes(type)) throw this.unknownConversion(type);
     const show = type === "s" ? str : type === "a" || this.forBytes ? ascii : repr;

@@ -1,6 +1,6 @@
 /** Text to bytes and back, with Python's names for encodings and for ways to handle errors. */
 import { isUtf8 } from "node:buffer";
-import { Bytes, charge, error, escapeCodePoint, toIndex, typeName } from "../../runtime";
+import { Bytes, charge, error, escapeCodePoint, toIndex, typeName, unboxed } from "../../runtime";
 import type { Exception, Value } from "../../runtime";
 import { asBuffer, optionalText, wrongType, type Optional } from "../arguments";
 import { made, replaced } from "./pieces";
@@ -194,7 +194,8 @@ export function bytesOf(data: Uint8Array): Bytes {
 }
 
 /** Bytes, or a str as UTF-8, for the modules that take either. */
-export function bytesOrText(value: Value, caller: string): Buffer {
+export function bytesOrText(given: Value, caller: string): Buffer {
+  const value = unboxed(given);
   if (value instanceof Bytes) return asBuffer(value.data);
   if (typeof value === "string") return asBuffer(bytesOf(Buffer.from(value)).data);
   const python = `a bytes-like object is required, not '${typeName(value)}'`;

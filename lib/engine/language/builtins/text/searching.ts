@@ -14,6 +14,7 @@ import {
   toOffset,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../../runtime";
 import type { Builtin, Value } from "../../runtime";
@@ -30,7 +31,8 @@ function within(text: string, start: Optional, end: Optional, caller: string): s
   return isPython() ? undefined : "";
 }
 
-function expectNeedle(value: Value, caller: string): string {
+function expectNeedle(given: Value, caller: string): string {
+  const value = unboxed(given);
   if (typeof value === "string") return value;
   throw wrongType(value, caller, "string", `must be str, not ${typeName(value)}`);
 }
@@ -79,7 +81,8 @@ function affixTest(
   doc: string,
   has: (text: string, affix: string) => boolean,
 ): Builtin {
-  const test = (text: string, affix: Value, start: Optional, end: Optional): boolean => {
+  const test = (text: string, given: Value, start: Optional, end: Optional): boolean => {
+    const affix = unboxed(given);
     const window = within(text, start, end, name);
     if (typeof affix === "string") {
       tick(affix.length >> 6);
@@ -91,7 +94,7 @@ function affixTest(
     }
     return affix.items.some((one, index) => {
       tick();
-      if (typeof one === "string") return test(text, one, start, end);
+      if (typeof unboxed(one) === "string") return test(text, one, start, end);
       throw typeError(
         `tuple for ${name} must only contain str, not ${typeName(one)}`,
         `${name}: want string, got ${typeName(one)}, for element ${index}`,

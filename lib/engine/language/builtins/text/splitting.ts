@@ -1,5 +1,6 @@
 /** The methods of str that cut it up, trim it and join it. */
 import {
+  Boxed,
   LIST,
   List,
   after,
@@ -13,6 +14,7 @@ import {
   toArray,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../../runtime";
 import type { Builtin, Outcome, Value } from "../../runtime";
@@ -105,7 +107,8 @@ function splitter(
   return builtin(
     `${name}(sep=None, maxsplit=-1)`,
     doc,
-    (text: string, sep: Optional, most: Optional) => {
+    (text: string, given: Optional, most: Optional) => {
+      const sep = unboxed(given);
       const limit = optionalInt(most, name, -1);
       tick(text.length >> 5);
       charge(64);
@@ -140,7 +143,8 @@ export const SPLIT_LINES = builtin(
   (text: string, keep: Optional) => splitLines(text, keep, isPython() ? PYTHON_LINE_END : /\n/g),
 );
 
-function strippedBy(chars: Optional, caller: string): (code: number) => boolean {
+function strippedBy(given: Optional, caller: string): (code: number) => boolean {
+  const chars = unboxed(given);
   if (!isGiven(chars) || (chars === "" && !isPython())) return isSpace;
   if (typeof chars !== "string")
     throw wrongType(chars, caller, "string", `${caller} arg must be None or str`);
@@ -190,6 +194,7 @@ function joinItems(separator: string, items: readonly Value[]): string {
   for (let i = 0; i < items.length; i++) {
     const item = items[i]!;
     if (typeof item !== "string") {
+      if (item instanceof Boxed) return joinItems(separator, items.map(unboxed));
       throw typeError(
         `sequence item ${i}: expected str instance, ${typeName(item)} found`,
         `join: in list, want string, got ${typeName(item)}`,

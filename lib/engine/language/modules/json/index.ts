@@ -11,6 +11,7 @@ import {
   isException,
   tick,
   typeName,
+  unboxed,
   type Value,
 } from "../../runtime";
 import { DECODE_ERROR, ENCODER, PYTHON_FUNCTIONS } from "./python";
@@ -41,7 +42,8 @@ function encode(value: Value, style: Style, caller: string): string {
 
 function textOf(source: Value, caller: string): string {
   if (source instanceof Bytes) return decodeBytes(source);
-  if (typeof source === "string") return source;
+  const text = unboxed(source);
+  if (typeof text === "string") return text;
   throw wrongType(
     source,
     caller,

@@ -4,6 +4,7 @@ import { decode } from "../../builtins/text/codecs";
 import { repeated } from "../../builtins/text/pieces";
 import { MAX_NESTING } from "../../limits";
 import {
+  Boxed,
   Bytes,
   Dict,
   EXCEPTIONS,
@@ -33,6 +34,7 @@ import {
   toArray,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../../runtime";
 import type { Outcome, Steps, Value } from "../../runtime";
@@ -89,6 +91,7 @@ function styleOf([
 
 /** A copy in which `fallback` has replaced whatever JSON has no form for. The writer cannot pause for it. */
 function* withFallbacks(value: Value, fallback: Value, open: Value[]): Steps {
+  if (value instanceof Boxed) return value.value;
   if (!(value instanceof Obj) || value instanceof Float || value instanceof Struct) return value;
   if (open.length >= MAX_NESTING) throw tooDeep(open, value, false);
   open.push(value);
@@ -207,7 +210,7 @@ function* settled(value: Value): Steps {
 
 function loads(source: Value, ...options: Optional[]): Outcome {
   const [objectHook, pairsHook, parseFloat, parseInt, parseConstant, strict] = options;
-  const text = source instanceof Bytes ? decode(source) : source;
+  const text = source instanceof Bytes ? decode(source) : unboxed(source);
   if (typeof text !== "string")
     throw typeError(`the JSON object must be str, bytes or bytearray, not ${typeName(source)}`);
   const plain = { nonFinite: true, rawControls: strict !== undefined && !flag(strict) };

@@ -3,6 +3,7 @@ import { sortItems } from "../../builtins/sort";
 import { repeated, replaced } from "../../builtins/text/pieces";
 import { MAX_NESTING } from "../../limits";
 import {
+  Boxed,
   Bytes,
   Dict,
   Exception,
@@ -23,6 +24,7 @@ import {
   toArray,
   typeError,
   typeName,
+  unboxed,
   valueError,
 } from "../../runtime";
 import type { Value } from "../../runtime";
@@ -112,6 +114,7 @@ export class JsonWriter {
     if (typeof value === "string") return this.quote(value);
     if (typeof value === "bigint") return finish(repr(value));
     if (typeof value !== "object" || value === null) return `${value}`;
+    if (value instanceof Boxed) return this.scalar(value.value);
     return value instanceof Float ? this.float(value.value) : undefined;
   }
 
@@ -185,7 +188,9 @@ export class JsonWriter {
   private sortedPositions(dict: Dict): readonly Value[] {
     if (this.lastSorted?.keys === dict.keyAt) return this.lastSorted.positions;
     const keys = dict.keys();
-    const stray = this.style.starlark ? keys.find((key) => typeof key !== "string") : undefined;
+    const stray = this.style.starlark
+      ? keys.find((key) => typeof unboxed(key) !== "string")
+      : undefined;
     if (stray !== undefined) throw typeError(`dict has ${typeName(stray)} key, want string`);
     const sorted = finish(run(sortItems(keys, undefined, undefined, "json")));
     this.lastSorted = { keys: dict.keyAt, positions: sorted.map((key) => dict.find(key)) };
@@ -193,7 +198,8 @@ export class JsonWriter {
   }
 
   /** A key with its colon, or nothing for one that is skipped. */
-  private label(key: Value): string | undefined {
+  private label(given: Value): string | undefined {
+    const key = unboxed(given);
     if (typeof key === "string") {
       let text = this.keyTexts.get(key);
       if (text !== undefined) return text;

@@ -32,6 +32,10 @@ class Form:
             arguments = tuple(type(None) if item is None else item for item in arguments)
         return Form(self._name, self.__origin__, arguments)
 
+    def __mro_entries__(self, bases):
+        origin = self.__origin__
+        return (origin if isinstance(origin, type) else self,)
+
     def __or__(self, other):
         return union(self, other)
 

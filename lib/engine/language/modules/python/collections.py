@@ -98,6 +98,9 @@ class OrderedDict(dict):
     def __or__(self, other):
         return type(self)(dict(self) | other)
 
+    def __ne__(self, other):
+        return not self == other
+
     def __eq__(self, other):
         if isinstance(other, OrderedDict):
             return list(self.items()) == list(other.items())
@@ -197,6 +200,9 @@ class Counter(dict):
 
     def __neg__(self):
         return Counter() - self
+
+    def __ne__(self, other):
+        return not self == other
 
     def __eq__(self, other):
         if not isinstance(other, Counter):

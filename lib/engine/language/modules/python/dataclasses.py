@@ -57,7 +57,7 @@ def _is_marked(annotation, marker):
 def _declare_field(cls, name, annotation, kw_only):
     given = getattr(cls, name, MISSING)
     declared = given if isinstance(given, Field) else field(default=given)
-    if isinstance(declared.default, (list, dict, set)):
+    if isinstance(declared.default, (list, dict, set, bytearray)):
         kind = type(declared.default)
         raise ValueError(
             f"mutable default {kind} for field {name} is not allowed: use default_factory"
@@ -74,7 +74,9 @@ def _declare_field(cls, name, annotation, kw_only):
 
 
 def _collect_fields(cls, kw_only):
-    declared = dict(getattr(cls, "__dataclass_fields__", {}))
+    declared = {}
+    for base in reversed(cls.__mro__[1:-1]):
+        declared.update(getattr(base, "__dataclass_fields__", {}))
     annotations = vars(cls).get("__annotations__", {})
     for name, value in vars(cls).items():
         if isinstance(value, Field) and name not in annotations:
@@ -277,6 +279,8 @@ def _unpack(value, build):
         if build is dict:
             return _to_dict(value)
         return build([(f.name, _unpack(getattr(value, f.name), build)) for f in fields(value)])
+    if isinstance(value, bytearray):
+        return value.copy()
     if isinstance(value, dict):
         return {key: _unpack(item, build) for key, item in value.items()}
     if isinstance(value, (list, tuple, set)):

@@ -169,6 +169,7 @@ class BytesIO(_MemoryStream):
 
     def write(self, data, /):
         """Writes bytes, and returns how many."""
+        data = bytes(data) if isinstance(data, bytearray) else data
         if not isinstance(data, bytes):
             raise TypeError(f"a bytes-like object is required, not '{type(data).__name__}'")
         self._store(data)

@@ -8,7 +8,7 @@ from _twister import Twister as _Twister
 def _seed_number(seed):
     if seed is None:
         return int.from_bytes(_random_bytes(32))
-    if isinstance(seed, (str, bytes)):
+    if isinstance(seed, (str, bytes, bytearray)):
         import hashlib
 
         raw = seed.encode() if isinstance(seed, str) else seed

@@ -95,7 +95,15 @@ class Generic:
         return cls
 
 
-class Protocol(Generic):
+class _ProtocolMeta(type):
+    def __instancecheck__(cls, value):
+        wanted = vars(cls).get("_checked_names")
+        if wanted is None:
+            return super().__instancecheck__(value)
+        return all(hasattr(value, name) for name in wanted)
+
+
+class Protocol(Generic, metaclass=_ProtocolMeta):
     """A base class for describing the methods that a value must have."""
 
 
@@ -103,7 +111,7 @@ def runtime_checkable(cls):
     """A class decorator that makes isinstance look for a protocol's methods."""
     methods = [name for name, member in vars(cls).items() if callable(member)]
     wanted = methods + list(vars(cls).get("__annotations__", {}))
-    cls.__instancecheck__ = staticmethod(lambda value: all(hasattr(value, name) for name in wanted))
+    cls._checked_names = tuple(wanted)
     return cls
 
 
@@ -137,7 +145,8 @@ class TypedDict:
         required = {key for key, kind in own.items() if (get_origin(kind) is marked) != total}
         cls.__annotations__ = get_type_hints(cls, include_extras=True)
         cls.__total__ = total
-        cls.__required_keys__ = getattr(cls, "__required_keys__", frozenset()) | required
+        inherited = [getattr(base, "__required_keys__", ()) for base in cls.__bases__]
+        cls.__required_keys__ = frozenset(required).union(*inherited)
         cls.__optional_keys__ = frozenset(cls.__annotations__) - cls.__required_keys__
 
 

@@ -18,7 +18,7 @@ def quote(string, safe="/", encoding=None, errors=None):
 
 def quote_from_bytes(bs, safe="/"):
     """Like quote, for bytes."""
-    if not isinstance(bs, bytes):
+    if not isinstance(bs, (bytes, bytearray)):
         raise TypeError("quote_from_bytes() expected bytes")
     return _encode(bs, safe)
 

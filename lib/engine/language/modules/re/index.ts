@@ -24,6 +24,7 @@ import {
   textLength,
   toOffset,
   typeError,
+  unboxed,
   valueError,
 } from "../../runtime";
 import type { Builtin, Outcome, Steps, Value } from "../../runtime";
@@ -34,7 +35,8 @@ import { Flag } from "./translate";
 const MATCH_ITERATOR = iteratorType("callable_iterator");
 const KNOWN_FLAGS = Object.values(Flag).reduce((all, flag) => all | flag);
 
-function compile(source: Value, flagsGiven: Optional): Pattern {
+function compile(given: Value, flagsGiven: Optional): Pattern {
+  const source = unboxed(given);
   const flags = optionalInt(flagsGiven, "re", 0);
   if (source instanceof Pattern && flags === 0) return source;
   if (source instanceof Pattern)

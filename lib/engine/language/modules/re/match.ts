@@ -23,6 +23,7 @@ import {
   toIndex,
   typeError,
   typeName,
+  unboxed,
 } from "../../runtime";
 import type { Value } from "../../runtime";
 import { compileProgram, type CompiledPattern, type Spans } from "./engine";
@@ -63,7 +64,8 @@ export class Pattern extends Obj {
     }
   }
 
-  textOf(value: Value): string {
+  textOf(given: Value): string {
+    const value = unboxed(given);
     if (typeof value === "string" && !this.isBytes) return value;
     if (value instanceof Bytes && this.isBytes)
       return made(asBuffer(value.data).toString("latin1"));
@@ -100,7 +102,8 @@ export class Match extends Obj {
     return this.spans.length / 2 - 1;
   }
 
-  number(group: Value = 0): number {
+  number(given: Value = 0): number {
+    const group = unboxed(given);
     const number = typeof group === "string" ? this.pattern.program.groupNames.get(group) : group;
     if (typeof number === "number" && number >= 0 && number <= this.groupCount) return number;
     throw error("IndexError", "no such group");
