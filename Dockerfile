@@ -1,9 +1,9 @@
-FROM node:20-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /source
 COPY . .
 RUN npm run build && npm pack --pack-destination /tmp
 
-FROM node:20-bookworm-slim
+FROM node:24-bookworm-slim
 WORKDIR /opt/portico
 COPY --from=build /tmp/portico-*.tgz /tmp/portico.tgz
 RUN npm install --no-audit --no-fund /tmp/portico.tgz \

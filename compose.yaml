@@ -28,6 +28,15 @@ services:
       PORTICO_LOCAL_DATABASE_URL: postgres://scripts:${LOCAL_PASSWORD}@postgres/scripts
       PORTICO_SECRET_KEY: ${PORTICO_SECRET_KEY:?set PORTICO_SECRET_KEY}
       PORTICO_PUBLIC_URL: ${PORTICO_PUBLIC_URL:-http://127.0.0.1:3000}
+      # Passed on when they are set. See docs/access.md.
+      PORTICO_ADMIN_EMAIL:
+      PORTICO_ADMIN_PASSWORD:
+      PORTICO_ADMIN_API_KEY:
+      PORTICO_OIDC_ISSUER:
+      PORTICO_OIDC_CLIENT_ID:
+      PORTICO_OIDC_CLIENT_SECRET:
+      PORTICO_OIDC_ROLES_CLAIM:
+      PORTICO_OIDC_SCOPES:
     depends_on:
       postgres:
         condition: service_healthy
