@@ -1,5 +1,6 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import { BUILT_IN_PERSONAS, type Persona, Policy } from "./policy";
 
@@ -11,7 +12,7 @@ export function noSuchPersona(): PorticoError {
   return new PorticoError("not_found", "There is no such persona.");
 }
 
-async function readPolicy(tx: Transaction): Promise<Policy> {
+export async function readPolicy(tx: Transaction): Promise<Policy> {
   const personas = new Map(BUILT_IN_PERSONAS.map((persona) => [persona.name, persona]));
   for (const row of await tx.persona.findMany({ orderBy: { name: "asc" } })) {
     personas.set(row.name, {
@@ -40,7 +41,7 @@ export class Personas {
     return this.cache.get("policy");
   }
 
-  async put({ name, description, roles, tools, connections }: Persona): Promise<void> {
+  async put({ name, description, roles, tools, connections }: Persona, precondition?: Precondition): Promise<void> {
     const data = {
       description,
       roles,
@@ -49,17 +50,19 @@ export class Personas {
       allowConnections: connections.allow,
       denyConnections: connections.deny,
     };
-    await this.revisions.write(["identity"], (tx) =>
-      tx.persona.upsert({ where: { name }, create: { name, ...data }, update: data }),
-    );
+    await this.revisions.write(["identity"], async (tx) => {
+      await precondition?.(tx);
+await tx.persona.upsert({ where: { name }, create: { name, ...data }, update: data });
+});
   }
 
-  async delete(name: string): Promise<void> {
+  async delete(name: string, precondition?: Precondition): Promise<void> {
     if (isBuiltIn(name)) {
       const message = "A built-in persona cannot be deleted. Take its roles away instead.";
       throw new PorticoError("conflict", message);
     }
     await this.revisions.write(["identity"], async (tx) => {
+      await precondition?.(tx);
       const { count } = await tx.persona.deleteMany({ where: { name } });
       if (count === 0) throw noSuchPersona();
     });

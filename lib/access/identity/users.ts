@@ -3,6 +3,7 @@ import type { Clock } from "@/lib/kernel/base/clock";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { User } from "@/lib/kernel/db/generated/client";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import { hashPassword } from "./password-hash";
 
@@ -99,12 +100,13 @@ export class Users {
   }
 
   /** A new password, or being disabled, ends the user's browser sessions. */
-  async update(id: string, { password, roles, disabled }: UserChanges): Promise<User> {
+  async update(id: string, { password, roles, disabled }: UserChanges, precondition?: Precondition): Promise<User> {
     const passwordHash = password && (await hashPassword(password));
     const sessionEpoch = { increment: password || disabled ? 1 : 0 };
     return this.revisions.write(["identity"], async (tx) => {
       const before = await tx.user.findUnique({ where: { id } });
       if (!before) throw noSuchUser();
+      await precondition?.(tx);
       const data = { passwordHash, roles, disabled, sessionEpoch };
       const after = await tx.user.update({ where: { id }, data });
       await keepAnAdministrator(tx, before);
@@ -112,11 +114,12 @@ export class Users {
     });
   }
 
-  async delete(id: string): Promise<void> {
+  async delete(id: string, precondition?: Precondition): Promise<void> {
     // The other topics are those of the hooks, whose checks must still hold at the commit.
     await this.revisions.write(["identity", "scripts", "oauth"], async (tx) => {
       const user = await tx.user.findUnique({ where: { id } });
       if (!user) throw noSuchUser();
+      await precondition?.(tx);
       await tx.user.delete({ where: { id } });
       await keepAnAdministrator(tx, user);
       for (const hook of this.deletionHooks) await hook(tx, user);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf, paging, toPage } from "@/lib/kernel/operations/schemas";
 import { secretInput, secretName, secretView } from "./schemas";
-import type { SecretStore } from "./secret-store";
+import { editableSecret, type SecretStore } from "./secret-store";
 
 const byName = z.strictObject({ name: secretName });
 const ignored = z.unknown().optional().describe("Ignored, so that what GET gave can be sent back");
@@ -22,6 +22,7 @@ export function secretOperations(secrets: SecretStore) {
       permission: "admin",
       input: byName,
       output: secretView,
+      shows: editableSecret,
       run: ({ name }) => secrets.describe(name),
     }),
     "PUT /admin/secrets/{name}": operation({
@@ -29,15 +30,18 @@ export function secretOperations(secrets: SecretStore) {
       permission: "admin",
       input: secretInput.extend({ used_by: ignored, updated_by: ignored, updated_at: ignored }),
       output: secretView,
-      run: (input, actor) => secrets.put(input, actor.email),
+      edits: editableSecret,
+      shows: editableSecret,
+      run: (input, actor, { precondition }) => secrets.put(input, actor.email, precondition),
     }),
     "DELETE /admin/secrets/{name}": operation({
       summary: "Delete a secret that nothing uses",
       permission: "admin",
       input: byName,
       output: deleted,
-      async run({ name }) {
-        await secrets.delete(name);
+      edits: editableSecret,
+      async run({ name }, _actor, { precondition }) {
+        await secrets.delete(name, precondition);
         return { deleted: true as const };
       },
     }),

@@ -2,7 +2,9 @@ import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { RootKey } from "@/lib/kernel/base/root-key";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Secret } from "@/lib/kernel/db/generated/client";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import type { SecretInput, SecretUse, SecretView } from "./schemas";
 import { seal, unseal } from "./sealing";
 
@@ -63,7 +65,7 @@ export class SecretStore {
     return toView(row, (await this.findUses(this.db.prisma))(name));
   }
 
-  async put(input: SecretInput, updatedBy: string): Promise<SecretView> {
+  async put(input: SecretInput, updatedBy: string, precondition?: Precondition): Promise<SecretView> {
     const { name, value } = input;
     const callerless = input.allow_connections.find((use) => CALLERLESS_USES.includes(use));
     if (callerless && input.allow_personas.length > 0) {
@@ -71,6 +73,7 @@ export class SecretStore {
       throw invalidField("allow_personas", reason);
     }
     await this.revisions.write(["secrets"], async (tx) => {
+      await precondition?.(tx);
       const sealedValue =
         value === undefined
           ? (await tx.secret.findUnique({ where: { name } }))?.sealedValue
@@ -87,8 +90,9 @@ export class SecretStore {
     return this.describe(name);
   }
 
-  delete(name: string): Promise<void> {
+  delete(name: string, precondition?: Precondition): Promise<void> {
     return this.revisions.write(["secrets"], async (tx) => {
+      await precondition?.(tx);
       const { count } = await tx.secret.deleteMany({ where: { name } });
       if (count === 0) throw noSuchSecret(name);
       const uses = (await this.findUses(tx))(name);
@@ -105,6 +109,16 @@ export class SecretStore {
       uses.filter((use) => use.secret === secret).map(({ kind, name }) => ({ kind, name }));
   }
 }
+
+export const editableSecret: Editable<{ name: string }, SecretView> = {
+  read: "GET /admin/secrets/{name}",
+  async load(tx, { name }) {
+    const row = await tx.secret.findUnique({ where: { name } });
+    return row && toView(row, []);
+  },
+  // The time stands for the value, of which a tag must tell nothing.
+  edited: (secret) => [secret.allow_connections, secret.allow_personas, secret.updated_at],
+};
 
 function noSuchSecret(name: string): PorticoError {
   return new PorticoError("not_found", `There is no secret named "${name}".`);

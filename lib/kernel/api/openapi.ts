@@ -71,6 +71,19 @@ function describeSuccess(output: z.ZodType): object {
     : { description: "A file.", content: { "*/*": {} } };
 }
 
+const ETAG = {
+  description: "Send it as If-Match, and a write is refused if someone else has edited since.",
+  schema: { type: "string" },
+};
+
+function describeConditions({ edits }: Operation | OpenOperation): object[] {
+  if (!edits) return [];
+  return Object.entries({
+    "If-Match": `The ETag of ${edits.read}. The write is made only if it is still current.`,
+    "If-None-Match": "With *, the write is made only if the resource does not exist yet.",
+  }).map(([name, description]) => ({ name, in: "header", description, schema: { type: "string" } }));
+}
+
 function describeOperation(
   method: string,
   path: string,
@@ -94,10 +107,12 @@ function describeOperation(
         required: input.required?.includes(name) ?? false,
         schema,
       })),
+      ...describeConditions(operation),
     ],
     requestBody: hasBody ? { content: { "application/json": { schema: input } } } : undefined,
     responses: {
-      [operation.status ?? 200]: describeSuccess(operation.output),
+      [operation.status ?? 200]: { ...describeSuccess(operation.output), headers: operation.shows && { ETag: ETAG } },
+      412: operation.edits && { $ref: "#/components/responses/Stale" },
       default: { $ref: "#/components/responses/Error" },
     },
   };
@@ -111,6 +126,7 @@ export function describeApi(operations: OperationTable): object {
     const methods = (paths[API_ROOT + path] ??= {});
     methods[method.toLowerCase()] = describeOperation(method, path, operation);
   }
+  const content = { "application/json": { schema: jsonSchema(errorEnvelope, "output") } };
   return {
     openapi: "3.1.0",
     info: { title: "Portico", version: porticoVersion },
@@ -122,10 +138,8 @@ export function describeApi(operations: OperationTable): object {
         apiKey: { type: "apiKey", in: "header", name: "X-API-Key" },
       },
       responses: {
-        Error: {
-          description: "A refusal or a failure.",
-          content: { "application/json": { schema: jsonSchema(errorEnvelope, "output") } },
-        },
+        Error: { description: "A refusal or a failure.", content },
+        Stale: { description: "A condition does not hold, and nothing was changed.", content },
       },
     },
   };

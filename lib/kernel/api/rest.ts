@@ -5,6 +5,7 @@ import { stringifyJson } from "@/lib/kernel/data/json";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { errorResponse, JSON_TYPE, jsonResponse, textResponse } from "@/lib/kernel/http/responses";
+import { etagOf } from "@/lib/kernel/operations/editable";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
 import { Download } from "@/lib/kernel/operations/operation";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
@@ -68,14 +69,17 @@ export function restRoute({
       baseUrl: baseUrl(request),
       csrfToken: caller?.csrfToken,
       accept: request.headers.accept,
+      conditions: { ifMatch: request.headers["if-match"], ifNoneMatch: request.headers["if-none-match"] },
     };
     const output = await invoker.invoke(route, input, caller?.actor ?? null, context);
     if (output instanceof Download) return downloadResponse(output);
-    return textResponse(
+    const response = textResponse(
       operation.status ?? 200,
       JSON_TYPE,
       stringifyJson(output, { lenient: true }),
     );
+    if (operation.shows) response.headers.etag = etagOf(operation.shows, output);
+    return response;
   }
 
   function refuse(error: unknown, requestId: string): HttpResponse {

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { preconditionFor } from "./editable";
 import type {
   AnyOperation,
   Operation,
@@ -90,7 +91,10 @@ export class Invoker<Table extends OperationTable = OperationTable> {
     let error: unknown;
     try {
       await this.guard.authorize(actor, operation.permission, this.mutates(route));
-      return await operation.run(parseOperationInput(route, operation, input), actor, context);
+      const parsed = parseOperationInput(route, operation, input);
+      const { conditions = {}, ...rest } = context;
+      const precondition = this.mutates(route) ? preconditionFor(operation.edits, parsed, conditions) : undefined;
+      return await operation.run(parsed, actor, { ...rest, precondition });
     } catch (thrown) {
       error = thrown;
       throw thrown;

@@ -1,5 +1,7 @@
 import type { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
+import type { Precondition } from "@/lib/kernel/db/precondition";
+import type { Conditions, Editable } from "./editable";
 
 /**
  * Who may call an operation at all. Ownership is checked inside it.
@@ -20,6 +22,12 @@ export interface OperationContext {
   csrfToken?: string;
   /** A REST request's `Accept` header. */
   accept?: string;
+  conditions?: Conditions;
+}
+
+export interface RunContext extends OperationContext {
+  /** An operation that `edits` hands this to its write. */
+  precondition?: Precondition;
 }
 
 /** An answer that is a file to save, not JSON. In an `output` it is `z.instanceof(Download)`. */
@@ -48,6 +56,10 @@ interface Definition<Input extends z.ZodType, Output extends z.ZodType> {
   audited?: readonly string[];
   /** Body fields that reach `input` as exact `Data`, with big integers, `1.0` and key order kept. */
   exactFields?: readonly string[];
+  /** The resource that the answer is, and whose `ETag` it carries. */
+  shows?: Pick<Editable<never, NoInfer<z.output<Output>>>, "read" | "edited">;
+  /** The resource that it changes, and whose `ETag` a caller may send as `If-Match`. */
+  edits?: Editable<NoInfer<z.output<Input>>>;
 }
 
 export interface Operation<
@@ -55,7 +67,7 @@ export interface Operation<
   Output extends z.ZodType = z.ZodType,
 > extends Definition<Input, Output> {
   permission: Exclude<Permission, "anyone">;
-  run(input: z.output<Input>, actor: Actor, context: OperationContext): Promise<z.output<Output>>;
+  run(input: z.output<Input>, actor: Actor, context: RunContext): Promise<z.output<Output>>;
 }
 
 export interface OpenOperation<

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Transaction } from "@/lib/kernel/db/database";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 
 /** One named document of settings. Its schema's defaults are the value until one is saved. */
@@ -19,8 +20,11 @@ export class SettingsSection<Value> {
     return this.cache.get(this.name);
   }
 
-  put(value: Value): Promise<void> {
-    return this.revisions.write(["settings"], (tx) => this.write(tx, value));
+  put(value: Value, precondition?: Precondition): Promise<void> {
+    return this.revisions.write(["settings"], async (tx) => {
+      await precondition?.(tx);
+      await this.write(tx, value);
+    });
   }
 
   /** For a transaction of the caller's own; `get` must not be used inside one. */

@@ -1,5 +1,6 @@
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import { CALLERLESS_USES } from "@/lib/access/secrets/secret-store";
 import { connectionInput, type ConnectionSettings } from "./schemas";
@@ -50,7 +51,7 @@ export class ConnectionStore {
     return { byName, defaultName: rows.find((row) => row.isDefault)?.name ?? LOCAL };
   }
 
-  async put(settings: ConnectionSettings): Promise<void> {
+  async put(settings: ConnectionSettings, precondition?: Precondition): Promise<void> {
     const { name } = settings;
     if (name === LOCAL || CALLERLESS_USES.includes(name)) {
       throw invalidField("name", `"${name}" is reserved`);
@@ -58,13 +59,15 @@ export class ConnectionStore {
     const isDefault = "default" in settings && settings.default;
     const data = { settings: JSON.stringify(settings), isDefault };
     await this.revisions.write(["connections", "secrets"], async (tx) => {
+      await precondition?.(tx);
       if (isDefault) await clearDefault(tx);
       await tx.connection.upsert({ where: { name }, create: { name, ...data }, update: data });
     });
   }
 
-  makeDefault(name: string): Promise<void> {
+  makeDefault(name: string, precondition?: Precondition): Promise<void> {
     return this.revisions.write(["connections"], async (tx) => {
+      await precondition?.(tx);
       await clearDefault(tx);
       if (name === LOCAL) return;
       const stored = (await this.read(tx)).byName.get(name);
@@ -81,13 +84,14 @@ export class ConnectionStore {
     this.deleteChecks.push(check);
   }
 
-  async delete(name: string): Promise<void> {
+  async delete(name: string, precondition?: Precondition): Promise<void> {
     if (name === LOCAL) throw invalidField("name", `"${LOCAL}" is built in`);
     if (!(await this.catalog()).byName.has(name)) throw noSuchConnection(name);
     for (const check of this.deleteChecks) await check(name);
-    await this.revisions.write(["connections"], (tx) =>
-      tx.connection.deleteMany({ where: { name } }),
-    );
+    await this.revisions.write(["connections"], async (tx) => {
+      await precondition?.(tx);
+await tx.connection.deleteMany({ where: { name } });
+});
   }
 }
 

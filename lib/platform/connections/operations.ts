@@ -1,18 +1,35 @@
 import { z } from "zod";
 import type { Personas } from "@/lib/access/identity/personas";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf, paging, toPage } from "@/lib/kernel/operations/schemas";
-import type { ConnectionStore } from "./connection-store";
+import { type ConnectionStore, LOCAL } from "./connection-store";
 import type { Connections } from "./connections";
-import { connectionName, connectionUpdate, connectionView, testOutcome } from "./schemas";
+import { connectionName, connectionUpdate, connectionView, testOutcome, type ConnectionSettings } from "./schemas";
 
 const byName = z.strictObject({ name: connectionName });
+
+type Stored = (ConnectionSettings | { kind: "local"; default: boolean }) & {
+  problems?: string[];
+  updated_at?: string;
+};
 
 export function connectionOperations(
   store: ConnectionStore,
   connections: Connections,
   personas: Personas,
 ) {
+  const editableConnection: Editable<{ name: string }, Stored> = {
+    read: "GET /admin/connections/{name}",
+    async load(tx, { name }) {
+      const { byName, defaultName } = await store.read(tx);
+      if (name === LOCAL) return { kind: "local", default: defaultName === LOCAL };
+      return byName.get(name)?.settings ?? null;
+    },
+    edited: ({ problems: _problems, updated_at: _at, ...settings }) =>
+      settings.kind === "local" ? settings.default : settings,
+  };
+
   return {
     "GET /portal/connections": operation({
       summary: "List the connections that your scripts may use",
@@ -45,6 +62,7 @@ export function connectionOperations(
       permission: "admin",
       input: byName,
       output: connectionView,
+      shows: editableConnection,
       run: ({ name }) => connections.describe(name),
     }),
     "PUT /admin/connections/{name}": operation({
@@ -52,8 +70,10 @@ export function connectionOperations(
       permission: "admin",
       input: connectionUpdate,
       output: connectionView,
-      async run({ updated_at: _at, problems: _problems, ...settings }) {
-        await store.put(settings);
+      edits: editableConnection,
+      shows: editableConnection,
+      async run({ updated_at: _at, problems: _problems, ...settings }, _actor, { precondition }) {
+        await store.put(settings, precondition);
         return connections.describe(settings.name);
       },
     }),
@@ -62,8 +82,9 @@ export function connectionOperations(
       permission: "admin",
       input: byName,
       output: deleted,
-      async run({ name }) {
-        await store.delete(name);
+      edits: editableConnection,
+      async run({ name }, _actor, { precondition }) {
+        await store.delete(name, precondition);
         return { deleted: true as const };
       },
     }),
@@ -72,9 +93,11 @@ export function connectionOperations(
       permission: "admin",
       input: byName,
       output: connectionView,
-      async run({ name }) {
+      edits: editableConnection,
+      shows: editableConnection,
+      async run({ name }, _actor, { precondition }) {
         await connections.describe(name);
-        await store.makeDefault(name);
+        await store.makeDefault(name, precondition);
         return connections.describe(name);
       },
     }),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf } from "@/lib/kernel/operations/schemas";
 import * as inputs from "./inputs";
@@ -6,6 +7,19 @@ import * as schemas from "../schemas";
 import type { Authoring } from "../service";
 
 const permission = "scripts";
+
+type Stored = Pick<schemas.ScriptDetail, "description" | "shared" | "owner_id" | "version"> & {
+  status: string;
+};
+
+const editableScript: Editable<{ id: string }, Stored> = {
+  read: "GET /portal/scripts/{id}",
+  async load(tx, { id }) {
+    const row = await tx.script.findUnique({ where: { id } });
+    return row && { ...row, owner_id: row.ownerId };
+  },
+  edited: (it) => [it.version, it.description, it.status, it.shared, it.owner_id],
+};
 
 export function scriptOperations({ directory, drafts, history, saver, workbench }: Authoring) {
   return {
@@ -22,6 +36,7 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       status: 201,
       input: inputs.createScript,
       output: schemas.savedScript,
+      shows: editableScript,
       run: (input, actor) => saver.create(actor, input),
     }),
     "GET /portal/scripts/{id}": operation({
@@ -29,6 +44,7 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       permission,
       input: inputs.byId,
       output: schemas.scriptDetail,
+      shows: editableScript,
       run: ({ id }, actor) => directory.detail(actor, id),
     }),
     "PATCH /portal/scripts/{id}": operation({
@@ -36,15 +52,18 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       permission,
       input: inputs.updateScript,
       output: schemas.scriptDetail,
-      run: (input, actor) => directory.update(actor, input),
+      edits: editableScript,
+      shows: editableScript,
+      run: (input, actor, { precondition }) => directory.update(actor, input, precondition),
     }),
     "DELETE /portal/scripts/{id}": operation({
       summary: "Delete a script that nothing uses, with its versions",
       permission,
       input: inputs.byId,
       output: deleted,
-      run: async ({ id }, actor) => {
-        await directory.delete(actor, id);
+      edits: editableScript,
+      run: async ({ id }, actor, { precondition }) => {
+        await directory.delete(actor, id, precondition);
         return { deleted: true as const };
       },
     }),
@@ -53,7 +72,9 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       permission,
       input: inputs.saveSource,
       output: schemas.savedScript,
-      run: (input, actor) => saver.save(actor, input),
+      edits: editableScript,
+      shows: editableScript,
+      run: (input, actor, { precondition }) => saver.save(actor, input, precondition),
     }),
     "POST /portal/scripts/{id}/validate": operation({
       summary: "Check a source as a save would, without running it",
@@ -98,7 +119,9 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       permission,
       input: inputs.restoreVersion,
       output: schemas.savedScript,
-      run: (input, actor) => saver.restore(actor, input),
+      edits: editableScript,
+      shows: editableScript,
+      run: (input, actor, { precondition }) => saver.restore(actor, input, precondition),
     }),
     "GET /portal/scripts/{id}/diff": operation({
       summary: "Compare two versions, as a unified diff",

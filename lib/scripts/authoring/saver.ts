@@ -4,6 +4,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Prisma } from "@/lib/kernel/db/generated/client";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import {
   breakages,
@@ -105,32 +106,35 @@ export class Saver {
     return this.describe(actor, id, 1, approved);
   }
 
-  async save(actor: Actor, input: z.output<typeof inputs.saveSource>): Promise<SavedScript> {
+  async save(actor: Actor, input: z.output<typeof inputs.saveSource>, precondition?: Precondition): Promise<SavedScript> {
     const script = await this.parts.store.requireVisible(actor, input.id);
-    return this.addVersion(script, proposalFor(actor, script, input), input.base_version);
+    return this.addVersion(script, proposalFor(actor, script, input), input.base_version, precondition);
   }
 
   /** It brings back the source and its library versions. The roles are those of whoever restores. */
-  async restore(actor: Actor, input: z.output<typeof inputs.restoreVersion>): Promise<SavedScript> {
+  async restore(actor: Actor, input: z.output<typeof inputs.restoreVersion>, precondition?: Precondition): Promise<SavedScript> {
     const script = await this.parts.store.requireVisible(actor, input.id);
     const version = await this.parts.store.requireVersion(script, input.n);
     const proposal: Proposal = { ...proposalFor(actor, { ...script, version }, {}), take: "none" };
-    return this.addVersion(script, proposal, input.base_version, version.number);
+    return this.addVersion(script, proposal, input.base_version, precondition, version.number);
   }
 
   private async addVersion(
     script: Script,
     proposal: Proposal,
     baseVersion: number | undefined,
+    precondition: Precondition | undefined,
     restoredFrom?: number,
   ): Promise<SavedScript> {
     const { revisions, hooks, recordings } = this.parts;
     const { actor } = proposal;
     const where = { id: script.id };
+    await precondition?.(this.parts.db.prisma);
     refuseStale(baseVersion, script.version.number);
     const approved = await this.approve(proposal, script);
     const { version } = await revisions.write(["scripts"], async (tx) => {
       const row = assertVisible(actor, await tx.script.findUnique({ where }));
+      await precondition?.(tx);
       refuseStale(baseVersion, row.version);
       refuseErrors(breakages(approved, await hooks.uses([script.id], tx)));
       await recordings.keep(tx, actor, script.id, approved.tests.replayed);

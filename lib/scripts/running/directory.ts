@@ -3,6 +3,7 @@ import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Prisma, Script as ScriptRow } from "@/lib/kernel/db/generated/client";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import { describeUse, type HookList } from "../hooks";
@@ -94,7 +95,7 @@ export class ScriptDirectory {
     };
   }
 
-  async update(actor: Actor, input: z.output<typeof inputs.updateScript>): Promise<ScriptDetail> {
+  async update(actor: Actor, input: z.output<typeof inputs.updateScript>, precondition?: Precondition): Promise<ScriptDetail> {
     const { id, description, status, shared, owner_email: email } = input;
     await this.parts.store.requireVisible(actor, id);
     if (email !== undefined && !isAdmin(actor)) {
@@ -102,6 +103,7 @@ export class ScriptDirectory {
     }
     await this.parts.revisions.write(["scripts"], async (tx) => {
       assertVisible(actor, await tx.script.findUnique({ where: { id } }));
+      await precondition?.(tx);
       const ownerId = email === undefined ? undefined : await userIdOf(tx, email);
       if (email !== undefined && !ownerId)
         throw invalidField("owner_email", "There is no such user");
@@ -110,11 +112,12 @@ export class ScriptDirectory {
     return this.detail(actor, id);
   }
 
-  async delete(actor: Actor, id: string): Promise<void> {
+  async delete(actor: Actor, id: string, precondition?: Precondition): Promise<void> {
     const { revisions, store, hooks } = this.parts;
     await store.requireVisible(actor, id);
     await revisions.write(["scripts"], async (tx) => {
       const { name } = assertVisible(actor, await tx.script.findUnique({ where: { id } }));
+      await precondition?.(tx);
       const loadsIt = { libraryIds: { has: id } };
       const loaders = await tx.script.findMany({
         where: { ...loadsIt, ...visibleTo(actor) },

@@ -1,4 +1,6 @@
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import type { Precondition } from "@/lib/kernel/db/precondition";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import { type BotCheck, refusesPublicEndpoints } from "@/lib/triggers/endpoints/botcheck/bot-check";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Endpoint, Prisma } from "@/lib/kernel/db/generated/client";
@@ -16,6 +18,17 @@ function toBinding({ scriptId, name, enabled, settings, updatedAt }: Endpoint): 
   const fields = bindingFields.parse({ ...(settings as object), endpoint: name });
   return { ...fields, scriptId, enabled, updatedAt };
 }
+
+const FIELD_NAMES = bindingFields.keyof().options;
+
+export const editableBinding: Editable<{ id: string }, BindingFields & { enabled: boolean }> = {
+  read: "GET /portal/scripts/{id}/endpoint",
+  async load(tx, { id }) {
+    const row = await tx.endpoint.findUnique({ where: { scriptId: id } });
+    return row && toBinding(row);
+  },
+  edited: (binding) => [binding.enabled, ...FIELD_NAMES.map((name) => binding[name])],
+};
 
 function notBound(): PorticoError {
   return new PorticoError("not_found", "The script is not bound to an endpoint.");
@@ -78,12 +91,13 @@ export class BindingStore {
   }
 
   /** Without `enabled`, a new binding is on and a changed one stays as it was. */
-  async put(scriptId: string, fields: BindingFields, enabled?: boolean): Promise<Binding> {
+  async put(scriptId: string, fields: BindingFields, enabled?: boolean, precondition?: Precondition): Promise<Binding> {
     const { revisions, scripts } = this.parts;
     await this.check(fields);
     const { endpoint: name, ...rest } = fields;
     const settings = rest as Prisma.InputJsonObject;
     const row = await revisions.write(["endpoints", "scripts"], async (tx) => {
+      await precondition?.(tx);
       await scripts.requireFunction(tx, scriptId, HANDLER);
       const holder = await tx.endpoint.findUnique({ where: { name } });
       if (holder && holder.scriptId !== scriptId) {
@@ -101,15 +115,17 @@ export class BindingStore {
     return toBinding(row);
   }
 
-  setEnabled(scriptId: string, enabled: boolean): Promise<Binding> {
+  setEnabled(scriptId: string, enabled: boolean, precondition?: Precondition): Promise<Binding> {
     return this.parts.revisions.write(["endpoints"], async (tx) => {
       if (!(await tx.endpoint.findUnique({ where: { scriptId } }))) throw notBound();
+      await precondition?.(tx);
       return toBinding(await tx.endpoint.update({ where: { scriptId }, data: { enabled } }));
     });
   }
 
-  delete(scriptId: string): Promise<void> {
+  delete(scriptId: string, precondition?: Precondition): Promise<void> {
     return this.parts.revisions.write(["endpoints"], async (tx) => {
+      await precondition?.(tx);
       const { count } = await tx.endpoint.deleteMany({ where: { scriptId } });
       if (count === 0) throw notBound();
     });

@@ -17,7 +17,7 @@ import {
   type BindingView,
   ENDPOINT_NAME,
 } from "./binding";
-import type { BindingStore } from "./binding-store";
+import { type BindingStore, editableBinding } from "./binding-store";
 import { describeEndpoints } from "./openapi";
 
 const permission = "scripts";
@@ -75,9 +75,11 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
       permission,
       input: byId,
       output: bindingSchema,
-      run: async ({ id }, actor, { baseUrl }) => {
+      edits: editableBinding,
+      shows: editableBinding,
+      run: async ({ id }, actor, { baseUrl, precondition }) => {
         const script = await requirePublisher(actor, id);
-        return toView(await bindings.setEnabled(id, enabled), script, baseUrl);
+        return toView(await bindings.setEnabled(id, enabled, precondition), script, baseUrl);
       },
     });
 
@@ -118,6 +120,7 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
       permission,
       input: byId,
       output: bindingSchema.extend({ warnings, failures: z.array(failureDetail) }),
+      shows: editableBinding,
       run: async ({ id }, actor, { baseUrl }) => {
         const script = await scripts.requireVisible(actor, id);
         return {
@@ -133,9 +136,11 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
       input: setBinding,
       audited: ["endpoint", "auth_mode", "methods", "open_reads", "allowed_roles"],
       output: bindingSchema.extend({ warnings }),
-      run: async ({ id, enabled, ...input }, actor, { baseUrl }) => {
+      edits: editableBinding,
+      shows: editableBinding,
+      run: async ({ id, enabled, ...input }, actor, { baseUrl, precondition }) => {
         const script = await requirePublisher(actor, id);
-        const binding = await bindings.put(id, bindingFields.parse(input), enabled);
+        const binding = await bindings.put(id, bindingFields.parse(input), enabled, precondition);
         return {
           ...toView(binding, script, baseUrl),
           warnings: await scripts.reachWarnings(script.version),
@@ -152,9 +157,10 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
       permission,
       input: byId,
       output: deleted,
-      run: async ({ id }, actor) => {
+      edits: editableBinding,
+      run: async ({ id }, actor, { precondition }) => {
         await requirePublisher(actor, id);
-        await bindings.delete(id);
+        await bindings.delete(id, precondition);
         return { deleted: true as const };
       },
     }),

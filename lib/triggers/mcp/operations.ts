@@ -10,6 +10,7 @@ import { asRecord } from "./core/objects";
 import { publishedTool, type Publisher } from "./declared/publishing";
 import { schemaFromSignature } from "./declared/signature";
 import { declarationStatus } from "./declared/status";
+import { editableSettings, editableTools } from "./editables";
 import type { Registry } from "./registry";
 import { mcpSettings } from "./settings";
 import type { SettingsStore } from "./settings-store";
@@ -33,6 +34,9 @@ interface Dependencies {
 }
 
 export function mcpOperations({ store, registry, publisher, scripts, standby }: Dependencies) {
+  const wholeSettings = editableSettings(store);
+  const scriptTools = editableTools(store, registry);
+
   /** Someone else's script is "not found" before the owner's is "forbidden". */
   async function requirePublisher(actor: Actor, id: string): Promise<Script> {
     const script = await scripts.requireVisible(actor, id);
@@ -46,6 +50,7 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       permission: "admin",
       input: z.strictObject({}),
       output: mcpSettings,
+      shows: wholeSettings,
       run: async () => (await store.get()).settings,
     }),
     "PUT /admin/settings/mcp": operation({
@@ -54,8 +59,10 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       input: mcpSettings,
       audited: ["providers", "readOnly", "mutationAllowlist", "execScript", "restBridge"],
       output: mcpSettings,
-      run: async (settings) => {
-        await store.replace(settings);
+      edits: wholeSettings,
+      shows: wholeSettings,
+      run: async (settings, _actor, { precondition }) => {
+        await store.replace(settings, precondition);
         await registry.current();
         return settings;
       },
@@ -86,6 +93,7 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
         functions: z.array(candidate),
         warnings: z.array(finding).describe("Tools and connections that the script cannot reach"),
       }),
+      shows: scriptTools,
       run: async ({ id }, actor, { baseUrl }) => {
         const { version } = await scripts.requireVisible(actor, id);
         const { settings, declarations } = await registry.current();
@@ -111,8 +119,9 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       input: byId.extend(publishedTool.shape),
       audited: ["name", "function", "read_only", "replaces", "enable_provider"],
       output: z.object({ name: z.string() }),
-      run: async ({ id, ...tool }, actor) => {
-        await publisher.publish(await requirePublisher(actor, id), tool);
+      edits: scriptTools,
+      run: async ({ id, ...tool }, actor, { precondition }) => {
+        await publisher.publish(await requirePublisher(actor, id), tool, precondition);
         return { name: tool.name };
       },
     }),
@@ -121,8 +130,9 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       permission: "scripts",
       input: toolOfScript,
       output: deleted,
-      run: async ({ id, name }, actor) => {
-        await publisher.withdraw(await requirePublisher(actor, id), name);
+      edits: scriptTools,
+      run: async ({ id, name }, actor, { precondition }) => {
+        await publisher.withdraw(await requirePublisher(actor, id), name, precondition);
         return { deleted: true as const };
       },
     }),

@@ -1,5 +1,6 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Scripts } from "@/lib/scripts/types";
 import { SettingsSection } from "@/lib/kernel/settings/settings-section";
@@ -24,15 +25,21 @@ export class SettingsStore {
     return this.section.get();
   }
 
+  /** For a transaction, inside which `get` must not be used. */
+  read(tx: Transaction): Promise<StoredSettings> {
+    return this.section.read(tx);
+  }
+
   /** Replaces the whole, and looks for every function that has not been found yet. */
-  replace(settings: McpSettings): Promise<void> {
-    return this.change(() => settings, settings.scripting.endpoints);
+  replace(settings: McpSettings, precondition?: Precondition): Promise<void> {
+    return this.change(() => settings, settings.scripting.endpoints, precondition);
   }
 
   /** Changes the current settings with no race. Only the functions of `added` are looked for. */
-  change(edit: (current: McpSettings) => McpSettings, added: unknown[] = []): Promise<void> {
+  change(edit: (current: McpSettings) => McpSettings, added: unknown[] = [], precondition?: Precondition): Promise<void> {
     // The `scripts` topic keeps a save that drops a function from passing this one on the way.
     return this.revisions.write(["settings", "scripts"], async (tx) => {
+      await precondition?.(tx);
       const current = await this.section.read(tx);
       const settings = edit(current.settings);
       const wanted = referencesIn(added);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf, paging, timestamp, toPage } from "@/lib/kernel/operations/schemas";
 import type { Runs } from "./runs";
-import type { Schedules } from "./schedules";
+import { editableSchedule, type Schedules } from "./schedules";
 import {
   MAX_WAIT_SECONDS,
   runDetail,
@@ -100,6 +100,7 @@ export function scheduleOperations(schedules: Schedules) {
       permission,
       input: byScript,
       output: scheduleView,
+      shows: editableSchedule,
       run: ({ id }, actor) => schedules.get(actor, id),
     }),
     "PUT /portal/scripts/{id}/schedule": operation({
@@ -108,29 +109,36 @@ export function scheduleOperations(schedules: Schedules) {
       input: scheduleUpdate.extend(byScript.shape),
       output: scheduleView,
       exactFields: ["args"],
-      run: ({ id, ...input }, actor) => schedules.set(actor, id, input),
+      edits: editableSchedule,
+      shows: editableSchedule,
+      run: ({ id, ...input }, actor, { precondition }) => schedules.set(actor, id, input, precondition),
     }),
     "POST /portal/scripts/{id}/schedule/enable": operation({
       summary: "Turn a schedule on, from its next fire",
       permission,
       input: byScript,
       output: scheduleView,
-      run: ({ id }, actor) => schedules.setEnabled(actor, id, true),
+      edits: editableSchedule,
+      shows: editableSchedule,
+      run: ({ id }, actor, { precondition }) => schedules.setEnabled(actor, id, true, precondition),
     }),
     "POST /portal/scripts/{id}/schedule/disable": operation({
       summary: "Turn a schedule off",
       permission,
       input: byScript,
       output: scheduleView,
-      run: ({ id }, actor) => schedules.setEnabled(actor, id, false),
+      edits: editableSchedule,
+      shows: editableSchedule,
+      run: ({ id }, actor, { precondition }) => schedules.setEnabled(actor, id, false, precondition),
     }),
     "DELETE /portal/scripts/{id}/schedule": operation({
       summary: "Remove a script's schedule",
       permission,
       input: byScript,
       output: deleted,
-      async run({ id }, actor) {
-        await schedules.delete(actor, id);
+      edits: editableSchedule,
+      async run({ id }, actor, { precondition }) {
+        await schedules.delete(actor, id, precondition);
         return { deleted: true as const };
       },
     }),

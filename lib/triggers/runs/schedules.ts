@@ -4,7 +4,9 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Schedule } from "@/lib/kernel/db/generated/client";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import type { TriggerUse } from "@/lib/triggers/trigger";
 import type { RunHistory } from "./run-history";
@@ -21,6 +23,21 @@ interface ScheduleParts {
   history: RunHistory;
   clock: Clock;
 }
+
+type Settings = Pick<ScheduleView, "cron" | "timezone" | "args" | "timeout_seconds" | "enabled">;
+
+function settingsOf({ cron, timezone, args, timeoutSeconds, enabled }: Schedule): Settings {
+  return { cron, timezone, args: decodeData(args), timeout_seconds: timeoutSeconds, enabled };
+}
+
+export const editableSchedule: Editable<{ id: string }, Settings> = {
+  read: "GET /portal/scripts/{id}/schedule",
+  async load(tx, { id }) {
+    const row = await tx.schedule.findUnique({ where: { scriptId: id } });
+    return row && settingsOf(row);
+  },
+  edited: (it) => [it.cron, it.timezone, it.args, it.timeout_seconds, it.enabled],
+};
 
 function noSchedule(script: Script): PorticoError {
   return new PorticoError("not_found", `The script ${script.name} has no schedule.`);
@@ -67,12 +84,13 @@ export class Schedules {
     }
   }
 
-  async set(actor: Actor, scriptId: string, input: ScheduleInput): Promise<ScheduleView> {
+  async set(actor: Actor, scriptId: string, input: ScheduleInput, precondition?: Precondition): Promise<ScheduleView> {
     const { scripts, revisions } = this.parts;
     const script = await scripts.requireVisible(actor, scriptId);
     const { cron, timezone } = input;
     this.preview(cron, timezone);
     const row = await revisions.write(["schedules", "scripts"], async (tx) => {
+      await precondition?.(tx);
       await scripts.requireFunction(tx, scriptId, "main");
       const old = await tx.schedule.findUnique({ where: { scriptId } });
       const timing = { cron, timezone, enabled: input.enabled ?? old?.enabled ?? true };
@@ -92,20 +110,22 @@ export class Schedules {
     return this.toView(row, script);
   }
 
-  async setEnabled(actor: Actor, scriptId: string, enabled: boolean): Promise<ScheduleView> {
+  async setEnabled(actor: Actor, scriptId: string, enabled: boolean, precondition?: Precondition): Promise<ScheduleView> {
     const script = await this.parts.scripts.requireVisible(actor, scriptId);
     const row = await this.parts.revisions.write(["schedules"], async (tx) => {
       const old = await tx.schedule.findUnique({ where: { scriptId } });
       if (!old) throw noSchedule(script);
+      await precondition?.(tx);
       const data = { enabled, updatedBy: actor.email, ...this.nextFire({ ...old, enabled }, old) };
       return tx.schedule.update({ where: { scriptId }, data });
     });
     return this.toView(row, script);
   }
 
-  async delete(actor: Actor, scriptId: string): Promise<void> {
+  async delete(actor: Actor, scriptId: string, precondition?: Precondition): Promise<void> {
     const script = await this.parts.scripts.requireVisible(actor, scriptId);
     await this.parts.revisions.write(["schedules"], async (tx) => {
+      await precondition?.(tx);
       const { count } = await tx.schedule.deleteMany({ where: { scriptId } });
       if (count === 0) throw noSchedule(script);
     });
@@ -127,11 +147,7 @@ export class Schedules {
       script_id: script.id,
       script_name: script.name,
       project: script.project,
-      cron: row.cron,
-      timezone: row.timezone,
-      args: decodeData(row.args),
-      timeout_seconds: row.timeoutSeconds,
-      enabled: row.enabled,
+      ...settingsOf(row),
       next_fire_at: row.nextFireAt?.toISOString() ?? null,
       last_run: lastRun,
       failing: lastRun?.status === "failed" || lastRun?.status === "interrupted",

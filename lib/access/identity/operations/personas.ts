@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { patternsField, plainText, rolesField } from "@/lib/access/identity/fields";
-import { isBuiltIn, noSuchPersona, type Personas } from "@/lib/access/identity/personas";
+import { isBuiltIn, noSuchPersona, type Personas, readPolicy } from "@/lib/access/identity/personas";
 import type { Persona } from "@/lib/access/identity/policy";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf } from "@/lib/kernel/operations/schemas";
 
@@ -25,6 +26,13 @@ function present(persona: Persona): z.output<typeof personaSchema> {
   return { ...persona, built_in: isBuiltIn(persona.name) };
 }
 
+const editablePersona: Editable<{ name: string }, Persona> = {
+  read: "GET /admin/personas/{name}",
+  load: async (tx, { name }) =>
+    (await readPolicy(tx)).personas.find((one) => one.name === name) ?? null,
+  edited: ({ description, roles, tools, connections }) => [description, roles, tools, connections],
+};
+
 export function personaOperations(personas: Personas) {
   return {
     "GET /admin/personas": operation({
@@ -42,6 +50,7 @@ export function personaOperations(personas: Personas) {
       permission: "admin",
       input: z.strictObject({ name }),
       output: personaSchema,
+      shows: editablePersona,
       async run(input) {
         const persona = (await personas.policy()).personas.find((one) => one.name === input.name);
         if (!persona) throw noSuchPersona();
@@ -55,8 +64,10 @@ export function personaOperations(personas: Personas) {
       audited: ["roles", "tools", "connections"],
       input: personaSchema,
       output: personaSchema,
-      async run(persona) {
-        await personas.put(persona);
+      edits: editablePersona,
+      shows: editablePersona,
+      async run(persona, _actor, { precondition }) {
+        await personas.put(persona, precondition);
         return present(persona);
       },
     }),
@@ -66,8 +77,9 @@ export function personaOperations(personas: Personas) {
       permission: "admin",
       input: z.strictObject({ name }),
       output: deleted,
-      async run(input) {
-        await personas.delete(input.name);
+      edits: editablePersona,
+      async run(input, _actor, { precondition }) {
+        await personas.delete(input.name, precondition);
         return { deleted: true as const };
       },
     }),

@@ -8,6 +8,7 @@ import {
 } from "@/lib/access/identity/fields";
 import type { Passwords } from "@/lib/access/identity/passwords";
 import { noSuchUser, type User, type Users } from "@/lib/access/identity/users";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf, paging, timestamp, toPage } from "@/lib/kernel/operations/schemas";
 
@@ -34,6 +35,15 @@ function present(user: User): z.output<typeof userSchema> {
     last_sign_in_at: user.lastSignInAt?.toISOString() ?? null,
   };
 }
+
+const editableUser: Editable<{ id: string }, z.output<typeof userSchema>> = {
+  read: "GET /admin/users/{id}",
+  async load(tx, { id }) {
+    const user = await tx.user.findUnique({ where: { id } });
+    return user && present(user);
+  },
+  edited: ({ roles, disabled, has_password }) => [roles, disabled, has_password],
+};
 
 export function userOperations(users: Users, passwords: Passwords) {
   return {
@@ -63,6 +73,7 @@ export function userOperations(users: Users, passwords: Passwords) {
         roles: rolesField,
       }),
       output: userSchema,
+      shows: editableUser,
       run: async (input) => present(await users.create(input)),
     }),
 
@@ -71,6 +82,7 @@ export function userOperations(users: Users, passwords: Passwords) {
       permission: "admin",
       input: z.strictObject({ id: idField }),
       output: userSchema,
+      shows: editableUser,
       async run({ id }) {
         const user = await users.byId(id);
         if (!user) throw noSuchUser();
@@ -89,8 +101,10 @@ export function userOperations(users: Users, passwords: Passwords) {
         disabled: z.boolean().optional(),
       }),
       output: userSchema,
-      async run({ id, ...changes }) {
-        const user = await users.update(id, changes);
+      edits: editableUser,
+      shows: editableUser,
+      async run({ id, ...changes }, _actor, { precondition }) {
+        const user = await users.update(id, changes, precondition);
         if (changes.password) await passwords.forgetAttempts(user.email);
         return present(user);
       },
@@ -101,8 +115,9 @@ export function userOperations(users: Users, passwords: Passwords) {
       permission: "admin",
       input: z.strictObject({ id: idField }),
       output: deleted,
-      async run({ id }) {
-        await users.delete(id);
+      edits: editableUser,
+      async run({ id }, _actor, { precondition }) {
+        await users.delete(id, precondition);
         return { deleted: true as const };
       },
     }),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
@@ -20,6 +21,12 @@ const settingsInput = z.strictObject({
 });
 
 export function botCheckOperations(botCheck: BotCheck) {
+  const editableSettings: Editable<unknown, BotCheckSettings> = {
+    read: "GET /admin/settings/bot-check",
+    load: (tx) => botCheck.settings.read(tx),
+    edited: (settings) => botCheckSettings.parse(settings),
+  };
+
   async function view(settings: BotCheckSettings): Promise<z.output<typeof settingsView>> {
     return { ...settings, problems: await botCheck.problems(settings) };
   }
@@ -30,6 +37,7 @@ export function botCheckOperations(botCheck: BotCheck) {
       permission,
       input: z.strictObject({}),
       output: settingsView,
+      shows: editableSettings,
       run: async () => view(await botCheck.settings.get()),
     }),
     "PUT /admin/settings/bot-check": operation({
@@ -38,11 +46,13 @@ export function botCheckOperations(botCheck: BotCheck) {
       input: settingsInput,
       audited: ["provider", "difficulty", "allow_public_without_check"],
       output: settingsView,
-      run: async ({ problems, ...settings }) => {
+      edits: editableSettings,
+      shows: editableSettings,
+      run: async ({ problems, ...settings }, _actor, { precondition }) => {
         if (settings.max_difficulty < settings.difficulty) {
           throw invalidField("max_difficulty", "Must be at least the difficulty");
         }
-        await botCheck.settings.put(settings);
+        await botCheck.settings.put(settings, precondition);
         return view(settings);
       },
     }),

@@ -10,6 +10,7 @@ const MESSAGES: Record<ErrorCode, string> = {
   not_found: "There is no endpoint at this address.",
   method_not_allowed: "The endpoint does not answer this method.",
   conflict: "The request conflicts with another.",
+  precondition_failed: "A condition of the request does not hold.",
   too_large: "The request's body is too large.",
   unsupported_media_type: "The body must be sent as it is, or as gzip.",
   rate_limited: "Too many requests. Try again later.",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Script } from "@/lib/scripts/types";
 import type { Registry } from "../registry";
 import type { SettingsStore } from "../settings-store";
@@ -71,7 +72,7 @@ export class Publisher {
     private readonly registry: Registry,
   ) {}
 
-  async publish(script: Script, tool: PublishedTool): Promise<void> {
+  async publish(script: Script, tool: PublishedTool, precondition?: Precondition): Promise<void> {
     if (!script.version.functions.some(({ name }) => name === tool.function)) {
       throw invalidField("function", `${script.name} has no such function`);
     }
@@ -97,16 +98,17 @@ export class Publisher {
         };
       },
       [declaration],
+      precondition,
     );
   }
 
-  withdraw(script: Script, name: string): Promise<void> {
+  withdraw(script: Script, name: string, precondition?: Precondition): Promise<void> {
     return this.store.change((settings) => {
       const { endpoints } = settings.scripting;
       return {
         ...settings,
         scripting: { endpoints: endpoints.toSpliced(placeOf(endpoints, script, name), 1) },
       };
-    });
+    }, [], precondition);
   }
 }
