@@ -60,7 +60,9 @@ async function call(caller: Caller, route: string, input: object) {
 }
 
 test("the table has every operation, and no other", () => {
-  expect(Object.keys(CALLER_TABLE).sort()).toEqual(Object.keys(portico.services.operations).sort());
+  expect(Object.keys(CALLER_TABLE).sort()).toEqual(
+    Object.keys(portico.services.invoker.table).sort(),
+  );
 });
 
 test.each(Object.entries(CALLER_TABLE))("%s", async (route, row) => {

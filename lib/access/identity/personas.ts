@@ -41,7 +41,10 @@ export class Personas {
     return this.cache.get("policy");
   }
 
-  async put({ name, description, roles, tools, connections }: Persona, precondition?: Precondition): Promise<void> {
+  async put(
+    { name, description, roles, tools, connections }: Persona,
+    precondition?: Precondition,
+  ): Promise<void> {
     const data = {
       description,
       roles,
@@ -52,8 +55,8 @@ export class Personas {
     };
     await this.revisions.write(["identity"], async (tx) => {
       await precondition?.(tx);
-await tx.persona.upsert({ where: { name }, create: { name, ...data }, update: data });
-});
+      await tx.persona.upsert({ where: { name }, create: { name, ...data }, update: data });
+    });
   }
 
   async delete(name: string, precondition?: Precondition): Promise<void> {

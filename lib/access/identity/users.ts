@@ -100,7 +100,11 @@ export class Users {
   }
 
   /** A new password, or being disabled, ends the user's browser sessions. */
-  async update(id: string, { password, roles, disabled }: UserChanges, precondition?: Precondition): Promise<User> {
+  async update(
+    id: string,
+    { password, roles, disabled }: UserChanges,
+    precondition?: Precondition,
+  ): Promise<User> {
     const passwordHash = password && (await hashPassword(password));
     const sessionEpoch = { increment: password || disabled ? 1 : 0 };
     return this.revisions.write(["identity"], async (tx) => {

@@ -65,7 +65,11 @@ export class SecretStore {
     return toView(row, (await this.findUses(this.db.prisma))(name));
   }
 
-  async put(input: SecretInput, updatedBy: string, precondition?: Precondition): Promise<SecretView> {
+  async put(
+    input: SecretInput,
+    updatedBy: string,
+    precondition?: Precondition,
+  ): Promise<SecretView> {
     const { name, value } = input;
     const callerless = input.allow_connections.find((use) => CALLERLESS_USES.includes(use));
     if (callerless && input.allow_personas.length > 0) {

@@ -86,7 +86,11 @@ describe("of writers who all read the same, on any replica, exactly one succeeds
     "PATCH /admin/users/{id}": (n) => ({ id: fixtures.owner.id, roles: ["author", ...other(n)] }),
     "PUT /admin/personas/{name}": (n) => ({ name, roles: [], tools: { deny: other(n) } }),
     "PUT /admin/secrets/{name}": (n) => ({ name, value: `a secret value ${n}` }),
-    "PUT /admin/connections/{name}": (n) => ({ name, kind: "http", base_url: `http://127.0.0.1/${n}` }),
+    "PUT /admin/connections/{name}": (n) => ({
+      name,
+      kind: "http",
+      base_url: `http://127.0.0.1/${n}`,
+    }),
     "PUT /admin/settings/bot-check": (n) => ({ rate_threshold: n }),
     "PUT /admin/settings/mcp": (n) => ({ mutationAllowlist: other(n) }),
     "PATCH /portal/scripts/{id}": (n) => ({ id, description: `${n}` }),
@@ -142,6 +146,8 @@ test("the OpenAPI document has the headers and the refusal", async () => {
   const { paths } = await portico.ok("GET", "/openapi.json");
   const { get, patch } = paths["/api/v1/admin/users/{id}"];
   expect(get.responses[200].headers).toHaveProperty("ETag");
-  expect(patch.parameters).toContainEqual(expect.objectContaining({ name: "If-Match", in: "header" }));
+  expect(patch.parameters).toContainEqual(
+    expect.objectContaining({ name: "If-Match", in: "header" }),
+  );
   expect(patch.responses).toHaveProperty("412");
 });

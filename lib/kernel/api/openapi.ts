@@ -81,7 +81,12 @@ function describeConditions({ edits }: Operation | OpenOperation): object[] {
   return Object.entries({
     "If-Match": `The ETag of ${edits.read}. The write is made only if it is still current.`,
     "If-None-Match": "With *, the write is made only if the resource does not exist yet.",
-  }).map(([name, description]) => ({ name, in: "header", description, schema: { type: "string" } }));
+  }).map(([name, description]) => ({
+    name,
+    in: "header",
+    description,
+    schema: { type: "string" },
+  }));
 }
 
 function describeOperation(
@@ -111,7 +116,10 @@ function describeOperation(
     ],
     requestBody: hasBody ? { content: { "application/json": { schema: input } } } : undefined,
     responses: {
-      [operation.status ?? 200]: { ...describeSuccess(operation.output), headers: operation.shows && { ETag: ETAG } },
+      [operation.status ?? 200]: {
+        ...describeSuccess(operation.output),
+        headers: operation.shows && { ETag: ETAG },
+      },
       412: operation.edits && { $ref: "#/components/responses/Stale" },
       default: { $ref: "#/components/responses/Error" },
     },

@@ -10,7 +10,7 @@ test("the OpenAPI document is valid, and has every operation", async () => {
   const described = Object.entries<object>(document.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace("/api/v1", "")}`),
   );
-  expect(described.sort()).toEqual(Object.keys(portico.services.operations).sort());
+  expect(described.sort()).toEqual(Object.keys(portico.services.invoker.table).sort());
   expect(await validate(document)).toMatchObject({ valid: true });
 });
 

@@ -69,7 +69,10 @@ export function restRoute({
       baseUrl: baseUrl(request),
       csrfToken: caller?.csrfToken,
       accept: request.headers.accept,
-      conditions: { ifMatch: request.headers["if-match"], ifNoneMatch: request.headers["if-none-match"] },
+      conditions: {
+        ifMatch: request.headers["if-match"],
+        ifNoneMatch: request.headers["if-none-match"],
+      },
     };
     const output = await invoker.invoke(route, input, caller?.actor ?? null, context);
     if (output instanceof Download) return downloadResponse(output);

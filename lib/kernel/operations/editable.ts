@@ -55,7 +55,8 @@ export function preconditionFor(
   return async (tx) => {
     const view = await resource.load(tx, key);
     const etag = view === null ? undefined : etagOf(resource, view);
-    if (ifNoneMatch !== undefined && matches(ifNoneMatch, etag)) throw refusal("It already exists.");
+    if (ifNoneMatch !== undefined && matches(ifNoneMatch, etag))
+      throw refusal("It already exists.");
     if (ifMatch === undefined || matches(ifMatch, etag)) return;
     throw refusal(
       etag === undefined

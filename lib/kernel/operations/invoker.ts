@@ -93,7 +93,9 @@ export class Invoker<Table extends OperationTable = OperationTable> {
       await this.guard.authorize(actor, operation.permission, this.mutates(route));
       const parsed = parseOperationInput(route, operation, input);
       const { conditions = {}, ...rest } = context;
-      const precondition = this.mutates(route) ? preconditionFor(operation.edits, parsed, conditions) : undefined;
+      const precondition = this.mutates(route)
+        ? preconditionFor(operation.edits, parsed, conditions)
+        : undefined;
       return await operation.run(parsed, actor, { ...rest, precondition });
     } catch (thrown) {
       error = thrown;

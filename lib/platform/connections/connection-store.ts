@@ -90,8 +90,8 @@ export class ConnectionStore {
     for (const check of this.deleteChecks) await check(name);
     await this.revisions.write(["connections"], async (tx) => {
       await precondition?.(tx);
-await tx.connection.deleteMany({ where: { name } });
-});
+      await tx.connection.deleteMany({ where: { name } });
+    });
   }
 }
 

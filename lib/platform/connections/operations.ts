@@ -5,7 +5,13 @@ import { operation, type OperationTable } from "@/lib/kernel/operations/operatio
 import { deleted, pageOf, paging, toPage } from "@/lib/kernel/operations/schemas";
 import { type ConnectionStore, LOCAL } from "./connection-store";
 import type { Connections } from "./connections";
-import { connectionName, connectionUpdate, connectionView, testOutcome, type ConnectionSettings } from "./schemas";
+import {
+  connectionName,
+  connectionUpdate,
+  connectionView,
+  testOutcome,
+  type ConnectionSettings,
+} from "./schemas";
 
 const byName = z.strictObject({ name: connectionName });
 

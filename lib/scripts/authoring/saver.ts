@@ -106,13 +106,26 @@ export class Saver {
     return this.describe(actor, id, 1, approved);
   }
 
-  async save(actor: Actor, input: z.output<typeof inputs.saveSource>, precondition?: Precondition): Promise<SavedScript> {
+  async save(
+    actor: Actor,
+    input: z.output<typeof inputs.saveSource>,
+    precondition?: Precondition,
+  ): Promise<SavedScript> {
     const script = await this.parts.store.requireVisible(actor, input.id);
-    return this.addVersion(script, proposalFor(actor, script, input), input.base_version, precondition);
+    return this.addVersion(
+      script,
+      proposalFor(actor, script, input),
+      input.base_version,
+      precondition,
+    );
   }
 
   /** It brings back the source and its library versions. The roles are those of whoever restores. */
-  async restore(actor: Actor, input: z.output<typeof inputs.restoreVersion>, precondition?: Precondition): Promise<SavedScript> {
+  async restore(
+    actor: Actor,
+    input: z.output<typeof inputs.restoreVersion>,
+    precondition?: Precondition,
+  ): Promise<SavedScript> {
     const script = await this.parts.store.requireVisible(actor, input.id);
     const version = await this.parts.store.requireVersion(script, input.n);
     const proposal: Proposal = { ...proposalFor(actor, { ...script, version }, {}), take: "none" };

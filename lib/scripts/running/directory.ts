@@ -95,7 +95,11 @@ export class ScriptDirectory {
     };
   }
 
-  async update(actor: Actor, input: z.output<typeof inputs.updateScript>, precondition?: Precondition): Promise<ScriptDetail> {
+  async update(
+    actor: Actor,
+    input: z.output<typeof inputs.updateScript>,
+    precondition?: Precondition,
+  ): Promise<ScriptDetail> {
     const { id, description, status, shared, owner_email: email } = input;
     await this.parts.store.requireVisible(actor, id);
     if (email !== undefined && !isAdmin(actor)) {

@@ -91,7 +91,12 @@ export class BindingStore {
   }
 
   /** Without `enabled`, a new binding is on and a changed one stays as it was. */
-  async put(scriptId: string, fields: BindingFields, enabled?: boolean, precondition?: Precondition): Promise<Binding> {
+  async put(
+    scriptId: string,
+    fields: BindingFields,
+    enabled?: boolean,
+    precondition?: Precondition,
+  ): Promise<Binding> {
     const { revisions, scripts } = this.parts;
     await this.check(fields);
     const { endpoint: name, ...rest } = fields;

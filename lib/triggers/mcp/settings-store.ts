@@ -36,7 +36,11 @@ export class SettingsStore {
   }
 
   /** Changes the current settings with no race. Only the functions of `added` are looked for. */
-  change(edit: (current: McpSettings) => McpSettings, added: unknown[] = [], precondition?: Precondition): Promise<void> {
+  change(
+    edit: (current: McpSettings) => McpSettings,
+    added: unknown[] = [],
+    precondition?: Precondition,
+  ): Promise<void> {
     // The `scripts` topic keeps a save that drops a function from passing this one on the way.
     return this.revisions.write(["settings", "scripts"], async (tx) => {
       await precondition?.(tx);

@@ -111,7 +111,8 @@ export function scheduleOperations(schedules: Schedules) {
       exactFields: ["args"],
       edits: editableSchedule,
       shows: editableSchedule,
-      run: ({ id, ...input }, actor, { precondition }) => schedules.set(actor, id, input, precondition),
+      run: ({ id, ...input }, actor, { precondition }) =>
+        schedules.set(actor, id, input, precondition),
     }),
     "POST /portal/scripts/{id}/schedule/enable": operation({
       summary: "Turn a schedule on, from its next fire",
@@ -129,7 +130,8 @@ export function scheduleOperations(schedules: Schedules) {
       output: scheduleView,
       edits: editableSchedule,
       shows: editableSchedule,
-      run: ({ id }, actor, { precondition }) => schedules.setEnabled(actor, id, false, precondition),
+      run: ({ id }, actor, { precondition }) =>
+        schedules.setEnabled(actor, id, false, precondition),
     }),
     "DELETE /portal/scripts/{id}/schedule": operation({
       summary: "Remove a script's schedule",

@@ -84,7 +84,12 @@ export class Schedules {
     }
   }
 
-  async set(actor: Actor, scriptId: string, input: ScheduleInput, precondition?: Precondition): Promise<ScheduleView> {
+  async set(
+    actor: Actor,
+    scriptId: string,
+    input: ScheduleInput,
+    precondition?: Precondition,
+  ): Promise<ScheduleView> {
     const { scripts, revisions } = this.parts;
     const script = await scripts.requireVisible(actor, scriptId);
     const { cron, timezone } = input;
@@ -110,7 +115,12 @@ export class Schedules {
     return this.toView(row, script);
   }
 
-  async setEnabled(actor: Actor, scriptId: string, enabled: boolean, precondition?: Precondition): Promise<ScheduleView> {
+  async setEnabled(
+    actor: Actor,
+    scriptId: string,
+    enabled: boolean,
+    precondition?: Precondition,
+  ): Promise<ScheduleView> {
     const script = await this.parts.scripts.requireVisible(actor, scriptId);
     const row = await this.parts.revisions.write(["schedules"], async (tx) => {
       const old = await tx.schedule.findUnique({ where: { scriptId } });

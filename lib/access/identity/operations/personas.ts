@@ -1,6 +1,11 @@
 import { z } from "zod";
 import { patternsField, plainText, rolesField } from "@/lib/access/identity/fields";
-import { isBuiltIn, noSuchPersona, type Personas, readPolicy } from "@/lib/access/identity/personas";
+import {
+  isBuiltIn,
+  noSuchPersona,
+  type Personas,
+  readPolicy,
+} from "@/lib/access/identity/personas";
 import type { Persona } from "@/lib/access/identity/policy";
 import type { Editable } from "@/lib/kernel/operations/editable";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";

@@ -103,12 +103,16 @@ export class Publisher {
   }
 
   withdraw(script: Script, name: string, precondition?: Precondition): Promise<void> {
-    return this.store.change((settings) => {
-      const { endpoints } = settings.scripting;
-      return {
-        ...settings,
-        scripting: { endpoints: endpoints.toSpliced(placeOf(endpoints, script, name), 1) },
-      };
-    }, [], precondition);
+    return this.store.change(
+      (settings) => {
+        const { endpoints } = settings.scripting;
+        return {
+          ...settings,
+          scripting: { endpoints: endpoints.toSpliced(placeOf(endpoints, script, name), 1) },
+        };
+      },
+      [],
+      precondition,
+    );
   }
 }
