@@ -45,10 +45,11 @@ function groupByTable(rows: readonly ColumnRow[]): TableView[] {
 export function consoleOperations(gate: Gate, connections: Connections) {
   async function runSql(
     tool: "sql_query" | "sql_execute",
-    args: DataRecord,
+    args: DataRecord & { connection: string },
     actor: Actor,
     { requestId }: OperationContext,
   ): Promise<SqlResult> {
+    await connections.ready(args.connection);
     const signal = AbortSignal.timeout(CONSOLE_TIMEOUT_MS);
     const context = { actor, origin: "console", sessionId: requestId, signal } as const;
     return (await gate.call(tool, args, context)) as SqlResult;

@@ -1,6 +1,7 @@
 import type { Audit, AuditIntent, AuditOutcome } from "@/lib/access/audit/audit-event";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import { explainOutage } from "@/lib/kernel/base/outage";
 import type { Connections } from "@/lib/platform/connections/connections";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { Personas } from "@/lib/access/identity/personas";
@@ -67,7 +68,7 @@ export class Gate {
       return await call.run();
     } catch (thrown) {
       error = messageOf(thrown);
-      throw thrown;
+      throw explainOutage(thrown);
     } finally {
       finish({ success: error === undefined, error, durationMs: performance.now() - startedAt });
     }

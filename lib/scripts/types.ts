@@ -139,6 +139,8 @@ export interface RunFailure extends Finished {
    */
   status: "failed" | "timeout" | "memory" | "busy" | "killed" | "cancelled";
   error: RunError;
+  /** It `failed` because Portico's own storage was away or full, so it too is worth a retry. */
+  outage?: true;
 }
 
 export type RunOutcome = RunSuccess | RunFailure;

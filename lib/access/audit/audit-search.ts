@@ -33,8 +33,8 @@ export const EVENT_ID = /^\d{1,14}-\d{1,18}$/;
 const EXACT_FILTERS = ["session_id", "principal", "tool_name", "event_kind", "source"] as const;
 
 /**
- * Lets the planner use one index, the likeliest. The embedded database gathers no statistics, so it
- * would guess that two filters leave a few rows, and read a million of them to sort.
+ * Lets the planner use one index, the likeliest. It takes filters to be independent, so it would
+ * guess that two leave a few rows, and read a million of them to sort.
  */
 function withOneIndex([first = "true", ...rest]: string[]): string[] {
   return [first, ...rest.map((condition) => `CASE WHEN ${condition} THEN true ELSE false END`)];

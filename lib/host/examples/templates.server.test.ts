@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { passBotCheck } from "@/lib/testing/endpoints";
 import { addUser } from "@/lib/testing/identity";
 import { bareCaller } from "@/lib/testing/mcp-client";
@@ -16,6 +16,20 @@ const withKey = (path: string) =>
   portico.fetch(path, { headers: { "x-api-key": portico.adminKey } });
 const local = async (sql: string, write = false) =>
   (await portico.ok("POST", "/admin/connections/local/sql", { sql, write })).rows;
+
+test("the first install waits for `local`, however long that takes to start", async () => {
+  const { embeddedLocal } = portico.services.core;
+  const timeout = AbortSignal.timeout.bind(AbortSignal);
+  // As on a machine so slow that any deadline passes before the database is up.
+  const spy = vi
+    .spyOn(AbortSignal, "timeout")
+    .mockImplementation((ms) => timeout(embeddedLocal?.isRunning === false ? 0 : ms));
+  onTestFinished(() => spy.mockRestore());
+  const { script_id } = await install("feed", { name: "first" });
+  await portico.ok("DELETE", `/portal/scripts/${script_id}/endpoint`);
+  await portico.ok("DELETE", `/portal/scripts/${script_id}`);
+  await local("DROP TABLE orders", true);
+});
 
 test.each([
   ["daily-report", "orders", "id int, customer text, status text, total int", "placed_at"],

@@ -15,6 +15,7 @@ import type { TriggerFactory } from "@/lib/triggers/trigger";
 import { type ReadyCheck, statusRoutes } from "./status-routes";
 import { type Services, wireServices } from "./services";
 import { connectStorage, prepareStorage, type Storage } from "./storage";
+import { watchEmbedded } from "./watch-embedded";
 
 export interface ApplicationOptions {
   clock?: Clock;
@@ -78,6 +79,7 @@ export async function openApplication(
       onDraining: (drain) => void drains.push(drain),
       onReadyCheck: (name, check) => void readyChecks.set(name, check),
     };
+    watchEmbedded(core, storage);
     const services = await wireServices(core, config, triggers);
     lifecycle.onStop(() => sweeper.stop());
     const { authenticate } = services.identity;

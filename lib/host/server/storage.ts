@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import type pg from "pg";
 import { messageOf, StartError } from "@/lib/kernel/base/errors";
@@ -5,11 +6,14 @@ import type { Lifecycle } from "@/lib/kernel/base/lifecycle";
 import { RootKey } from "@/lib/kernel/base/root-key";
 import { Database } from "@/lib/kernel/db/database";
 import { DataDirectory, readKeyIn } from "@/lib/kernel/db/embedded/data-directory";
-import { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
+import { checkVersion, holdsDatabase } from "@/lib/kernel/db/embedded/database-files";
+import { diskFullMessage, isDiskFull, roomAt } from "@/lib/kernel/db/embedded/disk";
+import { EmbeddedPostgres, STUCK_SECONDS } from "@/lib/kernel/db/embedded/embedded-postgres";
 import { claimedFingerprint, claimRootKey } from "@/lib/kernel/db/key-check";
 import { applyMigrations, readMigrations } from "@/lib/kernel/db/migrate";
 import { withTransaction } from "@/lib/kernel/db/with-transaction";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { localTimeoutSeconds } from "@/lib/platform/connections/local-connection";
 import type { Config } from "./config";
 import { checkLocalDatabase } from "./local-database-check";
 
@@ -35,20 +39,41 @@ async function keptSecret(directory: DataDirectory, db: Database): Promise<strin
   );
 }
 
+/** Words a failure to open the data directory for the operator, in one line. */
+function cannotUse(directory: string, error: unknown): StartError {
+  if (error instanceof StartError) return error;
+  if (isDiskFull(error) || (fs.existsSync(directory) && roomAt(directory).state === "full")) {
+    return new StartError(diskFullMessage(directory));
+  }
+  return new StartError(`PORTICO_DATA_DIR: cannot use ${directory}: ${messageOf(error)}`);
+}
+
+/** A new `local` is copied from a new `main`, so that no caller has to wait for its creation. */
+async function startMain(main: EmbeddedPostgres, local?: EmbeddedPostgres): Promise<void> {
+  if (local) checkVersion(local.directory);
+  const bothNew = local && !holdsDatabase(main.directory) && !holdsDatabase(local.directory);
+  await main.start();
+  if (bothNew) await local.createFrom(main);
+}
+
 async function openEmbedded(config: Config, log: Logger, lifecycle: Lifecycle): Promise<Storage> {
-  const directory = await DataDirectory.acquire(config.dataDir).catch((error: unknown) => {
-    if (error instanceof StartError) throw error;
-    throw new StartError(`PORTICO_DATA_DIR: cannot use ${config.dataDir}: ${messageOf(error)}`);
-  });
+  const refuse = (error: unknown): never => {
+    throw cannotUse(config.dataDir, error);
+  };
+  const directory = await DataDirectory.acquire(config.dataDir).catch(refuse);
   lifecycle.onStop(() => directory.release());
-  const embed = (name: string): EmbeddedPostgres => {
+  const embed = (name: string, stuckSeconds?: number): EmbeddedPostgres => {
     const sockets = path.join(directory.socketsPath, name);
-    const postgres = new EmbeddedPostgres(path.join(directory.path, name), sockets, log);
+    const postgres = new EmbeddedPostgres(path.join(directory.path, name), sockets, log, stuckSeconds);
     lifecycle.onStop(() => postgres.stop());
     return postgres;
   };
   const main = embed("main");
-  await main.start();
+  // A statement on `local` may compute until its limit, and is cancelled then.
+  const local = config.localDatabaseUrl
+    ? undefined
+    : embed("local", localTimeoutSeconds(config.env, true) + STUCK_SECONDS);
+  await startMain(main, local).catch(refuse);
   const db = new Database(main.connection, true, log);
   lifecycle.onStop(() => db.close());
   return {
@@ -56,7 +81,7 @@ async function openEmbedded(config: Config, log: Logger, lifecycle: Lifecycle): 
     rootKey: new RootKey(config.secretKey ?? (await keptSecret(directory, db))),
     directory,
     embeddedMain: main,
-    embeddedLocal: config.localDatabaseUrl ? undefined : embed("local"),
+    embeddedLocal: local,
   };
 }
 

@@ -1,6 +1,8 @@
 import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
 import { ConnectionStore } from "@/lib/platform/connections/connection-store";
 import { Connections } from "@/lib/platform/connections/connections";
+import { openLocal } from "@/lib/platform/connections/local-connection";
+import { LocalWaits } from "@/lib/platform/connections/local-waits";
 import { connectionOperations } from "@/lib/platform/connections/operations";
 import { KvStore } from "@/lib/platform/kv/kv-store";
 import { consoleOperations } from "@/lib/platform/console-operations";
@@ -21,9 +23,16 @@ interface Below {
   identity: IdentityWiring;
 }
 
+function wireLocal({ embeddedLocal, config, db, clock, attention }: Core) {
+  const source = embeddedLocal ?? config.localDatabaseUrl;
+  if (!source) return undefined;
+  const waits = new LocalWaits(clock);
+  attention.add(waits.concerns);
+  return openLocal({ source, own: db.pool, env: config.env, onLongWait: () => waits.note() });
+}
+
 function wireConnections(core: Core, store: ConnectionStore, secrets: SecretStore): Connections {
-  const local = core.embeddedLocal ?? core.config.localDatabaseUrl;
-  const connections = new Connections(store, secrets, core.db.pool, local);
+  const connections = new Connections(store, secrets, core.db.pool, wireLocal(core));
   core.lifecycle.onStop(() => connections.close());
   core.sweeper.register("deleted connections' pools", () => connections.prune());
   secrets.registerUses(async (tx) =>

@@ -41,7 +41,7 @@ test("scripts go to files and back", async () => {
 });
 
 test("a running server goes back to a backup", async () => {
-  const [backUp, restore] = operations("--replace").split("\n");
+  const [backUp, restore] = operations("goes back to that moment").split("\n");
   await runShell(backUp!, { cwd });
   await portico.ok("POST", "/admin/connections/local/sql", {
     sql: "DELETE FROM orders",
@@ -55,6 +55,17 @@ test("the key file is rotated", async () => {
   await portico.stop();
   const output = await runShell(operations(/^portico admin rotate-key/), { cwd });
   expect(output).toContain("The new root key is in");
+});
+
+test("`local` alone moves to a PostgreSQL server", async () => {
+  const { PORTICO_LOCAL_DATABASE_URL } = await freshEnvironment();
+  portico = await runAndServe(
+    operations("--replace\nportico serve").replace(/postgres:\S+/, PORTICO_LOCAL_DATABASE_URL!),
+    { PORTICO_DATA_DIR: dataDir },
+  );
+  expect(portico.services.core.embeddedLocal).toBeUndefined();
+  await expectOrder();
+  await portico.stop();
 });
 
 test("the embedded deployment moves to a PostgreSQL server", async () => {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { explainOutage } from "@/lib/kernel/base/outage";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
@@ -85,7 +86,8 @@ export function restRoute({
     return response;
   }
 
-  function refuse(error: unknown, requestId: string): HttpResponse {
+  function refuse(thrown: unknown, requestId: string): HttpResponse {
+    const error = explainOutage(thrown);
     if (!(error instanceof PorticoError)) {
       log.error({ err: error, request_id: requestId }, "An API request failed");
       const message = `The request failed. The server's log has the cause under ${requestId}.`;

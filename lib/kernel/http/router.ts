@@ -1,4 +1,5 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { explainOutage } from "@/lib/kernel/base/outage";
 import type { HttpRequest, HttpResponse, Route } from "./records";
 import { errorResponse } from "./responses";
 
@@ -35,7 +36,8 @@ export class Router {
     let response: HttpResponse;
     try {
       response = await route.handle(request);
-    } catch (error) {
+    } catch (thrown) {
+      const error = explainOutage(thrown);
       if (!(error instanceof PorticoError)) this.observer.onError(error, template);
       response = errorResponse(
         error instanceof PorticoError ? error : new PorticoError("internal", "The request failed."),

@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import pino, { type DestinationStream, type Logger } from "pino";
 import pretty from "pino-pretty";
+import { explainOutage, isOutage } from "@/lib/kernel/base/outage";
 
 export type { Logger };
 
@@ -16,6 +17,13 @@ export function logDestination(fd: number, forPerson: boolean): DestinationStrea
   return pretty({ ...style, destination: fd, sync: true });
 }
 
+/** An outage fails every request in the same way, and stacks would bury its cause, or fill the disk. */
+function describeError(error: Error): unknown {
+  if (!isOutage(explainOutage(error))) return pino.stdSerializers.err(error);
+  const { message } = error.cause instanceof Error && isOutage(error) ? error.cause : error;
+  return { message: message.slice(message.lastIndexOf("\n") + 1) };
+}
+
 export function createLogger(
   level: LogLevel,
   destination = logDestination(STDOUT, isatty(STDOUT)),
@@ -24,6 +32,7 @@ export function createLogger(
     {
       level,
       timestamp: pino.stdTimeFunctions.isoTime,
+      serializers: { err: describeError },
       formatters: { level: (label) => ({ level: label }) },
     },
     destination,

@@ -1,15 +1,12 @@
 import type pg from "pg";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
-import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
 import type { SecretStore } from "@/lib/access/secrets/secret-store";
 import { type ConnectionStore, LOCAL, noSuchConnection } from "./connection-store";
 import type { DriverOf, Family } from "./driver";
-import { createDriver, createLocalDriver } from "./drivers";
+import { createDriver } from "./drivers";
 import { OpenConnection } from "./open-connection";
 import type { ConnectionSettings, ConnectionView, TestOutcome } from "./schemas";
 
-/** As long as a run may be: the caller's own deadline is what limits a call to `local`. */
-const LOCAL_TIMEOUT_SECONDS = 86_400;
 const TEST_TIMEOUT_MS = 20_000;
 
 const FAMILY_NAMES: Record<Family, string> = { sql: "a SQL", http: "an HTTP", smtp: "an SMTP" };
@@ -19,7 +16,6 @@ type Caller = readonly string[] | "portico";
 
 /** Turns connections' names into drivers, each kept for as long as its settings and secret hold. */
 export class Connections {
-  private readonly local: OpenConnection | undefined;
   private readonly live = new Map<
     string,
     { settings: ConnectionSettings; secret: string | undefined; connection: OpenConnection }
@@ -29,11 +25,12 @@ export class Connections {
     private readonly store: ConnectionStore,
     private readonly secrets: SecretStore,
     private readonly own: pg.Pool,
-    localSource: EmbeddedPostgres | string | undefined,
-  ) {
-    if (!localSource) return;
-    const driver = createLocalDriver(localSource, own);
-    this.local = new OpenConnection(LOCAL, driver, LOCAL_TIMEOUT_SECONDS);
+    private readonly local: OpenConnection | undefined,
+  ) {}
+
+  /** Waits for the embedded `local` to start, which can take long. Any other is ready at once. */
+  async ready(name: string): Promise<void> {
+    if (name === LOCAL) await this.local?.ready();
   }
 
   async defaultName(): Promise<string> {
@@ -79,6 +76,7 @@ export class Connections {
         fresh = await this.create(settings, await this.readSecret(settings, "portico"));
       }
       const connection = fresh ?? this.requireLocal();
+      await connection.ready();
       const deadline = AbortSignal.timeout(TEST_TIMEOUT_MS);
       return finish(true, await connection.use(deadline, (driver, signal) => driver.test(signal)));
     } catch (error) {

@@ -30,6 +30,9 @@ export class OpenConnection<Kind extends Driver = Driver> {
     return this.driver.family;
   }
 
+  /** Resolves once a call can be made. Await it before starting the clock for one. */
+  async ready(): Promise<void> {}
+
   async use<Result>(
     signal: AbortSignal | undefined,
     work: (driver: Kind, signal: AbortSignal) => Promise<Result>,

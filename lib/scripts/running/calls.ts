@@ -49,7 +49,7 @@ export class ScriptCalls {
   }
 
   private async failed(call: ScriptCall, outcome: RunFailure): Promise<RunFailure> {
-    const status = STATUS_BY_FAILURE[outcome.status];
+    const status = outcome.outage ? 503 : STATUS_BY_FAILURE[outcome.status];
     if (status === undefined) return outcome;
     const { source, name, version, args, kwargs } = call;
     this.count(call, status, outcome.durationMs, true);

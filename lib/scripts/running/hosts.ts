@@ -1,4 +1,5 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { isOutage } from "@/lib/kernel/base/outage";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries } from "@/lib/kernel/data/dict";
 import { FatalCallError, type HostCallControl } from "@/lib/engine/executor/job";
@@ -13,6 +14,8 @@ export type TestingCall = Extract<HostCall, { name: "replay" | "stub" | "outputs
 export interface ScriptHost {
   callTool(tool: string, args: DataDict, control: HostCallControl): Data | Promise<Data>;
   outputs?: Outputs;
+  /** The last error that a call got because Portico's own storage was away. */
+  outage?: PorticoError;
   /** Only a test has one. */
   testing?(call: TestingCall): Data | Promise<Data>;
 }
@@ -33,6 +36,8 @@ class ScriptCall {
 
 /** The real platform, behind its gate. */
 export class LiveHost implements ScriptHost {
+  outage: PorticoError | undefined;
+
   constructor(
     private readonly gate: Gate,
     private readonly context: Omit<CallContext, "origin" | "signal">,
@@ -53,6 +58,7 @@ export class LiveHost implements ScriptHost {
     try {
       return await this.gate.call(tool, args as DataRecord, context);
     } catch (error) {
+      if (isOutage(error)) this.outage = error;
       throw error instanceof DraftWriteStop ? new FatalCallError(error.message) : error;
     }
   }

@@ -115,7 +115,10 @@ export class Runner {
       seed: notes?.seed,
     };
     if (outcome.status !== "succeeded") {
-      return { status: outcome.status, error: outcome.fault, log, recording, durationMs };
+      const { status, fault: error } = outcome;
+      const failure = { status, error, log, recording, durationMs };
+      const byOutage = host.outage && error.message.includes(host.outage.message);
+      return status === "failed" && byOutage ? { ...failure, outage: true } : failure;
     }
     const { value } = outcome;
     const result = notes?.result === undefined ? value : notes.result;

@@ -1,5 +1,6 @@
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { explainOutage } from "@/lib/kernel/base/outage";
 import { newRequestId } from "@/lib/kernel/base/request-id";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
@@ -83,7 +84,8 @@ export class FrontDoor {
   }
 
   /** For a fault of Portico's own, such as a database that cannot be reached. */
-  private apologize(error: unknown, requestId: string): HttpResponse {
+  private apologize(thrown: unknown, requestId: string): HttpResponse {
+    const error = explainOutage(thrown);
     if (error instanceof PorticoError) return errorAnswer(error.code, error.retryAfterSeconds);
     this.parts.log.error({ err: error, request_id: requestId }, "An endpoint's request failed");
     return errorAnswer("unavailable", 1);

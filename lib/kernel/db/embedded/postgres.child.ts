@@ -1,61 +1,95 @@
 // Runs PGlite, which blocks its thread for the whole of a query, in a process of its own.
 import fs from "node:fs";
-import { Worker } from "node:worker_threads";
-import { PGlite } from "@electric-sql/pglite";
 import { PGLiteSocketServer } from "@electric-sql/pglite-socket";
+import { messageOf } from "@/lib/kernel/base/errors";
+import { createDatabase, holdsDatabase } from "./database-files";
+import type { Report } from "./database-process";
+import { isDiskFull } from "./disk";
+import { Engine } from "./engine";
+import { Upkeep } from "./upkeep";
+import { Heartbeat } from "./watchdog";
 
-const [dataDirectory = "", socketPath, parentId] = process.argv.slice(2);
+const [directory = "", socketPath, parentId, stuckSeconds] = process.argv.slice(2);
 
-// A thread of its own notices that the parent is gone, even while a query never ends.
-const WATCH_PARENT = `setInterval(() => {
-  if (process.ppid !== ${Number(parentId)}) process.kill(process.pid, "SIGKILL");
-}, 50)`;
-new Worker(WATCH_PARENT, { eval: true }).unref();
+const UPKEEP_POLL_MS = 10_000;
+/** Sync and Query. After any other message, the client is in the middle of a request. */
+const ENDS_REQUEST = new Set(Buffer.from("SQ"));
+const TERMINATE = "X".charCodeAt(0);
+const STARTUP = 0;
+
+function report(message: Report): void {
+  if (process.connected) process.send?.(message);
+}
+
+function crash(reason: string): never {
+  report({ kind: "crash", reason });
+  // An orderly exit would wait for the heartbeat's thread, and could run more of PostgreSQL.
+  process.kill(process.pid, "SIGKILL");
+  process.exit(1);
+}
+
+process.on("uncaughtException", (error) => {
+  if (isDiskFull(error)) report({ kind: "disk full" });
+  crash(messageOf(error));
+});
 
 // Ctrl-C reaches the whole process group, and the parent still has rows to flush.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
 
-// A first start that is cut short leaves half a directory, which holds nobody's data yet.
-const unfinishedMark = `${dataDirectory}.unfinished`;
-if (fs.existsSync(unfinishedMark)) fs.rmSync(dataDirectory, { recursive: true, force: true });
-if (!fs.existsSync(dataDirectory)) fs.writeFileSync(unfinishedMark, "");
+const heartbeat = new Heartbeat(Number(parentId), Number(stuckSeconds));
 
-const SETTINGS = [
-  "TimeZone=UTC",
-  "shared_buffers=32MB",
-  "max_wal_size=128MB",
-  "fsync=on",
-  "wal_sync_method=fsync",
-];
-
-/** Emscripten's view of a file on disk. It has no `nfd` for a directory. */
-interface NodeFileSystem {
-  NODEFS: { stream_ops: { fsync?(stream: { nfd?: number }): number } };
+function open(): Promise<Engine> {
+  return Engine.open(directory, {
+    onFileUse: () => heartbeat.noteProgress(),
+    onDiskFull: () => report({ kind: "disk full" }),
+    onCrash: crash,
+  });
 }
 
-const db = await PGlite.create(dataDirectory, {
-  startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],
-});
-fs.rmSync(unfinishedMark, { force: true });
+const engine = await heartbeat.excuse(() =>
+  holdsDatabase(directory) ? open() : createDatabase(directory, open),
+);
+const db = engine.pglite;
+const upkeep = new Upkeep(engine, directory, (message) => report({ kind: "warning", message }));
+await upkeep.catchUp();
 
-// PGlite's fsync does nothing by itself, and a power cut would lose acknowledged writes.
-(db.Module as unknown as NodeFileSystem).NODEFS.stream_ops.fsync = ({ nfd }) => {
-  if (nfd !== undefined) fs.fdatasyncSync(nfd);
-  return 0;
+let betweenRequests = true;
+
+async function keepUp(): Promise<void> {
+  if (!betweenRequests || !upkeep.isDue || !db.ready || db.isInTransaction()) return;
+  report({ kind: "upkeep", running: true });
+  await upkeep.step();
+  report({ kind: "upkeep", running: false });
+  setImmediate(keepUpWhenFree);
+}
+
+function keepUpWhenFree(): void {
+  void db.runExclusive(keepUp);
+}
+
+// The socket server passes each message here. Under steady load, a timer would never find a gap.
+const execute = db.execProtocolRawStream.bind(db);
+db.execProtocolRawStream = async (message, options) => {
+  await execute(message, options);
+  const [type = STARTUP] = message;
+  if (type === STARTUP || type === TERMINATE) return;
+  betweenRequests = ENDS_REQUEST.has(type);
+  await keepUp();
 };
+setInterval(keepUpWhenFree, UPKEEP_POLL_MS).unref();
 
 // The parent keeps one connection. The spare places are for one that has not finished closing.
 const server = new PGLiteSocketServer({ db, path: socketPath, maxConnections: 8 });
 await server.start();
 
 // The copy blocks the only thread that writes, so it is as consistent as a database after a crash.
-process.on("message", ({ copyTo }: { copyTo: string }) => {
-  try {
-    fs.cpSync(dataDirectory, copyTo, { recursive: true });
-    process.send?.({ copyTo });
-  } catch (error) {
-    process.send?.({ copyTo, error: String(error) });
-  }
+process.on("message", ({ copyTo: target }: { copyTo: string }) => {
+  heartbeat
+    .excuse(() => fs.cpSync(directory, target, { recursive: true }))
+    .then(
+      () => report({ kind: "copied", target }),
+      (error: unknown) => report({ kind: "copied", target, error: messageOf(error) }),
+    );
 });
 process.once("disconnect", () => void db.close().finally(() => process.exit(0)));
-process.send?.("ready");
+report({ kind: "ready" });

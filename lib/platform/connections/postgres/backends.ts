@@ -122,7 +122,7 @@ export function embeddedBackend(embedded: EmbeddedPostgres): Backend {
       await embedded.start();
       return connectThen(new pg.Client(embedded.connection), dropSuperuser);
     },
-    cancel: () => embedded.kill(),
+    cancel: () => embedded.cancel(),
     graceMs: EMBEDDED_GRACE_MS,
     batchesReads: false,
   };

@@ -71,8 +71,10 @@ export async function execute(
     throw new Refusal("overloaded", outcome.error.message, RETRY_SECONDS);
   }
   if (outcome.status !== "succeeded") {
-    const retry = outcome.status === "killed" ? RETRY_SECONDS : undefined;
-    const response = errorAnswer(CODE_BY_FAILURE[outcome.status], retry);
+    const retry = outcome.status === "killed" || outcome.outage;
+    const response = retry
+      ? errorAnswer("unavailable", RETRY_SECONDS)
+      : errorAnswer(CODE_BY_FAILURE[outcome.status]);
     return { response, error: outcome.error, log, recording, durationMs };
   }
   return { response: answered as HttpResponse, log, recording, durationMs };

@@ -10,6 +10,7 @@ import {
   ProtocolError,
 } from "@modelcontextprotocol/server";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { explainOutage } from "@/lib/kernel/base/outage";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { jsonResponse } from "@/lib/kernel/http/responses";
 import { checkHostAndOrigin } from "./host-check";
@@ -99,7 +100,8 @@ export class McpHttp {
       }
       const response = refusal(new PorticoError("method_not_allowed", "Send JSON-RPC with POST."));
       return { ...response, headers: { ...response.headers, allow: "GET, POST" } };
-    } catch (error) {
+    } catch (thrown) {
+      const error = explainOutage(thrown);
       if (error instanceof ProtocolError) return jsonResponse(400, errorMessage(error));
       if (error instanceof PorticoError) return refusal(error);
       this.options.onError(error);
