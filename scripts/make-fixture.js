@@ -1,15 +1,18 @@
-// Stores one of everything, and keeps the backup and the API's answers as lib/host/transfer/fixtures/NAME.
+// Stores one of everything, and keeps the backup, the data directory and the API's answers as
+// lib/host/transfer/fixtures/NAME. A second argument names a built checkout to run in place of this one.
 // Make one for each release that changes what is stored. Never change one that has been released.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { readMigrations } from "@/lib/kernel/db/migrate";
 import { ADMIN_ENV, createDeployment } from "@/lib/testing/deployment";
+import { packDirectory } from "@/lib/testing/directory-archive";
 import { PorticoProcess, runPortico } from "@/lib/testing/portico-process";
 
 const folder = path.resolve(import.meta.dirname, "../lib/host/transfer/fixtures", process.argv[2]);
 fs.mkdirSync(folder);
+const checkout = path.resolve(process.argv[3] ?? path.join(import.meta.dirname, ".."));
+const bin = path.join(checkout, "bin/portico.js");
 
 const settings = {
   PORTICO_SECRET_KEY: "the root key of a test fixture, and of nothing else",
@@ -17,7 +20,9 @@ const settings = {
 };
 const deployment = await createDeployment();
 const env = { ...ADMIN_ENV, ...settings, ...deployment.env };
-const portico = await new PorticoProcess(env).start();
+// The release creates its own databases.
+fs.rmSync(env.PORTICO_DATA_DIR, { recursive: true });
+const portico = await new PorticoProcess(env, [], bin).start();
 
 const LIBRARY = 'def greet(name):\n    return "Héllo, " + name\n';
 const COUNTER = `from greetings import greet
@@ -31,6 +36,57 @@ def main():
     platform.kv.set("exact", {"big": 2**70, "float": 1.0})
     platform.result(platform.query("SELECT 7 AS n")["rows"])
 `;
+
+const LOCAL_SCHEMA = [
+  "CREATE TYPE mood AS ENUM ('calm', 'busy')",
+  `CREATE TABLE ledger (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, amount numeric,
+     at timestamptz, mood mood, tags text[], extra jsonb, scan bytea, note text UNIQUE)`,
+  `INSERT INTO ledger (amount, at, mood, tags, extra, scan, note)
+   SELECT n * 1234567890.123456789, '2026-03-01 09:00Z'::timestamptz + n * interval '1 day', 'busy',
+     ARRAY['é', NULL], jsonb_build_object('n', n), '\\x00ff', 'Zoë ' || n FROM generate_series(1, 5) n`,
+  "CREATE FUNCTION twice(numeric) RETURNS numeric LANGUAGE sql RETURN $1 * 2",
+  "CREATE VIEW doubled AS SELECT id, twice(amount) FROM ledger",
+  "CREATE UNLOGGED TABLE teams (id serial PRIMARY KEY, captain int)",
+  "CREATE UNLOGGED TABLE players (id serial PRIMARY KEY, team int REFERENCES teams)",
+  "ALTER TABLE teams ADD FOREIGN KEY (captain) REFERENCES players",
+  "INSERT INTO teams DEFAULT VALUES",
+  "INSERT INTO players (team) VALUES (1), (1)",
+  "UPDATE teams SET captain = 2",
+  "CREATE TABLE overwritten (body text STORAGE EXTERNAL)",
+  "INSERT INTO overwritten VALUES ('')",
+  ...Array.from(
+    { length: 24 },
+    (_, n) => `UPDATE overwritten SET body = repeat('${n % 10}', 1000000)`,
+  ),
+];
+
+const onLocal = (sql, write) => portico.ok("POST", "/admin/connections/local/sql", { sql, write });
+
+/** The rows of queries that read all of `local`, by query. */
+async function readLocal() {
+  const { items } = await portico.ok("GET", "/admin/connections/local/tables");
+  const queries = [
+    ...items.map(({ name }) =>
+      name === "overwritten" ? `SELECT md5(body) FROM ${name}` : `SELECT * FROM ${name} ORDER BY 1`,
+    ),
+    "SELECT sequencename, last_value FROM pg_sequences ORDER BY 1",
+    `SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
+     WHERE connamespace = 'public'::regnamespace AND contype <> 'n' ORDER BY 1`,
+  ];
+  const rows = {};
+  for (const sql of queries) rows[sql] = (await onLocal(sql, false)).rows;
+  return rows;
+}
+
+function migrationChecksums() {
+  const root = path.join(checkout, "prisma/migrations");
+  const checksum = (name) =>
+    createHash("sha256")
+      .update(fs.readFileSync(path.join(root, name, "migration.sql")))
+      .digest("hex");
+  const names = fs.readdirSync(root).filter((name) => /^\d/.test(name));
+  return Object.fromEntries(names.map((name) => [name, checksum(name)]));
+}
 
 const callEndpoint = (address) =>
   portico.fetch(`/endpoints/${address}`, { headers: { "x-api-key": portico.adminKey } });
@@ -107,9 +163,12 @@ async function runAndListAddresses() {
 try {
   const narrowKey = await storePeopleAndSettings();
   await storeScripts();
+  for (const sql of LOCAL_SCHEMA) await onLocal(sql, true);
   const addresses = await runAndListAddresses();
+  const local = await readLocal();
   await portico.stop();
-  const backup = await runPortico(["backup", path.join(folder, "portico.backup")], env);
+  packDirectory(env.PORTICO_DATA_DIR, path.join(folder, "directory.tar.br"));
+  const backup = await runPortico(["backup", path.join(folder, "portico.backup")], env, "", bin);
   assert.equal(backup.code, 0, backup.stderr);
   await portico.start();
   const [answers, endpoints] = [{}, {}];
@@ -120,10 +179,9 @@ try {
   }
   for (const address of ["orders/42", "counter"])
     endpoints[address] = await (await callEndpoint(address)).text();
-  const checksum = (sql) => createHash("sha256").update(sql).digest("hex");
   const facts = {
     madeAt: new Date().toISOString(),
-    migrations: Object.fromEntries(readMigrations().map(({ name, sql }) => [name, checksum(sql)])),
+    migrations: migrationChecksums(),
     embeddedMajor: fs
       .readFileSync(path.join(env.PORTICO_DATA_DIR, "main/PG_VERSION"), "utf8")
       .trim(),
@@ -131,6 +189,7 @@ try {
     narrowKey,
     endpoints,
     answers,
+    local,
   };
   fs.writeFileSync(path.join(folder, "facts.json"), `${JSON.stringify(facts, null, 1)}\n`);
 } finally {

@@ -6,7 +6,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { MIB, sizeOf } from "@/lib/kernel/db/embedded/disk";
-import { databaseProcess, floodLocalLog, onLocal, publishStore, useStore } from "@/lib/testing/embedded-load";
+import {
+  databaseProcess,
+  floodLocalLog,
+  onLocal,
+  publishStore,
+  useStore,
+} from "@/lib/testing/embedded-load";
 import { canMountSmallDisk, mountSmallDisk } from "@/lib/testing/small-disk";
 import { afterSuite, cleanUp } from "../harness/cleanup.js";
 import { printTable, target } from "../harness/compare.js";
@@ -39,7 +45,8 @@ async function untilServed(portico, database) {
 async function startWithStore(env) {
   const portico = await startPortico({ env });
   await publishStore(portico);
-  for (const database of DATABASES) assert.equal((await useStore(portico, database, 0)).status, 200);
+  for (const database of DATABASES)
+    assert.equal((await useStore(portico, database, 0)).status, 200);
   return portico;
 }
 
@@ -70,7 +77,7 @@ async function fullDisk() {
   for (const database of DATABASES) {
     disk.fill();
     let acknowledged = 0;
-    for (let refused = 0; refused < 20; ) {
+    for (let refused = 0; refused < 20;) {
       const { status } = await useStore(portico, database, acknowledged + 1);
       assert.ok([200, 503].includes(status), `a full disk gave ${status}`);
       if (status === 200) assert.ok(++acknowledged < 400, "the disk never filled");
@@ -94,7 +101,9 @@ async function stoppedProcess() {
   const rows = {};
   for (const database of DATABASES) {
     stop(database);
-    rows[`${database} is replaced`] = { seconds: await seconds(() => untilServed(portico, database)) };
+    rows[`${database} is replaced`] = {
+      seconds: await seconds(() => untilServed(portico, database)),
+    };
   }
   DATABASES.forEach(stop);
   rows["SIGTERM, with both stopped"] = {
@@ -136,7 +145,14 @@ async function longStatement() {
 }
 
 export default async function embedded() {
-  const drills = { overwriteMain: () => overwrite("main"), overwriteLocal: () => overwrite("local"), fullDisk, stoppedProcess, slowFirstInstall, longStatement };
+  const drills = {
+    overwriteMain: () => overwrite("main"),
+    overwriteLocal: () => overwrite("local"),
+    fullDisk,
+    stoppedProcess,
+    slowFirstInstall,
+    longStatement,
+  };
   const chosen = process.env.BENCH_ONLY?.split(",") ?? Object.keys(drills);
   for (const name of chosen) {
     console.log(`${name}…`);

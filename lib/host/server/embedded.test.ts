@@ -7,7 +7,13 @@ import { afterAll, describe, expect, test } from "vitest";
 import { POSTGRES_MAJOR } from "@/lib/kernel/db/embedded/database-files";
 import { MIB, sizeOf } from "@/lib/kernel/db/embedded/disk";
 import { ADMIN_ENV } from "@/lib/testing/deployment";
-import { databaseProcess, floodLocalLog, onLocal, publishStore, useStore } from "@/lib/testing/embedded-load";
+import {
+  databaseProcess,
+  floodLocalLog,
+  onLocal,
+  publishStore,
+  useStore,
+} from "@/lib/testing/embedded-load";
 import { PorticoProcess, runPortico } from "@/lib/testing/portico-process";
 import { canMountSmallDisk, mountSmallDisk } from "@/lib/testing/small-disk";
 
@@ -74,7 +80,9 @@ describe.runIf(disk)("a disk", () => {
 
     disk!.free();
     for (const database of DATABASES) {
-      await expect.poll(async () => (await useStore(portico, database)).status, PATIENTLY).toBe(200);
+      await expect
+        .poll(async () => (await useStore(portico, database)).status, PATIENTLY)
+        .toBe(200);
       // The refused request may have failed only after its write.
       expect([0, 1]).toContain((await useStore(portico, database)).mark - stored[database]);
       expect((await useStore(portico, database, 500)).mark).toBe(500);
@@ -87,7 +95,11 @@ test("a stopped database is replaced, and its callers get 503 meanwhile", async 
   process.kill(hung[1]!, "SIGSTOP");
   expect((await useStore(portico, "local")).status).toBe(503);
   process.kill(hung[0]!, "SIGSTOP");
-  const statuses = await Promise.all([saveKey(), saveKey(), useStore(portico, "main").then(({ status }) => status)]);
+  const statuses = await Promise.all([
+    saveKey(),
+    saveKey(),
+    useStore(portico, "main").then(({ status }) => status),
+  ]);
   expect(statuses.filter((status) => status >= 300 && status !== 503)).toEqual([]);
   for (const database of DATABASES) {
     await expect.poll(async () => (await useStore(portico, database)).status, PATIENTLY).toBe(200);
@@ -128,6 +140,9 @@ test("a statement on `local` ends at its limit, and the Overview says that calls
   const answers = await Promise.all([1, 2].map(() => onLocal(portico, "SELECT pg_sleep(25)")));
   for (const { body } of answers) expect(body.error.message).toContain("limit of 3 s");
   expect(await concerns("local_waits")).toMatchObject([
-    { title: expect.stringContaining("A call"), detail: expect.stringContaining("PORTICO_LOCAL_DATABASE_URL") },
+    {
+      title: expect.stringContaining("A call"),
+      detail: expect.stringContaining("PORTICO_LOCAL_DATABASE_URL"),
+    },
   ]);
 });

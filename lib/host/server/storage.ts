@@ -64,7 +64,12 @@ async function openEmbedded(config: Config, log: Logger, lifecycle: Lifecycle): 
   lifecycle.onStop(() => directory.release());
   const embed = (name: string, stuckSeconds?: number): EmbeddedPostgres => {
     const sockets = path.join(directory.socketsPath, name);
-    const postgres = new EmbeddedPostgres(path.join(directory.path, name), sockets, log, stuckSeconds);
+    const postgres = new EmbeddedPostgres(
+      path.join(directory.path, name),
+      sockets,
+      log,
+      stuckSeconds,
+    );
     lifecycle.onStop(() => postgres.stop());
     return postgres;
   };

@@ -4,19 +4,31 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { readMigrations } from "@/lib/kernel/db/migrate";
+import { unpackDirectory } from "@/lib/testing/directory-archive";
 import { freshEnvironment, onPostgres, TestClock, TestPortico } from "@/lib/testing/portico";
 import { runPortico } from "@/lib/testing/portico-process";
 
 const FIXTURES = path.join(import.meta.dirname, "fixtures");
 
-describe.each(fs.readdirSync(FIXTURES))("the data of %s", async (release) => {
+const BACKUP = "portico.backup";
+const DIRECTORY = "directory.tar.br";
+
+const stored = fs
+  .readdirSync(FIXTURES)
+  .flatMap((release) =>
+    (onPostgres ? [BACKUP] : [BACKUP, DIRECTORY]).map((file) => [release, file]),
+  )
+  .filter((names) => fs.existsSync(path.join(FIXTURES, ...names))) as [string, string][];
+
+describe.each(stored)("the data of %s, from its %s", async (release, file) => {
   const facts = JSON.parse(fs.readFileSync(path.join(FIXTURES, release, "facts.json"), "utf8"));
   const env = { ...(await freshEnvironment()), ...facts.settings };
-  const restored = await runPortico(
-    ["restore", path.join(FIXTURES, release, "portico.backup")],
-    env,
-  );
-  if (restored.code !== 0) throw new Error(restored.stderr);
+  if (file === DIRECTORY) {
+    unpackDirectory(path.join(FIXTURES, release, file), env.PORTICO_DATA_DIR);
+  } else {
+    const restored = await runPortico(["restore", path.join(FIXTURES, release, file)], env);
+    if (restored.code !== 0) throw new Error(restored.stderr);
+  }
   const clock = new TestClock();
   clock.set(facts.madeAt);
   const portico = await new TestPortico({ env, clock }).start();
@@ -38,6 +50,24 @@ describe.each(fs.readdirSync(FIXTURES))("the data of %s", async (release) => {
       expect({ answer: body ?? text }, address).toMatchObject({ answer: then });
     }
   });
+
+  const onLocal = async (sql: string) =>
+    (await portico.ok("POST", "/admin/connections/local/sql", { sql })).rows;
+
+  test.runIf(facts.local)("`local` has every row, sequence and constraint", async () => {
+    for (const [sql, rows] of Object.entries(facts.local)) {
+      expect(await onLocal(sql), sql).toEqual(rows);
+    }
+  });
+
+  test.runIf(file === DIRECTORY)(
+    "its wasted space is freed, and no table is unlogged",
+    async () => {
+      const [[size]] = await onLocal("SELECT pg_total_relation_size('overwritten')");
+      expect(Number(size)).toBeLessThan(2_000_000);
+      expect(await onLocal("SELECT relname FROM pg_class WHERE relpersistence = 'u'")).toEqual([]);
+    },
+  );
 
   test("its endpoints, keys, secrets and replayed tests still work", async () => {
     for (const [address, then] of Object.entries(facts.endpoints)) {

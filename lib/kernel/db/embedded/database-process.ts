@@ -58,7 +58,8 @@ export class DatabaseProcess {
     });
     // The channel closes after the last report, which "exit" can overtake.
     this.ended = Promise.all([once(child, "exit"), once(child, "disconnect")]).then(
-      ([[code, signal]]) => this.reason ?? (errorOutput.trim() || `it ended with ${signal ?? code}`),
+      ([[code, signal]]) =>
+        this.reason ?? (errorOutput.trim() || `it ended with ${signal ?? code}`),
       String,
     );
     this.ready = this.next((report) => report.kind === "ready").then(Boolean);
