@@ -45,6 +45,10 @@ export interface ImportFact extends Position {
   readonly names: readonly string[];
   /** The language itself has this module. */
   readonly standard: boolean;
+  /** No library can take its place. */
+  readonly reserved: boolean;
+  /** The source goes on without it: `try` catches its ImportError, or it is only for type checkers. */
+  readonly guarded: boolean;
 }
 
 /** A call of a global or of a dotted path from one, such as `platform.query(…)`. */

@@ -6,8 +6,8 @@ import type { Program } from "./program";
 import type { Resolution } from "./resolve/scopes";
 import { Dict, ELLIPSIS, Float, List, type Value } from "./runtime";
 import { description, forEachChild } from "./syntax/ast";
-import type { AnyNode, Call, Expr, Parameter, Stmt } from "./syntax/ast";
-import { isStandardModule } from "./universe";
+import type { AnyNode, Call, Expr, Parameter, Stmt, With } from "./syntax/ast";
+import { isReservedModule, isStandardModule } from "./universe";
 
 function literalValue(node: Expr): Value | undefined {
   if (node.kind === "literal") return node.value === ELLIPSIS ? undefined : node.value;
@@ -57,6 +57,34 @@ function parameterFact({ name, form, fallback, annotation }: Parameter): Paramet
   };
 }
 
+const CATCHES_IMPORT_ERROR = ["ImportError", "ModuleNotFoundError", "Exception", "BaseException"];
+
+/** Whether it is one of these names, as `name` or as `module.name`. */
+function isNamed(node: Expr, names: readonly string[]): boolean {
+  return node.kind === "name"
+    ? names.includes(node.id)
+    : node.kind === "attribute" && names.includes(node.name);
+}
+
+function catchesImportError(classes: Expr | undefined): boolean {
+  if (classes?.kind === "tuple") return classes.items.some(catchesImportError);
+  return classes === undefined || isNamed(classes, CATCHES_IMPORT_ERROR);
+}
+
+function suppressesImportError({ value }: With["items"][number]): boolean {
+  if (value.kind !== "call" || !isNamed(value.callee, ["suppress"])) return false;
+  return value.args.some((argument) => catchesImportError(argument.value));
+}
+
+/** The statements of this one in which a missing module stops nothing. */
+function guardedBody(node: AnyNode): readonly AnyNode[] {
+  if (node.kind === "try")
+    return node.handlers.some(({ classes }) => catchesImportError(classes)) ? node.body : [];
+  if (node.kind === "with") return node.items.some(suppressesImportError) ? node.body : [];
+  const [first] = node.kind === "if" ? node.branches : [];
+  return first && isNamed(first.test, ["TYPE_CHECKING"]) ? first.body : [];
+}
+
 class Gatherer {
   readonly functions = new Map<string, FunctionFact>();
   readonly imports: ImportFact[] = [];
@@ -67,7 +95,7 @@ class Gatherer {
     private readonly resolution: Resolution,
   ) {}
 
-  visit(node: AnyNode, within: string | undefined): void {
+  visit(node: AnyNode, within: string | undefined, guarded = false): void {
     const { source, dialect } = this.program;
     if (node.kind === "import" || node.kind === "from") {
       const names = node.kind === "from" ? node.names.map(({ name }) => name) : [];
@@ -77,6 +105,8 @@ class Gatherer {
         module,
         names,
         standard: isStandardModule(module, dialect),
+        reserved: isReservedModule(module, dialect),
+        guarded,
       });
     } else if (node.kind === "call") this.call(node, within);
     else if (node.kind === "def" && !within && !this.resolution.variables.get(node.target)!.owner) {
@@ -91,7 +121,10 @@ class Gatherer {
       });
       within = name;
     }
-    forEachChild(node, (child) => this.visit(child, within));
+    // A function runs later, outside the `try` that it was defined in.
+    const inherited = guarded && node.kind !== "function";
+    const body = new Set(guardedBody(node));
+    forEachChild(node, (child) => this.visit(child, within, inherited || body.has(child)));
   }
 
   private call({ callee, args }: Call, within: string | undefined): void {

@@ -22,7 +22,7 @@ import type { Globals } from "./runtime/script-code";
 import { didYouMean } from "./runtime/spelling";
 import { Imports } from "./snapshot";
 import { standardProgram, standardSnapshot } from "./standard-modules";
-import { standardModule } from "./universe";
+import { isReservedModule, standardModule } from "./universe";
 
 export class Loader {
   /** By name, each library and host module that the task has imported. */
@@ -117,10 +117,12 @@ export class Loader {
   }
 
   private find(importer: Program, name: string): Outcome<Module | undefined> {
-    const standard = this.findStandard(importer, name);
-    if (standard !== undefined || importer.source.standard) return standard;
+    const standard = standardModule(name, importer.dialect, importer.source.standard);
+    if (importer.source.standard || (standard && isReservedModule(name, importer.dialect)))
+      return this.open(name, standard);
     const given = this.predeclared(name);
     const found = given instanceof Module ? given : this.options.load?.(name, importer);
+    if (standard && (!found || found === importer)) return this.open(name, standard);
     return after(this.open(name, found), (module) => {
       if (module) this.imported.set(name, module);
       return module;
@@ -128,7 +130,9 @@ export class Loader {
   }
 
   private findStandard(importer: Program, name: string): Outcome<Module | undefined> {
-    return this.open(name, standardModule(name, importer.dialect, importer.source.standard));
+    return (
+      standardModule(name, importer.dialect, importer.source.standard) && this.find(importer, name)
+    );
   }
 
   private open(name: string, found: Program | Module | undefined): Outcome<Module | undefined> {

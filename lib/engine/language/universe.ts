@@ -3,7 +3,7 @@ import { BUILTINS } from "./builtins";
 import type { DialectName } from "./dialects";
 import { MODULES } from "./modules";
 import { PYTHON_NAMES } from "./python/names";
-import { Type, type NativeModule, type Value } from "./runtime";
+import { Type, isInternalName, type NativeModule, type Value } from "./runtime";
 import { didYouMean } from "./runtime/spelling";
 
 function collect(dialect: DialectName): Map<string, Value> {
@@ -32,7 +32,7 @@ export function standardModule(
   dialect: DialectName,
   internal = false,
 ): NativeModule | undefined {
-  if (name.startsWith("_") && !internal) return undefined;
+  if (isInternalName(name) && !internal) return undefined;
   return MODULES.find(
     (module) => module.name === name && (module.definition.only ?? dialect) === dialect,
   );
@@ -43,6 +43,20 @@ export function isStandardModule(name: string, dialect: DialectName): boolean {
   return MODULES.some(
     (module) => `${module.name}.`.startsWith(`${name}.`) && standardModule(module.name, dialect),
   );
+}
+
+/**
+ * These names always mean the standard module. Any other gives way to a library of the same name,
+ * as it would in CPython, so that adding a module never changes what an existing script imports.
+ */
+const RESERVED = new Set(
+  `__future__ base64 collections collections.abc contextlib csv dataclasses date datetime functools
+  hashlib hmac html io itertools json json.decoder math random re statistics string textwrap time
+  typing urllib urllib.parse uuid`.split(/\s+/),
+);
+
+export function isReservedModule(name: string, dialect: DialectName): boolean {
+  return RESERVED.has(name) && isStandardModule(name, dialect);
 }
 
 const UNSUPPORTED = new Set(

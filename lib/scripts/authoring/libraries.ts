@@ -32,6 +32,8 @@ interface Resolution {
 
 class Unloadable extends Error {}
 
+class Missing extends Unloadable {}
+
 export function pinsOf(libraries: readonly ScriptVersion[]): Pin[] {
   return libraries.map(({ name, scriptId, number }) => ({ name, scriptId, version: number }));
 }
@@ -47,7 +49,9 @@ export class LibraryResolver {
   ) {}
 
   async resolve(written: readonly ImportSite[], loader: Loader): Promise<Resolution> {
-    const imports = await this.nameSubmodules(written, loader);
+    const imports: ImportSite[] = [];
+    for (const site of await this.nameSubmodules(written, loader))
+      if (!site.standard || (await this.hidesStandard(site.name, loader))) imports.push(site);
     const libraries = new Map<string, ScriptVersion>();
     const findings: Finding[] = [];
     for (const site of imports) {
@@ -58,12 +62,14 @@ export class LibraryResolver {
         const version = libraries.get(site.name) ?? (await this.load(site.name, loader, report));
         libraries.set(site.name, version);
         for (const member of site.members) {
-          if (version.outline.globals.includes(member)) continue;
+          if (site.guarded || version.outline.globals.includes(member)) continue;
           report("error", `Version ${version.number} of ${site.name} does not define ${member}.`);
         }
       } catch (error) {
         if (!(error instanceof Unloadable)) throw error;
-        report("error", error.message);
+        if (site.guarded && error instanceof Missing)
+          report("warning", `${error.message} The script will run without it.`);
+        else report("error", error.message);
       }
       if (Math.max(findings.length, closureOf([...libraries.values()]).length) > MAX_LIBRARIES) {
         report("error", `A script may load at most ${MAX_LIBRARIES} libraries.`);
@@ -71,6 +77,19 @@ export class LibraryResolver {
       }
     }
     return { imports, libraries: [...libraries.values()], findings };
+  }
+
+  /**
+   * Whether a library takes the place of the standard module of its name. Someone else's does so only
+   * for a source that loads it already, or sharing one named `enum` would put code in every script.
+   */
+  private async hidesStandard(name: string, loader: Loader): Promise<boolean> {
+    if (loader.pins.some((pin) => pin.name === name)) return true;
+    const library = await this.find(name, loader);
+    if (!library || library.id === loader.scriptId) return false;
+    return (
+      library.ownerId === loader.actor.userId && kindOf(library.version.functions) === "library"
+    );
   }
 
   /** Python's `from pkg import x` takes a member of the library `pkg`, or else the library `pkg.x`. */
@@ -86,7 +105,7 @@ export class LibraryResolver {
       for (const member of site.members) {
         const name = `${site.name}.${member}`;
         const isLibrary = !globals.includes(member) && (await this.find(name, loader));
-        if (isLibrary) imports.push({ ...site, name, members: [] });
+        if (isLibrary) imports.push({ ...site, name, members: [], standard: undefined });
         else members.push(member);
       }
       if (members.length > 0 || site.members.length === 0) imports.push({ ...site, members });
@@ -128,7 +147,7 @@ export class LibraryResolver {
     const { actor, project, scriptId } = loader;
     const library = await this.find(name, loader);
     if (!library || !(library.shared || library.ownerId === actor.userId || isAdmin(actor))) {
-      throw new Unloadable(
+      throw new Missing(
         `There is no module named ${name}, and no library of that name in the project ${project} that is yours or shared.`,
       );
     }

@@ -87,10 +87,12 @@ function outlineOf({ functions, globals, imports, calls }: Facts): Outline {
     functions: [...new Map(functions.map((each) => [each.name, describeFunction(each)])).values()],
     globals: [...globals],
     imports: imports
-      .filter(({ module, standard }) => !standard && !GLOBALS.has(module.split(".")[0] ?? ""))
-      .map(({ module, names, line, column }) => ({
+      .filter(({ module, reserved }) => !reserved && !GLOBALS.has(module.split(".")[0] ?? ""))
+      .map(({ module, names, line, column, guarded, standard }) => ({
         name: module,
         members: names.filter((name) => name !== "*"),
+        ...(guarded && { guarded }),
+        ...(standard && { standard }),
         line,
         column,
       })),

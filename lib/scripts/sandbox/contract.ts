@@ -60,6 +60,10 @@ export interface ImportSite extends Position {
   name: string;
   /** The names that it takes from the library. */
   members: string[];
+  /** The source goes on without it, so it need not exist. */
+  guarded?: boolean;
+  /** The language has a module of this name too. */
+  standard?: boolean;
 }
 
 /** A platform call in the source. */

@@ -56,6 +56,7 @@ class Enumerate extends Iter {
     private count: Int,
   ) {
     super(ENUMERATE);
+    if (source.temporary) this.sources = [source];
   }
 
   next(): Next {
@@ -97,7 +98,7 @@ function nextRow(sources: readonly Iter[], row: Value[] = []): Outcome<Value[]> 
 class Rows extends Iter {
   constructor(
     type: Type,
-    private readonly sources: readonly Iter[],
+    override readonly sources: readonly Iter[],
     private readonly combiner: Value | undefined,
     private readonly strict = false,
   ) {
@@ -249,7 +250,9 @@ export const ITERATION_BUILTINS = [
     "filter(function, iterable, /)",
     "The items for which the function, or with None the item itself, is true.",
     (test: Value, iterable: Value) =>
-      after(iterate(iterable), (source) => lazy(FILTER, filtered(test, source), [test, source])),
+      after(iterate(iterable), (source) =>
+        Object.assign(lazy(FILTER, filtered(test, source), [test, source]), { sources: [source] }),
+      ),
     "python",
   ),
   builtin(

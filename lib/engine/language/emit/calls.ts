@@ -13,32 +13,79 @@ export function fixedCallee(w: Writer, callee: Expr): Value | undefined {
   return fixed instanceof Type ? fixed.constructors[w.unit.dialect.name] : fixed;
 }
 
-export function emitCall(w: Writer, node: Call): string {
-  const { callee, args, at } = node;
+/** Builtins whose result is a new iterator over their arguments. */
+const WRAPPERS = new Set(["enumerate", "zip", "map", "filter"]);
+/** Builtins that may stop before the end of their first argument. */
+const EARLY_STOPPERS = new Set(["any", "all", "next"]);
+
+/** A value that goes straight to what draws from it, and is marked so: see runtime/temporaries.ts. */
+export function emitTemporary(w: Writer, node: Expr): Atom {
+  if (!w.unit.dialect.pythonSyntax) return emitExpression(w, node);
+  if (node.kind === "call") return w.compute(() => emitCall(w, node, true));
+  if (node.kind !== "comprehension" || node.form !== "generator") return emitExpression(w, node);
+  return w.compute(() => `temporary(${emitExpression(w, node)})`);
+}
+
+export function emitCall(w: Writer, node: Call, isTemporary = false): string {
   const implicit = superOperands(w, node);
-  if (implicit) return w.perform(at, `makeSuper(${implicit.join()})`);
-  if (args.length > MAX_INLINE_ITEMS || args.some(({ spread }) => spread)) {
-    const target = emitExpression(w, callee);
-    if (args.length === 1 && args[0]!.spread === "**")
-      return w.perform(at, `callWithMapping(${target},${emitExpression(w, args[0]!.value)})`);
-    const [positional, keywords] = emitSpreadArguments(w, args);
-    return w.perform(at, `callWithKeywords(${target},${positional},${keywords})`);
-  }
-  if (callee.kind === "attribute") return emitMethodCall(w, node, callee);
+  if (implicit) return w.perform(node.at, `makeSuper(${implicit.join()})`);
+  const { callee, args } = node;
+  const spreads = args.length > MAX_INLINE_ITEMS || args.some(({ spread }) => spread);
+  const fixed = spreads ? undefined : fixedCallee(w, callee);
+  if (fixed instanceof Builtin) return emitBuiltinCall(w, node, fixed, isTemporary);
+  const target = spreads
+    ? emitSpreadCall(w, node)
+    : callee.kind === "attribute"
+      ? emitMethodCall(w, node, callee)
+      : emitPlainCall(w, node);
+  return isTemporary ? `madeBy(${target},r)` : "r";
+}
+
+// Each of the next kinds of call leaves its result in `r`, and gives what it called.
+
+function emitPlainCall(w: Writer, { callee, args, at }: Call): Atom {
   const target = emitExpression(w, callee);
   const values = args.map(({ value }) => emitExpression(w, value));
+  w.perform(at, invocation(target, values, keywordsOf(w, args)));
+  return target;
+}
+
+function emitSpreadCall(w: Writer, { callee, args, at }: Call): Atom {
+  const target = emitExpression(w, callee);
+  if (args.length === 1 && args[0]!.spread === "**")
+    w.perform(at, `callWithMapping(${target},${emitExpression(w, args[0]!.value)})`);
+  else w.perform(at, `callWithKeywords(${target},${emitSpreadArguments(w, args).join()})`);
+  return target;
+}
+
+function emitBuiltinCall(
+  w: Writer,
+  { callee, args, at }: Call,
+  fixed: Builtin,
+  isTemporary: boolean,
+): string {
+  const wraps = isTemporary && WRAPPERS.has(fixed.name);
+  const stopsEarly =
+    w.unit.dialect.pythonSyntax && EARLY_STOPPERS.has(fixed.name) && args.length > 0;
+  const values = args.map(({ value }, index) =>
+    wraps || (stopsEarly && index === 0) ? emitTemporary(w, value) : emitExpression(w, value),
+  );
   const keywords = keywordsOf(w, args);
-  const fixed = fixedCallee(w, callee);
-  if (
-    fixed instanceof Builtin &&
+  const isDirect =
     !fixed.stepping &&
     !keywords &&
     values.length <= MAX_DIRECT &&
-    (fixed.direct >> values.length) & 1
-  ) {
-    return w.perform(at, `safepoint(${w.unit.constant(fixed.implementation)}(${values.join()}))`);
-  }
-  return w.perform(at, invocation(target, values, keywords));
+    (fixed.direct >> values.length) & 1;
+  w.perform(
+    at,
+    isDirect
+      ? `safepoint(${w.unit.constant(fixed.implementation)}(${values.join()}))`
+      : invocation(emitExpression(w, callee), values, keywords),
+  );
+  if (!stopsEarly) return wraps ? "temporary(r)" : "r";
+  const result = w.temp("r");
+  w.perform(at, `discard(${values[0]})`);
+  return result;
 }
 
 function keywordsOf(w: Writer, args: readonly Argument[]): Atom | undefined {
@@ -73,7 +120,7 @@ function emitMethodLookup(w: Writer, { target, name }: Attribute): [receiver: At
 }
 
 /** `x.f(…)` makes no bound method when `f` is a plain method of x's class. */
-function emitMethodCall(w: Writer, { args, at }: Call, callee: Attribute): string {
+function emitMethodCall(w: Writer, { args, at }: Call, callee: Attribute): Atom {
   const [receiver, method] = emitMethodLookup(w, callee);
   w.perform(
     callee.at,
@@ -88,7 +135,8 @@ function emitMethodCall(w: Writer, { args, at }: Call, callee: Attribute): strin
   );
   const general = `${receiver}===void 0?(${plain}):(${bound})`;
   const template = callee.name === "format" && !keywords ? templateOf(callee.target) : undefined;
-  return w.perform(at, template ? filledTemplate(w, template, "{}", values, general) : general);
+  w.perform(at, template ? filledTemplate(w, template, "{}", values, general) : general);
+  return method;
 }
 
 /** For `super()` in a method, the class and the instance that it stands for. */

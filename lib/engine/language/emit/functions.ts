@@ -101,7 +101,7 @@ export function emitGenerator(
   // The iterator arrives as the first argument, whose place is that of the first variable.
   const code = finish(inner, { name: "<genexpr>" }, `${source}=l0;l0=void 0;`);
   const made = w.temp(closure(w, code, scope));
-  return `${made}.entry(${made},${iterator})`;
+  return `drawingFrom(${made}.entry(${made},${iterator}),${iterator})`;
 }
 
 export function emitDecorated(

@@ -1,7 +1,7 @@
 import type { Block } from "../resolve/scopes";
 import { RANGE } from "../runtime";
 import type { Clause, Comprehension, Expr, Stmt } from "../syntax/ast";
-import { fixedCallee } from "./calls";
+import { emitTemporary, fixedCallee } from "./calls";
 import { emitExpression } from "./expressions";
 import { emitGenerator } from "./functions";
 import { emitBranch } from "./operations";
@@ -14,11 +14,11 @@ import type { Writer } from "./writer";
 interface Supply {
   /** Gives the next item, or jumps to `end`. */
   next(end: number): Atom;
-  /** Code that must run however the loop ends. */
-  readonly release?: string;
+  /** Writes what must run however the loop ends. */
+  readonly release?: () => void;
 }
 
-function iteratorSupply(w: Writer, at: number, iterator: Atom, release?: string): Supply {
+function iteratorSupply(w: Writer, at: number, iterator: Atom, release?: () => void): Supply {
   const next = (end: number): Atom => {
     w.jump(end, `${w.perform(at, `${iterator}.next()`)}===DONE`);
     return w.temp("r");
@@ -40,7 +40,7 @@ function rangeSupply(w: Writer, range: Atom, stepped: boolean): Supply {
 }
 
 function emitSupply(w: Writer, iterable: Expr): Supply {
-  const value = w.compute(() => emitExpression(w, iterable));
+  const value = w.compute(() => emitTemporary(w, iterable));
   const range = RANGE.constructors[w.unit.dialect.name];
   if (iterable.kind === "call" && range && fixedCallee(w, iterable.callee) === range) {
     return rangeSupply(
@@ -50,9 +50,13 @@ function emitSupply(w: Writer, iterable: Expr): Supply {
     );
   }
   const iterator = w.temp(w.perform(iterable.at, `iterate(${value})`));
-  if (!w.unit.dialect.locksWhileIterating) return iteratorSupply(w, iterable.at, iterator);
-  w.line(`lock(${value},1);`);
-  return iteratorSupply(w, iterable.at, iterator, `lock(${value},-1);`);
+  if (w.unit.dialect.locksWhileIterating) {
+    w.line(`lock(${value},1);`);
+    return iteratorSupply(w, iterable.at, iterator, () => w.line(`lock(${value},-1);`));
+  }
+  const discard = (): void =>
+    void w.perform(iterable.at, `discard(${iterator})`, `${iterator}.temporary!==true`);
+  return iteratorSupply(w, iterable.at, iterator, discard);
 }
 
 interface Loop {
@@ -61,7 +65,7 @@ interface Loop {
   readonly advance: (end: number) => void;
   readonly body: (next: number) => void;
   readonly otherwise?: readonly Stmt[];
-  readonly release?: string | undefined;
+  readonly release?: (() => void) | undefined;
 }
 
 function emitLoop(w: Writer, { at, advance, body, otherwise = [], release }: Loop): void {
@@ -77,15 +81,23 @@ function emitLoop(w: Writer, { at, advance, body, otherwise = [], release }: Loo
   });
   w.jump(head);
   if (release) {
-    w.passExits(region, ["return"], () => w.line(release));
+    w.passExits(region, ["return"], release);
     w.place(raised);
-    w.line(release);
-    w.rethrow("r");
+    w.scoped(() => {
+      const exception = w.temp("r");
+      release();
+      w.rethrow(exception);
+    });
   }
   w.place(exhausted);
+  release?.();
+  if (broken === exhausted) return;
+  const end = w.label();
   w.maybe(() => emitBlock(w, otherwise));
-  if (broken !== exhausted) w.place(broken);
-  if (release) w.line(release);
+  w.jump(end);
+  w.place(broken);
+  release?.();
+  w.place(end);
 }
 
 export function emitWhile(
@@ -145,7 +157,7 @@ export function emitComprehension(w: Writer, node: Comprehension): string {
   const block = w.unit.resolution.blocks.get(node)!;
   const first = clauses[0]!.value;
   if (form === "generator") {
-    const iterator = w.temp(w.perform(first.at, `iterate(${emitExpression(w, first)})`));
+    const iterator = w.temp(w.perform(first.at, `iterate(${emitTemporary(w, first)})`));
     return emitGenerator(w, block.scope, iterator, (inner, source) => {
       const each = (): void => inner.yield(element.at, emitExpression(inner, element));
       emitClauses(inner, clauses, iteratorSupply(inner, first.at, source), each);

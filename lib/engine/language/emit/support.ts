@@ -2,10 +2,11 @@ import * as runtime from "../runtime";
 import { machine, PENDING } from "../runtime";
 import * as classes from "../runtime/class-statement";
 import * as displays from "../runtime/displays";
-import { generator, resultOf, sendTo, throwInto } from "../runtime/generator";
+import { drawingFrom, generator, resultOf, sendTo, throwInto } from "../runtime/generator";
 import * as matching from "../runtime/matching";
 import * as raising from "../runtime/raising";
 import { callAcross, caught, entering, suspend, unshareGlobal } from "../runtime/script-code";
+import * as temporaries from "../runtime/temporaries";
 import {
   findMethod,
   findSuperMethod,
@@ -20,7 +21,7 @@ const RUNTIME_NAMES = [
   ...(["Cell", "Slice", "STR", "DONE", "refuel", "call", "callWithKeywords", "iterate"] as const),
   ...(["add", "subtract", "multiply", "divide", "binary", "inPlace", "unary", "contains"] as const),
   ...(["truth", "equals", "differs", "compare", "repr", "str", "ascii", "format"] as const),
-  ...(["equality", "inequality", "ordering"] as const),
+  ...(["equality", "inequality", "ordering", "madeBy"] as const),
   ...(["getItem", "setItem", "deleteItem", "getAttribute", "deleteAttribute"] as const),
 ];
 
@@ -35,6 +36,7 @@ export const SUPPORT = {
   entering,
   suspend,
   unshareGlobal,
+  drawingFrom,
   generator,
   resultOf,
   sendTo,
@@ -49,4 +51,5 @@ export const SUPPORT = {
   ...displays,
   ...matching,
   ...raising,
+  ...temporaries,
 };

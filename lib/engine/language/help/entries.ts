@@ -1,6 +1,14 @@
 /** The reference table, read from the records that define the functions themselves. */
 import type { DialectName } from "../dialects";
-import { Builtin, ClassMethod, Module, Property, StaticMethod, Type } from "../runtime";
+import {
+  Builtin,
+  ClassMethod,
+  Module,
+  Property,
+  StaticMethod,
+  Type,
+  isInternalName,
+} from "../runtime";
 import type { NativeModule, Value } from "../runtime";
 
 export interface ReferenceEntry {
@@ -18,7 +26,7 @@ export interface Catalog {
 }
 
 function isPublic(name: string): boolean {
-  return !name.startsWith("_");
+  return !isInternalName(name);
 }
 
 export function typeEntries(type: Type, name: string, dialect: DialectName): ReferenceEntry[] {

@@ -49,7 +49,13 @@ rt.defineMethods(PROPERTY, [
 rt.defineProperties(PROPERTY, [
   builtin("fget()", "The method that reads it.", (self: Property) => self.getter),
   builtin("fset()", "The method that assigns it.", (self: Property) => self.setter),
+  builtin("fdel()", "The method that deletes it.", (self: Property) => self.deleter),
 ]);
+
+for (const type of [STATICMETHOD, CLASSMETHOD])
+  rt.defineProperties(type, [
+    builtin("__func__()", "The function inside.", (self: rt.ClassMethod) => self.method),
+  ]);
 
 defineConstructor(
   STATICMETHOD,

@@ -209,10 +209,17 @@ function allocate(type: Value): Obj {
 OBJECT.implicit!.set(
   "__new__",
   new rt.StaticMethod(builtin("__new__(cls, /, *args, **kwargs)", "An empty instance.", allocate)),
-).set(
-  "__init_subclass__",
-  new rt.ClassMethod(builtin("__init_subclass__(cls, /)", "Does nothing.", () => null)),
-);
+)
+  .set(
+    "__subclasshook__",
+    new rt.ClassMethod(
+      builtin("__subclasshook__(cls, other, /)", "Has no opinion.", () => rt.NOT_IMPLEMENTED),
+    ),
+  )
+  .set(
+    "__init_subclass__",
+    new rt.ClassMethod(builtin("__init_subclass__(cls, /)", "Does nothing.", () => null)),
+  );
 
 /** An immutable type's subclass gets its content in `__new__`, from what the type itself would make. */
 function defineImmutable<T extends Value>(base: Type, wrap: (type: Type, made: T) => Obj): void {

@@ -159,3 +159,8 @@ export class NativeModule extends Module {
 export function defineModule(definition: ModuleDefinition): NativeModule {
   return new NativeModule(definition);
 }
+
+/** `_host` is the project's own business, and `__future__` is not. */
+export function isInternalName(name: string): boolean {
+  return name.startsWith("_") && name !== "__future__";
+}

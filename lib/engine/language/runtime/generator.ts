@@ -9,7 +9,8 @@ import { PENDING, after, later, wait, type Outcome, type Steps } from "./suspend
 
 const GENERATOR = iteratorType("generator");
 
-class Generator extends Iter {
+export class Generator extends Iter {
+  declare readonly code: Code;
   declare private frame: ScriptFrame | undefined;
   declare private running: boolean;
   /** What it returned. */
@@ -17,9 +18,17 @@ class Generator extends Iter {
 
   constructor(frame: ScriptFrame) {
     super(GENERATOR);
+    this.code = frame.code;
     this.frame = frame;
     this.running = false;
     this.result = null;
+    this.temporary = false;
+    this.sources = undefined;
+  }
+
+  /** It waits inside a `try`, a `with` or a loop, so that closing it may run code. */
+  get isGuarded(): boolean {
+    return this.frame !== undefined && this.code.sites.handlers[this.frame.pc] !== 0;
   }
 
   next(): Next {
@@ -69,6 +78,12 @@ export function generator(code: Code, values: unknown[]): Generator {
   return new Generator(new ScriptFrame(code, 0, values, undefined));
 }
 
+/** A generator expression, which draws from the iterator of its first clause. */
+export function drawingFrom(made: Generator, source: Iter): Generator {
+  if (source.temporary) made.sources = [source];
+  return made;
+}
+
 export function sendTo(iterator: Iter, value: Value): Next {
   return iterator instanceof Generator ? iterator.advance(value, undefined) : iterator.next();
 }
@@ -91,7 +106,7 @@ export function itemOrStop(iterator: Iter, next: Next): Outcome {
   });
 }
 
-function* close(self: Generator): Steps {
+export function* close(self: Generator): Steps {
   try {
     const item = yield* wait(self.advance(null, new Exception(EXCEPTIONS.GeneratorExit, [])));
     if (item !== DONE) throw error("RuntimeError", "generator ignored GeneratorExit");

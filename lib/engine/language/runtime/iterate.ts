@@ -1,11 +1,13 @@
 import { callMember, callSpecial } from "./call";
 import { Dict, SetValue, Table } from "./dict";
+import { BoundMethod, ScriptFunction } from "./functions";
 import { Boxed } from "./instance";
 import { shownOrder, usesHashOrder } from "./set-order";
 import { error, isException, typeError, valueError, type ExceptionName } from "./errors";
 import { charge, machine } from "./machine";
 import { expectInt } from "./numbers";
 import { ITERATOR, LIST, Obj, Type, typeName, typeOf, type Value } from "./object";
+import type { Code } from "./script-code";
 import { EMITTED, PENDING, StepsFrame, after, later, shouldPause } from "./suspend";
 import type { Outcome, Steps } from "./suspend";
 import { textLength } from "./text";
@@ -15,7 +17,23 @@ export const DONE: unique symbol = Symbol("done");
 export type Next = Outcome<Value | typeof DONE>;
 
 export abstract class Iter extends Obj {
+  /** It has one holder, which will discard it. temporaries.ts explains. */
+  declare temporary?: boolean;
+  /** The iterators that it draws from, which are discarded with it. */
+  declare sources?: readonly Iter[];
+  /** For a generator, that of its function. */
+  declare readonly code?: Code;
+
   abstract next(): Next;
+}
+
+/** Marks a call's result as temporary. Only a generator function is sure to keep no reference to it. */
+export function madeBy<T>(callee: Value, result: T): T {
+  if (!(result instanceof Iter)) return result;
+  const definition = callee instanceof BoundMethod ? callee.method : callee;
+  if (definition instanceof ScriptFunction && definition.code === result.code)
+    result.temporary = true;
+  return result;
 }
 
 export function iteratorType(name: string, doc?: string): Type {
@@ -251,8 +269,9 @@ export function iterate(value: Value): Outcome<Iter> {
   if (value instanceof List && value.type === LIST) return new SequenceIter(value);
   const plain = plainIterator(value);
   if (plain) return plain;
-  const iterator = callSpecial(value, "__iter__");
-  if (iterator !== undefined) return after(iterator, asIterator);
+  const method = typeOf(value).lookup("__iter__");
+  if (method !== undefined)
+    return after(callMember(method, value, []), (made) => asIterator(madeBy(method, made)));
   const byIndex = typeOf(value).lookup("__getitem__");
   if (byIndex !== undefined) return new ProtocolIter(value, byIndex, "IndexError");
   const type = typeName(value);

@@ -120,8 +120,7 @@ function parseFrom(p: Cursor, start: number): Stmt {
   };
   const names = p.take("(") ? p.listUntil(")", item) : p.separated(",", item);
   if (names.length === 0) p.fail("import needs at least one name", start);
-  // Annotations are already never in the way, and the other future features are long present.
-  return module === "__future__" ? { kind: "pass", at } : { kind: "from", at, module, names };
+  return { kind: "from", at, module, names };
 }
 
 function parseLoad(p: Cursor): Stmt {

@@ -2,6 +2,7 @@
 
 import _fields
 from _records import MISSING
+from abc import update_abstractmethods as _update_abstractmethods
 
 
 class FrozenInstanceError(AttributeError):
@@ -226,6 +227,8 @@ def dataclass(
             cls.__hash__ = (lambda self: hash(_values(self, hashed))) if hashable else None
         if frozen:
             _freeze(cls)
+        if getattr(cls, "__abstractmethods__", None):
+            _update_abstractmethods(cls)
         return cls
 
     return decorate if cls is None else decorate(cls)

@@ -3,15 +3,19 @@
  * One is compiled, and its top level run, when a script in this process first imports it.
  */
 import { defineModule } from "../../runtime";
+import future from "./__future__.py?raw";
 import forms from "./_forms.py?raw";
 import records from "./_records.py?raw";
+import abc from "./abc.py?raw";
 import collections from "./collections.py?raw";
 import collectionsAbc from "./collections.abc.py?raw";
 import contextlib from "./contextlib.py?raw";
 import csv from "./csv.py?raw";
 import dataclasses from "./dataclasses.py?raw";
 import datetime from "./datetime.py?raw";
+import enumerations from "./enum.py?raw";
 import functools from "./functools.py?raw";
+import http from "./http.py?raw";
 import io from "./io.py?raw";
 import itertools from "./itertools.py?raw";
 import random from "./random.py?raw";
@@ -24,15 +28,19 @@ import urllibParse from "./urllib.parse.py?raw";
 import uuid from "./uuid.py?raw";
 
 const SOURCES = {
+  __future__: future,
   _forms: forms,
   _records: records,
+  abc,
   collections,
   "collections.abc": collectionsAbc,
   contextlib,
   csv,
   dataclasses,
   datetime,
+  enum: enumerations,
   functools,
+  http,
   io,
   itertools,
   random,

@@ -4,6 +4,7 @@ import collections.abc as _abc
 from _forms import Form as _Form
 from _forms import Union
 from _forms import describe as _describe
+from abc import ABCMeta as _ABCMeta
 
 TYPE_CHECKING = False
 
@@ -91,11 +92,13 @@ AnyStr = TypeVar("AnyStr", bytes, str)
 class Generic:
     """A base class that lets a class be subscripted, as in Stack[int]."""
 
+    __slots__ = ()
+
     def __class_getitem__(cls, parameters):
         return cls
 
 
-class _ProtocolMeta(type):
+class _ProtocolMeta(_ABCMeta):
     def __instancecheck__(cls, value):
         wanted = vars(cls).get("_checked_names")
         if wanted is None:
@@ -105,6 +108,8 @@ class _ProtocolMeta(type):
 
 class Protocol(Generic, metaclass=_ProtocolMeta):
     """A base class for describing the methods that a value must have."""
+
+    __slots__ = ()
 
 
 def runtime_checkable(cls):
