@@ -21,7 +21,17 @@ export function setCsrfToken(token: string): void {
   csrfToken = token;
 }
 
-export const api = createClient<Operations>("", () => ({ "x-csrf-token": csrfToken }), parseExact);
+/** The `ETag` that each answer came with. */
+export const etags = new WeakMap<object, string>();
+
+function parseAnswer(text: string, headers: Headers): unknown {
+  const answer = parseExact(text);
+  const etag = headers.get("etag");
+  if (etag) etags.set(answer as object, etag);
+  return answer;
+}
+
+export const api = createClient<Operations>("", () => ({ "x-csrf-token": csrfToken }), parseAnswer);
 
 /** The address of a GET operation, for a download link. */
 export function urlOf<Key extends Route>(route: Key, input: Input<Key>): string {

@@ -70,19 +70,19 @@ export function useApiList<Key extends Route>(
   };
 }
 
-export type Write<Key extends Route> = Omit<
-  UseMutationResult<Output<Key>, Error, Input<Key>>,
+export type Write<Key extends Route, Variables = Input<Key>> = Omit<
+  UseMutationResult<Output<Key>, Error, Variables>,
   "mutate" | "mutateAsync"
 > & {
-  mutate(input: Input<Key>): void;
-  mutateAsync(input: Input<Key>): Promise<Output<Key>>;
+  mutate(input: Variables): void;
+  mutateAsync(input: Variables): Promise<Output<Key>>;
 };
 
-export interface WriteOptions<Key extends Route> {
+export interface WriteOptions<Key extends Route, Variables = unknown> {
   /** A toast for when it has worked. */
   success?: string;
   /** The write counts as under way until what this returns has settled. */
-  onSuccess?(output: Output<Key>, input: Input<Key>): unknown;
+  onSuccess?(output: Output<Key>, input: Variables): unknown;
   /** Toasts a failure. Leave it off under `Form` and `Confirm`, which show failures in place. */
   toastErrors?: boolean;
   /** Whether what is on the page is read again afterwards. Default: true. */
@@ -90,14 +90,14 @@ export interface WriteOptions<Key extends Route> {
 }
 
 /** A write. Asked for again while it is under way, it is still sent once. */
-export function useApiMutation<Key extends Route>(
-  route: Key,
-  { success, onSuccess, toastErrors, refresh = true }: WriteOptions<Key> = {},
-): Write<Key> {
+export function useWrite<Key extends Route, Variables>(
+  { success, onSuccess, toastErrors, refresh = true }: WriteOptions<Key, NoInfer<Variables>>,
+  send: (input: Variables) => Promise<Output<Key>>,
+): Write<Key, Variables> {
   const queries = useQueryClient();
   const once = useOneAtATime<Output<Key>>();
   const mutation = useMutation({
-    mutationFn: (input: Input<Key>) => api(route, input),
+    mutationFn: send,
     onSuccess: async (output, input) => {
       if (refresh) await queries.invalidateQueries();
       if (success) toast.success(success);
@@ -107,9 +107,17 @@ export function useApiMutation<Key extends Route>(
       if (toastErrors) toast.error(describeError(error));
     },
   });
-  const mutateAsync = (input: Input<Key>): Promise<Output<Key>> =>
+  const mutateAsync = (input: Variables): Promise<Output<Key>> =>
     once(() => mutation.mutateAsync(input), JSON.stringify(input));
   // A failure is in the result's `error`.
-  const mutate = (input: Input<Key>): void => void mutateAsync(input).catch(() => {});
+  const mutate = (input: Variables): void => void mutateAsync(input).catch(() => {});
   return { ...mutation, mutate, mutateAsync };
+}
+
+/** A write that replaces nothing. A PUT or a PATCH goes through `useEdit` or `useEditForm`. */
+export function useApiMutation<Key extends Exclude<Route, `${"PUT" | "PATCH"} ${string}`>>(
+  route: Key,
+  options: WriteOptions<Key, Input<Key>> = {},
+): Write<Key> {
+  return useWrite(options, (input: Input<Key>) => api(route, input));
 }

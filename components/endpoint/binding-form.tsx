@@ -1,8 +1,8 @@
 "use client";
 import type { ReactNode } from "react";
-import { useForm, useWatch } from "react-hook-form";
+import { useWatch } from "react-hook-form";
 import { SecretField } from "@/components/admin/secrets/secret-field";
-import { useApiMutation } from "@/components/api/hooks";
+import { useEditForm } from "@/components/api/edits";
 import { useScript } from "@/components/scripts/script-context";
 import { CancelButton } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
@@ -37,12 +37,14 @@ interface BindingFormProps {
 
 export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
   const script = useScript();
-  const form = useForm({ defaultValues: binding ? toValues(binding) : newBinding(script.name) });
-  const [endpoint, path, authMode] = form.watch(["endpoint", "path", "auth_mode"]);
-  const save = useApiMutation("PUT /portal/scripts/{id}/endpoint", {
+  const { form, save } = useEditForm("PUT /portal/scripts/{id}/endpoint", {
+    read: "GET /portal/scripts/{id}/endpoint",
+    shown: binding,
+    toValues: (saved) => (saved ? toValues(saved) : newBinding(script.name)),
     success: binding ? "Binding saved" : "The endpoint is published",
     onSuccess: onSaved,
   });
+  const [endpoint, path, authMode] = form.watch(["endpoint", "path", "auth_mode"]);
 
   /** Webhooks are posted. Methods that someone has chosen are left alone. */
   function suggestMethods(): void {
@@ -57,11 +59,7 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
     </>
   );
   return (
-    <Form
-      form={form}
-      onSubmit={(values) => save.mutateAsync(toInput(script.id, values))}
-      actions={actions}
-    >
+    <Form form={form} onSubmit={(values) => save(toInput(script.id, values))} actions={actions}>
       <div className="grid gap-4 sm:grid-cols-2">
         <TextField
           required

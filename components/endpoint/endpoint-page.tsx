@@ -1,6 +1,7 @@
 "use client";
 import { Globe, Pencil, Unlink } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useEdit } from "@/components/api/edits";
 import { useApiMutation } from "@/components/api/hooks";
 import { TrafficCard } from "@/components/charts/traffic-card";
 import { RecentFailuresCard } from "@/components/failures/recent-failures-card";
@@ -22,9 +23,12 @@ import { EmptyState, QueryView } from "@/components/ui/states";
 import { Switch } from "@/components/ui/toggles";
 import { authModeLabel } from "./auth-modes";
 import { BindingForm } from "./binding-form";
+import { toValues } from "./binding-values";
 import { CallExamples } from "./call-examples";
 import { RefusalsCard } from "./refusals-card";
 import { type Binding, useBinding } from "./use-binding";
+
+const BINDING = { read: "GET /portal/scripts/{id}/endpoint", toValues } as const;
 
 export function EndpointPage(): ReactNode {
   return (
@@ -110,10 +114,12 @@ function EnabledSwitch({ binding }: { binding: Binding }): ReactNode {
   const { isAdmin } = useMe();
   const [confirming, setConfirming] = useState(false);
   const input = { id: binding.script_id };
-  const enable = useApiMutation("POST /portal/scripts/{id}/endpoint/enable", {
+  const enable = useEdit("POST /portal/scripts/{id}/endpoint/enable", {
+    ...BINDING,
     success: "The endpoint is on",
     toastErrors: true,
   });
+  // In an emergency it must go off at once, whatever else has changed.
   const disable = useApiMutation("POST /portal/scripts/{id}/endpoint/disable", {
     success: "The endpoint is off",
   });
@@ -124,7 +130,9 @@ function EnabledSwitch({ binding }: { binding: Binding }): ReactNode {
         <Switch
           checked={binding.enabled}
           disabled={!isAdmin}
-          onCheckedChange={(on) => (on ? enable.mutate(input) : setConfirming(true))}
+          onCheckedChange={(on) =>
+            on ? enable.mutate({ shown: binding, input }) : setConfirming(true)
+          }
         />
       </Field>
       {confirming && (
@@ -144,7 +152,8 @@ function BindingCard({ binding }: { binding: Binding }): ReactNode {
   const script = useScript();
   const { isAdmin } = useMe();
   const [editing, setEditing] = useState(false);
-  const unbind = useApiMutation("DELETE /portal/scripts/{id}/endpoint", {
+  const unbind = useEdit("DELETE /portal/scripts/{id}/endpoint", {
+    ...BINDING,
     success: "The endpoint is removed",
   });
   const actions = (
@@ -153,7 +162,7 @@ function BindingCard({ binding }: { binding: Binding }): ReactNode {
         title={`Remove /${binding.endpoint}?`}
         description="Its callers get 404 and its settings are lost. The script stays."
         confirmLabel="Remove endpoint"
-        onConfirm={() => unbind.mutateAsync({ id: script.id })}
+        onConfirm={() => unbind.mutateAsync({ shown: binding, input: { id: script.id } })}
       >
         <IconButton label="Remove endpoint" icon={Unlink} />
       </Confirm>

@@ -2,6 +2,7 @@
 import { Plug, Plus } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
+import { useEdit } from "@/components/api/edits";
 import { formatJson } from "@/components/api/exact-json";
 import { useApiList } from "@/components/api/hooks";
 import { qualifiedName } from "@/components/scripts/labels";
@@ -13,9 +14,9 @@ import { SearchInput } from "@/components/ui/input";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { LoadMore } from "@/components/ui/table";
 import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
+import type { McpSettings } from "@/lib/triggers/mcp/settings";
 import { ToolDialog } from "./tool-dialog";
 import { ToolsTable } from "./tools-table";
-import { type Settings, useSettingsChange } from "./use-settings-change";
 
 const MAX_ROWS = 100;
 const SEARCH_FROM = 10;
@@ -62,12 +63,17 @@ export function DeclarationsCard({
   settings,
   tools,
 }: {
-  settings: Settings;
+  settings: McpSettings;
   tools: DeclarationStatus[];
 }): ReactNode {
   const [search, setSearch] = useState("");
   const [adding, setAdding] = useState<{ scriptId?: string }>();
-  const change = useSettingsChange("The tool is removed");
+  const change = useEdit("PUT /admin/settings/mcp", {
+    read: "GET /admin/settings/mcp",
+    // The entry is looked for in the current settings, and the rest of them is kept.
+    toValues: () => ({}),
+    success: "The tool is removed",
+  });
   const matches = tools
     .filter((tool) =>
       `${tool.name} ${tool.project}/${tool.function}`.toLowerCase().includes(search.toLowerCase()),
@@ -77,13 +83,14 @@ export function DeclarationsCard({
   /** A refused entry may have no name, or another's, so it is found by all that it says. */
   function remove(tool: DeclarationStatus): Promise<unknown> {
     const shown = formatJson(settings.scripting.endpoints[tools.indexOf(tool)]);
-    return change((current) => {
+    function without(current: McpSettings): McpSettings {
       const { endpoints } = current.scripting;
       const place = endpoints.findLastIndex((entry) => formatJson(entry) === shown);
       if (place < 0 || !tools.includes(tool))
         throw new Error("It has changed in the meantime. Close this and look again.");
       return { ...current, scripting: { endpoints: endpoints.toSpliced(place, 1) } };
-    });
+    }
+    return change.mutateAsync({ shown: settings, input: without });
   }
 
   const actions = (

@@ -1,11 +1,11 @@
 "use client";
 import type { ReactNode } from "react";
-import { useForm } from "react-hook-form";
+import { useEditForm } from "@/components/api/edits";
 import { Card } from "@/components/ui/card";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { SwitchField, TagsField } from "@/components/ui/form-fields";
 import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
-import { type Settings, useSettingsChange } from "./use-settings-change";
+import type { McpSettings } from "@/lib/triggers/mcp/settings";
 
 function allowlistEntries(tools: DeclarationStatus[]): string[] {
   const writers = tools.filter(({ target, readOnly }) => target && !readOnly);
@@ -20,21 +20,19 @@ export function PolicyCard({
   settings,
   tools,
 }: {
-  settings: Settings;
+  settings: McpSettings;
   tools: DeclarationStatus[];
 }): ReactNode {
-  const { providers, readOnly, mutationAllowlist, execScript, restBridge } = settings;
-  const form = useForm({
-    values: {
-      providers,
-      readOnly,
-      execScript,
-      restBridge,
+  const { form, save } = useEditForm("PUT /admin/settings/mcp", {
+    read: "GET /admin/settings/mcp",
+    shown: settings,
+    toValues: ({ scripting, mutationAllowlist, ...switches }) => ({
+      ...switches,
       limited: mutationAllowlist !== null,
       mutationAllowlist: mutationAllowlist ?? [],
-    },
+    }),
+    success: "The settings are saved",
   });
-  const change = useSettingsChange("The settings are saved");
   return (
     <Card
       title="What clients may do"
@@ -44,7 +42,7 @@ export function PolicyCard({
         form={form}
         actions={<SubmitButton>Save</SubmitButton>}
         onSubmit={({ limited, mutationAllowlist: entries, ...switches }) =>
-          change((current) => ({
+          save((current) => ({
             ...current,
             ...switches,
             mutationAllowlist: limited ? entries : null,

@@ -1,33 +1,25 @@
 "use client";
-import { type ReactNode, useState } from "react";
-import { useForm } from "react-hook-form";
+import { type ReactNode } from "react";
 import { FormDialog } from "@/components/admin/form-dialog";
+import { useEditForm } from "@/components/api/edits";
 import { formatJson } from "@/components/api/exact-json";
+import type { McpSettings } from "@/lib/triggers/mcp/settings";
 import { JsonField, parseObject } from "./json-field";
-import { type Settings, useSettingsChange } from "./use-settings-change";
 
 export function SettingsJsonDialog({
   settings,
   onClose,
 }: {
-  settings: Settings;
+  settings: McpSettings;
   onClose(): void;
 }): ReactNode {
-  const [base, setBase] = useState(() => formatJson(settings));
-  const form = useForm({ defaultValues: { json: base } });
-  const change = useSettingsChange("The settings are saved");
-
-  async function save({ json }: { json: string }): Promise<void> {
-    await change((current) => {
-      if (formatJson(current) === base) return parseObject(json) as Partial<Settings>;
-      setBase(formatJson(current));
-      throw new Error(
-        "The settings have changed since you opened them. Save again to replace that change.",
-      );
-    });
-    onClose();
-  }
-
+  const { form, save } = useEditForm("PUT /admin/settings/mcp", {
+    read: "GET /admin/settings/mcp",
+    shown: settings,
+    toValues: (saved) => ({ json: formatJson(saved) }),
+    success: "The settings are saved",
+    onSuccess: onClose,
+  });
   return (
     <FormDialog
       size="lg"
@@ -35,7 +27,7 @@ export function SettingsJsonDialog({
       description="Saving replaces the whole. A declaration with a mistake is kept, and refused on its own."
       submitLabel="Save"
       {...{ form, onClose }}
-      onSubmit={save}
+      onSubmit={({ json }) => save(parseObject(json) as Partial<McpSettings>)}
     >
       <JsonField required name="json" label="Settings" rows={20} />
     </FormDialog>

@@ -8,12 +8,12 @@ import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { QueryView } from "@/components/ui/states";
+import type { McpSettings } from "@/lib/triggers/mcp/settings";
 import { ConnectCard } from "./connect-card";
 import { DeclarationsCard } from "./declarations-card";
 import { GrantsTable } from "./grants-table";
 import { PolicyCard } from "./policy-card";
 import { SettingsJsonDialog } from "./settings-json";
-import type { Settings } from "./use-settings-change";
 
 export function McpSettingsPage(): ReactNode {
   const settings = useApiQuery("GET /admin/settings/mcp", {});
@@ -48,7 +48,7 @@ function Sections({
   settings,
   status,
 }: {
-  settings: Settings;
+  settings: McpSettings;
   status: Output<"GET /admin/mcp/status">;
 }): ReactNode {
   const tools = status.endpoints;

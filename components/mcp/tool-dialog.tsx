@@ -1,9 +1,9 @@
 "use client";
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { useForm } from "react-hook-form";
+import { useEditForm } from "@/components/api/edits";
 import { formatJson } from "@/components/api/exact-json";
-import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { useApiQuery } from "@/components/api/hooks";
 import { describeAuthority } from "@/components/scripts/authority";
 import { Button } from "@/components/ui/button";
 import { CancelButton, Dialog } from "@/components/ui/dialog";
@@ -60,8 +60,13 @@ export function ToolDialog(props: ToolDialogProps): ReactNode {
 
 function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values }): ReactNode {
   const { scriptId, tool, offer, values, onClose } = props;
-  const form = useForm({ defaultValues: values });
-  const publish = useApiMutation("POST /portal/scripts/{id}/tools", {
+  const { form, save } = useEditForm("POST /portal/scripts/{id}/tools", {
+    read: "GET /portal/scripts/{id}/tools",
+    shown: offer,
+    toValues({ tools }) {
+      const saved = tools.find(({ name }) => name === tool?.name);
+      return saved ? valuesOf(saved) : values;
+    },
     success: tool ? "The tool is saved" : "The tool is published",
     onSuccess: onClose,
   });
@@ -81,7 +86,7 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
   }
 
   const submit = ({ input_schema, provider_id, ...fields }: Values): Promise<unknown> =>
-    publish.mutateAsync({
+    save({
       ...fields,
       id: scriptId,
       input_schema: parseObject(input_schema),

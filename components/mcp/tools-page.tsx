@@ -3,7 +3,8 @@ import { Plug } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import type { Output } from "@/components/api/client";
-import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { useEdit } from "@/components/api/edits";
+import { useApiQuery } from "@/components/api/hooks";
 import { TrafficCard } from "@/components/charts/traffic-card";
 import { RecentFailuresCard } from "@/components/failures/recent-failures-card";
 import { OpenEditorButton } from "@/components/scripts/open-editor-button";
@@ -17,7 +18,7 @@ import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { ConnectCard } from "./connect-card";
 import { ToolDialog } from "./tool-dialog";
-import { functionNameOf } from "./tool-values";
+import { functionNameOf, valuesOf } from "./tool-values";
 import { ToolsTable } from "./tools-table";
 
 type ScriptTools = Output<"GET /portal/scripts/{id}/tools">;
@@ -78,7 +79,9 @@ function Warnings({ offer }: { offer: ScriptTools }): ReactNode {
 function Tools({ offer }: { offer: ScriptTools }): ReactNode {
   const { id } = useScript();
   const [publishing, setPublishing] = useState<string>();
-  const remove = useApiMutation("DELETE /portal/scripts/{id}/tools/{name}", {
+  const remove = useEdit("DELETE /portal/scripts/{id}/tools/{name}", {
+    read: "GET /portal/scripts/{id}/tools",
+    toValues: ({ tools }) => Object.fromEntries(tools.map((tool) => [tool.name, valuesOf(tool)])),
     success: "The tool is removed",
   });
   const published = offer.tools.map(functionNameOf);
@@ -91,7 +94,7 @@ function Tools({ offer }: { offer: ScriptTools }): ReactNode {
         <Card flush title="Published tools">
           <ToolsTable
             tools={offer.tools}
-            onRemove={({ name }) => remove.mutateAsync({ id, name })}
+            onRemove={({ name }) => remove.mutateAsync({ shown: offer, input: { id, name } })}
           />
         </Card>
       )}

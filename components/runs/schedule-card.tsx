@@ -3,6 +3,8 @@ import { useQuery } from "@tanstack/react-query";
 import { CalendarClock, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "@/components/api/client";
+import { useEdit } from "@/components/api/edits";
+import { formatJson } from "@/components/api/exact-json";
 import { useApiMutation } from "@/components/api/hooks";
 import { useScript } from "@/components/scripts/script-context";
 import { Button, IconButton } from "@/components/ui/button";
@@ -16,6 +18,15 @@ import { inWords, NextFires } from "./next-fires";
 import { ScheduleDialog } from "./schedule-dialog";
 
 const ROUTE = "GET /portal/scripts/{id}/schedule";
+const SCHEDULE = {
+  read: ROUTE,
+  toValues: ({ cron, timezone, args, timeout_seconds }: ScheduleView) => ({
+    cron,
+    timezone,
+    arguments: formatJson(args),
+    timeout_seconds,
+  }),
+} as const;
 
 export function ScheduleCard(): ReactNode {
   const { id, uses } = useScript();
@@ -25,16 +36,18 @@ export function ScheduleCard(): ReactNode {
     queryFn: ({ signal }) => (isScheduled ? api(ROUTE, { id }, signal) : null),
   });
   const [editing, setEditing] = useState(false);
-  const remove = useApiMutation("DELETE /portal/scripts/{id}/schedule", {
+  const remove = useEdit("DELETE /portal/scripts/{id}/schedule", {
+    ...SCHEDULE,
     success: "The schedule is removed",
   });
-  const actions = (
+  const shown = query.data ?? undefined;
+  const actions = shown && (
     <>
       <Confirm
         title="Remove the schedule?"
         description="The script stops running by itself. Its past runs stay."
         confirmLabel="Remove schedule"
-        onConfirm={() => remove.mutateAsync({ id })}
+        onConfirm={() => remove.mutateAsync({ shown, input: { id } })}
       >
         <IconButton label="Remove schedule" icon={Trash2} />
       </Confirm>
@@ -44,7 +57,7 @@ export function ScheduleCard(): ReactNode {
     </>
   );
   return (
-    <Card title="Schedule" actions={query.data && actions}>
+    <Card title="Schedule" actions={actions}>
       <QueryView query={query}>
         {(schedule) =>
           schedule ? (
@@ -59,18 +72,21 @@ export function ScheduleCard(): ReactNode {
           )
         }
       </QueryView>
-      {editing && (
-        <ScheduleDialog schedule={query.data ?? null} onClose={() => setEditing(false)} />
-      )}
+      {editing && <ScheduleDialog schedule={shown} onClose={() => setEditing(false)} />}
     </Card>
   );
 }
 
 function Summary({ schedule }: { schedule: ScheduleView }): ReactNode {
-  const turn = useApiMutation(
-    `POST /portal/scripts/{id}/schedule/${schedule.enabled ? "disable" : "enable"}`,
-    { toastErrors: true },
-  );
+  const input = { id: schedule.script_id };
+  const enable = useEdit("POST /portal/scripts/{id}/schedule/enable", {
+    ...SCHEDULE,
+    toastErrors: true,
+  });
+  // In an emergency it must go off at once, whatever else has changed.
+  const disable = useApiMutation("POST /portal/scripts/{id}/schedule/disable", {
+    toastErrors: true,
+  });
   return (
     <>
       <div className="flex items-start justify-between gap-4">
@@ -78,7 +94,9 @@ function Summary({ schedule }: { schedule: ScheduleView }): ReactNode {
         <Field inline label="Enabled">
           <Switch
             checked={schedule.enabled}
-            onCheckedChange={() => turn.mutate({ id: schedule.script_id })}
+            onCheckedChange={(on) =>
+              on ? enable.mutate({ shown: schedule, input }) : disable.mutate(input)
+            }
           />
         </Field>
       </div>

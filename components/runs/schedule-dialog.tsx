@@ -1,8 +1,7 @@
 "use client";
-import { type ReactNode, useState } from "react";
-import { useForm } from "react-hook-form";
+import { type ReactNode } from "react";
+import { useEditForm } from "@/components/api/edits";
 import { formatJson } from "@/components/api/exact-json";
-import { useApiMutation } from "@/components/api/hooks";
 import { parseArguments } from "@/components/execution/arguments-field";
 import { useScript } from "@/components/scripts/script-context";
 import { CancelButton, Dialog } from "@/components/ui/dialog";
@@ -32,7 +31,7 @@ const DAYS = [...numbers(1, 31), { value: "L", label: "The last" }];
 
 type Values = Recurrence & typeof RUN_DEFAULTS & { timezone: string };
 
-function toValues(schedule: ScheduleView | null): Values {
+function toValues(schedule: ScheduleView | undefined): Values {
   if (!schedule)
     return {
       ...DAILY,
@@ -48,21 +47,27 @@ export function ScheduleDialog({
   schedule,
   onClose,
 }: {
-  schedule: ScheduleView | null;
+  schedule: ScheduleView | undefined;
   onClose(): void;
 }): ReactNode {
   const { id } = useScript();
-  const [defaultValues] = useState(() => toValues(schedule));
-  const form = useForm({ defaultValues });
-  const values = form.watch();
-  const timing = { cron: toCron(values), timezone: values.timezone };
-  const zones = [
-    ...new Set(["UTC", defaultValues.timezone, ...Intl.supportedValuesOf("timeZone")]),
-  ];
-  const save = useApiMutation("PUT /portal/scripts/{id}/schedule", {
+  const { form, save } = useEditForm("PUT /portal/scripts/{id}/schedule", {
+    read: "GET /portal/scripts/{id}/schedule",
+    shown: schedule,
+    toValues,
     success: "Schedule saved",
     onSuccess: onClose,
   });
+  const values = form.watch();
+  const timing = { cron: toCron(values), timezone: values.timezone };
+  const zones = [
+    ...new Set([
+      "UTC",
+      toValues(schedule).timezone,
+      values.timezone,
+      ...Intl.supportedValuesOf("timeZone"),
+    ]),
+  ];
   const actions = (
     <>
       <CancelButton />
@@ -80,7 +85,7 @@ export function ScheduleDialog({
         form={form}
         actions={actions}
         onSubmit={({ args, timeout_seconds }) =>
-          save.mutateAsync({ id, ...timing, timeout_seconds, args: parseArguments(args) })
+          save({ id, ...timing, timeout_seconds, args: parseArguments(args) })
         }
       >
         <div className="grid gap-x-6 gap-y-4 sm:grid-cols-2">

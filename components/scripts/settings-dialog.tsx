@@ -2,8 +2,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { useForm } from "react-hook-form";
-import { useApiMutation } from "@/components/api/hooks";
+import { useEdit, useEditForm } from "@/components/api/edits";
 import { useMe } from "@/components/shell/session";
 import { Button } from "@/components/ui/button";
 import { Facts } from "@/components/ui/card";
@@ -16,17 +15,26 @@ import { plural } from "@/components/ui/format";
 import { useNavigate } from "@/components/ui/once";
 import { Time } from "@/components/ui/time";
 import { useDraft } from "@/components/workbench/draft";
+import type { ScriptDetail } from "@/lib/scripts/schemas";
 import { describeAuthority } from "./authority";
 import { STATUS_OPTIONS } from "./labels";
 import { useScript } from "./script-context";
 
+const READ = "GET /portal/scripts/{id}";
+
+type Values = Pick<ScriptDetail, "description" | "status" | "shared"> & { owner_email: string };
+
+function toValues({ description, status, shared, owner_email }: ScriptDetail): Values {
+  return { description, status, shared, owner_email: owner_email ?? "" };
+}
+
 export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
   const script = useScript();
   const { isAdmin } = useMe();
-  const { id, description, status, shared } = script;
-  const owner = script.owner_email ?? "";
-  const form = useForm({ defaultValues: { description, status, shared, owner_email: owner } });
-  const update = useApiMutation("PATCH /portal/scripts/{id}", {
+  const { form, save } = useEditForm("PATCH /portal/scripts/{id}", {
+    read: READ,
+    shown: script,
+    toValues,
     success: "Settings saved",
     onSuccess: onClose,
   });
@@ -43,7 +51,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
         form={form}
         actions={actions}
         onSubmit={({ owner_email, ...rest }) =>
-          update.mutateAsync({ id, ...rest, ...(owner_email !== owner && { owner_email }) })
+          save({ id: script.id, ...rest, ...(isAdmin && { owner_email }) })
         }
       >
         <TextareaField name="description" label="Description" rows={2} />
@@ -80,11 +88,14 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
 }
 
 function DeleteButton(): ReactNode {
-  const { id, name, version } = useScript();
+  const script = useScript();
+  const { id, name, version } = script;
   const navigate = useNavigate();
   const queries = useQueryClient();
   const { discard } = useDraft();
-  const remove = useApiMutation("DELETE /portal/scripts/{id}", {
+  const remove = useEdit("DELETE /portal/scripts/{id}", {
+    read: READ,
+    toValues: (it) => ({ ...toValues(it), version: it.version }),
     success: `${name} is deleted`,
     refresh: false,
     onSuccess() {
@@ -98,7 +109,7 @@ function DeleteButton(): ReactNode {
       title={`Delete ${name}?`}
       description={`The script and its ${plural(version, "version")} are removed for good.`}
       confirmLabel="Delete script"
-      onConfirm={() => remove.mutateAsync({ id })}
+      onConfirm={() => remove.mutateAsync({ shown: script, input: { id } })}
     >
       <Button variant="danger" icon={Trash2} className="mr-auto">
         Delete

@@ -1,8 +1,14 @@
 "use client";
-import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import {
+  MutationCache,
+  QueryCache,
+  QueryClient,
+  QueryClientProvider,
+  replaceEqualDeep,
+} from "@tanstack/react-query";
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { Toaster } from "sonner";
-import { hasStatus } from "@/components/api/client";
+import { etags, hasStatus } from "@/components/api/client";
 import { useSingleClicks } from "@/components/ui/once";
 import { ApiError } from "@/lib/kernel/api/client";
 import { ME } from "./session";
@@ -15,6 +21,14 @@ const TOAST_STYLE = {
   "--normal-border": "var(--color-line-strong)",
   fontFamily: "inherit",
 } as CSSProperties;
+
+/** The cache keeps a copy of an answer that shares what is unchanged. The tag goes with it. */
+function shareWithTag(old: unknown, answer: unknown): unknown {
+  const shared = replaceEqualDeep(old, answer);
+  const etag = etags.get(answer as object);
+  if (etag) etags.set(shared as object, etag);
+  return shared;
+}
 
 function createQueryClient(): QueryClient {
   // The session may have ended, or been replaced in another tab along with its CSRF token.
@@ -33,6 +47,7 @@ function createQueryClient(): QueryClient {
       mutations: { networkMode: "always" },
       queries: {
         networkMode: "always",
+        structuralSharing: shareWithTag,
         retry: (count, error) => count < 1 && !(error instanceof ApiError && error.status < 500),
       },
     },

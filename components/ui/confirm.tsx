@@ -2,11 +2,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { AlertDialog, Slot } from "radix-ui";
 import { type ReactNode, useState } from "react";
-import { describeError } from "@/components/api/client";
 import { Button } from "./button";
 import { cn } from "./cn";
 import { CENTERED, SCRIM } from "./dialog";
-import { Notice } from "./notice";
+import { ErrorNotice } from "./error-notice";
 import { useOneAtATime } from "./once";
 
 interface ConfirmProps {
@@ -35,13 +34,16 @@ export function ConfirmDialog(props: ConfirmProps & { onClose(): void }): ReactN
       <AlertDialog.Portal>
         <AlertDialog.Overlay className={SCRIM} />
         <AlertDialog.Content
-          className={cn(CENTERED, "top-[20dvh] max-w-md gap-2 p-5 wrap-anywhere")}
+          className={cn(
+            CENTERED,
+            "top-[20dvh] max-h-[72dvh] max-w-md gap-2 overflow-y-auto p-5 wrap-anywhere",
+          )}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
         >
           <AlertDialog.Title className="text-base font-semibold">{title}</AlertDialog.Title>
           <AlertDialog.Description className="text-muted">{description}</AlertDialog.Description>
           {props.choices}
-          {action.error && <Notice tone="danger">{describeError(action.error)}</Notice>}
+          {action.error && <ErrorNotice error={action.error} />}
           <div className="mt-3 flex justify-end gap-2">
             <AlertDialog.Cancel asChild>
               <Button>Cancel</Button>

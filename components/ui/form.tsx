@@ -10,29 +10,28 @@ import {
   useFormState,
   type UseFormReturn,
 } from "react-hook-form";
-import { describeError } from "@/components/api/client";
 import { ApiError } from "@/lib/kernel/api/client";
 import { Button, type ButtonProps } from "./button";
 import { cn } from "./cn";
+import { ErrorNotice } from "./error-notice";
 import { Field, FieldGroup, type FieldProps } from "./field";
-import { Notice } from "./notice";
 import { useOneAtATime } from "./once";
 
-/** The names of the fields that are on the page, which are those that can show an error. */
-const ShownFields = createContext(new Set<string>());
+/** The labels, by name, of the fields that are on the page, which are those that can show an error. */
+const ShownFields = createContext(new Map<string, string>());
 
-/** Puts each detail of a refusal at its field, and returns what belongs to none. */
+/** Puts each detail of a refusal at its field, and says whether each had one. */
 function placeErrors<Values extends FieldValues>(
   error: unknown,
   form: UseFormReturn<Values>,
-  shown: Set<string>,
-): string | undefined {
-  if (!(error instanceof ApiError) || error.details.length === 0) return describeError(error);
+  shown: Map<string, string>,
+): boolean {
+  if (!(error instanceof ApiError) || error.details.length === 0) return false;
   let unplaced = false;
   let shouldFocus = true;
   for (const { field = "", message } of error.details) {
     // A fault in `origins.2` shows at the list `origins`.
-    const name = [...shown].find((name) => field === name || field.startsWith(`${name}.`));
+    const name = [...shown.keys()].find((name) => field === name || field.startsWith(`${name}.`));
     if (name === undefined) {
       unplaced = true;
     } else {
@@ -40,7 +39,7 @@ function placeErrors<Values extends FieldValues>(
       shouldFocus = false;
     }
   }
-  return unplaced ? error.message : undefined;
+  return !unplaced;
 }
 
 interface FormProps<Values extends FieldValues> {
@@ -55,15 +54,16 @@ interface FormProps<Values extends FieldValues> {
 
 export function Form<Values extends FieldValues>(props: FormProps<Values>): ReactNode {
   const { form, onSubmit, actions, className, children } = props;
-  const [shown] = useState(() => new Set<string>());
-  const [problem, setProblem] = useState<string>();
+  const [shown] = useState(() => new Map<string, string>());
+  const [problem, setProblem] = useState<ReactNode>();
   const once = useOneAtATime<unknown>();
   const submit = form.handleSubmit(async (values) => {
     setProblem(undefined);
     try {
       await onSubmit(values);
     } catch (error) {
-      setProblem(placeErrors(error, form, shown));
+      if (placeErrors(error, form, shown)) return;
+      setProblem(<ErrorNotice error={error} labels={new Map(shown)} />);
     }
   });
   return (
@@ -82,7 +82,7 @@ export function Form<Values extends FieldValues>(props: FormProps<Values>): Reac
           }}
         >
           {children}
-          {problem && <Notice tone="danger">{problem}</Notice>}
+          {problem}
           {actions && <div className="flex flex-wrap justify-end gap-2">{actions}</div>}
         </form>
       </ShownFields>
@@ -115,9 +115,9 @@ export function FormField<Value>(
   });
   const shown = use(ShownFields);
   useEffect(() => {
-    shown.add(name);
+    shown.set(name, rest.label);
     return () => void shown.delete(name);
-  }, [shown, name]);
+  }, [shown, name, rest.label]);
   const Frame = group ? FieldGroup : Field;
   return (
     <Frame error={fieldState.error?.message} {...rest}>

@@ -1,7 +1,8 @@
 "use client";
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
-import { useApiList, useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { useEdit } from "@/components/api/edits";
+import { useApiList, useApiQuery } from "@/components/api/hooks";
 import { describeAuthority } from "@/components/scripts/authority";
 import { useScript } from "@/components/scripts/script-context";
 import { Badge } from "@/components/ui/badge";
@@ -111,7 +112,9 @@ function VersionCard({
 }: VersionCardProps): ReactNode {
   const script = useScript();
   const n = version.version;
-  const restore = useApiMutation("POST /portal/scripts/{id}/versions/{n}/restore", {
+  const restore = useEdit("POST /portal/scripts/{id}/versions/{n}/restore", {
+    read: "GET /portal/scripts/{id}",
+    toValues: ({ version }) => ({ version }),
     success: `Version ${n} is restored`,
     onSuccess: onRestored,
   });
@@ -134,7 +137,7 @@ function VersionCard({
           description={`Its source is saved as version ${script.version + 1} and is live at once. It will run with your roles: ${script.saves_as.roles.join(", ")}.`}
           confirmLabel="Restore"
           variant="primary"
-          onConfirm={() => restore.mutateAsync({ id: script.id, n, base_version: script.version })}
+          onConfirm={() => restore.mutateAsync({ shown: script, input: { id: script.id, n } })}
         >
           <Button icon={History}>Restore</Button>
         </Confirm>

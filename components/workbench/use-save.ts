@@ -2,7 +2,7 @@ import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useMemo, useRef } from "react";
 import { toast } from "sonner";
 import { api, describeError, hasStatus, type Input } from "@/components/api/client";
-import { useApiMutation } from "@/components/api/hooks";
+import { useEdit } from "@/components/api/edits";
 import { useScript } from "@/components/scripts/script-context";
 import { plural } from "@/components/ui/format";
 import { useOneAtATime } from "@/components/ui/once";
@@ -44,11 +44,16 @@ function mayHaveBeenSaved(error: unknown): boolean {
 }
 
 export function useSave({ onSaved, onRefused, onConflict }: SaveEvents): Saving {
-  const { id } = useScript();
+  const script = useScript();
+  const { id } = script;
   const draft = useDraft();
   const queries = useQueryClient();
   const once = useOneAtATime<void>();
-  const mutation = useApiMutation(SAVE, { refresh: false });
+  const mutation = useEdit(SAVE, {
+    read: DETAIL,
+    toValues: ({ version }) => ({ version }),
+    refresh: false,
+  });
   // A save ends some renders after it began, and the typing has gone on meanwhile.
   const latestDraft = useRef(draft);
   useEffect(() => {
@@ -73,7 +78,7 @@ export function useSave({ onSaved, onRefused, onConflict }: SaveEvents): Saving 
       return fail(`Not saved: see line ${first.line}`);
     }
     const isUnsure = mayHaveBeenSaved(error);
-    if (isUnsure || hasStatus(error, 409)) {
+    if (isUnsure || hasStatus(error, 409) || hasStatus(error, 412)) {
       const current = await api(DETAIL, { id }).catch(() => undefined);
       if (current && current.version !== sent.base_version) {
         const isSame = current.source === sent.source && current.language === sent.language;
@@ -93,7 +98,7 @@ export function useSave({ onSaved, onRefused, onConflict }: SaveEvents): Saving 
     const { source, language, baseVersion } = draft;
     const sent = { id, source, language, base_version: baseVersion, ...options };
     try {
-      const saved = await mutation.mutateAsync(sent);
+      const saved = await mutation.mutateAsync({ shown: script, input: sent });
       const { length } = saved.tests;
       accept(saved, sent, length > 0 ? `, ${plural(length, "test")} passed` : "");
       onSaved(saved);
@@ -103,7 +108,7 @@ export function useSave({ onSaved, onRefused, onConflict }: SaveEvents): Saving 
   }
   const save = (options: SaveOptions = {}): Promise<void> => once(() => send(options));
 
-  const { source, language } = mutation.variables ?? {};
+  const { source, language } = (mutation.variables?.input ?? {}) as SaveOptions;
   const error = source === draft.source && language === draft.language ? mutation.error : null;
   const refusals = useMemo(() => findingsOf(error), [error]);
   return { save, isSaving: mutation.isPending, refusals };

@@ -1,9 +1,10 @@
 "use client";
 import type { ReactNode } from "react";
-import { useForm, useWatch } from "react-hook-form";
+import { useWatch } from "react-hook-form";
 import { SecretField } from "@/components/admin/secrets/secret-field";
 import type { Output } from "@/components/api/client";
-import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { useEditForm } from "@/components/api/edits";
+import { useApiQuery } from "@/components/api/hooks";
 import { Card } from "@/components/ui/card";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { NumberField, RadioField, SwitchField, TextField } from "@/components/ui/form-fields";
@@ -12,7 +13,8 @@ import { Page } from "@/components/ui/page";
 import { QueryView } from "@/components/ui/states";
 import { Trial } from "./trial";
 
-type Settings = Omit<Output<"GET /admin/settings/bot-check">, "problems">;
+type Read = Output<"GET /admin/settings/bot-check">;
+type Settings = Omit<Read, "problems">;
 
 const PROVIDERS = [
   { value: "pow", label: "Proof of work", description: "Built in. Calls no third party" },
@@ -80,17 +82,23 @@ function ProviderFields({ provider }: Pick<Settings, "provider">): ReactNode {
   );
 }
 
-function SettingsForm({ settings }: { settings: Settings }): ReactNode {
-  const form = useForm({ defaultValues: settings });
-  const provider = useWatch({ control: form.control, name: "provider" });
-  const save = useApiMutation("PUT /admin/settings/bot-check", {
+function toValues({ problems, ...settings }: Read): Settings {
+  return settings;
+}
+
+function SettingsForm({ shown }: { shown: Read }): ReactNode {
+  const settings = toValues(shown);
+  const { form, save } = useEditForm("PUT /admin/settings/bot-check", {
+    read: "GET /admin/settings/bot-check",
+    shown,
+    toValues,
     success: "The bot check is saved",
-    onSuccess: ({ problems, ...saved }) => form.reset(saved),
   });
+  const provider = useWatch({ control: form.control, name: "provider" });
   return (
     <>
       <Card title="Settings">
-        <Form form={form} onSubmit={save.mutateAsync} actions={<SubmitButton>Save</SubmitButton>}>
+        <Form form={form} onSubmit={save} actions={<SubmitButton>Save</SubmitButton>}>
           <RadioField name="provider" label="Provider" options={PROVIDERS} />
           <ProviderFields provider={provider} />
         </Form>
@@ -112,18 +120,18 @@ export function BotCheckPage(): ReactNode {
       description="What a visitor's browser must pass before a public endpoint answers it."
     >
       <QueryView query={query}>
-        {({ problems, ...settings }) => (
+        {(shown) => (
           <>
-            {problems.length > 0 && (
+            {shown.problems.length > 0 && (
               <Notice tone="danger" title="Public endpoints are refusing requests">
                 <ul>
-                  {problems.map((problem) => (
+                  {shown.problems.map((problem) => (
                     <li key={problem}>{problem}</li>
                   ))}
                 </ul>
               </Notice>
             )}
-            <SettingsForm settings={settings} />
+            <SettingsForm shown={shown} />
           </>
         )}
       </QueryView>

@@ -1,9 +1,9 @@
 "use client";
 import type { ReactNode } from "react";
-import { useForm, useWatch } from "react-hook-form";
+import { useWatch } from "react-hook-form";
 import { FormDialog } from "@/components/admin/form-dialog";
 import { unusedName, useConnectionNames } from "@/components/admin/known-names";
-import { useApiMutation } from "@/components/api/hooks";
+import { useEditForm } from "@/components/api/edits";
 import { NumberField, SelectField, TextareaField, TextField } from "@/components/ui/form-fields";
 import { Segmented } from "@/components/ui/toggles";
 import { type Configured, KIND_LABELS, toSettings, toValues } from "./connection-values";
@@ -22,20 +22,22 @@ const TLS_MODES = [
 
 export function ConnectionDialog(props: { connection?: Configured; onClose(): void }): ReactNode {
   const { connection, onClose } = props;
-  const form = useForm({ defaultValues: toValues(connection) });
-  const [kind, tlsMode] = useWatch({ control: form.control, name: ["kind", "tls.mode"] });
   const taken = useConnectionNames();
-  const save = useApiMutation("PUT /admin/connections/{name}", {
+  const { form, save } = useEditForm("PUT /admin/connections/{name}", {
+    read: "GET /admin/connections/{name}",
+    shown: connection,
+    toValues,
     success: "The connection is saved",
     onSuccess: onClose,
   });
+  const [kind, tlsMode] = useWatch({ control: form.control, name: ["kind", "tls.mode"] });
   return (
     <FormDialog
       size="lg"
       title={connection ? `Edit ${connection.name}` : "New connection"}
       submitLabel="Save connection"
       form={form}
-      onSubmit={(values) => save.mutateAsync(toSettings(values))}
+      onSubmit={(values) => save(toSettings(values))}
       onClose={onClose}
     >
       {!connection && (

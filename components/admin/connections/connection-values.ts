@@ -69,13 +69,15 @@ export function isSql(connection: Connection): connection is Connection & { defa
   return "default" in connection;
 }
 
-export function toValues(connection: Configured | undefined): Values {
-  if (connection?.kind === "http") {
+export function toValues(read: Connection | undefined): Values {
+  if (!read || read.kind === "local") return BLANK;
+  const { updated_at, problems, ...connection } = read;
+  if (connection.kind === "http") {
     const lines = Object.entries(connection.headers).map(([name, value]) => `${name}: ${value}`);
     const auth = { ...BLANK.auth, ...connection.auth };
     return { ...BLANK, ...connection, auth, headers: lines.join("\n") };
   }
-  if (connection?.kind === "smtp") {
+  if (connection.kind === "smtp") {
     return {
       ...BLANK,
       ...connection,

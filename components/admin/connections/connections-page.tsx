@@ -3,6 +3,7 @@ import { Database, Globe, Mail, PlugZap, Plus, SquareTerminal } from "lucide-rea
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { RowActions } from "@/components/admin/row-actions";
+import { useEdit } from "@/components/api/edits";
 import { useApiList, useApiMutation } from "@/components/api/hooks";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -14,8 +15,15 @@ import { Page } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { LoadMore } from "@/components/ui/table";
 import { ConnectionDialog } from "./connection-dialog";
-import { type Configured, type Connection, isSql, KIND_LABELS } from "./connection-values";
+import {
+  type Configured,
+  type Connection,
+  isSql,
+  KIND_LABELS,
+  toValues,
+} from "./connection-values";
 
+const READ = "GET /admin/connections/{name}";
 const ICONS = { local: Database, postgres: Database, mysql: Database, http: Globe, smtp: Mail };
 
 function addressOf(connection: Configured): string {
@@ -46,15 +54,16 @@ function Summary({ connection }: { connection: Connection }): ReactNode {
   );
 }
 
-function MakeDefault({ name }: { name: string }): ReactNode {
-  const choose = useApiMutation("POST /admin/connections/{name}/default");
+function MakeDefault({ connection }: { connection: Connection }): ReactNode {
+  const { name } = connection;
+  const choose = useEdit("POST /admin/connections/{name}/default", { read: READ, toValues });
   return (
     <Confirm
       title={`Make ${name} the default?`}
       description="Every script that names no connection will use it from the next call on, published ones too."
       confirmLabel="Make default"
       variant="primary"
-      onConfirm={() => choose.mutateAsync({ name })}
+      onConfirm={() => choose.mutateAsync({ shown: connection, input: { name } })}
     >
       <Button size="sm" variant="ghost">
         Make default
@@ -73,19 +82,21 @@ function ConnectionRow(props: {
     refresh: false,
     toastErrors: true,
   });
-  const remove = useApiMutation("DELETE /admin/connections/{name}", {
+  const remove = useEdit("DELETE /admin/connections/{name}", {
+    read: READ,
+    toValues,
     success: "The connection is deleted",
   });
   const deletion = {
     consequence: "Its secret is kept. It cannot be deleted while a published script uses it.",
-    run: () => remove.mutateAsync({ name }),
+    run: () => remove.mutateAsync({ shown: connection, input: { name } }),
   };
   return (
     <li aria-label={name} className="flex flex-col gap-2 px-4 py-3">
       <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
         <Summary connection={connection} />
         <div className="flex flex-wrap items-center gap-2">
-          {isSql(connection) && !connection.default && <MakeDefault name={name} />}
+          {isSql(connection) && !connection.default && <MakeDefault connection={connection} />}
           {isSql(connection) && (
             <Button asChild size="sm" icon={SquareTerminal}>
               <Link href={`/admin/connections/${name}`}>SQL console</Link>

@@ -1,6 +1,5 @@
 "use client";
 import type { ReactNode } from "react";
-import { useForm } from "react-hook-form";
 import { FormDialog } from "@/components/admin/form-dialog";
 import {
   TOOL_SUGGESTIONS,
@@ -10,7 +9,7 @@ import {
   useRoleNames,
 } from "@/components/admin/known-names";
 import type { Item } from "@/components/api/client";
-import { useApiMutation } from "@/components/api/hooks";
+import { useEditForm } from "@/components/api/edits";
 import { TagsField, TextField } from "@/components/ui/form-fields";
 
 export type Persona = Item<"GET /admin/personas">;
@@ -26,10 +25,12 @@ const BLANK: Persona = {
 
 export function PersonaDialog(props: { persona?: Persona; onClose(): void }): ReactNode {
   const { persona, onClose } = props;
-  const form = useForm({ defaultValues: persona ?? BLANK });
   const taken = usePersonaNames();
   const connections = useConnectionNames();
-  const save = useApiMutation("PUT /admin/personas/{name}", {
+  const { form, save } = useEditForm("PUT /admin/personas/{name}", {
+    read: "GET /admin/personas/{name}",
+    shown: persona,
+    toValues: (saved) => saved ?? BLANK,
     success: "The persona is saved",
     onSuccess: onClose,
   });
@@ -40,7 +41,7 @@ export function PersonaDialog(props: { persona?: Persona; onClose(): void }): Re
       description="A change takes effect on the next call, in published scripts too."
       submitLabel="Save"
       form={form}
-      onSubmit={(values) => save.mutateAsync(values)}
+      onSubmit={(values) => save(values)}
       onClose={onClose}
     >
       {!persona && <TextField required mono name="name" label="Name" rules={unusedName(taken)} />}

@@ -3,7 +3,8 @@ import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Names } from "@/components/admin/names";
 import { RowActions } from "@/components/admin/row-actions";
-import { useApiList, useApiMutation } from "@/components/api/hooks";
+import { useEdit } from "@/components/api/edits";
+import { useApiList } from "@/components/api/hooks";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, Facts } from "@/components/ui/card";
@@ -23,12 +24,14 @@ function Rules({ rules: { allow, deny } }: { rules: Persona["tools"] }): ReactNo
 
 function PersonaCard({ persona, onEdit }: { persona: Persona; onEdit(): void }): ReactNode {
   const { name, description, built_in, roles, tools, connections } = persona;
-  const remove = useApiMutation("DELETE /admin/personas/{name}", {
+  const remove = useEdit("DELETE /admin/personas/{name}", {
+    read: "GET /admin/personas/{name}",
+    toValues: (saved) => saved,
     success: "The persona is deleted",
   });
   const deletion = {
     consequence: "What it allows and what it denies both end with the next call.",
-    run: () => remove.mutateAsync({ name }),
+    run: () => remove.mutateAsync({ shown: persona, input: { name } }),
   };
   return (
     <Card

@@ -1,6 +1,5 @@
 "use client";
 import type { ReactNode } from "react";
-import { useForm } from "react-hook-form";
 import { FormDialog } from "@/components/admin/form-dialog";
 import {
   unusedName,
@@ -9,7 +8,7 @@ import {
   useSecretNames,
 } from "@/components/admin/known-names";
 import type { Item } from "@/components/api/client";
-import { useApiMutation } from "@/components/api/hooks";
+import { useEditForm } from "@/components/api/edits";
 import { TagsField, TextField } from "@/components/ui/form-fields";
 
 export type Secret = Item<"GET /admin/secrets">;
@@ -22,17 +21,28 @@ interface SecretDialogProps {
   onClose(): void;
 }
 
+type Values = Pick<Secret, "name" | "allow_connections" | "allow_personas"> & {
+  value: string;
+  /** The only sign that someone else has replaced the value. */
+  last_saved: string;
+};
+
+export function secretValues(secret: Secret | undefined, allow: string[] = []): Values {
+  return {
+    name: secret?.name ?? "",
+    value: "",
+    allow_connections: secret?.allow_connections ?? allow,
+    allow_personas: secret?.allow_personas ?? [],
+    last_saved: secret ? `${secret.updated_at} by ${secret.updated_by}` : "",
+  };
+}
+
 export function SecretDialog({ secret, allow, onSaved, onClose }: SecretDialogProps): ReactNode {
-  const form = useForm({
-    defaultValues: {
-      name: secret?.name ?? "",
-      value: "",
-      allow_connections: secret?.allow_connections ?? allow ?? [],
-      allow_personas: secret?.allow_personas ?? [],
-    },
-  });
   const taken = useSecretNames();
-  const save = useApiMutation("PUT /admin/secrets/{name}", {
+  const { form, save } = useEditForm("PUT /admin/secrets/{name}", {
+    read: "GET /admin/secrets/{name}",
+    shown: secret,
+    toValues: (saved) => secretValues(saved, allow),
     success: "The secret is saved",
     onSuccess({ name }) {
       onSaved?.(name);
@@ -44,7 +54,7 @@ export function SecretDialog({ secret, allow, onSaved, onClose }: SecretDialogPr
       title={secret ? `Edit ${secret.name}` : "New secret"}
       submitLabel="Save secret"
       form={form}
-      onSubmit={(values) => save.mutateAsync({ ...values, value: values.value || undefined })}
+      onSubmit={({ last_saved, value, ...rest }) => save({ ...rest, value: value || undefined })}
       onClose={onClose}
     >
       {!secret && <TextField required mono name="name" label="Name" rules={unusedName(taken)} />}

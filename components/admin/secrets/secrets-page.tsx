@@ -3,14 +3,15 @@ import { LockKeyhole, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Names } from "@/components/admin/names";
 import { RowActions } from "@/components/admin/row-actions";
-import { useApiList, useApiMutation } from "@/components/api/hooks";
+import { useEdit } from "@/components/api/edits";
+import { useApiList } from "@/components/api/hooks";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Page } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import { type Secret, SecretDialog } from "./secret-dialog";
+import { type Secret, SecretDialog, secretValues } from "./secret-dialog";
 
 const USE_LABELS = { connection: "Connection", bot_check: "Bot check", webhook: "Endpoint" };
 
@@ -57,7 +58,9 @@ const COLUMNS: Column<Secret>[] = [
 
 export function SecretsPage(): ReactNode {
   const secrets = useApiList("GET /admin/secrets", {});
-  const remove = useApiMutation("DELETE /admin/secrets/{name}", {
+  const remove = useEdit("DELETE /admin/secrets/{name}", {
+    read: "GET /admin/secrets/{name}",
+    toValues: secretValues,
     success: "The secret is deleted",
   });
   const [editing, setEditing] = useState<{ secret?: Secret }>();
@@ -71,7 +74,7 @@ export function SecretsPage(): ReactNode {
         onEdit={() => setEditing({ secret })}
         deletion={{
           consequence: "Its value cannot be recovered.",
-          run: () => remove.mutateAsync({ name: secret.name }),
+          run: () => remove.mutateAsync({ shown: secret, input: { name: secret.name } }),
         }}
       />
     ),

@@ -1,9 +1,10 @@
 "use client";
 import type { ReactNode } from "react";
-import { useForm, useWatch } from "react-hook-form";
+import { useWatch } from "react-hook-form";
 import { FormDialog } from "@/components/admin/form-dialog";
 import { useRoleNames } from "@/components/admin/known-names";
 import type { Item } from "@/components/api/client";
+import { useEditForm } from "@/components/api/edits";
 import { useApiMutation } from "@/components/api/hooks";
 import { useMe } from "@/components/shell/session";
 import { CheckboxesField, SwitchField, TextField } from "@/components/ui/form-fields";
@@ -20,28 +21,34 @@ interface Values {
   disabled: boolean;
 }
 
+export function userValues(user: User | undefined): Values {
+  return {
+    email: user?.email ?? "",
+    password: "",
+    roles: user?.roles ?? ["author"],
+    other_roles: "",
+    disabled: user?.disabled ?? false,
+  };
+}
+
 export function UserDialog({ user, onClose }: { user?: User; onClose(): void }): ReactNode {
-  const form = useForm<Values>({
-    defaultValues: {
-      email: user?.email ?? "",
-      password: "",
-      roles: user?.roles ?? ["author"],
-      other_roles: "",
-      disabled: user?.disabled ?? false,
-    },
+  const done = { success: user ? "The user is saved" : "The user is added", onSuccess: onClose };
+  const { form, save: update } = useEditForm("PATCH /admin/users/{id}", {
+    read: "GET /admin/users/{id}",
+    shown: user,
+    toValues: userValues,
+    ...done,
   });
   const [roles, disabled] = useWatch({ control: form.control, name: ["roles", "disabled"] });
-  const knownRoles = [...new Set([...useRoleNames(), ...(user?.roles ?? [])])];
+  const knownRoles = [...new Set([...useRoleNames(), ...(user?.roles ?? []), ...roles])];
   const locksSelfOut = useMe().user_id === user?.id && (disabled || !roles.includes("admin"));
-  const done = { success: user ? "The user is saved" : "The user is added", onSuccess: onClose };
   const create = useApiMutation("POST /admin/users", done);
-  const update = useApiMutation("PATCH /admin/users/{id}", done);
 
   function save(values: Values): Promise<unknown> {
     const added = values.other_roles.split(",").filter((role) => role.trim());
     const account = { roles: [...roles, ...added], password: values.password || undefined };
     return user
-      ? update.mutateAsync({ id: user.id, ...account, disabled })
+      ? update({ id: user.id, ...account, disabled })
       : create.mutateAsync({ email: values.email, ...account });
   }
 

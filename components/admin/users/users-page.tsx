@@ -3,7 +3,8 @@ import { Plus, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Names } from "@/components/admin/names";
 import { RowActions } from "@/components/admin/row-actions";
-import { useApiList, useApiMutation } from "@/components/api/hooks";
+import { useEdit } from "@/components/api/edits";
+import { useApiList } from "@/components/api/hooks";
 import { useMe } from "@/components/shell/session";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -14,7 +15,7 @@ import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
-import { type User, UserDialog } from "./user-dialog";
+import { type User, UserDialog, userValues } from "./user-dialog";
 
 function signInMeans({ has_password, sso }: User): ReactNode {
   if (sso) return has_password ? "Password or single sign-on" : "Single sign-on";
@@ -40,7 +41,11 @@ function UserName({ user }: { user: User }): ReactNode {
 export function UsersPage(): ReactNode {
   const [{ search }, setUrl] = useUrlState({ search: "" });
   const users = useApiList("GET /admin/users", { search });
-  const remove = useApiMutation("DELETE /admin/users/{id}", { success: "The user is deleted" });
+  const remove = useEdit("DELETE /admin/users/{id}", {
+    read: "GET /admin/users/{id}",
+    toValues: userValues,
+    success: "The user is deleted",
+  });
   const [editing, setEditing] = useState<{ user?: User }>();
 
   const columns: Column<User>[] = [
@@ -63,7 +68,7 @@ export function UsersPage(): ReactNode {
           deletion={{
             consequence:
               "Their keys and sessions go too, and this cannot be undone. To shut someone out for a while, disable them instead.",
-            run: () => remove.mutateAsync({ id: user.id }),
+            run: () => remove.mutateAsync({ shown: user, input: { id: user.id } }),
           }}
         />
       ),

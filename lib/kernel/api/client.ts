@@ -51,23 +51,25 @@ type ApiClient<Table extends Shapes> = <Key extends keyof Table & string>(
   route: Key,
   input: InputOf<Table, Key>,
   signal?: AbortSignal,
+  moreHeaders?: Record<string, string>,
 ) => Promise<OutputOf<Table, Key>>;
 
 /** A typed client that needs the operations' types alone, and so runs in a browser. */
 export function createClient<Table extends Shapes>(
   baseUrl: string,
   headers: () => Record<string, string>,
-  parse: (text: string) => unknown = JSON.parse,
+  parse: (text: string, headers: Headers) => unknown = (text) => JSON.parse(text),
 ): ApiClient<Table> {
-  return async (route, input, signal) => {
+  return async (route, input, signal, moreHeaders) => {
     const { method, url, body } = toRequest(route, input as object);
     const response = await fetch(baseUrl + url, {
       method,
       body,
       signal,
-      headers: { "content-type": "application/json", ...headers() },
+      headers: { "content-type": "application/json", ...headers(), ...moreHeaders },
     });
-    if (response.ok) return parse(await response.text()) as OutputOf<Table, typeof route>;
+    if (response.ok)
+      return parse(await response.text(), response.headers) as OutputOf<Table, typeof route>;
     // A proxy in front of Portico answers in its own format.
     const message = `The server answered ${response.status} ${response.statusText}.`;
     const foreign: ErrorEnvelope = { error: { code: "unavailable", message } };
