@@ -87,19 +87,26 @@ test("an endpoint keeps its allowed roles, whether the page binds, edits or remo
   await page.getByLabel("Timeout (seconds)").fill("7");
   await allow("admin");
   await saveTwice(page, "Publish endpoint", ["Allowed roles: none → admin"], "is published");
-  expect(await portico.ok("GET", route)).toMatchObject({ allowed_roles: ["admin"], timeout_seconds: 7 });
+  expect(await portico.ok("GET", route)).toMatchObject({
+    allowed_roles: ["admin"],
+    timeout_seconds: 7,
+  });
 
   await button(page, "Edit binding").click();
   await page.getByLabel("Timeout (seconds)").fill("8");
   await allow("finance");
   const shown = ["Allowed roles: admin → finance", /7 → 10You changed this too/];
   await saveTwice(page, "Save binding", shown, "Binding saved");
-  expect(await portico.ok("GET", route)).toMatchObject({ allowed_roles: ["finance"], timeout_seconds: 8 });
+  expect(await portico.ok("GET", route)).toMatchObject({
+    allowed_roles: ["finance"],
+    timeout_seconds: 8,
+  });
 
   await button(page, "Remove endpoint").click();
   await portico.ok("PUT", route, { ...(await portico.ok("GET", route)), allowed_roles: ["sales"] });
   await button(page, "Remove endpoint").click();
   await expect(changes(page)).toHaveText(["Allowed roles: finance → sales"]);
+  await expect(page.getByText("sales", { exact: true })).toBeVisible();
   await expectAccessible(page);
   expect((await portico.api("GET", route)).status).toBe(200);
   await button(page, "Remove endpoint").click();
@@ -121,7 +128,10 @@ test("a script's settings, schedule and tools show what changed", async ({
   await page.getByLabel("Description").fill("Mine");
   await portico.ok("PATCH", script.api, { status: "disabled" });
   await saveTwice(page, "Save settings", ["Status: active → disabled"], "Settings saved");
-  expect(await portico.ok("GET", script.api)).toMatchObject({ description: "Mine", status: "disabled" });
+  expect(await portico.ok("GET", script.api)).toMatchObject({
+    description: "Mine",
+    status: "disabled",
+  });
 
   // A new version changes the tag, but nothing in this form.
   await button(page, "Settings").click();
@@ -138,7 +148,11 @@ test("a script's settings, schedule and tools show what changed", async ({
   await page.goto(`${script.page}/tools`);
   await button(page, `Edit ${tool.name}`).click();
   await page.getByLabel("Description").fill("Mine");
-  await portico.ok("POST", `${script.api}/tools`, { ...tool, replaces: tool.name, read_only: true });
+  await portico.ok("POST", `${script.api}/tools`, {
+    ...tool,
+    replaces: tool.name,
+    read_only: true,
+  });
   await saveTwice(page, "Save", ["Read-only: off → on"], "The tool is saved");
   const { tools } = await portico.ok("GET", `${script.api}/tools`);
   expect(tools).toMatchObject([{ description: "Mine", readOnly: true }]);
@@ -186,6 +200,9 @@ test("personas, secrets, connections and the bot check show what changed", async
   await page.getByLabel("Seconds to answer").fill("299");
   await portico.ok("PUT", botCheck, { ...original, max_difficulty: 21 });
   await saveTwice(page, "Save", [/^Highest difficulty: \d+ → 21/], "The bot check is saved");
-  expect(await portico.ok("GET", botCheck)).toMatchObject({ challenge_ttl_seconds: 299, max_difficulty: 21 });
+  expect(await portico.ok("GET", botCheck)).toMatchObject({
+    challenge_ttl_seconds: 299,
+    max_difficulty: 21,
+  });
   await portico.ok("PUT", botCheck, original);
 });
