@@ -1,4 +1,7 @@
-import { MIMEType, TextDecoder } from "node:util";
+import { MIMEType } from "node:util";
+// Node 20's own TextDecoder reads windows-1252 as Latin-1, and so loses € and curly quotes.
+import { TextDecoder } from "@exodus/bytes/encoding.js";
+import { PorticoError } from "@/lib/kernel/base/errors";
 
 export function mediaType(header: string | string[] | undefined): MIMEType | undefined {
   try {
@@ -8,12 +11,22 @@ export function mediaType(header: string | string[] | undefined): MIMEType | und
   }
 }
 
-/** Reads the type's charset. A label that names none, such as `binary`, means UTF-8. */
-export function decoderFor(type: MIMEType | undefined): TextDecoder {
+const LONGEST_LABEL = 40;
+
+export class UnknownCharset extends PorticoError {
+  constructor(label: string) {
+    const name = JSON.stringify(label.slice(0, LONGEST_LABEL));
+    super("unsupported_media_type", `The charset ${name} is not one that Portico knows.`);
+  }
+}
+
+/** Reads the charset that the type names, which is UTF-8 when it names none. */
+export function decoderFor(type: MIMEType | undefined): InstanceType<typeof TextDecoder> {
+  const label = type?.params.get("charset") || "utf-8";
   try {
-    return new TextDecoder(type?.params.get("charset") ?? "utf-8");
+    return new TextDecoder(label);
   } catch {
-    return new TextDecoder();
+    throw new UnknownCharset(label);
   }
 }
 

@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -12,15 +11,18 @@ const MAX_ENTRIES = 20_000;
 /** What macOS adds beside the files. */
 const FINDER_METADATA = /(^|\/)(__MACOSX\/|\._)/;
 
+const UTF8_NAME_FLAG = 0x800;
+
 /** macOS and Info-ZIP write names in UTF-8, and leave out the flag that says so. */
-function nameOf({ fileNameRaw, generalPurposeBitFlag, extraFields }: Entry): string {
-  if (isUtf8(fileNameRaw)) return fileNameRaw.toString().replaceAll("\\", "/");
-  return yauzl.getFileNameLowLevel(generalPurposeBitFlag, fileNameRaw, extraFields, false);
+function nameOf({ fileNameRaw, extraFields }: Entry): string {
+  return yauzl.getFileNameLowLevel(UTF8_NAME_FLAG, fileNameRaw, extraFields, false);
 }
 
 const unixMode = (entry: Entry): number => entry.externalFileAttributes >>> 16;
 
 function faultOf(name: string, entry: Entry): string | undefined {
+  // An archive does not say which code page such a name is in.
+  if (name.includes("\ufffd")) return "has a name that is not UTF-8: rename it, or pack it as UTF-8";
   if (yauzl.validateFileName(name)) return "leads out of the archive's folder";
   if ((unixMode(entry) & fs.constants.S_IFMT) === fs.constants.S_IFLNK) {
     return "is a symbolic link: pack the file itself";

@@ -196,7 +196,7 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
     test.each([
       ["ISO-8859-1", "n%E9=Zo%EB+%2B+100%25+%zz", { né: "Zoë + 100% %zz" }],
       ["Shift_JIS", "a=%93%FA%96%7B", { a: "日本" }],
-      ["binary", "a=%C3%A9", { a: "é" }],
+      ["windows-1252", "a=%80+%93a%94", { a: "€ “a”" }],
     ])("reads a form that says it is in %s", async (charset, body, form) => {
       const type = `application/x-www-form-urlencoded; charset=${charset}`;
       expect((await seen(post(body, { "content-type": type }))).form).toEqual(form);
@@ -221,10 +221,10 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
     });
   });
 
-  test("a header is read as UTF-8, or as Latin-1 when it is not that", async () => {
+  test("a header is read as UTF-8, with a mark for each byte that is not", async () => {
     const headers = { "x-utf8": utf8Bytes("Zoë 日本"), "x-latin1": "Zoë" };
     const req = await seen(send(item, { headers }));
-    expect(req.headers).toMatchObject({ "x-utf8": "Zoë 日本", "x-latin1": "Zoë" });
+    expect(req.headers).toMatchObject({ "x-utf8": "Zoë 日本", "x-latin1": "Zo\ufffd" });
   });
 
   describe("the answer", () => {

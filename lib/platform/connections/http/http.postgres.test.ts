@@ -94,10 +94,17 @@ test("a body is text in its charset, or bytes, and a dict is sent as a form", as
   expect((await request("a")).body).toEqual(bytes);
 });
 
-test.each(["binary", "utf_8"])("an answer in the charset %s is read as UTF-8", async (label) => {
-  answer = (_, res) =>
-    res.writeHead(200, { "content-type": `application/json; charset=${label}` }).end('["é"]');
-  expect((await request("a")).json).toEqual(["é"]);
+test("an answer in windows-1252 keeps its euro sign and its quotes", async () => {
+  const type = { "content-type": "text/plain; charset=windows-1252" };
+  answer = (_, res) => res.writeHead(200, type).end(Buffer.from([0x80, 0x20, 0x93, 0x61, 0x94]));
+  expect((await request("a")).body).toBe("€ “a”");
+});
+
+test("an answer in an unknown charset fails with its name, unless it is empty", async () => {
+  const type = { "content-type": "application/json; charset=ebcdic" };
+  answer = (_, res) => res.writeHead(201, type).end('["é"]');
+  await expect(request("a")).rejects.toThrow(/status 201.*charset "ebcdic"/);
+  expect(await request("a", { method: "HEAD" })).toMatchObject({ status: 201, body: "" });
 });
 
 test.each([

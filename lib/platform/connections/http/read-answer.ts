@@ -6,7 +6,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { dictOf } from "@/lib/kernel/data/dict";
 import { parseJson, stringifyJson } from "@/lib/kernel/data/json";
-import { decoderFor, mediaType } from "@/lib/kernel/http/charset";
+import { decoderFor, mediaType, UnknownCharset } from "@/lib/kernel/http/charset";
 import { decodeHeader } from "@/lib/kernel/http/header-text";
 import type { HttpAnswer } from "../driver";
 import type { SecretMask } from "../masking";
@@ -61,7 +61,7 @@ function toContent(
 ): Pick<HttpAnswer, "body" | "json"> {
   const isText = type ? TEXT_TYPE.test(type.essence) : isUtf8(bytes);
   if (!isText) return { body: mask.bytes(bytes), json: null };
-  const text = decoderFor(type).decode(bytes);
+  const text = bytes.length > 0 ? decoderFor(type).decode(bytes) : "";
   const parsed = type && JSON_TYPE.test(type.essence) ? jsonOf(text) : null;
   const json = mask.data(parsed);
   // JSON can spell a secret in more ways than a pattern knows, so it is masked after parsing.
@@ -78,9 +78,14 @@ export async function readAnswer(
     mask.text(name),
     mask.text(decodeHeader([value].flat().join(", "))),
   ]);
-  return {
-    status: response.statusCode,
-    headers: dictOf(headers),
-    ...toContent(bytes, mediaType(response.headers["content-type"]), mask),
-  };
+  const { statusCode: status } = response;
+  try {
+    const content = toContent(bytes, mediaType(response.headers["content-type"]), mask);
+    return { status, headers: dictOf(headers), ...content };
+  } catch (error) {
+    if (!(error instanceof UnknownCharset)) throw error;
+    // The request was made, and whoever reads this must know how it went.
+    const problem = `The answer, with status ${status}, cannot be read. ${error.message}`;
+    throw new PorticoError(error.code, problem);
+  }
 }
