@@ -8,18 +8,15 @@ import { bindSql } from "../sql/bind";
 import type { SqlResult } from "../sql/result";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
 import { Session } from "./session";
-import { runWithZonedTimes } from "./zoned-times";
 
 const UTC = "SET time_zone = '+00:00'";
-const TIME_HINT = "Give a time in UTC with no zone, such as 2026-03-01T09:00:00.";
 
 /** Errors that the server raised for a statement have a SQLSTATE. Class 08 is the connection's. */
 function explain(error: unknown): unknown {
   const { sqlState, errno, message } = error as mysql.QueryError;
   if (!sqlState || sqlState.startsWith("08")) return error;
-  const hint = message.startsWith("Incorrect datetime value") ? ` ${TIME_HINT}` : "";
   const problem = `${message} (error ${errno}, SQLSTATE ${sqlState}).`;
-  return new PorticoError("invalid_input", problem + hint);
+  return new PorticoError("invalid_input", problem);
 }
 
 /**
@@ -60,6 +57,7 @@ export class MysqlDriver implements SqlDriver {
       supportBigNumbers: true,
       bigNumberStrings: true,
       dateStrings: true,
+      timezone: "Z",
       jsonStrings: true,
     };
     this.pool = new LinkPool(settings.pool_size, () => new Session(options).open());
@@ -69,7 +67,7 @@ export class MysqlDriver implements SqlDriver {
     const bound = bindSql(statement, "mysql", "read");
     return this.withSession(signal, async (session) => {
       await session.command("START TRANSACTION READ ONLY", signal);
-      return runWithZonedTimes({ session, access: "read", signal }, bound);
+      return session.run(bound, signal);
     });
   }
 
@@ -78,9 +76,7 @@ export class MysqlDriver implements SqlDriver {
     return this.withSession(signal, async (session) => {
       await session.command("START TRANSACTION", signal);
       const results: SqlResult[] = [];
-      for (const bound of all) {
-        results.push(await runWithZonedTimes({ session, access: "write", signal }, bound));
-      }
+      for (const bound of all) results.push(await session.run(bound, signal));
       await session.command("COMMIT", signal);
       return results;
     });

@@ -12,6 +12,9 @@ import {
   toResult,
 } from "../sql/result";
 import { type Cell, encode, toColumn } from "./values";
+import { type TableColumn, timesAmong } from "./zoned-times";
+
+const NO_SUCH_TABLE = /NO_SUCH_TABLE|BAD_DB|ACCESS_DENIED|WRONG_TABLE_NAME|UNKNOWN_TABLE/;
 
 interface Reply {
   fields: mysql.FieldPacket[];
@@ -51,7 +54,8 @@ export class Session implements Pooled {
   }
 
   async run({ text, parameters }: BoundSql, signal: AbortSignal): Promise<SqlResult> {
-    const values = parameters.map(encode);
+    const times = await timesAmong({ text, parameters }, (table) => this.columnsOf(table, signal));
+    const values = parameters.map((parameter, index) => times[index] ?? encode(parameter));
     let received = 0;
     const countBytes = (chunk: Buffer): void => {
       received += chunk.length;
@@ -67,28 +71,6 @@ export class Session implements Pooled {
     }
   }
 
-  /** What the server warned of in the last statement. */
-  warnings(signal: AbortSignal): Promise<string> {
-    return this.attend(signal, (resolve, reject) => {
-      this.connection.query<mysql.RowDataPacket[]>("SHOW WARNINGS", (error, rows) =>
-        error ? reject(error) : resolve(rows.map((row) => String(row.Message)).join("\n")),
-      );
-    });
-  }
-
-  /**
-   * Whether the transaction has written to a table that cannot roll back, such as MyISAM's. The
-   * server tells only by warning of a rollback, so this makes one that undoes nothing.
-   */
-  async hasLastingChanges(signal: AbortSignal): Promise<boolean> {
-    await this.command("SAVEPOINT portico_probe", signal);
-    return this.attend(signal, (resolve, reject) => {
-      this.connection.query<mysql.ResultSetHeader>("ROLLBACK TO portico_probe", (error, result) =>
-        error ? reject(error) : resolve(result.warningStatus > 0),
-      );
-    });
-  }
-
   close(): void {
     this.usable = false;
     this.connection.destroy();
@@ -97,6 +79,17 @@ export class Session implements Pooled {
 
   private get socket(): Socket {
     return (this.connection as mysql.Connection & { stream: Socket }).stream;
+  }
+
+  /** None for a name that is no table, such as that of a WITH clause. */
+  private columnsOf(table: string, signal: AbortSignal): Promise<TableColumn[]> {
+    return this.attend(signal, (resolve, reject) => {
+      this.connection.query<mysql.RowDataPacket[]>(`SHOW COLUMNS FROM ${table}`, (error, rows) => {
+        if (error) return NO_SUCH_TABLE.test(error.code) ? resolve([]) : reject(error);
+        const visible = rows.filter((row) => !/INVISIBLE/.test(String(row.Extra)));
+        resolve(visible.map((row) => ({ name: String(row.Field), type: String(row.Type) })));
+      });
+    });
   }
 
   /** Rows are taken one at a time, so that a result past the cap is never held whole. */
