@@ -7,6 +7,7 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Sweeper } from "@/lib/kernel/db/sweeper";
 import type { HttpRequest } from "@/lib/kernel/http/records";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import type { Loops } from "@/lib/kernel/telemetry/loops";
 import type { Metrics } from "@/lib/kernel/telemetry/metrics";
 import type { Attention } from "@/lib/kernel/operations/attention";
 
@@ -25,6 +26,8 @@ export interface Core {
   clock: Clock;
   log: Logger;
   metrics: Metrics;
+  /** A background loop that is watched here shows in `/ready`, the log and the metrics when stuck. */
+  loops: Loops;
   lifecycle: Lifecycle;
   rootKey: RootKey;
   db: Database;

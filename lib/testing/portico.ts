@@ -89,12 +89,12 @@ export class TestPortico extends ApiCaller {
     return (await this.services.core.db.pool.query(text, values)).rows;
   }
 
-  /** Every row of Portico's own database as text, by table. */
+  /** Every row of Portico's own database as text, by table, but for the heartbeats. */
   async dump(): Promise<Record<string, string[]>> {
     const tables = await this.sql(`
       SELECT oid::regclass::text AS name FROM pg_class
       WHERE relkind IN ('r', 'p') AND NOT relispartition AND relnamespace::regnamespace::text
-        NOT IN ('pg_catalog', 'information_schema')`);
+        NOT IN ('pg_catalog', 'information_schema') AND relname <> 'replicas'`);
     const dump: Record<string, string[]> = {};
     for (const { name } of tables) {
       const rows = await this.sql(`SELECT whole::text AS text FROM ${name} whole ORDER BY 1`);

@@ -48,6 +48,7 @@ export async function startPostgres(
   return {
     port,
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    log: () => fs.readFileSync(path.join(home, "log"), "utf8"),
     pause: (mode = "fast") => control("stop", "-m", mode),
     resume: () => control("start"),
     async stop() {

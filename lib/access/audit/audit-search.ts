@@ -45,9 +45,14 @@ function keyOf(id: string): [Date, string] {
   return [new Date(Number(milliseconds)), serial];
 }
 
+/** A filter that no index serves may have to read the whole log. */
+const SEARCH_DEADLINE_MS = 60_000;
+
 async function select(db: Database, clauses: string, values: unknown[]): Promise<StoredEvent[]> {
   type Row = Omit<StoredEvent, "id"> & { serial: string };
-  const { rows } = await db.pool.query<Row>(`SELECT * FROM audit_events ${clauses}`, values);
+  const text = `SELECT * FROM audit_events ${clauses}`;
+  const query = { text, values, query_timeout: SEARCH_DEADLINE_MS };
+  const { rows } = await db.pool.query<Row>(query);
   return rows.map(({ serial, ...row }) => ({
     id: `${row.occurred_at.getTime()}-${serial}`,
     ...row,

@@ -7,6 +7,7 @@ import { Sweeper } from "@/lib/kernel/db/sweeper";
 import type { HttpRequest } from "@/lib/kernel/http/records";
 import { Router } from "@/lib/kernel/http/router";
 import { createLogger } from "@/lib/kernel/telemetry/logger";
+import { Loops } from "@/lib/kernel/telemetry/loops";
 import { Metrics } from "@/lib/kernel/telemetry/metrics";
 import type { Config } from "./config";
 import type { Core } from "@/lib/kernel/core";
@@ -58,9 +59,16 @@ export async function openApplication(
     const storage = await connectStorage(config, log, lifecycle);
     await prepareStorage(storage);
     const { db, rootKey, embeddedLocal } = storage;
+    const metrics = new Metrics();
+    const loops = new Loops(metrics.registry, log);
+    lifecycle.onStop(() => loops.stop());
+    if (!db.embedded) {
+      lifecycle.onStop(() => db.replicas.leave());
+      await db.replicas.join(loops);
+    }
     const revisions = new Revisions(db, log);
     lifecycle.onStop(() => revisions.stop());
-    const sweeper = new Sweeper(() => clock.now(), log);
+    const sweeper = new Sweeper(() => clock.now(), log, loops);
     readyChecks.set("database", () => db.pool.query("SELECT 1"));
     const core: Core = {
       config,
@@ -73,7 +81,8 @@ export async function openApplication(
       revisions,
       sweeper,
       baseUrl,
-      metrics: new Metrics(),
+      metrics,
+      loops,
       attention: new Attention(),
       onServing: (start) => void starts.push(start),
       onDraining: (drain) => void drains.push(drain),

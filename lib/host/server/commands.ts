@@ -1,8 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
-import pg from "pg";
+import type pg from "pg";
 import { StartError } from "@/lib/kernel/base/errors";
 import { claimedFingerprint } from "@/lib/kernel/db/key-check";
+import { reachServer } from "@/lib/kernel/db/reach-server";
+import { BULK_DEADLINE_MS, connectTo } from "@/lib/kernel/db/server-client";
 import { embeddedBackend } from "@/lib/platform/connections/postgres/backends";
 import { type BackupHeader, readBackupHeader } from "@/lib/host/transfer/backup-file";
 import { Deployment } from "@/lib/host/transfer/files/deployment";
@@ -57,10 +59,12 @@ function localTarget(config: Config, embedded: Storage["embeddedLocal"]): LocalT
     const connect = (): Promise<pg.Client> => embeddedBackend(embedded).connect();
     return { embedded: true, exists: fs.existsSync(embedded.directory), connect };
   }
-  const { localDatabaseUrl: connectionString } = config;
-  if (!connectionString) return undefined;
-  const connect = (): Promise<pg.Client> =>
-    new pg.Client({ connectionString }).on("error", () => {}).connect();
+  const { localDatabaseUrl } = config;
+  if (!localDatabaseUrl) return undefined;
+  const connect = async (): Promise<pg.Client> => {
+    const { config: way } = await reachServer("PORTICO_LOCAL_DATABASE_URL", localDatabaseUrl);
+    return Object.assign(await connectTo(way), { deadlineMs: BULK_DEADLINE_MS });
+  };
   return { embedded: false, exists: true, connect };
 }
 

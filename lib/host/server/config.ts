@@ -1,7 +1,8 @@
 import path from "node:path";
 import { z } from "zod";
 import { type Environment, readEnvironment } from "@/lib/kernel/base/environment";
-import { StartError } from "@/lib/kernel/base/errors";
+import { messageOf, StartError } from "@/lib/kernel/base/errors";
+import { parseAddress } from "@/lib/kernel/db/address";
 import { LOG_LEVELS, type LogLevel } from "@/lib/kernel/telemetry/logger";
 import type { FolderFlags } from "@/lib/toolfiles/flags";
 
@@ -34,7 +35,17 @@ const DEFAULT_HOST = "127.0.0.1";
 
 const postgresUrl = z
   .string()
-  .regex(/^postgres(ql)?:\/\//, "must look like postgres://user:password@host/database");
+  .regex(/^postgres(ql)?:\/\//, {
+    error: "must look like postgres://user:password@host/database",
+    abort: true,
+  })
+  .superRefine((url, context) => {
+    try {
+      parseAddress(url);
+    } catch (error) {
+      context.addIssue(messageOf(error));
+    }
+  });
 
 export const secretKeySchema = z
   .string()

@@ -1,5 +1,5 @@
-import pg from "pg";
-import { messageOf, StartError } from "@/lib/kernel/base/errors";
+import type pg from "pg";
+import { StartError } from "@/lib/kernel/base/errors";
 
 interface Identity {
   /** The moment that the server started tells one server from another, whatever it is called. */
@@ -18,22 +18,10 @@ function refuse(reason: string): StartError {
   return new StartError(`PORTICO_LOCAL_DATABASE_URL: ${reason}`);
 }
 
-async function identify(url: string): Promise<Identity | undefined> {
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 10_000 });
-  try {
-    await client.connect();
-    return (await client.query<Identity>(IDENTITY)).rows[0];
-  } catch (error) {
-    throw refuse(`cannot connect: ${messageOf(error)}`);
-  } finally {
-    await client.end();
-  }
-}
-
 /** Scripts write to `local` freely, so it must give them no way into Portico's own tables. */
-export async function checkLocalDatabase(own: pg.Pool, localUrl: string): Promise<void> {
+export async function checkLocalDatabase(own: pg.Pool, client: pg.Client): Promise<void> {
   const [portico] = (await own.query<Identity>(IDENTITY)).rows;
-  const local = await identify(localUrl);
+  const [local] = (await client.query<Identity>(IDENTITY)).rows;
   if (!portico || local?.server !== portico.server) return;
   if (local.database === portico.database || local.role === portico.role) {
     throw refuse("must name another database and another role than DATABASE_URL");

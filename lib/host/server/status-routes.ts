@@ -6,6 +6,7 @@ import { sendsBearerToken } from "@/lib/kernel/http/bearer-token";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { jsonResponse, textResponse } from "@/lib/kernel/http/responses";
 import type { Core } from "@/lib/kernel/core";
+import type { Loops } from "@/lib/kernel/telemetry/loops";
 
 export type ReadyCheck = () => void | Promise<unknown>;
 
@@ -16,10 +17,14 @@ async function passes(check: ReadyCheck): Promise<boolean> {
   return Promise.race([run().catch(() => false), delay(CHECK_DEADLINE_MS, false, { ref: false })]);
 }
 
-async function readiness(checks: ReadonlyMap<string, ReadyCheck>): Promise<HttpResponse> {
+async function readiness(
+  checks: ReadonlyMap<string, ReadyCheck>,
+  loops: Loops,
+): Promise<HttpResponse> {
   const results = await Promise.all(
     Array.from(checks, async ([name, check]) => [name, (await passes(check)) ? "ok" : "failing"]),
   );
+  for (const [loop, stuck] of loops.stuck) results.push([loop, stuck ? "stuck" : "ok"]);
   const ready = results.every(([, result]) => result === "ok");
   return jsonResponse(ready ? 200 : 503, {
     status: ready ? "ok" : "unavailable",
@@ -29,7 +34,7 @@ async function readiness(checks: ReadonlyMap<string, ReadyCheck>): Promise<HttpR
 
 /** `/health`, `/ready` and `/metrics`. */
 export function statusRoutes(
-  { config, metrics, revisions }: Core,
+  { config, loops, metrics, revisions }: Core,
   readyChecks: ReadonlyMap<string, ReadyCheck>,
   authenticate: Authenticate,
 ): Route[] {
@@ -47,7 +52,7 @@ export function statusRoutes(
 
   return [
     { path: "/health", handle: async () => jsonResponse(200, { status: "ok" }) },
-    { path: "/ready", handle: () => readiness(readyChecks) },
+    { path: "/ready", handle: () => readiness(readyChecks, loops) },
     { path: "/metrics", handle: scrape },
   ];
 }

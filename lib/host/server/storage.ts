@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import path from "node:path";
-import type pg from "pg";
 import { messageOf, StartError } from "@/lib/kernel/base/errors";
 import type { Lifecycle } from "@/lib/kernel/base/lifecycle";
 import { RootKey } from "@/lib/kernel/base/root-key";
@@ -15,9 +14,7 @@ import { withTransaction } from "@/lib/kernel/db/with-transaction";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { localTimeoutSeconds } from "@/lib/platform/connections/local-connection";
 import type { Config } from "./config";
-import { checkLocalDatabase } from "./local-database-check";
-
-const OLDEST_POSTGRES = 15;
+import { openServerDatabase } from "./server-databases";
 
 export interface Storage {
   db: Database;
@@ -90,22 +87,6 @@ async function openEmbedded(config: Config, log: Logger, lifecycle: Lifecycle): 
   };
 }
 
-async function checkServer(pool: pg.Pool): Promise<void> {
-  const { rows } = await pool
-    .query<{ version: number }>(
-      "SELECT current_setting('server_version_num')::int / 10000 AS version",
-    )
-    .catch((error: unknown) => {
-      throw new StartError(`DATABASE_URL: cannot connect: ${messageOf(error)}`);
-    });
-  const version = rows[0]?.version ?? 0;
-  if (version < OLDEST_POSTGRES) {
-    throw new StartError(
-      `DATABASE_URL: needs PostgreSQL ${OLDEST_POSTGRES} or later, not ${version}`,
-    );
-  }
-}
-
 /** Connects to Portico's database, and leaves its schema as it is. */
 export async function connectStorage(
   config: Config,
@@ -114,13 +95,10 @@ export async function connectStorage(
 ): Promise<Storage> {
   const { databaseUrl, localDatabaseUrl, secretKey } = config;
   if (!databaseUrl || !secretKey) return openEmbedded(config, log, lifecycle);
-  const db = new Database({ connectionString: databaseUrl }, false, log);
-  lifecycle.onStop(() => db.close());
-  await checkServer(db.pool);
-  if (localDatabaseUrl) await checkLocalDatabase(db.pool, localDatabaseUrl);
+  const rootKey = new RootKey(secretKey);
   return {
-    db,
-    rootKey: new RootKey(secretKey),
+    db: await openServerDatabase({ databaseUrl, localDatabaseUrl }, rootKey, log, lifecycle),
+    rootKey,
     directory: undefined,
     embeddedMain: undefined,
     embeddedLocal: undefined,

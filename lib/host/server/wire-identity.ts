@@ -27,7 +27,7 @@ import { SsoAccounts } from "@/lib/access/identity/sign-in/sso-accounts";
 import { Users } from "@/lib/access/identity/users";
 import type { Core } from "@/lib/kernel/core";
 
-function wireAudit({ config, db, clock, log, metrics, sweeper, lifecycle }: Core): Audit {
+function wireAudit({ config, db, clock, log, loops, metrics, sweeper, lifecycle }: Core): Audit {
   const { PORTICO_AUDIT_RETENTION_DAYS: days, PORTICO_AUDIT_MAX_MB: megabytes } = readEnvironment(
     config.env,
     {
@@ -35,7 +35,7 @@ function wireAudit({ config, db, clock, log, metrics, sweeper, lifecycle }: Core
       PORTICO_AUDIT_MAX_MB: positiveInteger.default(10_240),
     },
   );
-  const writer = new AuditWriter(auditTable(db), clock, log);
+  const writer = new AuditWriter(loops.watch("audit", auditTable(db)), clock, log);
   lifecycle.onStop(() => writer.stop());
   const retention = { days, maxBytes: megabytes * 2 ** 20 };
   sweeper.register("the audit log", (now) => sweepAudit(db, retention, now, log));

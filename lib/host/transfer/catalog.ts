@@ -7,7 +7,7 @@ export async function listTables(client: pg.ClientBase): Promise<string[]> {
   const { rows } = await client.query<{ name: string }>(
     `SELECT quote_ident(relname) AS name FROM pg_class
      WHERE relkind IN ('r', 'p') AND NOT relispartition
-       AND relnamespace = current_schema()::regnamespace AND relname <> $1
+       AND relnamespace = quote_ident(current_schema())::regnamespace AND relname <> $1
      ORDER BY relname`,
     [MIGRATION_HISTORY],
   );

@@ -14,7 +14,7 @@ const PARTITIONS = `
                       FROM pg_index WHERE indrelid = pg_class.oid
                         AND indexrelid NOT IN (SELECT inhrelid FROM pg_inherits)), '') AS sql
   FROM pg_class JOIN pg_inherits ON inhrelid = oid
-  WHERE relispartition AND relkind = 'r' AND relnamespace = current_schema()::regnamespace`;
+  WHERE relispartition AND relkind = 'r' AND relnamespace = quote_ident(current_schema())::regnamespace`;
 
 const SEQUENCES = `
   SELECT quote_ident(sequencename) AS name, last_value::text AS value FROM pg_sequences

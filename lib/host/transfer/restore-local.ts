@@ -1,6 +1,7 @@
 import type pg from "pg";
 import { messageOf, StartError } from "@/lib/kernel/base/errors";
 import type { LocalStatement } from "./backup-file";
+import { dropsFor, movedTo } from "./own-schema";
 import { splitDump } from "./split-dump";
 
 /** The `local` database that a restore loads into. */
@@ -27,6 +28,8 @@ function couldNotRestore(error: unknown): never {
 /** Loads `local` in one transaction, which begins with the first thing that it is asked to do. */
 export class LocalRestore {
   private client: pg.Client | undefined;
+  /** Where `local` keeps its tables, unless that is `public`. */
+  private ownSchema: string | undefined;
 
   constructor(
     private readonly target: LocalTarget | undefined,
@@ -47,6 +50,17 @@ export class LocalRestore {
     }
     const client = (this.client = await this.target.connect().catch(couldNotRestore));
     await client.query("BEGIN; SET LOCAL statement_timeout = 0").catch(couldNotRestore);
+    const { rows } = await client.query<{ schema: string | null }>(
+      "SELECT current_schema() AS schema",
+    );
+    const schema = rows[0]?.schema ?? "public";
+    if (!this.target.embedded && schema !== "public") {
+      this.ownSchema = schema;
+      const drops = await dropsFor(client, schema);
+      if (drops.length > 0 && !this.replace) throw notEmpty("The `local` database");
+      await client.query(drops.join(";")).catch(couldNotRestore);
+      return client;
+    }
     const { rows: schemas } = await client.query<{ name: string; used: boolean }>(USER_SCHEMAS);
     if (this.replace) {
       const drops = schemas.map(({ name }) => `DROP SCHEMA ${name} CASCADE;`).join("");
@@ -59,8 +73,11 @@ export class LocalRestore {
     return client;
   }
 
-  async run({ sql, values }: LocalStatement): Promise<void> {
+  async run(statement: LocalStatement): Promise<void> {
     const client = await this.begin();
+    const { sql, values } = this.ownSchema
+      ? movedTo(this.ownSchema, statement, this.replace)
+      : statement;
     for (const piece of values ? [sql] : splitDump(sql)) {
       await client.query(piece, values).catch(couldNotRestore);
     }

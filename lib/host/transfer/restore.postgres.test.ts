@@ -103,6 +103,14 @@ test("whatever `local` holds comes back, in either database, from short entries"
   expect(await onServer(CONTENT)).toEqual([{ content: before[0][0] }]);
 });
 
+test("all of it goes into the schema that `local` has on a server, also a second time", async () => {
+  const { PORTICO_LOCAL_DATABASE_URL: url } = await freshEnvironment();
+  const env = { ...server, PORTICO_LOCAL_DATABASE_URL: `${url}?schema=Ann%27s` };
+  for (let round = 0; round < 2; round++) await restore("full", env);
+  await queryOnce(url!, `ALTER ROLE CURRENT_USER SET search_path = "Ann's"`);
+  expect(await queryOnce(url!, CONTENT)).toEqual(await onServer(CONTENT));
+});
+
 test("a backup that fails at its end leaves `local` as it was", async () => {
   await sql("DELETE FROM notes WHERE n > 1", true);
   writeLines("broken", [...linesOf("full"), '{"type":"local","sql":"SELECT 1/0"}']);

@@ -19,7 +19,7 @@ const FOREIGN_KEYS = `
          format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname,
                 pg_get_constraintdef(oid)) AS add
   FROM pg_constraint
-  WHERE contype = 'f' AND conparentid = 0 AND connamespace = current_schema()::regnamespace`;
+  WHERE contype = 'f' AND conparentid = 0 AND connamespace = quote_ident(current_schema())::regnamespace`;
 
 /** Refuses a backup that could not be used once it was restored, before anything is touched. */
 export function checkBackup(header: BackupHeader, rootKey: RootKey | undefined): void {
@@ -46,7 +46,7 @@ async function clear(client: pg.ClientBase, replace: boolean): Promise<void> {
   await client.query(`DROP TABLE ${[...tables, MIGRATION_HISTORY].join(", ")} CASCADE`);
   const types = await client.query<{ name: string }>(
     `SELECT quote_ident(typname) AS name FROM pg_type
-     WHERE typtype = 'e' AND typnamespace = current_schema()::regnamespace`,
+     WHERE typtype = 'e' AND typnamespace = quote_ident(current_schema())::regnamespace`,
   );
   for (const { name } of types.rows) await client.query(`DROP TYPE ${name}`);
 }

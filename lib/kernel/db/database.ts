@@ -1,7 +1,10 @@
+import type { EventEmitter } from "node:events";
 import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { type Prisma, PrismaClient } from "./generated/client";
+import { Replicas } from "./replicas";
+import { ServerClient } from "./server-client";
 
 export type Transaction = Prisma.TransactionClient;
 
@@ -9,51 +12,71 @@ const APPLICATION_NAME = "portico";
 const EMBEDDED_POOL = { max: 1, idleTimeoutMillis: 0 };
 const SERVER_POOL = {
   max: 10,
-  // Prisma writes instants without an offset, so the session must read them as UTC. The pool awaits this.
-  onConnect: (client: pg.ClientBase): unknown => client.query("SET TIME ZONE 'UTC'"),
+  Client: ServerClient,
+  // Prisma writes instants without an offset, so the session must read them as UTC. The pool awaits
+  // this. These two are among the few settings that a pooler carries from session to session.
+  onConnect: (client: pg.ClientBase): unknown =>
+    client.query("SET TIME ZONE 'UTC'; SET DateStyle = ISO"),
 };
 const CONNECT_TIMEOUT_MS = 10_000;
 const TRANSACTION_TIMEOUT_MS = 30_000;
+
+/** The server may never learn that a client is gone, and would hold its locks for hours. */
+const END_IF_ABANDONED = "SET LOCAL idle_in_transaction_session_timeout = '30s'";
+
+/** A failover kills every connection at once, and each would cost another caller its deadline. */
+function closeIdleWhenOverdue(pool: pg.Pool, log: Logger): void {
+  const idle = new Set<pg.PoolClient>();
+  const closeIdle = (waitedMs: number): void => {
+    log.warn(`The database did not answer a query in ${waitedMs / 1000} s. Connecting anew.`);
+    for (const client of idle) if (client instanceof ServerClient) client.abandon();
+  };
+  pool.on("connect", (client: EventEmitter) => client.on("overdue", closeIdle));
+  pool.on("release", (_error, client) => idle.add(client));
+  pool.on("acquire", (client) => idle.delete(client));
+  pool.on("remove", (client) => idle.delete(client));
+}
 
 /** Portico's own database. The embedded one takes a single connection, which everything shares. */
 export class Database {
   readonly pool: pg.Pool;
   readonly prisma: PrismaClient;
+  readonly replicas: Replicas;
 
+  /** `schema` is where unqualified names lead on this connection. Prisma must be told. */
   constructor(
     connection: pg.PoolConfig,
     readonly embedded: boolean,
     log: Logger,
+    schema?: string,
   ) {
     this.pool = new pg.Pool({
       application_name: APPLICATION_NAME,
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-      keepAlive: true,
-      ...(embedded ? EMBEDDED_POOL : SERVER_POOL),
       ...connection,
+      ...(embedded ? EMBEDDED_POOL : SERVER_POOL),
     });
     this.pool.on("error", (error) => log.warn(`Lost a database connection: ${error.message}`));
     // A connection that breaks while it is lent out fails its query, and must not fail the process.
     this.pool.on("connect", (client) => client.on("error", () => {}));
-    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool) });
+    if (!embedded) closeIdleWhenOverdue(this.pool, log);
+    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool, { schema }) });
+    this.replicas = new Replicas(this.pool);
   }
 
   /** Inside `work`, use `tx` alone: anything else would wait for the connection that it holds. */
   transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    return this.prisma.$transaction(work, {
+    const guarded = (tx: Transaction): Promise<Result> =>
+      tx.$executeRawUnsafe(END_IF_ABANDONED).then(() => work(tx));
+    return this.prisma.$transaction(this.embedded ? work : guarded, {
       maxWait: CONNECT_TIMEOUT_MS,
       timeout: TRANSACTION_TIMEOUT_MS,
     });
   }
 
-  /** Whether another Portico process, such as a replica, is connected to this database. */
+  /** Whether another Portico process, such as a replica, is using this database. */
   async isUsedByOthers(): Promise<boolean> {
-    if (this.embedded) return false;
-    const { rows } = await this.pool.query(
-      "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1",
-      [APPLICATION_NAME],
-    );
-    return rows.length > this.pool.totalCount;
+    return !this.embedded && this.replicas.othersAreRunning();
   }
 
   async close(): Promise<void> {

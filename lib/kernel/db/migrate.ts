@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type pg from "pg";
-import { StartError } from "@/lib/kernel/base/errors";
+import { messageOf, StartError } from "@/lib/kernel/base/errors";
 import { packageRoot } from "@/lib/kernel/base/paths";
 
 interface Migration {
@@ -12,6 +12,9 @@ interface Migration {
 
 /** Any number will do, so long as every release uses the same one. */
 const MIGRATION_LOCK = 7_000_001;
+
+/** The SQLSTATEs for a missing privilege, and for a search path with no schema. */
+const CANNOT_CREATE = ["42501", "3F000"];
 
 /** Prisma's own table, so that its tools can read the history. */
 const CREATE_HISTORY = `
@@ -45,7 +48,13 @@ export async function applyMigrations(
   migrations: readonly Migration[],
 ): Promise<void> {
   await client.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
-  await client.query(CREATE_HISTORY);
+  await client.query(CREATE_HISTORY).catch((error: unknown) => {
+    if (!CANNOT_CREATE.includes(String((error as pg.DatabaseError).code))) throw error;
+    throw new StartError(
+      `DATABASE_URL: this role cannot create tables (${messageOf(error)}). ` +
+        "Make it the database's owner, or name a schema that it owns with ?schema=NAME.",
+    );
+  });
   const history = await client.query<{ name: string }>(
     "SELECT migration_name AS name FROM _prisma_migrations",
   );

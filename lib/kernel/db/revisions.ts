@@ -13,7 +13,8 @@ type Topic =
   | "endpoints"
   | "schedules"
   | "settings"
-  | "oauth";
+  | "oauth"
+  | "cancellations";
 
 export interface ConfigCache<Value> {
   get(key: string): Promise<Value>;
@@ -23,10 +24,10 @@ const READ_DEADLINE_MS = 3_000;
 const POLL_INTERVAL_MS = 500;
 const DEFAULT_CACHE_ENTRIES = 10_000;
 
-/** Every request waits for this read, so it is prepared, and its answer is one short text. */
+/** Every request waits for this read, so its answer is one short text, and its deadline is short. */
 const READ_REVISIONS = {
-  name: "revisions",
   text: "SELECT json_object_agg(topic, revision)::text AS revisions FROM config_revisions",
+  query_timeout: READ_DEADLINE_MS,
 };
 
 /**
@@ -120,7 +121,8 @@ export class Revisions {
   private async readRevisions(): Promise<void> {
     let rows: { revisions: string | null }[];
     try {
-      ({ rows } = await this.db.pool.query<(typeof rows)[number]>(READ_REVISIONS));
+      const query = this.db.embedded ? READ_REVISIONS.text : READ_REVISIONS;
+      ({ rows } = await this.db.pool.query<(typeof rows)[number]>(query));
     } catch (cause) {
       this.log.debug({ err: cause }, "Could not read the configuration's revisions");
       throw new PorticoError("unavailable", "The database cannot be reached.", {

@@ -1,4 +1,6 @@
+import { Registry } from "prom-client";
 import { afterEach, expect, test, vi } from "vitest";
+import { Loops } from "@/lib/kernel/telemetry/loops";
 import { Sweeper } from "./sweeper";
 
 afterEach(() => vi.useRealTimers());
@@ -6,7 +8,8 @@ afterEach(() => vi.useRealTimers());
 test("sweeps soon after the start and then every five minutes, past one that fails, until stopped", async () => {
   vi.useFakeTimers({ now: 0 });
   const error = vi.fn();
-  const sweeper = new Sweeper(() => Date.now(), { error } as any);
+  const loops = new Loops(new Registry(), { error } as any);
+  const sweeper = new Sweeper(() => Date.now(), { error } as any, loops);
   const seconds: number[] = [];
   sweeper.register("locked rows", () => Promise.reject(new Error("locked")));
   sweeper.register("old rows", async (now) => seconds.push(now.getTime() / 1000));

@@ -1,21 +1,26 @@
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import type { Loops } from "@/lib/kernel/telemetry/loops";
 
 /** Deletes what has expired by `now`. Every replica runs it, so it must be safe to run twice at once. */
 type Sweep = (now: Date) => Promise<unknown>;
 
 const FIRST_SWEEP_MS = 30_000;
 const SWEEP_INTERVAL_MS = 5 * 60_000;
+const STUCK_AFTER_MS = 2 * SWEEP_INTERVAL_MS;
 
 /** Keeps every table bounded. */
 export class Sweeper {
   private readonly sweeps = new Map<string, Sweep>();
   private timer: NodeJS.Timeout | undefined;
   private running: Promise<void> | undefined;
+  private readonly round: () => Promise<void>;
 
   constructor(
     private readonly now: () => number,
     private readonly log: Logger,
+    loops: Loops,
   ) {
+    this.round = loops.watch("sweeper", () => this.sweep(), STUCK_AFTER_MS);
     this.schedule(FIRST_SWEEP_MS);
   }
 
@@ -36,7 +41,7 @@ export class Sweeper {
 
   private schedule(delayMs: number): void {
     this.timer = setTimeout(() => {
-      this.running = this.sweep().then(() => this.schedule(SWEEP_INTERVAL_MS));
+      this.running = this.round().then(() => this.schedule(SWEEP_INTERVAL_MS));
     }, delayMs).unref();
   }
 }

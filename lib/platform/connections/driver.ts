@@ -19,11 +19,6 @@ export interface SqlDriver extends BaseDriver {
   /** Selects `schema`, `table`, `column`, `type` and `nullable` for each column, in order. */
   readonly columnsQuery: string;
   query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult>;
-  /**
-   * Answers a statement that is known to be quick along with others, under a short deadline of its
-   * own. Undefined, for any trouble too, means that it is left to `query`.
-   */
-  queryInBatch?(statement: SqlStatement): Promise<SqlResult | undefined>;
   /** All in one transaction. */
   execute(statements: readonly SqlStatement[], signal: AbortSignal): Promise<SqlResult[]>;
 }

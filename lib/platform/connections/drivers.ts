@@ -1,4 +1,5 @@
 import type pg from "pg";
+import { parseAddress } from "@/lib/kernel/db/address";
 import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
 import type { Driver } from "./driver";
 import { embeddedBackend, serverBackend } from "./postgres/backends";
@@ -23,8 +24,8 @@ export async function createDriver(
       const ssl = tls.mode !== "off" && tlsOptions(tls);
       // As a function, so that `pg` does not fall back on PGPASSWORD or ~/.pgpass.
       const password = (): string => secret ?? "";
-      const backend = serverBackend({ host, port, database, user: username, password, ssl }, own);
-      return new PostgresDriver(backend, settings.pool_size);
+      const attempts = [{ host, port, database, user: username, password, ssl }];
+      return new PostgresDriver(serverBackend({ attempts }, own), settings.pool_size);
     }
     case "mysql": {
       const { MysqlDriver } = await import("./mysql/mysql-driver");
@@ -44,6 +45,6 @@ export async function createDriver(
 /** `source` is the embedded database, or a server's address. */
 export function createLocalDriver(source: EmbeddedPostgres | string, own: pg.Pool): Driver {
   return typeof source === "string"
-    ? new PostgresDriver(serverBackend({ connectionString: source }, own), LOCAL_POOL_SIZE)
+    ? new PostgresDriver(serverBackend(parseAddress(source), own), LOCAL_POOL_SIZE)
     : new PostgresDriver(embeddedBackend(source), 1);
 }

@@ -1,8 +1,7 @@
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import { withDeadline } from "./deadline";
-import type { Driver, SqlDriver, SqlStatement } from "./driver";
+import type { Driver } from "./driver";
 import { SecretMask } from "./masking";
-import type { SqlResult } from "./sql/result";
 
 /** Node reports a refusal by each address of a host as one error with no message of its own. */
 function causeOf(error: unknown): string {
@@ -47,24 +46,7 @@ export class OpenConnection<Kind extends Driver = Driver> {
       const message = `The connection "${this.name}" failed: ${this.mask.text(causeOf(error))}`;
       throw new PorticoError("unavailable", message);
     } finally {
-      this.endCall();
-    }
-  }
-
-  /** A batched read never asks for the caller's signal, which costs more to make than it does. */
-  async query(
-    this: OpenConnection<SqlDriver>,
-    statement: SqlStatement,
-    caller: { readonly signal?: AbortSignal },
-  ): Promise<SqlResult> {
-    this.calls++;
-    try {
-      return (
-        (await this.driver.queryInBatch?.(statement)) ??
-        (await this.use(caller.signal, (driver, signal) => driver.query(statement, signal)))
-      );
-    } finally {
-      this.endCall();
+      if (--this.calls === 0 && this.retired) this.driver.close();
     }
   }
 
@@ -72,9 +54,5 @@ export class OpenConnection<Kind extends Driver = Driver> {
   retire(): void {
     this.retired = true;
     if (this.calls === 0) this.driver.close();
-  }
-
-  private endCall(): void {
-    if (--this.calls === 0 && this.retired) this.driver.close();
   }
 }

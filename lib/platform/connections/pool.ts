@@ -44,7 +44,12 @@ export class LinkPool<Link extends Pooled> {
   close(): void {
     this.closed = true;
     clearInterval(this.reaper);
-    this.closeIdle(Infinity);
+    this.closeIdle();
+  }
+
+  /** Closes the links that have been idle since before a moment, or else all the idle ones. */
+  closeIdle(before = Infinity): void {
+    while (this.idle[0] && this.idle[0].since < before) this.idle.shift()?.link.close();
   }
 
   private waitForTurn(signal: AbortSignal): Promise<void> {
@@ -81,9 +86,5 @@ export class LinkPool<Link extends Pooled> {
   private keep(link: Link): void {
     if (this.closed) link.close();
     else if (link.usable) this.idle.push({ link, since: Date.now() });
-  }
-
-  private closeIdle(before: number): void {
-    while (this.idle[0] && this.idle[0].since < before) this.idle.shift()?.link.close();
   }
 }

@@ -1,5 +1,10 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
+import { reachServer } from "@/lib/kernel/db/reach-server";
+import { connectTo } from "@/lib/kernel/db/server-client";
 import { makeCertificates } from "@/lib/testing/certificates";
 import { startMariadb } from "@/lib/testing/mariadb-server";
 import { postgresUrl, startPortico } from "@/lib/testing/portico";
@@ -80,6 +85,12 @@ describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
       },
     );
     await queryOnce(server.url, `CREATE ROLE shop LOGIN PASSWORD '${PASSWORD}'`);
+    // A line in the server's log is an effect that no rollback undoes.
+    await queryOnce(
+      server.url,
+      `CREATE FUNCTION noted(n int) RETURNS int LANGUAGE plpgsql
+       AS $$ BEGIN RAISE LOG 'noted %', n; RETURN 100 / n; END $$`,
+    );
     await addConnection(
       portico,
       "pg",
@@ -103,38 +114,80 @@ describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
     await expect.poll(() => queryOnce(server.url, sleeping)).toEqual([]);
   });
 
-  test("quick reads share a connection, and nothing else", async () => {
-    const sql = `SELECT 100 / :n AS v, pg_backend_pid() AS pid, pg_sleep(:pause),
-      current_setting('app.mark', true) AS before, set_config('app.mark', 'set', false)`;
-    const read = (n: number, pause = 0) => query(sql, { n, pause }).then(({ rows }) => rows[0]);
-    // A statement is batched once it has been seen to be quick.
-    const untilBatched = () =>
-      expect
-        .poll(async () => {
-          await read(1);
-          return new Set((await Promise.all([read(1), read(2)])).map((row) => row.pid)).size;
-        })
-        .toBe(1);
-
-    await untilBatched();
-    const rows = await Promise.all([1, 2, 4].map((n) => read(n)));
-    expect(rows.map((row) => [row.v, row.before ?? ""])).toEqual([
-      [100, ""],
-      [50, ""],
-      [25, ""],
-    ]);
-
-    for (const [odd, reason] of [
-      [() => read(0), "division by zero"],
-      [() => read(1, 600), "limit of 1 s"],
-    ] as const) {
-      await untilBatched();
-      expect(await Promise.allSettled([read(2), odd(), read(4)])).toMatchObject([
-        { value: { v: 50 } },
-        { reason: { message: expect.stringContaining(reason) } },
-        { value: { v: 25 } },
+  test("a query runs once, whatever becomes of those beside it", async () => {
+    const read = (n: number) => value("noted(:n)", { n });
+    const ROUNDS = 20;
+    for (let round = 0; round < ROUNDS; round++) {
+      await read(1);
+      expect(await Promise.allSettled([read(2), read(0), read(4)])).toMatchObject([
+        { value: 50 },
+        { reason: { message: expect.stringContaining("division by zero") } },
+        { value: 25 },
       ]);
     }
+    expect(server.log().match(/LOG: {2}noted 2/g)).toHaveLength(ROUNDS);
+  });
+
+  test("a query that is usually quick is cancelled when its caller leaves", async () => {
+    await addConnection(portico, "patient", settings(), PASSWORD);
+    const nap = (pause: number, context = {}) =>
+      sqlOn("patient").query("SELECT pg_sleep(:pause)", { pause }, context);
+    for (let round = 0; round < 5; round++) await nap(0);
+    const sleepers = () =>
+      queryOnce(server.url, "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+    const caller = new AbortController();
+    const naps = Promise.allSettled([600, 600].map((it) => nap(it, { signal: caller.signal })));
+    await expect.poll(sleepers).toHaveLength(2);
+    caller.abort();
+    expect(await naps).toMatchObject([{ status: "rejected" }, { status: "rejected" }]);
+    await expect.poll(sleepers).toEqual([]);
+  });
+
+  describe("sslmode in an address", () => {
+    const caFile = path.join(os.tmpdir(), `portico-ca-${process.pid}.pem`);
+    beforeAll(() => {
+      fs.writeFileSync(caFile, certificates.ca);
+      return () => fs.rmSync(caFile);
+    });
+    const urlOf = (who: string, options: string) =>
+      `postgres://${who}:${server.port}/postgres?${options.replace("CA", caFile)}`;
+    const shop = `shop:${PASSWORD}@127.0.0.1`;
+    const isEncrypted = async (url: string) => {
+      const client = await connectTo((await reachServer("DATABASE_URL", url)).config);
+      const sql = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+      return (await client.query(sql).finally(() => client.end())).rows[0].ssl;
+    };
+
+    // The server takes `shop` with TLS only, and `postgres` either way.
+    test.each([
+      [shop, "", true],
+      [shop, "sslmode=require", true],
+      [shop, "sslmode=prefer", true],
+      [shop, "sslmode=allow", true],
+      [shop, "sslmode=verify-ca&sslrootcert=CA", true],
+      [shop.replace("127.0.0.1", "localhost"), "sslmode=verify-full&sslrootcert=CA", true],
+      ["postgres@127.0.0.1", "sslmode=allow", false],
+      ["postgres@127.0.0.1", "sslmode=disable", false],
+    ])("connects as psql does (%#)", async (who, options, encrypted) => {
+      expect(await isEncrypted(urlOf(who, options))).toBe(encrypted);
+    });
+
+    test.each([
+      [shop, "sslmode=verify-full", /certificate.*sslrootcert=FILE/],
+      [shop, "sslmode=verify-full&sslrootcert=system", /certificate.*sslrootcert=FILE/],
+      [shop, "ssl=true", /certificate.*sslrootcert=FILE/],
+      [shop, "sslmode=verify-full&sslrootcert=CA", /127.0.0.1 is not in the cert's list/],
+      [shop, "sslmode=verify-ca", /needs sslrootcert=FILE/],
+      [shop, "sslmode=required", /must be one of disable, .*not "required"/],
+      ["shop:wrong@127.0.0.1", "sslmode=prefer", /password authentication failed/],
+    ])("is refused with what to write (%#)", async (who, options, message) => {
+      await expect(isEncrypted(urlOf(who, options))).rejects.toThrow(message);
+    });
+
+    test("prefer does without TLS where there is none, and require never does", async () => {
+      expect(await isEncrypted(`${postgresUrl}?sslmode=prefer`)).toBe(false);
+      await expect(isEncrypted(`${postgresUrl}?sslmode=require`)).rejects.toThrow("sslmode=prefer");
+    });
   });
 
   test("a database that is down fails with its cause, and recovers", async () => {
@@ -254,34 +307,37 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
     await execute("DROP TABLE times");
   });
 
-  test("a DELETE takes a time in UTC, and is undone if its offset was ignored", async () => {
-    await execute("INSERT INTO items (id, made) VALUES (9, '2026-03-01 09:00:00')");
-    const remove = (at: string) => execute("DELETE FROM items WHERE made IN :all", { all: [at] });
-    await expect(remove("2026-03-01T09:00:00+02:00")).rejects.toThrow("the offset of :all");
-    expect((await remove("2026-03-01T09:00:00Z")).row_count).toBe(1);
+  test("a time keeps its offset in a DELETE, in arithmetic and in a procedure", async () => {
+    const at = "2026-03-02T11:00:00+02:00";
+    await execute("INSERT INTO items (id, made) VALUES (8, '2026-03-01 08:00'), (9, NULL)");
+    await execute("CREATE PROCEDURE stamp(at datetime) UPDATE items SET made = at WHERE id = 9");
+    await execute("CALL stamp(:at)", { at });
+    const later = await query("SELECT id, made FROM items WHERE made > :at - INTERVAL 1 DAY", {
+      at,
+    });
+    expect(later.rows).toEqual([{ id: 9, made: "2026-03-02 09:00:00" }]);
+    const all = [at, "2026-03-01T08:00:00Z"];
+    expect((await execute("DELETE FROM items WHERE made IN :all", { all })).row_count).toBe(2);
+    expect(await value("CAST(:at AS CHAR)", { at })).toBe(at);
   });
 
-  test("a time that does not exist is refused, and a procedure that may have written is not run again", async () => {
+  test("a time that does not exist is refused", async () => {
     const update = "UPDATE items SET made = :at WHERE id = 1";
     await expect(execute(update, { at: "2026-02-30T09:00:00Z" })).rejects.toThrow("2026-02-30");
-    await execute(`CREATE PROCEDURE stamp(at text) ${update.replace(":", "")}`);
-    await expect(execute("CALL stamp(:at)", { at: "2026-03-01T09:00:00Z" })).rejects.toThrow(
-      "with no zone",
-    );
   });
 
-  test("a refused write that left rows in a table without transactions is not sent again", async () => {
+  test("a statement with a time is sent once, also to a table without transactions", async () => {
     await execute("CREATE TABLE visits (n int, made datetime) ENGINE = MyISAM");
-    const insert = (rows: string) =>
-      execute([
-        "SET sql_mode = 'STRICT_ALL_TABLES'",
-        [`INSERT INTO visits VALUES ${rows}`, { at: "2026-03-01T09:00:00Z" }],
-      ]);
-    await insert("(1, :at)");
-    await expect(insert("(2, NULL), (3, :at)")).rejects.toThrow("with no zone");
-    expect((await query("SELECT * FROM visits ORDER BY n")).rows).toEqual([
-      { n: 1, made: "2026-03-01 09:00:00" },
-      { n: 2, made: null },
+    const at = "2026-03-01T11:00:00+02:00";
+    const { rows } = await execute([
+      "SET sql_mode = 'STRICT_ALL_TABLES', @sent = 0",
+      ["INSERT INTO visits VALUES (@sent := @sent + 1, NULL), (2, :at)", { at }],
+      ["SELECT @sent := @sent + 1 FROM visits WHERE made = :at", { at }],
+      "SELECT CAST(@sent AS signed) AS sent, n, made FROM visits ORDER BY n",
+    ]);
+    expect(rows).toEqual([
+      { sent: 2, n: 1, made: null },
+      { sent: 2, n: 2, made: "2026-03-01 09:00:00" },
     ]);
     await execute("DROP TABLE visits");
   });

@@ -37,8 +37,10 @@ export function sqlTools(access: ConnectionAccess): BuiltInTool[] {
       return {
         connection,
         audit: { sql },
-        run: async () =>
-          (await access.open(connection, "sql", context)).query({ sql, params }, context),
+        run: () =>
+          access.use(connection, "sql", context, (driver, signal) =>
+            driver.query({ sql, params }, signal),
+          ),
       };
     }),
     defineTool(SQL_EXECUTE, async ({ sql, params, connection: named }, context) => {

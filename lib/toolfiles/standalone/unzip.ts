@@ -22,7 +22,8 @@ const unixMode = (entry: Entry): number => entry.externalFileAttributes >>> 16;
 
 function faultOf(name: string, entry: Entry): string | undefined {
   // An archive does not say which code page such a name is in.
-  if (name.includes("\ufffd")) return "has a name that is not UTF-8: rename it, or pack it as UTF-8";
+  if (name.includes("\ufffd"))
+    return "has a name that is not UTF-8: rename it, or pack it as UTF-8";
   if (yauzl.validateFileName(name)) return "leads out of the archive's folder";
   if ((unixMode(entry) & fs.constants.S_IFMT) === fs.constants.S_IFLNK) {
     return "is a symbolic link: pack the file itself";

@@ -25,7 +25,11 @@ export function zipOf(files: Record<string, string | ZipEntry>): Buffer {
   const listed = Object.entries(files).map(([path, file]) => {
     const entry: ZipEntry = typeof file === "string" ? { text: file } : file;
     const { text, mode = 0o100644, size = Buffer.byteLength(text), checksum = crc32(text) } = entry;
-    const [name, packed, offset] = [Buffer.from(path, entry.nameEncoding), deflateRawSync(text), body.length];
+    const [name, packed, offset] = [
+      Buffer.from(path, entry.nameEncoding),
+      deflateRawSync(text),
+      body.length,
+    ];
     const header = Buffer.concat([
       fields([2, 20], [2, 0], [2, 8], [4, 0], [4, checksum]),
       fields([4, packed.length], [4, size], [2, name.length], [2, 0]),

@@ -101,7 +101,7 @@ function wireOauth({ core, identity: { users, audit } }: TriggerHost, registry: 
 
 function wireTransport({ core, identity }: TriggerHost, registry: Registry, grants: Grants) {
   const { db, log, revisions } = core;
-  const relay = new CancellationRelay(db, log);
+  const relay = new CancellationRelay(db, revisions, log);
   const http = new McpHttp({
     instructions: INSTRUCTIONS,
     publicUrl: core.config.publicUrl,

@@ -86,12 +86,13 @@ function wireWorker(host: TriggerHost, queue: RunQueue, outputs: OutputStore, wa
     },
   });
   const scheduler = new Scheduler(db, revisions, scripts, clock);
-  const ticker = new Ticker(async () => {
+  const tick = core.loops.watch("schedules", async () => {
     await worker.renewLeases();
     await worker.recover(false);
     await scheduler.fireDue();
     worker.wake();
-  }, log);
+  });
+  const ticker = new Ticker(tick, log);
 
   return {
     worker,

@@ -133,7 +133,8 @@ class Statement {
       if (isTop(at) && /^(on|from|union|returning)$/.test(this.word(at))) break;
       const { opening = -1, position = 0 } = this.lists[at] ?? {};
       const isInRow = isSelect ? isTop(at) : isTop(opening);
-      const isBare = /^([(,]|select)$/.test(this.word(at - 1)) && !ARITHMETIC.test(this.word(at + 1));
+      const isBare =
+        /^([(,]|select)$/.test(this.word(at - 1)) && !ARITHMETIC.test(this.word(at + 1));
       if (this.word(at) !== "?" || !isInRow || !isBare) continue;
       const index = position - firstPosition;
       const column =

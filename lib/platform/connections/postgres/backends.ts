@@ -1,18 +1,18 @@
-import net from "node:net";
 import pg from "pg";
-import { serialize } from "pg-protocol";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { type Address, connectFirst } from "@/lib/kernel/db/address";
+import { sendCancelRequest } from "@/lib/kernel/db/cancel-request";
 import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
-import { CONNECT_TIMEOUT_MS } from "../tls";
+import { command } from "@/lib/kernel/db/query-in-schema";
+import { connectTo, type ServerClient } from "@/lib/kernel/db/server-client";
 import type { Backend } from "./session";
-
-const CANCEL_TIMEOUT_MS = 1_000;
 
 /** Cancelling costs a restart there, so a statement that is about to end is left to. */
 const EMBEDDED_GRACE_MS = 250;
 
 /** Values are decoded from text, and strings are scanned, on the strength of these two. */
-const SESSION_OPTIONS = "-c DateStyle=ISO -c standard_conforming_strings=on";
+const ISO_DATES = command("SET DateStyle = ISO");
+const STANDARD_STRINGS = command("SET standard_conforming_strings = on");
 
 /**
  * The embedded database has one role, and SQL could undo a SET ROLE, so that role gives up its
@@ -79,32 +79,32 @@ async function refuseOwnDatabase(client: pg.Client, own: pg.Pool): Promise<void>
   }
 }
 
-function sendCancelRequest(client: pg.Client): Promise<void> {
-  const { processID, secretKey } = client as pg.Client & { processID: number; secretKey: number };
-  const { host, port } = client;
-  const socket = host.startsWith("/")
-    ? net.connect(`${host}/.s.PGSQL.${port}`)
-    : net.connect(port, host);
-  return new Promise((resolve) => {
-    socket.setTimeout(CANCEL_TIMEOUT_MS, () => socket.destroy());
-    socket.on("error", () => {}).on("close", () => resolve());
-    socket.resume().write(serialize.cancel(processID, secretKey));
-  });
-}
-
-export function serverBackend(config: pg.ClientConfig, own: pg.Pool): Backend {
-  const settings: pg.ClientConfig = {
-    application_name: "portico",
-    options: SESSION_OPTIONS,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    keepAlive: true,
-    ...config,
-  };
+export function serverBackend(address: Address, own: pg.Pool): Backend {
+  // Extensions usually keep their functions and types in `public`.
+  const path = address.schema && `${pg.escapeIdentifier(address.schema)}, public`;
+  const inSchema = path ? [command(`SET search_path = ${path}`)] : [];
   return {
-    connect: () => connectThen(new pg.Client(settings), (client) => refuseOwnDatabase(client, own)),
+    async connect() {
+      const client = await connectFirst(address, (config) =>
+        connectTo({ application_name: "portico", ...config }),
+      );
+      await refuseOwnDatabase(client, own).catch((error: unknown) => {
+        void client.end();
+        throw error;
+      });
+      // From here on, each call brings its own deadline.
+      client.deadlineMs = Infinity;
+      return client;
+    },
+    settings(client) {
+      const { reported } = client as ServerClient;
+      const settings = [...inSchema];
+      if (!reported.get("DateStyle")?.startsWith("ISO")) settings.push(ISO_DATES);
+      if (reported.get("standard_conforming_strings") !== "on") settings.push(STANDARD_STRINGS);
+      return settings;
+    },
     cancel: sendCancelRequest,
     graceMs: 0,
-    batchesReads: true,
   };
 }
 
@@ -124,6 +124,5 @@ export function embeddedBackend(embedded: EmbeddedPostgres): Backend {
     },
     cancel: () => embedded.cancel(),
     graceMs: EMBEDDED_GRACE_MS,
-    batchesReads: false,
   };
 }

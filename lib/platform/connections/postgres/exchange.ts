@@ -17,11 +17,6 @@ function emptyReply(): Reply {
   return { fields: [], rows: [], tag: "", parameterTypes: [] };
 }
 
-/** A fixed statement, as messages to put before or after another in one exchange. */
-export function command(text: string): Buffer {
-  return Buffer.concat([serialize.parse({ text }), serialize.bind(), serialize.execute()]);
-}
-
 /**
  * Several statements in one write and one answer, where `pg` would take a round trip for each.
  * After an error the server skips the rest. The `handle…` methods are `pg`'s protocol for a query.

@@ -2,15 +2,14 @@ import pg from "pg";
 import { serialize } from "pg-protocol";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { isList } from "@/lib/kernel/data/dict";
-import { withDeadline } from "../deadline";
+import { command } from "@/lib/kernel/db/query-in-schema";
 import type { SqlDriver, SqlStatement } from "../driver";
 import { LinkPool } from "../pool";
 import { bindSql, type BoundSql } from "../sql/bind";
 import { MAX_ROWS, resultTooLarge, type SqlResult, toResult } from "../sql/result";
 import { ARRAY_TYPES_QUERY, arrayDecoder, type Decoder, scalarDecoder } from "./decode";
 import { encode, typeOf } from "./encode";
-import { command, type Reply } from "./exchange";
-import { type Read, ReadBatcher } from "./read-batcher";
+import type { Reply } from "./exchange";
 import { type Backend, Session } from "./session";
 
 const BEGIN_READ_ONLY = command("BEGIN READ ONLY");
@@ -19,7 +18,8 @@ const COMMIT = command("COMMIT");
 /** Also drops what a rollback leaves behind: advisory locks, prepared statements, cursors. */
 const RESET = command("DISCARD ALL");
 const ROLLBACK_AND_RESET = Buffer.concat([command("ROLLBACK"), RESET]);
-const NOTHING = Buffer.alloc(0);
+/** A COMMIT that fails ends the transaction, and a pooler then lends the session out with no reset. */
+const CHECK_DEFERRED = command("SET CONSTRAINTS ALL IMMEDIATE");
 
 /** One row past the cap shows that the result is too large, without fetching the rest. */
 const DESCRIBE_AND_EXECUTE = Buffer.concat([
@@ -27,8 +27,7 @@ const DESCRIBE_AND_EXECUTE = Buffer.concat([
   serialize.execute({ rows: MAX_ROWS + 1 }),
 ]);
 
-/** The longest that a read is held up by a slow one in its batch. */
-const BATCH_SECONDS = 0.25;
+const RESET_DEADLINE_MS = 10_000;
 
 const REFUSES_TRANSACTION = /^(vacuum|reindex|(create|drop)\s+(unique\s+)?index\s+concurrently)\b/;
 
@@ -55,55 +54,36 @@ export class PostgresDriver implements SqlDriver {
 
   private readonly pool: LinkPool<Session>;
   private readonly decoders = new Map<number, Decoder>();
-  private readonly batcher: ReadBatcher | undefined;
 
   constructor(backend: Backend, poolSize: number) {
     this.pool = new LinkPool(poolSize, async () => new Session(await backend.connect(), backend));
-    if (backend.batchesReads) this.batcher = new ReadBatcher((reads) => this.sendBatch(reads));
   }
 
   /** One round trip: the transaction, the statement and the reset travel together. */
   async query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
     const bound = bindSql(statement, "postgres", "read");
-    return this.withSession(signal, async (session) => {
-      const startedAt = performance.now();
-      const result = await this.run(session, bound, BEGIN_READ_ONLY, ROLLBACK_AND_RESET, signal);
-      this.batcher?.noteDuration(bound.text, performance.now() - startedAt);
-      return result;
+    return this.withSession(signal, (session) => {
+      const opening = [BEGIN_READ_ONLY, ...session.settings];
+      return this.run(session, bound, opening, [ROLLBACK_AND_RESET], signal);
     });
-  }
-
-  async queryInBatch(statement: SqlStatement): Promise<SqlResult | undefined> {
-    if (!this.batcher) return undefined;
-    try {
-      const bound = bindSql(statement, "postgres", "read");
-      if (!this.batcher.isQuick(bound.text) || hasList(bound)) return undefined;
-      const messages = [
-        BEGIN_READ_ONLY,
-        parseMessage(bound),
-        bindMessage(bound),
-        DESCRIBE_AND_EXECUTE,
-        ROLLBACK_AND_RESET,
-      ];
-      const reply = await this.batcher.add({ text: bound.text, messages });
-      return reply && this.unseenTypes(reply).length === 0 ? this.decode(reply) : undefined;
-    } catch {
-      // `query` meets the same fault, and words it.
-      return undefined;
-    }
   }
 
   /** The commit is sent last and alone, so a call that fails or is abandoned has written nothing. */
   execute(statements: readonly SqlStatement[], signal: AbortSignal): Promise<SqlResult[]> {
     const all = statements.map((statement) => bindSql(statement, "postgres", "write"));
-    const bare = all.length === 1 && all.every(({ code }) => REFUSES_TRANSACTION.test(code));
+    const bare = all.length === 1 && all.find(({ code }) => REFUSES_TRANSACTION.test(code));
     return this.withSession(signal, async (session) => {
+      const opening = [BEGIN, ...session.settings];
+      if (bare) {
+        // It runs between two transactions, and all in one exchange, so that one session sees it all.
+        const closing = [BEGIN, COMMIT, RESET];
+        return [await this.run(session, bare, [...opening, COMMIT], closing, signal)];
+      }
       const results: SqlResult[] = [];
       for (const bound of all) {
-        const opening = bare || results.length > 0 ? NOTHING : BEGIN;
-        results.push(await this.run(session, bound, opening, NOTHING, signal));
+        results.push(await this.run(session, bound, results.length > 0 ? [] : opening, [], signal));
       }
-      await session.exchange([bare ? NOTHING : COMMIT, RESET], signal).catch((error: unknown) => {
+      await session.exchange([CHECK_DEFERRED, COMMIT, RESET], signal).catch((error: unknown) => {
         throw explain(error);
       });
       return results;
@@ -128,29 +108,26 @@ export class PostgresDriver implements SqlDriver {
       try {
         return await work(session);
       } catch (error) {
-        if (session.usable)
-          await session.exchange([ROLLBACK_AND_RESET]).catch(() => session.close());
+        if (session.usable) {
+          const deadline = AbortSignal.timeout(RESET_DEADLINE_MS);
+          await session.exchange([ROLLBACK_AND_RESET], deadline).catch(() => session.close());
+        }
+        // A failover kills them all, and each would cost another caller its whole deadline.
+        if (session.dead) this.pool.closeIdle();
         throw error;
       }
     });
   }
 
-  private sendBatch(reads: readonly Read[]): Promise<Reply[]> {
-    const messages = reads.flatMap((read) => read.messages);
-    return withDeadline(undefined, BATCH_SECONDS, (signal) =>
-      this.withSession(signal, (session) => session.exchange(messages, signal)),
-    );
-  }
-
   private async run(
     session: Session,
     bound: BoundSql,
-    opening: Buffer,
-    closing: Buffer,
+    opening: readonly Buffer[],
+    closing: readonly Buffer[],
     signal: AbortSignal,
   ): Promise<SqlResult> {
     const parse = parseMessage(bound);
-    let head = [opening, parse];
+    let head = [...opening, parse];
     let wanted: number[] = [];
     try {
       if (hasList(bound)) {
@@ -158,7 +135,7 @@ export class PostgresDriver implements SqlDriver {
         [{ parameterTypes: wanted }] = await session.exchange([...head, describe], signal);
         head = [parse];
       }
-      const messages = [...head, bindMessage(bound, wanted), DESCRIBE_AND_EXECUTE, closing];
+      const messages = [...head, bindMessage(bound, wanted), DESCRIBE_AND_EXECUTE, ...closing];
       const [reply] = await session.exchange(messages, signal);
       const unseen = this.unseenTypes(reply);
       if (unseen.length > 0) await this.learnTypes(session, unseen, signal);

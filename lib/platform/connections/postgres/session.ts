@@ -7,12 +7,15 @@ import { Exchange, type Replies } from "./exchange";
 /** What differs between a PostgreSQL server and the embedded database. */
 export interface Backend {
   connect(): Promise<pg.Client>;
+  /**
+   * The SET commands that the next call needs. They go with each call, since a pooler refuses most
+   * settings at start-up, and may give each transaction another session.
+   */
+  settings?(client: pg.Client): Buffer[];
   /** Stops the statement that `client` is running. It may be called again, and never rejects. */
   cancel(client: pg.Client): Promise<void>;
   /** How long an abandoned statement may go on by itself before it is cancelled. */
   graceMs: number;
-  /** Giving up on a batch takes a cancel, so this is for a backend where that is cheap. */
-  batchesReads: boolean;
 }
 
 /** A cancel request does nothing when it arrives between two messages, so it is repeated. */
@@ -22,6 +25,8 @@ const CANCEL_INTERVAL_MS = 250;
 /** One connection to PostgreSQL. */
 export class Session implements Pooled {
   usable = true;
+  /** It stayed silent through every attempt to cancel its statement. */
+  dead = false;
 
   constructor(
     private readonly client: pg.Client,
@@ -30,9 +35,13 @@ export class Session implements Pooled {
     client.on("error", () => this.close());
   }
 
-  /** With a signal, an abort cancels the statement, and this settles once it has stopped. */
-  async exchange(messages: readonly Buffer[], signal?: AbortSignal): Promise<Replies> {
-    signal?.throwIfAborted();
+  get settings(): Buffer[] {
+    return this.backend.settings?.(this.client) ?? [];
+  }
+
+  /** An abort cancels the statement, and this settles once it has stopped. */
+  async exchange(messages: readonly Buffer[], signal: AbortSignal): Promise<Replies> {
+    signal.throwIfAborted();
     let stopping: Promise<void> | undefined;
     const { done } = this.client.query(
       new Exchange(messages, () => {
@@ -42,7 +51,7 @@ export class Session implements Pooled {
     );
     const interrupt = (): void => void (stopping ??= this.stop(done));
     try {
-      return await (signal ? interruptible(done, signal, interrupt) : done);
+      return await interruptible(done, signal, interrupt);
     } finally {
       if (stopping) await stopping;
     }
@@ -62,10 +71,12 @@ export class Session implements Pooled {
     const endsWithin = (ms: number): Promise<boolean> =>
       Promise.race([ended, sleep(ms, false, { ref: false })]);
     if (await endsWithin(this.backend.graceMs)) return;
-    for (let attempt = 0; attempt < CANCEL_ATTEMPTS; attempt++) {
+    let stopped = false;
+    for (let attempt = 0; attempt < CANCEL_ATTEMPTS && !stopped; attempt++) {
       await this.backend.cancel(this.client);
-      if (await endsWithin(CANCEL_INTERVAL_MS)) break;
+      stopped = await endsWithin(CANCEL_INTERVAL_MS);
     }
+    this.dead = !stopped;
     // A cancel request that is still on its way must not meet another caller's statement.
     this.close();
   }
