@@ -48,8 +48,10 @@ export class PathTemplate {
     const sent = segmentsOf(path);
     if (sent.length !== this.segments.length) return undefined;
     const values: [string, string][] = [];
-    for (const [index, segment] of this.segments.entries()) {
-      const text = decodeURIComponent(sent[index] ?? "");
+    let index = 0;
+    for (const segment of this.segments) {
+      const raw = sent[index++] ?? "";
+      const text = raw.includes("%") ? decodeURIComponent(raw) : raw;
       if ("literal" in segment ? text !== segment.literal : text === "") return undefined;
       if ("parameter" in segment) values.push([segment.parameter, text]);
     }
