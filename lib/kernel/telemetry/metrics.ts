@@ -1,11 +1,11 @@
-import { Counter, type Histogram, Registry } from "prom-client";
-import { durationHistogram } from "./durations";
+import { Counter, Registry } from "prom-client";
+import { DurationHistogram } from "./durations";
 
 /** The metrics that several features share. A feature adds its own to `registry`. */
 export class Metrics {
   readonly registry = new Registry();
 
-  readonly httpDuration: Histogram<"method" | "route" | "status"> = durationHistogram(
+  readonly httpDuration = new DurationHistogram(
     this.registry,
     "http_server_request_duration_seconds",
     "Time to answer an HTTP request, by route template.",

@@ -7,6 +7,16 @@ import type { Circumstances, RunInfo, RunNotes } from "./contract";
 const MAX_CLOCK_READINGS = 1_000;
 const SEED_BYTES = 32;
 
+let spareBytes = Buffer.alloc(0);
+
+/** Asking the system for each seed by itself takes as long as a small handler does. */
+function newSeed(): string {
+  if (spareBytes.length === 0) spareBytes = randomBytes(128 * SEED_BYTES);
+  const seed = spareBytes.toString("base64url", 0, SEED_BYTES);
+  spareBytes = spareBytes.subarray(SEED_BYTES);
+  return seed;
+}
+
 /**
  * What one run sees of the world, apart from platform calls. The clock's readings and the seed of
  * its random numbers are noted, so that a replay can give it the same ones.
@@ -61,7 +71,7 @@ export class Surroundings implements Host {
   }
 
   randomBytes(count: number): Uint8Array {
-    this.seed ??= randomBytes(SEED_BYTES).toString("base64url");
+    this.seed ??= newSeed();
     const stream = createHash("shake256", { outputLength: count });
     return new Uint8Array(stream.update(`${this.seed} ${this.draws++}`).digest());
   }

@@ -13,7 +13,9 @@ import {
   charge,
 } from "../runtime";
 import { PENDING, defineModule, directMask, later, nativeSetAttribute, tick } from "../runtime";
+import { FLOAT, MAX_SLOTS, Obj, SMALL_TABLE, Type } from "../runtime";
 import type { Builtin, Outcome, Signature, Value } from "../runtime";
+import { recordOf } from "../runtime/displays";
 
 /** A script can reach a private module through the one that imports it, so nothing is trusted. */
 function fieldNames(names: Value): string[] {
@@ -92,6 +94,34 @@ function setter(names: Value, frozen: Value): Builtin {
   return builtin("store(target, values, missing)", "", store);
 }
 
+/** A shared class would otherwise learn its instances' attributes again in each task. */
+function reserve(type: Value, names: Value): null {
+  if (!(type instanceof Type && type.scripted))
+    throw wrongType(type, "fields", "class", "expected a class");
+  for (const name of fieldNames(names))
+    if (type.slots.size < MAX_SLOTS && !type.slots.has(name)) type.addSlot(name);
+  return null;
+}
+
+function flatReader(names: Value): Builtin {
+  const keys = fieldNames(names);
+  const sites = keys.map((name) => new AttributeSite(name));
+  const canShareKeys = keys.length <= SMALL_TABLE && new Set(keys).size === keys.length;
+  charge(256 + 64 * sites.length);
+  return builtin("read(target)", "", (target: Value) => {
+    if (!(target instanceof Instance) || target.attributes) return null;
+    const values: Value[] = [];
+    for (const site of sites) {
+      const slot = target.type.version === site.version ? site.slot : plainSlot(target, site);
+      const value = slot === undefined ? undefined : target.slots[slot];
+      if (value === undefined || (value instanceof Obj && value.type !== FLOAT)) return null;
+      values.push(value);
+    }
+    if (canShareKeys) return recordOf(keys, values);
+    return Dict.from(keys.map((key, at) => [key, values[at]!]));
+  });
+}
+
 export const FIELDS_MODULE = defineModule({
   name: "_fields",
   doc: "",
@@ -106,6 +136,16 @@ export const FIELDS_MODULE = defineModule({
       "setter(names, frozen)",
       "A function that sets each of these attributes, unless its value is the one that means missing.",
       setter,
+    ),
+    builtin(
+      "reserve(cls, names)",
+      "Says which attributes the class's instances will have.",
+      reserve,
+    ),
+    builtin(
+      "flat_reader(names)",
+      "A function that gives these attributes as a dict, or None unless all are plain text, numbers or None.",
+      flatReader,
     ),
   ],
 });

@@ -5,7 +5,7 @@ import type { Float } from "./values";
 import { SHARED, preserve } from "./sharing";
 
 /** A class with more attribute names than this is being used as a dict. */
-const MAX_SLOTS = 64;
+export const MAX_SLOTS = 64;
 
 /** An object of a scripted class. Its attributes lie where its type's `slots` say. */
 export class Instance extends Obj {

@@ -1,11 +1,11 @@
-import { Counter, type Histogram } from "prom-client";
+import { Counter } from "prom-client";
 import type { Activity } from "@/lib/scripts/activity/activity";
 import type { Refusal } from "@/lib/scripts/activity/refusal";
 import type { Audit } from "@/lib/access/audit/audit-event";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { HttpRequest } from "@/lib/kernel/http/records";
 import type { ScriptVersion } from "@/lib/scripts/types";
-import { durationHistogram } from "@/lib/kernel/telemetry/durations";
+import { DurationHistogram } from "@/lib/kernel/telemetry/durations";
 import type { Metrics } from "@/lib/kernel/telemetry/metrics";
 import type { Binding } from "../binding";
 import type { HandledRequest } from "./execute";
@@ -23,7 +23,7 @@ interface Handled {
 /** Leaves each request's traces: its metrics, and its audit row or its refusal. */
 export class Recorder {
   private readonly requests: Counter<"endpoint" | "status_class">;
-  private readonly durations: Histogram<"endpoint">;
+  private readonly durations: DurationHistogram<"endpoint">;
   private readonly refusals: Counter<"endpoint" | "reason">;
 
   constructor(
@@ -37,7 +37,7 @@ export class Recorder {
       labelNames: ["endpoint", "status_class"],
       registers: [metrics.registry],
     });
-    this.durations = durationHistogram(
+    this.durations = new DurationHistogram(
       metrics.registry,
       "endpoint_request_duration_seconds",
       "Time to answer a request that a handler ran for.",

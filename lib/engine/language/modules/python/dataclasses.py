@@ -113,6 +113,9 @@ def _make_init(cls, declared, positional, frozen):
     passed_on = [at for at, item in enumerate(declared) if not item._stored]
     store = _fields.setter([item.name for item in declared], bool(frozen))
     has_post_init = hasattr(cls, "__post_init__")
+    if "__init__" not in vars(cls):
+        stored = [item for item in declared if item._stored and (item.init or not _is_required(item))]
+        _fields.reserve(cls, [item.name for item in stored])
 
     def __init__(self, values):
         if is_reordered:
@@ -202,6 +205,7 @@ def dataclass(
     def decorate(cls):
         cls.__dataclass_fields__ = _collect_fields(cls, kw_only)
         declared, stored = list(cls.__dataclass_fields__.values()), fields(cls)
+        cls.__dataclass_reader__ = _fields.flat_reader([item.name for item in stored])
         positional = [item for item in declared if item.init and not item.kw_only]
         compared = [item.name for item in stored if item.compare]
         hashed = [item.name for item in stored if item.hash or item.hash is None and item.compare]
@@ -266,6 +270,9 @@ _ATOMS = {str, int, float, bool, bytes, type(None)}
 
 
 def _to_dict(instance):
+    made = instance.__dataclass_reader__(instance)
+    if made is not None:
+        return made
     made = {}
     for name, item in instance.__dataclass_fields__.items():
         if item._stored:
