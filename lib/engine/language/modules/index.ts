@@ -11,6 +11,8 @@ import { MATH_MODULE } from "./math";
 import { PYTHON_MODULES } from "./python";
 import { RE_MODULE } from "./re";
 import { TWISTER_MODULE } from "./twister";
+import { ZONES_MODULE } from "./calendar/zones";
+import { DECIMAL_MODULE, RATIOS_MODULE } from "./decimal";
 
 /** The standard modules. Only other standard modules can import one whose name starts with `_`. */
 export const MODULES: readonly NativeModule[] = [
@@ -23,10 +25,13 @@ export const MODULES: readonly NativeModule[] = [
   HMAC_MODULE,
   HTML_MODULE,
   JSON_DECODER_MODULE,
+  DECIMAL_MODULE,
   ...PYTHON_MODULES,
   CALENDAR_MODULE,
   FIELDS_MODULE,
   HOST_MODULE,
   PERCENT_MODULE,
+  RATIOS_MODULE,
   TWISTER_MODULE,
+  ZONES_MODULE,
 ];

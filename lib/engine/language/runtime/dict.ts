@@ -12,7 +12,7 @@ import { charge, tick } from "./machine";
 import { DICT, SET, typeOf, type Type, type Value } from "./object";
 import { preserve } from "./sharing";
 import { finish } from "./suspend";
-import { Mutable } from "./values";
+import { Float, Mutable } from "./values";
 
 export const SMALL_TABLE = 8;
 const ENTRY_BYTES = 64;
@@ -25,11 +25,15 @@ class Index {
   buckets: Map<number, number[]> | undefined;
   /** One of those others may equal a plain str or int, by its own `__eq__`. */
   hasOwnRules = false;
+  /** A key is a float or a huge int, which may not be its own hash. */
+  hasOtherNumbers = false;
   /** No entry lies before this position. */
   first = 0;
 
   constructor(from?: Index) {
     this.simple = new Map(from?.simple);
+    this.hasOwnRules = from?.hasOwnRules ?? false;
+    this.hasOtherNumbers = from?.hasOtherNumbers ?? false;
     if (from?.buckets)
       this.buckets = new Map([...from.buckets].map(([code, all]) => [code, [...all]]));
   }
@@ -182,7 +186,12 @@ export abstract class Table extends Mutable {
       );
     }
     const position = this.index ? (this.index.simple.get(code) ?? -1) : this.keyAt.indexOf(code);
-    return position >= 0 && this.holdsAt(position, key) ? position : -1;
+    if (position >= 0 && this.holdsAt(position, key)) return position;
+    if (!this.index?.hasOtherNumbers) return -1;
+    tick(this.keyAt.length >> 2);
+    return this.keyAt.findIndex(
+      (other, at) => isOtherNumber(other) && hash(other) === code && this.holdsAt(at, key),
+    );
   }
 
   private holdsAt(position: number, key: Value): boolean {
@@ -205,12 +214,17 @@ function isPresent(key: Value | undefined): boolean {
   return key !== undefined;
 }
 
+function isOtherNumber(key: Value | undefined): key is Float | bigint {
+  return typeof key === "bigint" || key instanceof Float;
+}
+
 function hasOwnRules(key: Value): boolean {
-  return typeOf(key).scripted && typeOf(key).lookup("__hash__") !== undefined;
+  return typeOf(key).lookup("__hash__") !== undefined;
 }
 
 function addToIndex(index: Index, key: Value, position: number): void {
   const simple = typeof key === "string" ? key : primitiveKey(key);
+  index.hasOtherNumbers ||= isOtherNumber(key);
   if (simple !== undefined) return void index.simple.set(simple, position);
   const code = hash(key);
   index.hasOwnRules ||= hasOwnRules(key);

@@ -130,8 +130,14 @@ export function binary(
   });
 }
 
+/** As CPython names the types that it writes in C, such as `decimal.Decimal`. */
+function fullTypeName(value: Value): string {
+  const { scripted, module } = typeOf(value);
+  return module && !scripted ? `${module}.${typeName(value)}` : typeName(value);
+}
+
 function unsupported(symbol: string, a: Value, b: Value): Exception {
-  const [left, right] = [typeName(a), typeName(b)];
+  const [left, right] = [fullTypeName(a), fullTypeName(b)];
   const isSequence = (x: Value): boolean =>
     typeof x === "string" || x instanceof List || x instanceof Tuple;
   const shown = symbol === "**" ? "** or pow()" : symbol;

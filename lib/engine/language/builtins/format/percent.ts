@@ -9,8 +9,10 @@ import {
   after,
   asFloat,
   asInt,
+  callSpecial,
   ascii,
   error,
+  finish,
   floatToInt,
   getItem,
   isPython,
@@ -36,7 +38,8 @@ function wholeNumber(value: Value, { type }: Spec): number | bigint {
   const decimal = "diu".includes(type);
   const int =
     value instanceof Float && (decimal || !isPython()) ? floatToInt(value.value) : asInt(value);
-  if (int !== undefined) return int;
+  const whole = int ?? asInt(finish(callSpecial(value, decimal ? "__int__" : "__index__")));
+  if (whole !== undefined) return whole;
   throw typeError(
     `%${type} format: ${decimal ? "a real number" : "an integer"} is required, not ${typeName(value)}`,
     `%${type} format requires integer: cannot convert ${typeName(value)} to int`,
@@ -44,7 +47,7 @@ function wholeNumber(value: Value, { type }: Spec): number | bigint {
 }
 
 function realNumber(value: Value, { type }: Spec): number {
-  const number = asFloat(value);
+  const number = asFloat(value) ?? asFloat(finish(callSpecial(value, "__float__")));
   if (number !== undefined) return number;
   throw typeError(
     `must be real number, not ${typeName(value)}`,

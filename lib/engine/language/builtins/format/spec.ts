@@ -42,7 +42,7 @@ export interface Spec {
 const SPEC = /^(?:(.)?([<>=^]))?([-+ ]?)(z?)(#?)(0?)(\d*)([,_]?)(?:\.(\d*))?(.?)$/su;
 const parsed = new Map<string, Spec>();
 
-function parseSpec(text: string, typeName: string): Spec {
+export function parseSpec(text: string, typeName: string): Spec {
   let spec = parsed.get(text);
   if (spec) return spec;
   const match = SPEC.exec(text);
@@ -115,7 +115,7 @@ function grouped(digits: string, separator: string, size: number, width: number)
 }
 
 /** `whole` is the digits before the point, and `rest` whatever follows them. */
-function layOutNumber(
+export function layOutNumber(
   negative: boolean,
   prefix: string,
   whole: string,

@@ -673,6 +673,26 @@ class datetime(date):
             raise TypeError("can't subtract offset-naive and offset-aware datetimes")
         return _duration(difference)
 
+    def __eq__(self, other):
+        difference = self._compare(other)
+        if difference != 0:
+            return difference if difference is NotImplemented else False
+        # As PEP 495 has it, a repeated or skipped time equals nothing in another zone.
+        return self._zone is other._zone or not (self._is_ambiguous() or other._is_ambiguous())
+
+    def __hash__(self):
+        return hash((self.replace(fold=0) if self._fold else self)._position())
+
+    def _is_ambiguous(self):
+        if self._zone is None or type(self._zone) is timezone:
+            return False
+        return self.utcoffset() != self.replace(fold=1 - self._fold).utcoffset()
+
+    def timetuple(self):
+        """The value as a time.struct_time."""
+        fields, saving = date.timetuple(self), self.dst()
+        return fields if saving is None else type(fields)((*fields[:8], int(bool(saving))))
+
     def __str__(self):
         return self.isoformat(" ")
 

@@ -7,6 +7,7 @@ import future from "./__future__.py?raw";
 import forms from "./_forms.py?raw";
 import records from "./_records.py?raw";
 import abc from "./abc.py?raw";
+import calendar from "./calendar.py?raw";
 import collections from "./collections.py?raw";
 import collectionsAbc from "./collections.abc.py?raw";
 import contextlib from "./contextlib.py?raw";
@@ -14,6 +15,7 @@ import csv from "./csv.py?raw";
 import dataclasses from "./dataclasses.py?raw";
 import datetime from "./datetime.py?raw";
 import enumerations from "./enum.py?raw";
+import fractions from "./fractions.py?raw";
 import functools from "./functools.py?raw";
 import http from "./http.py?raw";
 import io from "./io.py?raw";
@@ -26,12 +28,14 @@ import time from "./time.py?raw";
 import typing from "./typing.py?raw";
 import urllibParse from "./urllib.parse.py?raw";
 import uuid from "./uuid.py?raw";
+import zoneinfo from "./zoneinfo.py?raw";
 
 const SOURCES = {
   __future__: future,
   _forms: forms,
   _records: records,
   abc,
+  calendar,
   collections,
   "collections.abc": collectionsAbc,
   contextlib,
@@ -39,6 +43,7 @@ const SOURCES = {
   dataclasses,
   datetime,
   enum: enumerations,
+  fractions,
   functools,
   http,
   io,
@@ -51,6 +56,7 @@ const SOURCES = {
   typing,
   "urllib.parse": urllibParse,
   uuid,
+  zoneinfo,
 };
 
 export const PYTHON_MODULES = Object.entries(SOURCES).map(([name, source]) =>

@@ -7,22 +7,36 @@ class StatisticsError(ValueError):
     """Raised when there is too little data."""
 
 
+def _kind_of(data):
+    """The type of a result: the one among the data that ints turn into."""
+    kinds = {float if isinstance(value, float) else type(value) for value in data if not isinstance(value, int)}
+    if len(kinds) < 2:
+        return kinds.pop() if kinds else int
+    if not any(hasattr(kind, "quantize") for kind in kinds) and float in kinds:
+        return float
+    names = sorted(kind.__name__ for kind in kinds)
+    raise TypeError(f"don't know how to coerce {names[0]} and {names[1]}")
+
+
 def _scaled(data):
-    """The data as integers over one common denominator, and whether any value was a float."""
+    """The data as integers over one common denominator, and the type of a result."""
     ratios = []
     for value in data:
-        if not isinstance(value, (int, float)):
+        if not hasattr(value, "as_integer_ratio"):
             raise TypeError(f"can't convert type '{type(value).__name__}' to numerator/denominator")
         ratios.append(value.as_integer_ratio())
-    scale = max(denominator for _, denominator in ratios)
+    scale = _math.lcm(*{denominator for _, denominator in ratios})
     integers = [numerator * (scale // denominator) for numerator, denominator in ratios]
-    return integers, scale, any(isinstance(value, float) for value in data)
+    return integers, scale, _kind_of(data)
 
 
-def _quotient(numerator, denominator, as_float):
-    if as_float or numerator % denominator:
+def _quotient(numerator, denominator, kind):
+    if kind is int and numerator % denominator == 0:
+        return numerator // denominator
+    if kind is int or kind is float:
         return numerator / denominator
-    return numerator // denominator
+    common = _math.gcd(numerator, denominator)
+    return kind(numerator // common) / (denominator // common)
 
 
 def _non_finite(data):
@@ -41,8 +55,8 @@ def mean(data):
     data = _at_least(1, data, "mean requires at least one data point")
     if special := _non_finite(data):
         return sum(special)
-    integers, scale, as_float = _scaled(data)
-    return _quotient(sum(integers), scale * len(data), as_float)
+    integers, scale, kind = _scaled(data)
+    return _quotient(sum(integers), scale * len(data), kind)
 
 
 def fmean(data, weights=None):
@@ -79,9 +93,9 @@ def harmonic_mean(data, weights=None):
         raise StatisticsError("Number of weights does not match data size")
     if 0 in data:
         return 0
-    integers, scale, _ = _scaled([weight / value for weight, value in zip(weights, data)])
+    integers, scale, kind = _scaled([weight / value for weight, value in zip(weights, data)])
     numerator, denominator = sum(weights).as_integer_ratio()
-    return numerator * scale / (denominator * sum(integers))
+    return _quotient(numerator * scale, denominator * sum(integers), kind)
 
 
 def _middle(data):
@@ -137,19 +151,26 @@ def quantiles(data, *, n=4, method="exclusive"):
 
 
 def _spread(data, centre, lost_degrees, caller):
-    """The variance as a numerator, a denominator and whether it must be a float."""
+    """The variance as a numerator, a denominator and the type of the result."""
     least = "two data points" if lost_degrees else "one data point"
     data = _at_least(lost_degrees + 1, data, f"{caller} requires at least {least}")
     degrees = len(data) - lost_degrees
     if centre is not None:
-        squares, scale, as_float = _scaled([(value - centre) * (value - centre) for value in data])
-        return sum(squares), scale * degrees, as_float
-    integers, scale, as_float = _scaled(data)
+        squares, scale, kind = _scaled([(value - centre) * (value - centre) for value in data])
+        return sum(squares), scale * degrees, kind
+    integers, scale, kind = _scaled(data)
     deviation = len(data) * sum(value * value for value in integers) - sum(integers) ** 2
-    return deviation, scale * scale * len(data) * degrees, as_float
+    return deviation, scale * scale * len(data) * degrees, kind
 
 
-def _square_root(numerator, denominator):
+def _square_root(numerator, denominator, kind):
+    if hasattr(kind, "quantize"):
+        from decimal import getcontext, localcontext
+
+        # Rounding the variance first could change the root's last digit.
+        with localcontext(prec=2 * getcontext().prec + 2):
+            variance = _quotient(numerator, denominator, kind)
+        return variance.sqrt()
     # A root with spare bits, whose lowest one records any remainder, is rounded correctly below.
     shift = max(0, 64 - (numerator.bit_length() - denominator.bit_length()) // 2)
     scaled = numerator << 2 * shift
@@ -169,12 +190,12 @@ def pvariance(data, mu=None):
 
 def stdev(data, xbar=None):
     """The standard deviation of a sample."""
-    return _square_root(*_spread(data, xbar, 1, "stdev")[:2])
+    return _square_root(*_spread(data, xbar, 1, "stdev"))
 
 
 def pstdev(data, mu=None):
     """The standard deviation of a whole population."""
-    return _square_root(*_spread(data, mu, 0, "pstdev")[:2])
+    return _square_root(*_spread(data, mu, 0, "pstdev"))
 
 
 def _require_pairs(x, y, caller):
