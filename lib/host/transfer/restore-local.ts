@@ -10,6 +10,8 @@ export interface LocalTarget {
   /** False for an embedded one that nothing has used yet. */
   exists: boolean;
   connect(): Promise<pg.Client>;
+  /** Called once the restore's transaction has begun. */
+  reserveFor?(client: pg.Client): void;
 }
 
 const USER_SCHEMAS = `
@@ -50,6 +52,7 @@ export class LocalRestore {
     }
     const client = (this.client = await this.target.connect().catch(couldNotRestore));
     await client.query("BEGIN; SET LOCAL statement_timeout = 0").catch(couldNotRestore);
+    this.target.reserveFor?.(client);
     const { rows } = await client.query<{ schema: string | null }>(
       "SELECT current_schema() AS schema",
     );

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import zlib from "node:zlib";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { ADMIN_ENV, createDeployment } from "@/lib/testing/deployment";
 import { freshEnvironment, TestPortico } from "@/lib/testing/portico";
 import { runPortico } from "@/lib/testing/portico-process";
@@ -120,6 +120,18 @@ test("a backup that fails at its end leaves `local` as it was", async () => {
   );
   expect([code, stderr]).toEqual([1, expect.stringContaining("division by zero")]);
   expect(await local("SELECT n FROM notes")).toEqual([["1"]]);
+});
+
+test("a call that gives up waiting for `local` does not end the restore", async () => {
+  const database = portico.services.core.embeddedLocal!;
+  const reserveFor = database.reserveFor.bind(database);
+  const reserving = vi.spyOn(database, "reserveFor").mockImplementationOnce((client) => {
+    reserveFor(client);
+    void database.cancel();
+  });
+  await restore("full");
+  expect(reserving).toHaveBeenCalled();
+  expect(await local("SELECT count(*) FROM notes")).toEqual([["3030"]]);
 });
 
 test("a backup that does not hold `local` leaves it alone, and says so", async () => {

@@ -32,6 +32,7 @@ export class EmbeddedPostgres {
   private process: DatabaseProcess | undefined;
   private previousEnd: Promise<unknown> = Promise.resolve();
   private starting: Promise<void> | undefined;
+  private holder: pg.Client | undefined;
   private everWanted = false;
   private stopped = false;
   private diskFullLoggedAt = -Infinity;
@@ -86,7 +87,16 @@ export class EmbeddedPostgres {
    * step: cutting it short would have it begin again at every start. The caller then asks again.
    */
   async cancel(): Promise<void> {
+    if (this.holder) return;
     await (this.process?.endOfUpkeep() ?? this.detach()?.kill());
+  }
+
+  /**
+   * Ignores cancels until `client` ends. Its open transaction keeps every other statement from
+   * starting, so a caller who tires of waiting would end that transaction, and nothing of its own.
+   */
+  reserveFor(client: pg.Client): void {
+    this.holder = client.once("end", () => (this.holder = undefined));
   }
 
   async stop(): Promise<void> {
