@@ -53,7 +53,9 @@ test.beforeAll(async () => {
 test.afterAll(() => stop().then(deployment.remove));
 
 test("an endpoint gets its path, query and exact body, and refuses as usual", async () => {
-  const source = handler('return {"status": 201, "json": [req["params"], req["query"], req["json"]]}');
+  const source = handler(
+    'return {"status": 201, "json": [req["params"], req["query"], req["json"]]}',
+  );
   const options = { path: "/{id}", methods: ["POST"], max_body_bytes: 100 };
   const { call } = await publish(portico, source, options);
   const post = { method: "POST", headers: { "content-type": "application/json" } };
@@ -107,7 +109,9 @@ for (const generation of GENERATIONS) {
       const description = `Doubles, as of ${Date.now()}`;
       await portico.ok("PUT", "/admin/settings/mcp", {
         providers: { scripting: true },
-        scripting: { endpoints: [{ name, project: "default", function: `${name}.it`, description }] },
+        scripting: {
+          endpoints: [{ name, project: "default", function: `${name}.it`, description }],
+        },
       });
       expect(heard.count).toBeGreaterThan(0);
     }).toPass();

@@ -113,6 +113,8 @@ export interface SharedFile<Content = unknown> {
   name: string;
   schema: z.ZodType<Content>;
   read(): Promise<Content>;
+  /** What the file declares, by the names that a report uses, such as `tool lookup`. */
+  entriesOf(content: Content): Map<string, unknown>;
   /** `wanted` is undefined when the folder lacks the file. `scripts` are the folder's, by path. */
   plan(
     wanted: Content | undefined,
@@ -122,6 +124,8 @@ export interface SharedFile<Content = unknown> {
 }
 
 export interface SharedFilePlan {
+  /** The entries that the folder decides. One that is added or removed is undefined on one side. */
+  entries: { name: string; current: unknown; wanted: unknown }[];
   /** What goes on calling the script of this path while the import saves it. */
   usesOf(path: string): PlannedUse[];
   /** Warnings, given the functions that each script will have after the import. */

@@ -69,6 +69,8 @@ program
   .argument("<dir>")
   .option("--dry-run", "check and report, and change nothing")
   .option("--as <email>", "whose roles saved code runs with (default: the first administrator)")
+  .option("--grant-roles", "let scripts run with roles that they did not have")
+  .option("--force", "overwrite changes on the server that the files have not seen")
   .option(...DATA_DIR)
   .action(async (dir: string, flags: Flags) => (await operator()).importFrom(dir, flags));
 

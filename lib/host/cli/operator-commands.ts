@@ -9,6 +9,7 @@ import { type Config, type Flags, readConfig } from "@/lib/host/server/config";
 import { rotateRootKey } from "@/lib/host/server/rotate-key";
 import { readBackupHeader } from "@/lib/host/transfer/backup-file";
 import { readFolder, writeFolder } from "@/lib/host/transfer/files/folder";
+import type { ImportRequest } from "@/lib/host/transfer/files/import";
 import { checkBackup } from "@/lib/host/transfer/restore";
 
 /** A command that is run in the wrong folder must not make a new, empty deployment there. */
@@ -56,9 +57,10 @@ export async function exportTo(directory: string, flags: Flags): Promise<void> {
 
 export async function importFrom(
   directory: string,
-  flags: Flags & { dryRun?: boolean; as?: string },
+  flags: Flags & Partial<Omit<ImportRequest, "files">>,
 ): Promise<void> {
-  const request = { files: readFolder(directory), dryRun: flags.dryRun ?? false, as: flags.as };
+  const { dryRun = false, as, grantRoles, force } = flags;
+  const request = { files: readFolder(directory), dryRun, as, grantRoles, force };
   console.log((await runCommand(existingDeployment(flags), "importFiles", request)).join("\n"));
 }
 

@@ -2,6 +2,7 @@ import type { DestinationStream } from "pino";
 import { restRoute } from "@/lib/kernel/api/rest";
 import { type Clock, systemClock } from "@/lib/kernel/base/clock";
 import { Lifecycle } from "@/lib/kernel/base/lifecycle";
+import { insideTransaction } from "@/lib/kernel/db/inside-transaction";
 import { Revisions } from "@/lib/kernel/db/revisions";
 import { Sweeper } from "@/lib/kernel/db/sweeper";
 import type { HttpRequest } from "@/lib/kernel/http/records";
@@ -23,11 +24,21 @@ export interface ApplicationOptions {
   logDestination?: DestinationStream;
   /** Triggers to serve beside the built-in ones. */
   triggers?: readonly TriggerFactory[];
+  /** Storage that is open and prepared already. Whoever opened it closes it. */
+  storage?: Storage;
+}
+
+export interface ApplicationServices extends Services {
+  /**
+   * Runs `work` with a second set of services, all of whose changes are one transaction. They have
+   * caches of their own, so no request sees a change before the commit. Other writers wait.
+   */
+  atomically<Result>(work: (services: ApplicationServices) => Promise<Result>): Promise<Result>;
 }
 
 /** Every service, built and connected, with no port open. */
 export interface Application {
-  services: Services;
+  services: ApplicationServices;
   storage: Storage;
   router: Router;
   /** Starts what only a server does, such as firing schedules. */
@@ -39,10 +50,38 @@ export interface Application {
 
 const PLAIN_HOST = /^[\w.-]+(:\d+)?$|^\[[\da-f:]+\](:\d+)?$/i;
 
+function atomically<Result>(
+  config: Config,
+  options: ApplicationOptions,
+  { db, rootKey, log, revisions }: Core,
+  work: (services: ApplicationServices) => Promise<Result>,
+): Promise<Result> {
+  return insideTransaction(db, log, async (inner) => {
+    // Every write to configuration begins with this table.
+    await inner.pool.query("LOCK TABLE config_revisions IN EXCLUSIVE MODE");
+    const application = await openApplication(
+      { ...config, logLevel: "error", toolFiles: {} },
+      {
+        ...options,
+        storage: {
+          db: inner,
+          rootKey,
+          directory: undefined,
+          embeddedMain: undefined,
+          embeddedLocal: undefined,
+        },
+      },
+    );
+    // The stop stores its audit rows, which so commit with the changes that they tell of.
+    return work(application.services).finally(() => application.stop());
+  }).finally(() => revisions.reload().catch(() => {}));
+}
+
 export async function openApplication(
   config: Config,
-  { clock = systemClock, logDestination, triggers }: ApplicationOptions = {},
+  options: ApplicationOptions = {},
 ): Promise<Application> {
+  const { clock = systemClock, logDestination, triggers } = options;
   const log = createLogger(config.logLevel, logDestination);
   const lifecycle = new Lifecycle((err) => log.error({ err }, "A service did not stop cleanly"));
   const starts: (() => void | Promise<void>)[] = [];
@@ -56,8 +95,8 @@ export async function openApplication(
   }
 
   try {
-    const storage = await connectStorage(config, log, lifecycle);
-    await prepareStorage(storage);
+    const storage = options.storage ?? (await connectStorage(config, log, lifecycle));
+    if (!options.storage) await prepareStorage(storage);
     const { db, rootKey, embeddedLocal } = storage;
     const metrics = new Metrics();
     const loops = new Loops(metrics.registry, log);
@@ -98,7 +137,7 @@ export async function openApplication(
       ...statusRoutes(core, readyChecks, authenticate),
     ];
     return {
-      services,
+      services: { ...services, atomically: (work) => atomically(config, options, core, work) },
       storage,
       router: new Router(routes, {
         onAnswered: (route, method, status, seconds) =>

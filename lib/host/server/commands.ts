@@ -7,36 +7,50 @@ import { reachServer } from "@/lib/kernel/db/reach-server";
 import { BULK_DEADLINE_MS, connectTo } from "@/lib/kernel/db/server-client";
 import { embeddedBackend } from "@/lib/platform/connections/postgres/backends";
 import { type BackupHeader, readBackupHeader } from "@/lib/host/transfer/backup-file";
-import { Deployment } from "@/lib/host/transfer/files/deployment";
+import { Deployment, type Parts } from "@/lib/host/transfer/files/deployment";
 import { type Export, exportFiles } from "@/lib/host/transfer/files/export";
 import { importFiles, type ImportRequest } from "@/lib/host/transfer/files/import";
 import { checkBackup, restoreBackup } from "@/lib/host/transfer/restore";
 import type { LocalTarget } from "@/lib/host/transfer/restore-local";
+import type { ApplicationServices } from "./application";
 import type { Config } from "./config";
-import type { Services } from "./services";
 import type { Storage } from "./storage";
 
 /** The running server, or else what a command opens for itself. A command uses one of the two. */
 export interface CommandHost {
   config: Config;
   storage(): Promise<Storage>;
-  services(): Promise<Services>;
+  services(): Promise<ApplicationServices>;
   /** Tells a running server that its tables have changed under it. */
   reload(): Promise<void>;
 }
 
-async function deploymentOf(host: CommandHost): Promise<Deployment> {
-  const { core, invoker, identity, scripts, triggers } = await host.services();
-  await core.revisions.fresh();
-  return Deployment.open({
+function partsOf({
+  core,
+  invoker,
+  identity,
+  scripts,
+  triggers,
+  atomically,
+}: ApplicationServices): Parts {
+  return {
     db: core.db,
+    revisions: core.revisions,
     invoker,
     users: identity.users,
     triggers,
     scripts: scripts.service,
     recordings: scripts.recordings,
     rehearsal: scripts.rehearsal,
-  });
+    saver: scripts.saver,
+    atomically: (work) => atomically((services) => work(partsOf(services))),
+  };
+}
+
+async function deploymentOf(host: CommandHost): Promise<Deployment> {
+  const services = await host.services();
+  await services.core.revisions.fresh();
+  return Deployment.open(partsOf(services));
 }
 
 /** A server that kept its key would read none of the backup's secrets, and store unreadable ones. */
@@ -57,7 +71,12 @@ function localTarget(config: Config, embedded: Storage["embeddedLocal"]): LocalT
   if (embedded) {
     // As a script connects, without a superuser's powers: loading rows runs scripts' own functions.
     const connect = (): Promise<pg.Client> => embeddedBackend(embedded).connect();
-    return { embedded: true, exists: fs.existsSync(embedded.directory), connect };
+    return {
+      embedded: true,
+      exists: fs.existsSync(embedded.directory),
+      connect,
+      reserveFor: (client) => embedded.reserveFor(client),
+    };
   }
   const { localDatabaseUrl } = config;
   if (!localDatabaseUrl) return undefined;

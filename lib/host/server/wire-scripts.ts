@@ -47,6 +47,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
     executor,
     recordings,
     rehearsal,
+    saver: authoring.saver,
     operations: { ...scriptOperations(authoring), ...activityOperations(activity, service, db) },
   };
 }

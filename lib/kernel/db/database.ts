@@ -22,7 +22,7 @@ const CONNECT_TIMEOUT_MS = 10_000;
 const TRANSACTION_TIMEOUT_MS = 30_000;
 
 /** The server may never learn that a client is gone, and would hold its locks for hours. */
-const END_IF_ABANDONED = "SET LOCAL idle_in_transaction_session_timeout = '30s'";
+export const END_IF_ABANDONED = "SET LOCAL idle_in_transaction_session_timeout = '30s'";
 
 /** A failover kills every connection at once, and each would cost another caller its deadline. */
 function closeIdleWhenOverdue(pool: pg.Pool, log: Logger): void {
@@ -48,7 +48,7 @@ export class Database {
     connection: pg.PoolConfig,
     readonly embedded: boolean,
     log: Logger,
-    schema?: string,
+    readonly schema?: string,
   ) {
     this.pool = new pg.Pool({
       application_name: APPLICATION_NAME,

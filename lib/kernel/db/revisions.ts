@@ -13,6 +13,7 @@ type Topic =
   | "endpoints"
   | "schedules"
   | "settings"
+  | "imports"
   | "oauth"
   | "cancellations";
 

@@ -16,7 +16,7 @@ import type { Recordings } from "./recordings";
 import type { Runner } from "../running/runner";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
 import { isVisible, pathOf, type ScriptStore } from "../store";
-import { type Tester, testFailures } from "./tester";
+import { type Tester, testFailures, type TestRun } from "./tester";
 import type { Recording, Script } from "../types";
 
 /** A script as it should be. */
@@ -37,6 +37,8 @@ export interface Rehearsed<Entry extends Wanted> {
   change?: "new" | "changed" | "library changed";
   findings: Finding[];
   functions: readonly ScriptFunction[];
+  /** How its tests went, if they were run. */
+  tests?: TestRun;
 }
 
 interface Dependencies {
@@ -48,7 +50,7 @@ interface Dependencies {
 }
 
 /** Editors and git change these freely, and they mean nothing to a script. */
-function plain(source: string): string {
+export function plainSource(source: string): string {
   return source
     .replace(/^\ufeff/, "")
     .replaceAll("\r\n", "\n")
@@ -131,7 +133,8 @@ export class Rehearsal {
 
   private async isSame(entry: Wanted, current: Script): Promise<boolean> {
     const { language, source } = current.version;
-    if (entry.language !== language || plain(entry.source) !== plain(source)) return false;
+    if (entry.language !== language || plainSource(entry.source) !== plainSource(source))
+      return false;
     const stored = await this.parts.recordings.namedBy(current);
     return [...stored].every(([id, kept]) => sameData(entry.recordings.get(id) ?? kept, kept));
   }
@@ -141,7 +144,7 @@ export class Rehearsal {
     entry: Wanted,
     current: Script | null,
     pending: Map<string, Script>,
-  ): Promise<Pick<Rehearsed<Wanted>, "findings" | "functions">> {
+  ): Promise<Pick<Rehearsed<Wanted>, "findings" | "functions" | "tests">> {
     const { checker, tester } = this.parts;
     if (current && !isVisible(actor, current)) {
       const message = `It belongs to someone else, so ${actor.email} cannot save it.`;
@@ -156,10 +159,9 @@ export class Rehearsal {
     const checked = await checker.check(proposal, current ?? undefined);
     const findings = [...checked.findings];
     if (errorsIn(findings).length === 0) findings.push(...breakages(checked, entry.uses));
-    if (errorsIn(findings).length === 0) {
-      findings.push(...testFailures((await tester.run(proposal, checked)).results));
-    }
+    const tests = errorsIn(findings).length === 0 ? await tester.run(proposal, checked) : undefined;
+    findings.push(...testFailures(tests?.results ?? []));
     pending.set(pathOf(entry), savedAs(proposal, checked, current));
-    return { findings, functions: checked.outline.functions };
+    return { findings, functions: checked.outline.functions, tests };
   }
 }

@@ -22,7 +22,7 @@ import { pinsOf } from "./libraries";
 import { closureOf } from "../running/program";
 import type { Recordings } from "./recordings";
 import type { SavedScript } from "../schemas";
-import { assertVisible, type ScriptStore } from "../store";
+import { assertVisible, pathOf, type ScriptStore } from "../store";
 import { type Tester, testFailures, type TestRun } from "./tester";
 import type { Script } from "../types";
 
@@ -85,7 +85,17 @@ async function currentFields(
  * could have changed meanwhile is checked inside the transaction.
  */
 export class Saver {
+  private readonly trusted = new Map<string, TestRun>();
+
   constructor(private readonly parts: Dependencies) {}
+
+  /**
+   * The next save of this script takes a rehearsal's test run as its own. It is for an import,
+   * which has a saver to itself, and must not run tests again while it holds the database.
+   */
+  trustTests(script: Pick<Script, "project" | "name">, tests: TestRun): void {
+    this.trusted.set(pathOf(script), tests);
+  }
 
   async create(actor: Actor, input: z.output<typeof inputs.createScript>): Promise<SavedScript> {
     const { name, project, description } = input;
@@ -164,7 +174,8 @@ export class Saver {
     refuseErrors(checked.findings);
     // A dropped function also fails its tests, and this names the cause.
     if (script) refuseErrors(breakages(checked, await hooks.uses([script.id], db.prisma)));
-    const tests = await tester.run(proposal, checked);
+    const tests = this.trusted.get(pathOf(proposal)) ?? (await tester.run(proposal, checked));
+    this.trusted.delete(pathOf(proposal));
     refuseErrors(testFailures(tests.results));
     return { ...checked, tests };
   }

@@ -13,6 +13,8 @@ interface ToolPlan {
   meanwhile: unknown[];
   afterwards: unknown[];
   changes: string[];
+  /** The declarations that the folder has, or removes. */
+  decided: unknown[];
 }
 
 /** The path of the script that a declaration calls. */
@@ -40,7 +42,7 @@ function planTools(
   tools: unknown[] | undefined,
   scripts: readonly string[],
 ): ToolPlan {
-  if (!tools) return { meanwhile: current, afterwards: current, changes: [] };
+  if (!tools) return { meanwhile: current, afterwards: current, changes: [], decided: [] };
   const names = new Set(tools.map(nameOf));
   const paths = new Set<string | undefined>(scripts);
   const others = current.filter((each) => !names.has(nameOf(each)) && !paths.has(scriptOf(each)));
@@ -57,7 +59,12 @@ function planTools(
     meanwhile: current.filter((each) => includes(called, functionOf(each))),
     afterwards,
     changes,
+    decided: [...removed, ...tools],
   };
+}
+
+function entriesOf(declarations: readonly unknown[]): Map<string, unknown> {
+  return new Map(declarations.map((each) => [`tool ${nameOf(each)}`, each]));
 }
 
 /** A bad declaration is stored and refused on its own, so an export may hold one. */
@@ -78,15 +85,22 @@ export function toolsFile(store: SettingsStore): SharedFile<unknown[]> {
     name: FILE_NAME,
     schema: mcpSettings.shape.scripting.unwrap().shape.endpoints,
     read: async () => (await store.get()).settings.scripting.endpoints,
+    entriesOf,
     async plan(wanted, scripts, call) {
       const { settings } = await store.get();
       const declared = settings.scripting.endpoints;
-      const { meanwhile, afterwards, changes } = planTools(declared, wanted, scripts);
+      const { meanwhile, afterwards, changes, decided } = planTools(declared, wanted, scripts);
+      const [now, then] = [entriesOf(declared), entriesOf(afterwards)];
       const declare = (endpoints: unknown[], lines: string[]): ImportStep => ({
         lines,
         run: () => call("PUT /admin/settings/mcp", { ...settings, scripting: { endpoints } }),
       });
       return {
+        entries: [...entriesOf(decided).keys()].map((name) => ({
+          name,
+          current: now.get(name),
+          wanted: then.get(name),
+        })),
         usesOf: (path) => toolUses(path, meanwhile),
         before: meanwhile.length < declared.length ? [declare(meanwhile, [])] : [],
         after: changes.length > 0 ? [declare(afterwards, changes)] : [],

@@ -1,17 +1,24 @@
 import { randomUUID } from "node:crypto";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { StartError } from "@/lib/kernel/base/errors";
-import type { Database } from "@/lib/kernel/db/database";
+import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Users } from "@/lib/access/identity/users";
 import type { Caller, Invoker } from "@/lib/kernel/operations/invoker";
 import type { RouteKey } from "@/lib/kernel/operations/operation";
 import type { Recordings } from "@/lib/scripts/authoring/recordings";
 import type { Rehearsal } from "@/lib/scripts/authoring/rehearsal";
+import type { Saver } from "@/lib/scripts/authoring/saver";
+import { pathOf } from "@/lib/scripts/store";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import type { Trigger } from "@/lib/triggers/trigger";
+import { entryFields, scriptFields } from "./fields";
 import { type Manifest, withSettings } from "./manifest";
+import { type State, type Traces, tracesSchema } from "./seen";
 
-interface Parts {
+const TRACES_SECTION = "imports";
+
+export interface Parts {
   db: Database;
   invoker: Invoker;
   users: Users;
@@ -19,16 +26,19 @@ interface Parts {
   scripts: Scripts;
   recordings: Recordings;
   rehearsal: Rehearsal;
+  saver: Saver;
+  revisions: Revisions;
+  /** Runs `work` in one transaction, with parts of its own. */
+  atomically<Result>(work: (parts: Parts) => Promise<Result>): Promise<Result>;
 }
 
 /** Portico as an export reads it and an import changes it: through its operations, which audit. */
 export class Deployment {
-  /** One session in the audit log for the whole command. */
-  private readonly context = { requestId: randomUUID(), baseUrl: "" };
-
   private constructor(
     readonly parts: Parts,
     readonly administrator: Actor,
+    /** One session in the audit log for the whole command. */
+    private readonly context = { requestId: randomUUID(), baseUrl: "" },
   ) {}
 
   static async open(parts: Parts): Promise<Deployment> {
@@ -40,6 +50,12 @@ export class Deployment {
     if (!administrator)
       throw new StartError("There is no administrator yet. Start Portico, and set one up.");
     return new Deployment(parts, administrator);
+  }
+
+  atomically<Result>(work: (inner: Deployment) => Promise<Result>): Promise<Result> {
+    return this.parts.atomically((parts) =>
+      work(new Deployment(parts, this.administrator, this.context)),
+    );
   }
 
   async actorNamed(email: string): Promise<Actor> {
@@ -86,5 +102,35 @@ export class Deployment {
       manifest[kind] = await settings.read(id);
     }
     return manifest;
+  }
+
+  /** Every script, and every entry of the triggers' own files. */
+  async state(): Promise<State> {
+    const state: State = new Map();
+    for (const script of await this.allScripts()) {
+      state.set(pathOf(script), scriptFields(script.version, await this.manifestOf(script)));
+    }
+    for (const { file } of this.parts.triggers) {
+      for (const [name, entry] of file?.entriesOf(await file.read()) ?? []) {
+        state.set(name, entryFields(entry));
+      }
+    }
+    return state;
+  }
+
+  async traces(client: Transaction = this.parts.db.prisma): Promise<Traces> {
+    const row = await client.setting.findUnique({ where: { section: TRACES_SECTION } });
+    return tracesSchema.parse(JSON.parse(row?.value ?? "{}"));
+  }
+
+  changeTraces<Result>(edit: (traces: Traces) => Result): Promise<Result> {
+    // No cache has this topic. It only makes exports and imports take turns.
+    return this.parts.revisions.write(["imports"], async (tx) => {
+      const traces = await this.traces(tx);
+      const result = edit(traces);
+      const row = { section: TRACES_SECTION, value: JSON.stringify(traces) };
+      await tx.setting.upsert({ where: { section: TRACES_SECTION }, create: row, update: row });
+      return result;
+    });
   }
 }

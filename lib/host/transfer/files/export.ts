@@ -4,7 +4,9 @@ import { closureOf } from "@/lib/scripts/running/program";
 import { pathOf } from "@/lib/scripts/store";
 import type { Script } from "@/lib/scripts/types";
 import type { Deployment } from "./deployment";
-import { EXTENSIONS, type Files, toSegment } from "./layout";
+import { entryFields, scriptFields } from "./fields";
+import { EXTENSIONS, type Files, LOCK_FILE, toSegment } from "./layout";
+import { noteExport, type State } from "./seen";
 
 export interface Export {
   files: Files;
@@ -38,8 +40,13 @@ function olderPins(script: Script, all: readonly Script[]): string[] {
 export async function exportFiles(deployment: Deployment): Promise<Export> {
   const scripts = await deployment.allScripts();
   const files: Files = {};
+  // Taken from the very values that go into the files, which a second reading might not give.
+  const state: State = new Map();
   for (const { file } of deployment.parts.triggers) {
-    if (file) files[file.name] = jsonFile(await file.read());
+    if (!file) continue;
+    const content = await file.read();
+    files[file.name] = jsonFile(content);
+    for (const [name, entry] of file.entriesOf(content)) state.set(name, entryFields(entry));
   }
   const notes = scripts.flatMap((script) => olderPins(script, scripts)).sort();
   for (const script of scripts) {
@@ -48,11 +55,14 @@ export async function exportFiles(deployment: Deployment): Promise<Export> {
     files[`scripts/${stem}.${EXTENSIONS[language]}`] = source
       .replace(/^\ufeff/, "")
       .replaceAll("\r\n", "\n");
-    files[`scripts/${stem}.json`] = jsonFile(await deployment.manifestOf(script));
+    const manifest = await deployment.manifestOf(script);
+    files[`scripts/${stem}.json`] = jsonFile(manifest);
+    state.set(pathOf(script), scriptFields(script.version, manifest));
     for (const [id, recording] of await deployment.parts.recordings.namedBy(script)) {
       files[`recordings/${stem}/${id}.json`] = jsonFile(JSON.parse(encodeData(recording)));
     }
   }
+  files[LOCK_FILE] = jsonFile(await deployment.changeTraces((traces) => noteExport(state, traces)));
   if (Object.keys(files).some((file) => file.startsWith("recordings/"))) {
     notes.push("recordings/ holds data that drafts really read. Look at it before you commit it.");
   }

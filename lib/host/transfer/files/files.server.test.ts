@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { afterAll, expect, it } from "vitest";
+import { afterAll, describe, expect, it } from "vitest";
 import { commands } from "@/lib/host/server/commands";
 import { addUser } from "@/lib/testing/identity";
 import { startPortico } from "@/lib/testing/portico";
@@ -74,13 +74,19 @@ it("carries everything to another deployment, and then has nothing to change", a
     expect.arrayContaining(["scripts/%2e./%54win.py", `recordings/default/app/${run_id}.json`]),
   );
 
-  const dry = await run(target, "import", "--dry-run");
+  expect(await run(target, "import")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/default\/rates: it ran as author@.*--grant-roles/s),
+  });
+  const dry = await run(target, "import", "--dry-run", "--grant-roles", "--force");
   expect(dry.stdout).toMatch(
     /default\/rates: save \(new\).*\(admin\)\. IT GAINS ROLES: it ran as author@.*default\/app: save/s,
   );
   expect((await target.ok("GET", "/portal/scripts")).items).toEqual([]);
 
-  expect(await importInto(target, files)).toContain("default/app: bind /endpoints/app");
+  expect(await importInto(target, files, { grantRoles: true })).toContain(
+    "default/app: bind /endpoints/app",
+  );
   expect(await call(target, "app")).toBe(42);
   const rates = "scripts/default/rates.json";
   expect({ ...(await exported(target)), [rates]: files[rates] }).toEqual(files);
@@ -140,10 +146,15 @@ it("changes nothing when anything is wrong, and names each problem", async () =>
 
 it("saves what loads a changed library, and removes what the files no longer publish", async () => {
   const edited = { ...files, "scripts/default/rates.star": "def rate():\n    return 3\n" };
-  expect(await importInto(origin, edited)).toContain("default/app: save (library changed)");
+  expect(await importInto(origin, edited).catch(String)).toContain("would gain roles");
+  expect(await call(origin, "app")).toBe(42);
+  expect(await importInto(origin, edited, { grantRoles: true })).toContain(
+    "default/app: save (library changed)",
+  );
   expect(await call(origin, "app")).toBe(63);
 
   await importInto(origin, {
+    "portico.lock": files["portico.lock"],
     "scripts/default/app.star": "",
     "scripts/default/app.json": "{}",
     "tools.json": "[]",
@@ -159,6 +170,7 @@ it("leaves another person's unchanged script with its library version and roles"
   const source = 'load("rates", "rate")\ndef main():\n    return rate()\n';
   const { id } = await createScript(origin, source, { name: "theirs", key: author.key });
   const report = await importInto(origin, {
+    "portico.lock": files["portico.lock"],
     "scripts/default/rates.star": "def rate():\n    return 4\n",
     "scripts/default/theirs.star": source,
   });
@@ -175,6 +187,154 @@ it("saves with the roles of --as", async () => {
   expect(await origin.ok("GET", `/portal/scripts/${id}`)).toMatchObject({
     owner_email: email,
     runs_as: { roles: ["author"] },
+  });
+});
+
+describe("a change on the server that the files have not seen", () => {
+  const sourceOf = (n) => `def handle(req):\n    return {"json": ${n}}\ndef main():\n    pass\n`;
+  const schedule = { cron: "0 9 1 1 *", timezone: "UTC" };
+
+  /** A published script on `origin`, and a checkout of its export. */
+  async function checkOut(name) {
+    const { id } = await createScript(origin, sourceOf(1), { name });
+    const api = `/portal/scripts/${id}`;
+    const binding = { endpoint: name, auth_mode: "signed_in" };
+    const bind = (fields = {}) => origin.ok("PUT", `${api}/endpoint`, { ...binding, ...fields });
+    const tool = { name, project: "default", function: `${name}.main`, description: "Old." };
+    const declare = (...endpoints) =>
+      origin.ok("PUT", "/admin/settings/mcp", { scripting: { endpoints } });
+    await bind();
+    await origin.ok("PUT", `${api}/schedule`, schedule);
+    await declare(tool);
+    const stem = `scripts/default/${name}`;
+    const pull = async () => {
+      const all = await exported(origin);
+      const own = [`${stem}.star`, `${stem}.json`, "tools.json", "portico.lock"];
+      return Object.fromEntries(own.map((file) => [file, all[file]]));
+    };
+    const edit = (folder, n, fields = {}) => {
+      const manifest = JSON.parse(folder[`${stem}.json`]);
+      Object.assign(manifest.endpoint, fields);
+      return {
+        ...folder,
+        [`${stem}.star`]: sourceOf(n),
+        [`${stem}.json`]: JSON.stringify(manifest),
+      };
+    };
+    return { id, api, bind, tool, declare, pull, edit, folder: await pull() };
+  }
+  const refusal = (portico, folder, options = {}) =>
+    importInto(portico, folder, options).then((report) => `NOT REFUSED: ${report}`, String);
+
+  it("is not found in a folder that is edited and imported, here or on a second server", async () => {
+    const { folder, edit, pull, id, bind } = await checkOut("daily");
+    for (const n of [2, 3, 1]) {
+      for (const portico of [origin, target]) {
+        await importInto(portico, edit(folder, n, { rate_limit: 100 * n }));
+        expect(await call(portico, "daily")).toBe(n);
+      }
+    }
+    // The first server is edited in the portal, and its next export goes to the second.
+    await exported(target);
+    await saveScript(origin, id, sourceOf(4));
+    await bind({ allowed_roles: ["admin"] });
+    await importInto(target, await pull());
+    expect(await call(target, "daily")).toBe(4);
+  });
+
+  it("is refused by name, until --force overwrites it", async () => {
+    const { folder, edit, id, api, bind, tool, declare } = await checkOut("urgent");
+    await saveScript(origin, id, sourceOf(9));
+    await bind({ enabled: false, allowed_roles: ["admin"] });
+    await origin.ok("DELETE", `${api}/schedule`);
+    await declare({ ...tool, description: "New." }, { ...tool, name: "added" });
+    const before = await exported(origin);
+
+    for (const options of [{}, { dryRun: true }, { grantRoles: true }]) {
+      expect((await refusal(origin, edit(folder, 2), options)).split("\n  ").slice(1)).toEqual([
+        expect.stringMatching(
+          /^default\/urgent: endpoint.allowed_roles is \["admin"\] on the server/,
+        ),
+        "default/urgent: endpoint.enabled is false on the server, and true in the files.",
+        "default/urgent: its schedule was removed on the server.",
+        "default/urgent: its source was changed on the server.",
+        "tool added: it was added on the server.",
+        expect.stringMatching(/^tool urgent: declaration.description is "New." on.*--force/s),
+      ]);
+    }
+    expect(await exported(origin)).toEqual(before);
+
+    expect(await importInto(origin, edit(folder, 2), { force: true })).toContain(
+      "endpoint.enabled",
+    );
+    await importInto(origin, edit(folder, 3));
+    expect(await call(origin, "urgent")).toBe(3);
+  });
+
+  it("is refused when it goes back to the exported value, and seen by a new export", async () => {
+    const { edit, pull, bind } = await checkOut("again");
+    await bind({ enabled: false });
+    const switchedOn = edit(await pull(), 1, { enabled: true });
+    await importInto(origin, switchedOn);
+    await bind({ enabled: false });
+    expect(await refusal(origin, switchedOn)).toContain("endpoint.enabled is false");
+    await importInto(origin, edit(await pull(), 2, { enabled: true }));
+    expect(await call(origin, "again")).toBe(2);
+  });
+
+  it("is refused to an old checkout after a newer one has been imported", async () => {
+    const { folder, edit, pull, id } = await checkOut("two");
+    await saveScript(origin, id, sourceOf(2));
+    await importInto(origin, edit(await pull(), 3));
+    expect(await refusal(origin, folder)).toContain("its source was changed");
+    // Copying the server's text by hand is seeing it too.
+    await importInto(origin, edit(folder, 3));
+    await importInto(origin, edit(folder, 4));
+    expect(await call(origin, "two")).toBe(4);
+  });
+
+  it("is refused when it deleted a script or a tool, or the folder has no lock file", async () => {
+    const { folder, edit, api, declare } = await checkOut("gone");
+    const { "portico.lock": _lock, ...handWritten } = edit(folder, 2);
+    expect(await refusal(origin, handWritten)).toContain("its source was changed");
+    expect(await refusal(origin, { ...folder, "portico.lock": "<<<<<<<" })).toContain(
+      "portico.lock:",
+    );
+    await declare();
+    for (const part of ["/endpoint", "/schedule", ""]) await origin.ok("DELETE", api + part);
+    expect(await refusal(origin, folder)).toMatch(
+      /default\/gone: it was deleted on the server.\n  tool gone: it was deleted/,
+    );
+  });
+
+  it("is refused when it is made while the import is checking its files", async () => {
+    const { folder, edit, bind } = await checkOut("race");
+    const { services } = origin;
+    const atomically = (work) => bind({ enabled: false }).then(() => services.atomically(work));
+    const racing = { services: { ...services, atomically } };
+    expect(await refusal(racing, edit(folder, 2, { rate_limit: 7 }))).toContain("changed just now");
+  });
+
+  it("an import that fails at its last step changes nothing, and one that works is audited", async () => {
+    const { folder, edit } = await checkOut("whole");
+    const edited = {
+      ...edit(folder, 2, { rate_limit: 777 }),
+      "scripts/default/extra.star": "x = 1\n",
+    };
+    const saves = async () =>
+      (await origin.ok("GET", "/admin/audit?limit=200&tool_name=PUT /portal/scripts/{id}/source"))
+        .items.length;
+    const [before, savesBefore] = [await exported(origin), await saves()];
+    await origin.sql(
+      "ALTER TABLE endpoints ADD CONSTRAINT fault CHECK (settings->>'rate_limit' <> '777')",
+    );
+    expect(await refusal(origin, edited)).toMatch(/Nothing was imported.\ndefault\/whole: bind/);
+    expect([await exported(origin), await saves()]).toEqual([before, savesBefore]);
+    expect(await call(origin, "whole")).toBe(1);
+
+    await origin.sql("ALTER TABLE endpoints DROP CONSTRAINT fault");
+    await importInto(origin, edited);
+    expect([await call(origin, "whole"), await saves()]).toEqual([2, savesBefore + 1]);
   });
 });
 

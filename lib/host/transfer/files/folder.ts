@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
 import { messageOf, StartError } from "@/lib/kernel/base/errors";
-import { type Files, FORMAT, INDEX_FILE, isOurs, SHARED_FILES } from "./layout";
+import { type Files, FORMAT, INDEX_FILE, isOurs, LOCK_FILE, SHARED_FILES } from "./layout";
 
 const index = z.object({ format: z.int(), files: z.array(z.string()) });
 
@@ -49,10 +49,10 @@ export function readFolder(directory: string): Files {
   );
   if (misplaced)
     throw new StartError(`${misplaced} belongs in a project's folder, such as scripts/default/.`);
-  const files = [...scripts, ...filesUnder(directory, "recordings"), ...SHARED_FILES]
+  const files = [...scripts, ...filesUnder(directory, "recordings"), ...SHARED_FILES, LOCK_FILE]
     .filter((file) => isOurs(file) && fs.existsSync(path.join(directory, file)))
     .sort();
-  if (files.length === 0)
+  if (files.every((file) => file === LOCK_FILE))
     throw new StartError(`${directory} holds no scripts/<project>/<name>.star or .py.`);
   return Object.fromEntries(files.map((file) => [file, readText(directory, file)]));
 }

@@ -4,6 +4,8 @@
 export type Files = Record<string, string>;
 
 export const INDEX_FILE = "portico.json";
+/** What the export saw on the server, by which an import knows what has changed there since. */
+export const LOCK_FILE = "portico.lock";
 /** The files that triggers keep beside the scripts. A command reads them before it has a server. */
 export const SHARED_FILES = ["tools.json"];
 export const FORMAT = 1;
@@ -17,7 +19,11 @@ export const RECORDING_FILE = new RegExp(
 );
 
 export function isOurs(file: string): boolean {
-  return SHARED_FILES.includes(file) || SCRIPT_FILE.test(file) || RECORDING_FILE.test(file);
+  return (
+    [LOCK_FILE, ...SHARED_FILES].includes(file) ||
+    SCRIPT_FILE.test(file) ||
+    RECORDING_FILE.test(file)
+  );
 }
 
 function escape(character: string): string {

@@ -8,7 +8,7 @@ const ownFields = z.strictObject({
   status: scriptStatus.default("active"),
   shared: z.boolean().default(false),
   owner: z.string().toLowerCase().optional(),
-  /** Read only to tell when an import gives the code more roles than it had. */
+  /** Read only to tell when an import would give a new script more roles than it had. */
   saved_by: z.strictObject({ email: z.string(), roles: z.array(z.string()) }).optional(),
 });
 

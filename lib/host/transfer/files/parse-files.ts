@@ -6,9 +6,10 @@ import { createScript, encodedRecording } from "@/lib/scripts/authoring/inputs";
 import type { Wanted } from "@/lib/scripts/authoring/rehearsal";
 import { pathOf } from "@/lib/scripts/store";
 import type { Recording } from "@/lib/scripts/types";
-import { type Files, fromSegment, RECORDING_FILE, SCRIPT_FILE } from "./layout";
+import { type Files, fromSegment, LOCK_FILE, RECORDING_FILE, SCRIPT_FILE } from "./layout";
 import { type Manifest, manifestSchema, settingsIn, withSettings } from "./manifest";
 import type { Deployment } from "./deployment";
+import { type Lock, lockSchema } from "./seen";
 
 export interface ScriptFiles extends Omit<Wanted, "uses"> {
   sourceFile: string;
@@ -21,6 +22,8 @@ export interface Folder {
   scripts: ScriptFiles[];
   /** The content of each trigger's own file that the folder has, by its name. */
   shared: Map<string, unknown>;
+  /** Empty for a folder that no export wrote. */
+  lock: Lock;
 }
 
 type Readers = Pick<Deployment["parts"], "triggers" | "invoker">;
@@ -107,6 +110,15 @@ async function parseScript(
   return script && { ...script, sourceFile, manifestFile, manifest: settings, recordings };
 }
 
+function parseLock(text: string, problems: Problems): Lock {
+  try {
+    return lockSchema.parse(JSON.parse(text));
+  } catch {
+    problems.add(LOCK_FILE, "It is not as an export wrote it. Restore it, or export again.");
+    return {};
+  }
+}
+
 export async function parseFiles(
   files: Files,
   readers: Readers,
@@ -132,5 +144,9 @@ export async function parseFiles(
     const parse = (): unknown => parseInput(file.schema, toPlain(parseJson(text)));
     shared.set(file.name, await problems.attempt(file.name, parse));
   }
-  return { scripts: [...scripts.values()], shared };
+  return {
+    scripts: [...scripts.values()],
+    shared,
+    lock: parseLock(files[LOCK_FILE] ?? "{}", problems),
+  };
 }

@@ -42,6 +42,19 @@ export function nameIn(manifest: Manifest, trigger: ScriptTrigger): string | und
   return settings && trigger.settings.use(settings).name;
 }
 
+export async function planFiles(
+  deployment: Deployment,
+  { scripts, shared }: Folder,
+): Promise<FilePlan[]> {
+  const call = deployment.asAdministrator;
+  const plans: FilePlan[] = [];
+  for (const { noun, file } of deployment.parts.triggers) {
+    if (!file) continue;
+    plans.push({ ...(await file.plan(shared.get(file.name), scripts.map(pathOf), call)), noun });
+  }
+  return plans;
+}
+
 /** Works out what an import would change, and finds everything that would stop it halfway. */
 export class Planner {
   private readonly notes: string[] = [];
@@ -54,7 +67,7 @@ export class Planner {
 
   async plan(folder: Folder): Promise<Plan> {
     const { triggers, rehearsal } = this.deployment.parts;
-    const files = await this.planFiles(folder);
+    const files = await planFiles(this.deployment, folder);
     const entries: Entry[] = [];
     for (const script of folder.scripts) entries.push(await this.entryFor(script, files));
     const scripts = await rehearsal.run(this.saver, entries);
@@ -66,16 +79,6 @@ export class Planner {
     }
     for (const file of files) this.notes.push(...(await file.notes(this.functionsAfter(scripts))));
     return { scripts, files, notes: this.notes };
-  }
-
-  private async planFiles({ scripts, shared }: Folder): Promise<FilePlan[]> {
-    const call = this.deployment.asAdministrator;
-    const plans: FilePlan[] = [];
-    for (const { noun, file } of this.deployment.parts.triggers) {
-      if (!file) continue;
-      plans.push({ ...(await file.plan(shared.get(file.name), scripts.map(pathOf), call)), noun });
-    }
-    return plans;
   }
 
   private publications(manifest: Manifest): Publication[] {

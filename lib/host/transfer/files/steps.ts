@@ -7,8 +7,17 @@ import type { Deployment } from "./deployment";
 import { differs, nameIn, type Plan, type ScriptPlan } from "./plan";
 import { settingsIn, withSettings } from "./manifest";
 
-function describeRoles({ email, roles }: Pick<Actor, "email" | "roles">): string {
+type Authority = Pick<Actor, "email" | "roles">;
+
+export function describeRoles({ email, roles }: Authority): string {
   return `${email} (${roles.join(", ")})`;
+}
+
+/** Whom a script ran as, if this save would give it more. The files count only for a new script. */
+export function rolesOutgrown({ entry, change }: ScriptPlan, saver: Actor): Authority | undefined {
+  const formerly = entry.before.saved_by ?? entry.after.saved_by;
+  if (!change || !formerly || formerly.roles.includes("admin")) return undefined;
+  return saver.roles.some((role) => !formerly.roles.includes(role)) ? formerly : undefined;
 }
 
 /** Turns a plan into operations, in an order in which none is refused because of a later one. */
@@ -18,7 +27,7 @@ export class StepWriter {
     private readonly saver: Actor,
   ) {}
 
-  steps({ scripts, files }: Plan): ImportStep[] {
+  steps({ scripts, files }: Pick<Plan, "scripts" | "files">): ImportStep[] {
     return [
       ...files.flatMap((file) => file.before),
       ...scripts.flatMap((script) => this.unpublish(script, scripts)),
@@ -51,12 +60,8 @@ export class StepWriter {
     const { project, name, language, source } = entry;
     const recordings: unknown = JSON.parse(encodeData(Object.fromEntries(entry.recordings)));
     const content = { language, source, recordings };
-    const formerly = entry.before.saved_by ?? entry.after.saved_by;
-    const gainsRoles =
-      formerly &&
-      !formerly.roles.includes("admin") &&
-      this.saver.roles.some((role) => !formerly.roles.includes(role));
-    const warning = gainsRoles ? `. IT GAINS ROLES: it ran as ${describeRoles(formerly)}` : "";
+    const formerly = rolesOutgrown(script, this.saver);
+    const warning = formerly ? `. IT GAINS ROLES: it ran as ${describeRoles(formerly)}` : "";
     const line = `${pathOf(entry)}: save (${change}), to run as ${describeRoles(this.saver)}${warning}`;
     const run = current
       ? () =>
