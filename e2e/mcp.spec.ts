@@ -216,7 +216,8 @@ test("the settings are changed by form and as JSON, and refusals are shown", asy
   await dialog.getByRole("textbox").fill(JSON.stringify({ ...settings, scripting: { endpoints } }));
   await portico.ok("PUT", "/admin/settings/mcp", { ...settings, readOnly: true });
   await dialog.getByRole("button", { name: "Save" }).click();
-  await expect(dialog).toContainText("changed since you opened them");
+  await expect(dialog.getByRole("alert")).toContainText('+ "readOnly": true');
+  await expect(dialog.getByRole("alert")).toContainText("Saving replaces theirs with yours");
   await dialog.getByRole("button", { name: "Save" }).click();
   await expect(admin.getByRole("row", { name: /broken/ })).toContainText(
     "stock.absent does not exist",

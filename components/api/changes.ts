@@ -14,17 +14,19 @@ export function isSame(one: unknown, other: unknown): boolean {
   return JSON.stringify(one ?? null) === JSON.stringify(other ?? null);
 }
 
+const isList: (value: unknown) => value is unknown[] = Array.isArray;
+
 function isGroup(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** Two different edits of one field as one, or undefined. A list in a form is a set of names. */
 function join(base: unknown, mine: unknown, theirs: unknown): unknown {
-  if (Array.isArray(mine) && Array.isArray(theirs)) {
-    const before: unknown[] = Array.isArray(base) ? base : [];
+  if (isList(mine) && isList(theirs)) {
+    const before = isList(base) ? base : [];
     const isNew = (item: unknown): boolean => !before.includes(item);
     const isKept = (item: unknown): boolean => isNew(item) || mine.includes(item);
-    return [...new Set<unknown>([...theirs.filter(isKept), ...mine.filter(isNew)])];
+    return [...new Set([...theirs.filter(isKept), ...mine.filter(isNew)])];
   }
   if (typeof base === "string" && typeof mine === "string" && typeof theirs === "string") {
     return mergeText(base, mine, theirs);
