@@ -59,8 +59,8 @@ export class Engine {
   /** Set when an `UNLOGGED` table or sequence is made. */
   madeUnlogged = false;
   pglite!: PGlite;
-  /** The files that recovery has written, until the database is open. */
-  private recovered: Set<string> | undefined = new Set();
+  /** PostgreSQL writes its control file before it changes anything else. */
+  private wroteControlFile = false;
   private lastWords: string | undefined;
 
   private constructor(private readonly events: EngineEvents) {}
@@ -110,7 +110,6 @@ export class Engine {
         return false;
       },
     });
-    this.recovered = undefined;
     this.endOnCrash();
   }
 
@@ -151,14 +150,15 @@ export class Engine {
     files.stream_ops.write = (stream, ...rest) => {
       const length = write(stream, ...rest);
       this.bytesWritten += length;
-      this.recovered?.add(stream.path);
+      this.wroteControlFile ||= stream.path.endsWith("/pg_control");
       return length;
     };
 
     // PGlite's fsync does nothing by itself, and a power cut would lose acknowledged writes. After a
-    // crash PostgreSQL flushes each of its thousand files, though it redoes all that was unflushed.
+    // crash PostgreSQL first flushes each of its thousand files. Every cancel would pay for that, and
+    // only the log needs it, since recovery writes again each page that was not flushed.
     files.stream_ops.fsync = ({ nfd, path }) => {
-      const needless = this.recovered?.has(path) === false;
+      const needless = !this.wroteControlFile && !path.includes("/pg_wal");
       if (nfd !== undefined && !needless) files.tryFSOperation(() => fs.fdatasyncSync(nfd));
       return 0;
     };
