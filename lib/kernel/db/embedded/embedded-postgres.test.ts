@@ -4,7 +4,7 @@ import pg from "pg";
 import { pino } from "pino";
 import { afterAll, expect, test } from "vitest";
 import { createDataDirectory } from "@/lib/testing/embedded-template";
-import { MIB } from "./disk";
+import { MIB, sizeOf } from "./disk";
 import { EmbeddedPostgres } from "./embedded-postgres";
 
 const STUCK_SECONDS = 4;
@@ -40,6 +40,23 @@ test("an unlogged table, as a restore brings one, keeps its rows through a cance
   await value("1");
   await database.cancel();
   await expect.poll(() => value("SELECT n FROM restored")).toBe(7);
+});
+
+test("a cancelled statement leaves no file behind", async () => {
+  const tables = () => sizeOf(path.join(database.directory, "base"));
+  const before = tables();
+  const cancelled = pool
+    .query(
+      `CREATE TABLE half_made AS SELECT repeat('x', 1000) FROM generate_series(1, 5000);
+       SELECT count(*) FROM generate_series(1, 2000000000)`,
+    )
+    .catch(String);
+  await expect.poll(tables, { interval: 250 }).toBeGreaterThan(before + 8 * MIB);
+  await database.cancel();
+  expect(await cancelled).toContain("Connection terminated");
+  expect(await value("SELECT n FROM restored")).toBe(7);
+  expect(tables()).toBeLessThan(before + MIB);
+  expect(logs.join()).not.toContain("upkeep failed");
 });
 
 test.each([

@@ -89,6 +89,18 @@ export class Engine {
     }
   }
 
+  /** `folder` is relative to the database's directory, and need not exist. */
+  listFiles(folder: string): string[] {
+    const { FS } = this.pglite.Module;
+    const place = `${PGlite.paths.PGDATA}/${folder}`;
+    return FS.analyzePath(place).exists ? FS.readdir(place).filter((name: string) => !name.startsWith(".")) : [];
+  }
+
+  /** Goes through Emscripten, which remembers the files that it has seen. */
+  deleteFile(folder: string, name: string): void {
+    this.pglite.Module.FS.unlink(`${PGlite.paths.PGDATA}/${folder}/${name}`);
+  }
+
   private get internals(): Internals {
     return this.pglite.Module as unknown as Internals;
   }

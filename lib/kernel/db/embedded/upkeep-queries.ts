@@ -54,5 +54,3 @@ export const WASTEFUL_TABLES = `
 
 export const LOG_SINCE_CHECKPOINT =
   "SELECT pg_current_wal_insert_lsn() - redo_lsn FROM pg_control_checkpoint()";
-
-export const CURRENT_LOG_FILE = "SELECT pg_walfile_name(pg_current_wal_insert_lsn())";

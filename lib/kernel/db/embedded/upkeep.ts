@@ -3,15 +3,13 @@
 //
 // A round begins when enough has been written. It shares the one session with the callers, so it goes
 // one step at a time, each between two requests and outside any transaction.
-import fs from "node:fs";
-import path from "node:path";
 import { escapeLiteral } from "pg";
 import { messageOf } from "@/lib/kernel/base/errors";
 import { MIB, roomAt } from "./disk";
 import type { Engine } from "./engine";
+import { dropAbandonedFiles, dropSpareLog } from "./leftovers";
 import { LOG_EVERY_TABLE } from "./logged-tables";
 import {
-  CURRENT_LOG_FILE,
   DUE_COMMANDS,
   LOG_SINCE_CHECKPOINT,
   WASTEFUL_TABLES,
@@ -24,7 +22,6 @@ const ROUND_MS = 5 * 60_000;
 const CHECKPOINT_BYTES = 32 * MIB;
 /** Callers wait for a rewrite, so a table with more data than this is left to the next start. */
 const REWRITE_WHILE_SERVING_BYTES = 64 * MIB;
-const LOG_FILE = /^[\dA-F]{24}$/;
 
 type Step = () => Promise<unknown>;
 
@@ -51,9 +48,9 @@ export class Upkeep {
 
   /** A whole round, before any caller is let in. It reclaims what was wasted without upkeep. */
   async catchUp(): Promise<void> {
-    this.steps.push(() => this.logEveryTable());
+    this.steps.push(() => dropAbandonedFiles(this.engine), () => this.logEveryTable());
     this.planRound(Infinity, CHECKPOINT_BYTES);
-    this.steps.push(() => this.dropSpareLog());
+    this.steps.push(() => dropSpareLog(this.engine));
     while (this.steps.length > 0) await this.step();
   }
 
@@ -116,16 +113,5 @@ export class Upkeep {
     await this.engine.run(`VACUUM (FULL, ANALYZE) ${name}`);
     const [size] = await this.engine.run(`SELECT pg_table_size(${escapeLiteral(name)})`);
     this.rewrittenSizes.set(name, Number(size));
-  }
-
-  /** Files after the current one are old ones kept for reuse, which no checkpoint ever deletes. */
-  private async dropSpareLog(): Promise<void> {
-    const [current] = await this.engine.run(CURRENT_LOG_FILE);
-    const folder = path.join(this.directory, "pg_wal");
-    const spares = fs
-      .readdirSync(folder)
-      .filter((name) => LOG_FILE.test(name) && current !== undefined && name > current);
-    // One stays, so that a disk with no room left can still take the writes that make some.
-    for (const name of spares.sort().slice(1)) fs.rmSync(path.join(folder, name));
   }
 }
