@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { messageOf, StartError } from "@/lib/kernel/base/errors";
 import type { Lifecycle } from "@/lib/kernel/base/lifecycle";
+import { explainOutage, isOutage } from "@/lib/kernel/base/outage";
 import { RootKey } from "@/lib/kernel/base/root-key";
 import { Database } from "@/lib/kernel/db/database";
 import { DataDirectory, readKeyIn } from "@/lib/kernel/db/embedded/data-directory";
@@ -114,5 +115,7 @@ export async function prepareStorage({ db, rootKey, directory }: Storage): Promi
     throw new StartError(
       `PORTICO_SECRET_KEY: not the key that this database was set up with.${hint}`,
     );
+  }).catch((error: unknown) => {
+    throw directory && isOutage(explainOutage(error)) ? cannotUse(directory.path, error) : error;
   });
 }

@@ -143,13 +143,21 @@ describe("a query", () => {
     expect(await count("items")).toBe(3);
   });
 
-  test("is cancelled at its deadline, and its neighbours are answered", async () => {
+  test("is cancelled at its deadline, its neighbours are answered, and no row is lost", async () => {
     const endless =
       "WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n";
+    await execute([
+      "CREATE UNLOGGED TABLE cache (id serial PRIMARY KEY, parent int REFERENCES cache DEFERRABLE)",
+      "INSERT INTO cache (parent) VALUES (1)",
+      "CREATE TABLE altered AS SELECT 1 AS id",
+      "ALTER TABLE altered SET UNLOGGED",
+    ]);
     const slow = query(endless, {}, { signal: AbortSignal.timeout(200) });
     const neighbours = Promise.all([1, 2, 3].map((n) => value(":n", { n })));
     await expect(slow).rejects.toMatchObject({ code: "timeout" });
     expect(await neighbours).toEqual([1, 2, 3]);
+    expect([await count("cache"), await count("altered")]).toEqual([1, 1]);
+    await execute("INSERT INTO cache (parent) VALUES (1)");
     const running = "pg_stat_activity WHERE state = 'active' AND query LIKE 'WITH RECURSIVE%'";
     await expect.poll(() => count(`${running} AND usename = current_user`)).toBe(0);
   });
@@ -198,6 +206,13 @@ test("session state never passes between calls", async () => {
   expect(await value("to_regclass('pg_temp.scratch')")).toBeNull();
   expect(await count("pg_prepared_statements")).toBe(0);
   expect(await count("pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()")).toBe(0);
+});
+
+test("a seed holds for its own call, and for no later one", async () => {
+  const seeded = async () => (await execute(["SELECT setseed(0.5)", "SELECT random() AS v"])).rows;
+  expect(await seeded()).toEqual(await seeded());
+  const afterSeeding = async () => (await query("SELECT setseed(0.5)"), value("random()"));
+  expect(await afterSeeding()).not.toBe(await afterSeeding());
 });
 
 test("a script reaches neither Portico's tables nor the database's files", async () => {

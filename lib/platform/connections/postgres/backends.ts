@@ -3,6 +3,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import { type Address, connectFirst } from "@/lib/kernel/db/address";
 import { sendCancelRequest } from "@/lib/kernel/db/cancel-request";
 import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
+import { LOG_EVERY_TABLE } from "@/lib/kernel/db/embedded/logged-tables";
 import { command } from "@/lib/kernel/db/query-in-schema";
 import { connectTo, type ServerClient } from "@/lib/kernel/db/server-client";
 import type { Backend } from "./session";
@@ -122,6 +123,10 @@ export function embeddedBackend(embedded: EmbeddedPostgres): Backend {
       await embedded.start();
       return connectThen(new pg.Client(embedded.connection), dropSuperuser);
     },
+    // The check costs more than a small write. The database's own upkeep converts a table that a
+    // stored function made, just after the commit and before any other statement.
+    beforeCommit: (statements) =>
+      statements.some((text) => /unlogged/i.test(text)) ? [command(LOG_EVERY_TABLE)] : [],
     cancel: () => embedded.cancel(),
     graceMs: EMBEDDED_GRACE_MS,
   };

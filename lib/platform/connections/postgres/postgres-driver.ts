@@ -83,7 +83,9 @@ export class PostgresDriver implements SqlDriver {
       for (const bound of all) {
         results.push(await this.run(session, bound, results.length > 0 ? [] : opening, [], signal));
       }
-      await session.exchange([CHECK_DEFERRED, COMMIT, RESET], signal).catch((error: unknown) => {
+      const texts = all.map(({ text }) => text);
+      const ending = [CHECK_DEFERRED, ...session.beforeCommit(texts), COMMIT, RESET];
+      await session.exchange(ending, signal).catch((error: unknown) => {
         throw explain(error);
       });
       return results;

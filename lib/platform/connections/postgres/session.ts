@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
+import { command } from "@/lib/kernel/db/query-in-schema";
 import { interruptible } from "../deadline";
 import type { Pooled } from "../pool";
 import { Exchange, type Replies } from "./exchange";
@@ -12,6 +13,8 @@ export interface Backend {
    * settings at start-up, and may give each transaction another session.
    */
   settings?(client: pg.Client): Buffer[];
+  /** Commands to end a transaction that ran `statements`. */
+  beforeCommit?(statements: readonly string[]): Buffer[];
   /** Stops the statement that `client` is running. It may be called again, and never rejects. */
   cancel(client: pg.Client): Promise<void>;
   /** How long an abandoned statement may go on by itself before it is cancelled. */
@@ -36,7 +39,13 @@ export class Session implements Pooled {
   }
 
   get settings(): Buffer[] {
-    return this.backend.settings?.(this.client) ?? [];
+    // No reset undoes `setseed`, which would fix what `random()` gives the next caller.
+    const newSeed = command(`SET seed = ${Math.random() * 2 - 1}`);
+    return [newSeed, ...(this.backend.settings?.(this.client) ?? [])];
+  }
+
+  beforeCommit(statements: readonly string[]): Buffer[] {
+    return this.backend.beforeCommit?.(statements) ?? [];
   }
 
   /** An abort cancels the statement, and this settles once it has stopped. */
