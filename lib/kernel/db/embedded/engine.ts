@@ -42,6 +42,11 @@ interface NodeFileSystem {
 
 interface Internals {
   NODEFS: NodeFileSystem;
+  FS: {
+    analyzePath(path: string): { exists: boolean };
+    readdir(path: string): string[];
+    unlink(path: string): void;
+  };
   _PostgresMainLoopOnce(): void;
   _SetUserIdAndSecContext(role: number, restrictions: number): void;
 }
@@ -91,14 +96,16 @@ export class Engine {
 
   /** `folder` is relative to the database's directory, and need not exist. */
   listFiles(folder: string): string[] {
-    const { FS } = this.pglite.Module;
+    const { FS } = this.internals;
     const place = `${PGlite.paths.PGDATA}/${folder}`;
-    return FS.analyzePath(place).exists ? FS.readdir(place).filter((name: string) => !name.startsWith(".")) : [];
+    return FS.analyzePath(place).exists
+      ? FS.readdir(place).filter((name) => !name.startsWith("."))
+      : [];
   }
 
   /** Goes through Emscripten, which remembers the files that it has seen. */
   deleteFile(folder: string, name: string): void {
-    this.pglite.Module.FS.unlink(`${PGlite.paths.PGDATA}/${folder}/${name}`);
+    this.internals.FS.unlink(`${PGlite.paths.PGDATA}/${folder}/${name}`);
   }
 
   private get internals(): Internals {

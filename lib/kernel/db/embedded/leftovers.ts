@@ -20,7 +20,8 @@ export async function dropAbandonedFiles(engine: Engine): Promise<void> {
   const used = new Set(
     await engine.run("SELECT pg_catalog.pg_relation_filenode(oid) FROM pg_catalog.pg_class"),
   );
-  if (!used.has(path.posix.basename(catalogFile))) throw new Error("The catalog could not be read.");
+  if (!used.has(path.posix.basename(catalogFile)))
+    throw new Error("The catalog could not be read.");
   for (const name of engine.listFiles(folder)) {
     const table = TABLE_FILE.exec(name)?.[1];
     if (table !== undefined && !used.has(table)) engine.deleteFile(folder, name);

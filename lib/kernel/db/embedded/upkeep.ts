@@ -48,7 +48,10 @@ export class Upkeep {
 
   /** A whole round, before any caller is let in. It reclaims what was wasted without upkeep. */
   async catchUp(): Promise<void> {
-    this.steps.push(() => dropAbandonedFiles(this.engine), () => this.logEveryTable());
+    this.steps.push(
+      () => dropAbandonedFiles(this.engine),
+      () => this.logEveryTable(),
+    );
     this.planRound(Infinity, CHECKPOINT_BYTES);
     this.steps.push(() => dropSpareLog(this.engine));
     while (this.steps.length > 0) await this.step();
