@@ -2,15 +2,20 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import path from "node:path";
 
 const root = path.resolve(import.meta.dirname, "..");
 process.chdir(root);
+const require = createRequire(import.meta.url);
 
 const PG_DUMP = "./node_modules/@electric-sql/pglite-tools/dist/pg_dump";
 
 /** These are the slowest of what `portico mcp` loads at its start, and zod is many small files. */
 const BUNDLED = ["zod", "@modelcontextprotocol/server"];
+
+/** What scripts load on first use (on-demand.ts). Their process can read only `dist`. */
+const SCRIPT_PACKAGES = ["re2js", "entities/decode", "moment-timezone", "decimal.js"];
 
 const env = {
   ...process.env,
@@ -70,7 +75,18 @@ async function bundleServer() {
   const entryPoints = ["lib/host/cli/main.ts", "lib/host/server/next-runtime.ts"];
   await Promise.all([
     build({ ...options, entryPoints, splitting: true }),
-    build({ ...options, entryPoints: children, alias }),
+    build({ ...options, entryPoints: children, alias, define: { PACKAGES_ARE_BUNDLED: "true" } }),
+    build({
+      ...options,
+      entryPoints: SCRIPT_PACKAGES.map((name) => ({
+        in: require.resolve(name),
+        out: `packages/${name}`,
+      })),
+      entryNames: undefined,
+      external: [],
+      format: "cjs",
+      outExtension: { ".js": ".cjs" },
+    }),
   ]);
   fs.copyFileSync(`${PG_DUMP}.wasm`, "dist/pg_dump.wasm");
 }

@@ -11,6 +11,7 @@ import { Card } from "@/components/ui/card";
 import { Page } from "@/components/ui/page";
 import { QueryView } from "@/components/ui/states";
 import { AttentionCard } from "./attention-card";
+import { WallsCard } from "./walls-card";
 
 const STEPS = [
   [
@@ -27,6 +28,7 @@ export function OverviewPage(): ReactNode {
 }
 
 function Overview(): ReactNode {
+  const isAdmin = useMe().isAdmin;
   const anyScript = useApiQuery("GET /portal/scripts", { limit: 1 });
   return (
     <Page title="Overview" actions={<NewScriptButton />}>
@@ -39,6 +41,7 @@ function Overview(): ReactNode {
           </>
         )}
       </QueryView>
+      {isAdmin && <WallsCard />}
     </Page>
   );
 }

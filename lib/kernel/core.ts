@@ -14,6 +14,7 @@ import type { Attention } from "@/lib/kernel/operations/attention";
 /** The settings that more than the server's start-up needs. A feature reads its own from `env`. */
 export interface CoreConfig {
   env: Record<string, string | undefined>;
+  dataDir: string;
   publicUrl: string | undefined;
   localDatabaseUrl: string | undefined;
   metricsToken: string | undefined;

@@ -73,6 +73,7 @@ export const CALLER_TABLE: Record<string, Row> = {
     400,
   ),
 
+  "GET /admin/sandbox": row(admin),
   "GET /admin/users": row(admin),
   "POST /admin/users": row(admin, () => ({ email: `${newName()}@example.com`, roles: ["admin"] })),
   "GET /admin/users/{id}": row(admin, user),

@@ -1,18 +1,23 @@
+/**
+ * The inside of a child process: it takes jobs from the server and interleaves them on one thread.
+ *
+ * A job runs until it ends, calls its host, or has used a slice of a few milliseconds. A job that
+ * has used a slice goes to the back of a line, and one job from that line runs in each turn of the
+ * event loop. New jobs and answers to calls never join the line: they run as they arrive. So a short
+ * request waits for one slice at each of its steps, however many long ones are under way.
+ *
+ * Nothing here can interrupt a job that does not pause. That is for the server to notice, from the
+ * pulse, and to deal with (child.ts).
+ */
 import net from "node:net";
-import { Worker } from "node:worker_threads";
 import { messageOf } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
+import { restAfter } from "@/lib/kernel/data/slices";
 import { CappedLog } from "./capped-log";
+import { Channel } from "./channel";
 import { type Fault, failure, type JobOutcome } from "./job";
-import {
-  Channel,
-  CHANNEL_FD,
-  NO_JOB,
-  RUNNING_JOB,
-  SLICE_COUNT,
-  type ToChild,
-  type ToParent,
-} from "./protocol";
+import { CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
+import { PulseWriter } from "./pulse";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -22,6 +27,7 @@ export type Answer = { value: Data } | { error: string };
 export type Step =
   | { kind: "paused" }
   | { kind: "sleeping"; ms: number }
+  | { kind: "awaiting"; settled: Promise<unknown> }
   | { kind: "call"; name: string; args: Data }
   | { kind: "succeeded"; value: Data }
   | { kind: "failed" | "timeout" | "memory"; fault: Fault };
@@ -67,26 +73,23 @@ export function serveJobs<Content, Prepared, Input>(
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
   const socket = new net.Socket({ fd: CHANNEL_FD });
   socket.on("close", () => process.exit());
-  const cells = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
-  new ChildLoop(environment, socket, cells).announce();
-  new Worker(new URL("./sentinel.child.js", import.meta.url), {
-    workerData: { cells, parentPid: process.ppid },
-    execArgv: [],
-  }).unref();
+  new ChildLoop(environment, socket).announce();
 }
 
-/** Interleaves jobs. One that used up its slice waits behind every message that has arrived. */
 class ChildLoop<Content, Prepared, Input> {
   private readonly channel: Channel<ToParent, ToChild>;
   private readonly programs = new Map<string, { content: Content; prepared?: Prepared }>();
   private readonly jobs = new Map<number, ActiveJob>();
   private readonly paused = new Set<ActiveJob>();
+  private readonly pulse = new PulseWriter();
   private turnScheduled = false;
+  private idleScheduled = false;
+  /** Until then, paused jobs leave the thread to those that an overlong slice has held up. */
+  private restUntil = 0;
 
   constructor(
     private readonly environment: Environment<Content, Prepared, Input>,
     socket: net.Socket,
-    private readonly cells: Int32Array,
   ) {
     this.channel = new Channel(socket, (message) => this.receive(message));
   }
@@ -112,7 +115,7 @@ class ChildLoop<Content, Prepared, Input> {
       case "raise":
         return this.advance(this.jobs.get(message[1]), { error: message[2] });
       case "stop":
-        return this.stop(this.jobs.get(message[1]), message[2]);
+        return this.stop(message[1], message[2]);
     }
   }
 
@@ -127,8 +130,7 @@ class ChildLoop<Content, Prepared, Input> {
     } catch (error) {
       this.channel.send("end", id, failure("failed", messageOf(error)));
     }
-    this.markRunning(NO_JOB);
-    this.advance(job);
+    if (job) this.run(job);
   }
 
   private prepared(program: string | object): Prepared {
@@ -139,14 +141,17 @@ class ChildLoop<Content, Prepared, Input> {
   }
 
   private advance(job: ActiveJob | undefined, answer?: Answer): void {
-    if (!job) return;
+    if (!job || this.jobs.get(job.id) !== job) return;
     this.markRunning(job.id);
+    this.run(job, answer);
+  }
+
+  private run(job: ActiveJob, answer?: Answer): void {
     try {
       this.follow(job, job.execution.advance(answer));
     } catch (error) {
       this.end(job, failure("failed", `Internal error: ${messageOf(error)}`));
     }
-    this.markRunning(NO_JOB);
   }
 
   private follow(job: ActiveJob, step: Step): void {
@@ -159,6 +164,8 @@ class ChildLoop<Content, Prepared, Input> {
       case "sleeping":
         job.alarm = setTimeout(() => this.advance(job), Math.min(step.ms, LONGEST_TIMER_MS));
         return;
+      case "awaiting":
+        return void step.settled.then(() => this.advance(job));
       case "call":
         return this.channel.send("call", job.id, step.name, step.args);
       case "succeeded":
@@ -171,18 +178,33 @@ class ChildLoop<Content, Prepared, Input> {
   private scheduleTurn(): void {
     if (this.turnScheduled || this.paused.size === 0) return;
     this.turnScheduled = true;
-    setImmediate(() => {
-      this.turnScheduled = false;
-      this.channel.flush();
-      const [next] = this.paused;
-      if (next) this.paused.delete(next);
-      this.advance(next);
-      this.scheduleTurn();
-    });
+    const isAnyoneElse = this.jobs.size > this.paused.size;
+    const rest = isAnyoneElse ? this.restUntil - performance.now() : 0;
+    if (rest > 0) setTimeout(this.takeTurn, rest);
+    else setImmediate(this.takeTurn);
   }
 
-  private stop(job: ActiveJob | undefined, reason: string): void {
-    if (!job) return;
+  private readonly takeTurn = (): void => {
+    this.channel.flush();
+    const [next] = this.paused;
+    if (next) this.paused.delete(next);
+    const startedAt = performance.now();
+    this.advance(next);
+    const now = performance.now();
+    this.restUntil = now + restAfter(now - startedAt);
+    // The messages that arrived meanwhile are read first, so that their jobs count as waiting.
+    const again = (): void => {
+      this.turnScheduled = false;
+      this.scheduleTurn();
+    };
+    if (this.restUntil > now) setImmediate(again);
+    else again();
+  };
+
+  private stop(id: number, reason: string): void {
+    const job = this.jobs.get(id);
+    // Its start or its end was still being sent in pieces.
+    if (!job) return this.channel.send("end", id, failure("cancelled", reason));
     this.paused.delete(job);
     clearTimeout(job.alarm);
     this.end(job, { status: "cancelled", fault: job.execution.stop(reason), log: "" });
@@ -196,7 +218,15 @@ class ChildLoop<Content, Prepared, Input> {
   }
 
   private markRunning(id: number): void {
-    Atomics.store(this.cells, RUNNING_JOB, id);
-    Atomics.add(this.cells, SLICE_COUNT, 1);
+    this.pulse.write(id, this.paused.size);
+    if (this.idleScheduled) return;
+    this.idleScheduled = true;
+    setImmediate(this.markIdle);
   }
+
+  /** Once for a whole batch of jobs, since each write is a system call. */
+  private readonly markIdle = (): void => {
+    this.idleScheduled = false;
+    this.pulse.write(NO_JOB, this.paused.size);
+  };
 }

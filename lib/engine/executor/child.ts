@@ -1,10 +1,24 @@
+/**
+ * The server's side of one child process: it starts jobs there, answers their calls, and ends them.
+ *
+ * Many jobs share the process, so killing it is the last resort. A job is ended in stages:
+ *
+ * 1. The language checks the job's time and memory as it runs. Nearly every job ends there.
+ * 2. At the deadline, or on a cancellation, the server sends "stop". The child replies with the
+ *    job's log and traceback. The caller waits half a second for that reply, and no longer.
+ * 3. A child that one operation has hung cannot reply. Its pulse names the job that has the thread,
+ *    which is called a stall. New jobs then go to another child, and so do the jobs here that have
+ *    made no platform call, since starting those again repeats nothing.
+ * 4. If the stall goes on, the process is killed. The culprit is told that it timed out. The other
+ *    jobs end as "killed" and are never run again, because they may have written something.
+ */
 import { type ChildProcess, spawn } from "node:child_process";
-import { createInterface } from "node:readline";
-import type { Duplex, Readable } from "node:stream";
+import type { Duplex } from "node:stream";
 import { LRUCache } from "lru-cache";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { encodeData } from "@/lib/kernel/data/encoding";
+import { Channel } from "./channel";
 import {
   DEFAULT_MEMORY_BYTES,
   type ExecutorLog,
@@ -15,18 +29,29 @@ import {
   MIB,
   type JobProgram,
 } from "./job";
-import { Channel, CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
+import { CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
+import { type Beat, PulseReader } from "./pulse";
 import type { RunningJob } from "./running-job";
+import type { Walls } from "./walls";
 
 /** How long a stopped job's caller waits for its log and traceback. */
 const STOP_REPORT_MS = 500;
+/** A slice that has lasted this long is a stall. */
+const STALL_MS = 100;
+/** How much each look at the pulse counts in a child's CPU use, against all those before it. */
+const SAMPLE_SHARE = 0.15;
+/** The CPU use at which a child is busy: with small jobs, and with several that compute. */
+const BUSY_USE = 0.85;
+const BUSY_USE_WHILE_COMPUTING = 0.5;
+/** A job that has run for longer has too much to lose by starting again elsewhere. */
+const OLDEST_SHED_MS = 2_000;
 /** How long jobs that have yet to get a turn wait for a stall to end. */
-const STALL_BEFORE_MOVING_MS = 100;
+const STALL_BEFORE_MOVING_MS = 50;
 /** A program that holds the thread for this long is at fault, even if it then lets go. */
 const STALL_AT_FAULT_MS = 2_000;
 /** How long a job that was told to stop may go on holding the child's thread. */
 const STALL_AFTER_STOP_MS = 1_000;
-/** For a child that neither answers nor has a sentinel to say why. */
+/** For a child that does not answer although no job has its thread. */
 const SILENCE_AFTER_STOP_MS = 10_000;
 /** Of source, which takes many times as much once it is compiled. */
 const PROGRAM_BYTES_KEPT = 16 * MIB;
@@ -44,10 +69,13 @@ interface Stall {
 
 interface ChildOptions {
   entry: string;
+  walls?: Walls;
   heapMib: number;
   /** How long one job may hold the thread while others wait for it. */
   maxStallMs: number;
   log: ExecutorLog;
+  /** Hears of a program whose job has stalled it, for however short a time. */
+  onStall(culprit: JobProgram): void;
   /** Hears of a program that has hung or crashed it. */
   onFault(culprit: JobProgram): void;
   /** Takes over a job that was waiting behind a stall, and has done nothing yet. */
@@ -62,6 +90,14 @@ export class Child {
   readonly ready: Promise<void>;
   readonly exited: Promise<void>;
   lastStartAt = performance.now();
+  isReady = false;
+  /** How many of its jobs want the CPU for more than a slice. */
+  computing = 0;
+  /** The share of the time, lately, for which a job had its thread. */
+  private cpuUse = 0;
+  private readonly pulse = new PulseReader();
+  private beat: Beat = { slice: 0, job: NO_JOB, paused: 0 };
+  private beatSince = 0;
   private readonly process: ChildProcess;
   private readonly channel: Channel<ToChild, ToParent>;
   private readonly loaded = new LRUCache<string, true>({
@@ -75,13 +111,17 @@ export class Child {
 
   constructor(private readonly options: ChildOptions) {
     const flags = [`--max-old-space-size=${options.heapMib}`, `--stack-size=${STACK_KIB}`];
-    this.process = spawn(process.execPath, [...flags, options.entry], {
+    const nodeArgs = [...flags, options.entry];
+    const { file, args } = options.walls?.around(nodeArgs) ?? {
+      file: process.execPath,
+      args: nodeArgs,
+    };
+    this.process = spawn(file, args, {
       env: {} as NodeJS.ProcessEnv,
-      stdio: ["ignore", "pipe", "pipe", "pipe"],
+      stdio: ["ignore", "ignore", "pipe", "pipe", this.pulse.fd],
     });
     const { stdio } = this.process;
     this.channel = new Channel(stdio[CHANNEL_FD] as Duplex, (message) => this.receive(message));
-    createInterface(stdio[1] as Readable).on("line", (line) => this.noteStall(Number(line)));
     stdio[2]?.on("data", (chunk: Buffer) => {
       if (this.stderr.length < STDERR_KEPT) this.stderr += chunk.toString();
     });
@@ -92,6 +132,7 @@ export class Child {
       void this.exited.then(() => {
         reject(new Error(`An executor process could not start: ${this.stderr}`));
         this.crashed();
+        this.pulse.close();
       });
     });
     this.ready.catch(() => {});
@@ -106,10 +147,16 @@ export class Child {
     return this.stall !== undefined;
   }
 
+  /** Whether it has no CPU to spare. */
+  get isBusy(): boolean {
+    return this.cpuUse > (this.computing > 1 ? BUSY_USE_WHILE_COMPUTING : BUSY_USE);
+  }
+
   start(running: RunningJob): void {
     const { program, input, timeoutMs, memoryBytes = DEFAULT_MEMORY_BYTES } = running.job;
-    if (program.key !== undefined && !this.loaded.get(program.key)) {
-      this.channel.send("load", program.key, program.content);
+    running.compiles = program.key === undefined || !this.loaded.get(program.key);
+    if (program.key !== undefined && running.compiles) {
+      this.channel.sendWhole("load", program.key, program.content);
       const size = PROGRAM_OVERHEAD_BYTES + encodeData(program.content).length;
       this.loaded.set(program.key, true, { size: Math.min(size, PROGRAM_BYTES_KEPT) });
     }
@@ -122,7 +169,7 @@ export class Child {
       memoryBytes,
     );
     this.jobs.set(running.id, running);
-    this.lastStartAt = running.startedAt;
+    this.lastStartAt = running.placedAt = performance.now();
   }
 
   stop(running: RunningJob, status: JobFailure["status"], message: string): void {
@@ -133,6 +180,7 @@ export class Child {
 
   /** Enforces the deadlines, and kills the process as the last resort. */
   watch(now: number): void {
+    this.takePulse(now);
     for (const running of this.jobs.values()) {
       if (running.stopping) {
         const waited = now - running.stopping.at;
@@ -145,9 +193,35 @@ export class Child {
     if (this.stall) this.watchStall(this.stall, now);
   }
 
+  /** Starts the job that has the thread again in `other`, if that repeats nothing and loses little. */
+  shedTo(other: Child): void {
+    const running = this.jobs.get(this.beat.job);
+    if (!running?.isMovable || this.beatSince - running.startedAt > OLDEST_SHED_MS) return;
+    this.release(running);
+    other.start(running);
+    this.computing--;
+    other.computing++;
+  }
+
+  private takePulse(now: number): void {
+    const beat = this.pulse.read();
+    if (beat.slice !== this.beat.slice) [this.beatSince, this.stall] = [now, undefined];
+    this.beat = beat;
+    const active = beat.paused + (beat.job === NO_JOB ? 0 : 1);
+    this.cpuUse += SAMPLE_SHARE * (Math.min(active, 1) - this.cpuUse);
+    this.computing = active;
+    const running = this.jobs.get(beat.job);
+    if (this.stall || beat.job === NO_JOB || now - this.beatSince < STALL_MS) return;
+    this.stall = { id: beat.job, since: now };
+    if (!running || running.compiles) return;
+    running.stalled = true;
+    this.options.onStall(running.job.program);
+  }
+
   private watchStall({ id, since }: Stall, now: number): void {
     const culprit = this.jobs.get(id);
-    if (!culprit) return;
+    // A job that was moved away had already been given the thread here.
+    if (!culprit) return void (now - since > SILENCE_AFTER_STOP_MS && this.kill());
     if (now - since > STALL_BEFORE_MOVING_MS) this.moveStranded(culprit);
     if (now - since > STALL_AT_FAULT_MS) this.options.onFault(culprit.job.program);
     if (this.hasStalledTooLong(culprit, now)) {
@@ -160,13 +234,19 @@ export class Child {
   /** A job that came after the culprit and has made no host call has had no effect to repeat. */
   private moveStranded(culprit: RunningJob): void {
     for (const running of [...this.jobs.values()]) {
-      const isUntouched = running.calls === 0 && !running.moved && !running.isOver;
-      if (running === culprit || !isUntouched || running.startedAt < culprit.startedAt) continue;
-      running.moved = true;
-      this.jobs.delete(running.id);
-      this.channel.send("stop", running.id, "");
+      if (running === culprit || !running.isMovable || running.placedAt < culprit.placedAt)
+        continue;
+      this.release(running);
       this.options.onStranded(running);
     }
+  }
+
+  private release(running: RunningJob): void {
+    running.moved = true;
+    this.jobs.delete(running.id);
+    this.channel.send("stop", running.id, "");
+    // What this child still says of the job must not be taken for news of its next start.
+    running.renumber();
   }
 
   kill(culprit?: RunningJob): void {
@@ -192,17 +272,9 @@ export class Child {
     );
   }
 
-  private culprit(): RunningJob | undefined {
-    return this.stall && this.jobs.get(this.stall.id);
-  }
-
   private hasStalledTooLong(culprit: RunningJob, now: number): boolean {
     if (culprit.stopping && now - culprit.stopping.at > STALL_AFTER_STOP_MS) return true;
     return this.jobs.size > 1 && now - (this.stall?.since ?? now) > this.options.maxStallMs;
-  }
-
-  private noteStall(id: number): void {
-    this.stall = id === NO_JOB ? undefined : { id, since: performance.now() };
   }
 
   private crashed(): void {
@@ -210,17 +282,21 @@ export class Child {
     this.options.log.error({ stderr: this.stderr }, "An executor process ended unexpectedly");
     const outOfMemory = /out of memory|invalid (array length|size)/i.test(this.stderr);
     const [onlyJob] = this.jobs.size === 1 ? this.jobs.values() : [];
-    const culprit = outOfMemory ? (this.culprit() ?? onlyJob) : undefined;
+    const culprit = outOfMemory ? (this.jobs.get(this.pulse.read().job) ?? onlyJob) : undefined;
     culprit?.abandon(failure("memory", "It used all the memory of its process."));
     this.kill(culprit);
   }
 
   private receive(message: ToParent): void {
-    if (message[0] === "ready") return this.markReady();
+    if (message[0] === "ready") {
+      this.isReady = true;
+      return this.markReady();
+    }
     const running = this.jobs.get(message[1]);
     if (!running) return;
     if (message[0] === "call") return void this.answer(running, message[2], message[3]);
     this.jobs.delete(running.id);
+    if (this.jobs.size === 0) [this.computing, this.stall] = [0, undefined];
     running.ended(message[2]);
   }
 

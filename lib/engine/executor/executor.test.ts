@@ -3,20 +3,24 @@ import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { build } from "esbuild";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { sameData } from "@/lib/kernel/data/equal";
+import { processFamily } from "@/lib/testing/processes";
 import { Executor } from "./executor";
 import { FatalCallError } from "./job";
 
-const outdir = fs.mkdtempSync(path.join(os.tmpdir(), "portico-executor-"));
+const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "portico-executor-")));
+const outdir = path.join(root, "dist");
 const entry = path.join(outdir, "puppet.js");
 const SOON = { timeout: 10_000 };
 
 beforeAll(async () => {
-  fs.writeFileSync(path.join(outdir, "package.json"), '{"type": "module"}');
-  const entryPoints = ["testing/puppet.ts", "testing/hanging-parent.ts", "sentinel.child.ts"].map(
-    (file) => path.join(import.meta.dirname, file),
+  fs.writeFileSync(path.join(root, "package.json"), '{"type": "module"}');
+  const entryPoints = ["testing/puppet.ts", "testing/hanging-parent.ts"].map((file) =>
+    path.join(import.meta.dirname, file),
   );
   await build({
     entryPoints,
@@ -27,7 +31,7 @@ beforeAll(async () => {
     format: "esm",
   });
 });
-afterAll(() => fs.rmSync(outdir, { recursive: true }));
+afterAll(() => fs.rmSync(root, { recursive: true }));
 
 function setUp(options = {}) {
   const log = { warn: vi.fn(), error: vi.fn() };
@@ -45,6 +49,11 @@ function setUp(options = {}) {
   return { executor, log, run, pid };
 }
 
+function scriptChildren() {
+  const family = processFamily(process.pid);
+  return family.filter(({ command }) => command.endsWith(entry)).map(({ pid }) => pid);
+}
+
 const never = () => new Promise(() => {});
 
 /** A process that has died and whose parent has yet to collect it counts as gone. */
@@ -58,6 +67,54 @@ function isRunning(pid) {
     return false;
   }
 }
+
+it("spreads jobs that compute over as many children as it may have", async () => {
+  const { run, pid } = setUp({ poolSize: 3 });
+  const first = await pid();
+  const waiting = Array.from({ length: 12 }, () => run("ask", { onCall: () => delay(400, null) }));
+  await Promise.all(waiting);
+  expect(scriptChildren()).toEqual([first]);
+
+  // A job is moved only while it is young, so on a slow machine the first burst may stay together.
+  await vi.waitFor(
+    async () => {
+      const burst = await Promise.all(Array.from({ length: 6 }, () => run("compute")));
+      expect(new Set(burst.map(({ value }) => value.pid)).size).toBe(3);
+    },
+    { timeout: 40_000 },
+  );
+  expect(scriptChildren()).toHaveLength(3);
+}, 60_000);
+
+it("keeps a program aside for a while after it has stalled a child, and a large input too", async () => {
+  const { run, pid } = setUp();
+  const first = await pid({ key: "staller" });
+  await run("stall", { key: "staller" });
+  const aside = await pid({ key: "staller" });
+  expect(aside).not.toBe(first);
+  expect(await pid()).toBe(first);
+  expect(await pid({ input: { does: "report", rows: Array(200_000).fill(0) } })).toBe(aside);
+  for (let count = 0; count < 20; count++) await pid({ key: "staller" });
+  expect(await pid({ key: "staller" })).toBe(first);
+});
+
+it("lets small jobs pass a large message, which arrives whole or is called off", async () => {
+  const { run, pid } = setUp();
+  const first = await pid();
+  const large = { rows: Array.from({ length: 100_000 }, (_, id) => ({ id, big: 2n ** 70n })) };
+  const order: string[] = [];
+  const onCall = () => (void pid().then(() => order.push("small")), large);
+  const outcome = await run("ask", { onCall });
+  expect(order).toEqual(["small"]);
+  expect(sameData(outcome.value, { value: large })).toBe(true);
+
+  const caller = new AbortController();
+  const input = { does: "report", rows: Array(50_000).fill(0) };
+  const cancelled = run("report", { input, signal: caller.signal });
+  caller.abort();
+  expect((await cancelled).status).toBe("cancelled");
+  expect(await pid()).toBe(first);
+});
 
 it("gives children no environment, and each lane its own", async () => {
   const { run, pid } = setUp();

@@ -14,7 +14,7 @@ export type Lane = "live" | "draft" | "run";
 export interface JobProgram<Content extends object = object> {
   /** A child prepares a program once for each key. Without one, it is prepared for every job. */
   key?: string;
-  /** Preparing it takes long enough to hold up a child, so it shares one only with its like. */
+  /** Preparing it takes long enough to hold up a child, so it is kept aside from small ones. */
   large?: boolean;
   content: Content;
 }

@@ -1,11 +1,21 @@
+/**
+ * The children that serve one kind of job, and how many of them there are.
+ *
+ * One child serves thousands of small requests a second, and does it best alone: its messages
+ * batch and its code is warm. A second child costs 50 MiB and helps only when the first has no CPU
+ * to spare. So a pool grows by CPU use, not by the number of jobs, most of which may be waiting for
+ * a database. It grows in the background, and no job waits for a process while another can take it.
+ */
 import type { Child } from "./child";
 
-/** A child with fewer jobs than this is not worth relieving: messages batch better in one. */
-const JOBS_BEFORE_GROWING = 8;
 /** Children beyond a pool's size, which stand in for those that are stalled. */
 const STAND_INS = 2;
 
-/** The children that serve one lane, or one program that has to run alone. */
+function isLighter(child: Child, other: Child): boolean {
+  if (child.isReady !== other.isReady) return child.isReady;
+  return (child.computing - other.computing || child.jobs.size - other.jobs.size) < 0;
+}
+
 export class ChildPool {
   readonly children: Child[] = [];
 
@@ -16,20 +26,43 @@ export class ChildPool {
 
   /** The child for the next job, started now if need be. */
   pick(): Child {
-    let best: Child | undefined;
-    for (const child of this.children) {
-      if (!child.isStalled && (!best || child.jobs.size < best.jobs.size)) best = child;
-    }
-    const count = this.children.length;
-    if (best && (best.jobs.size < JOBS_BEFORE_GROWING || count >= this.size)) return best;
+    const best = this.lightest();
+    if (best) return best;
     const newest = this.children.at(-1);
-    if (newest && count >= this.size + STAND_INS) return newest;
-    const child = this.spawn();
-    this.children.push(child);
-    return child;
+    return newest && this.children.length >= this.size + STAND_INS ? newest : this.add();
   }
 
   remove(child: Child): void {
     this.children.splice(this.children.indexOf(child), 1);
+  }
+
+  /** Starts children while all are short of CPU, and evens out the jobs that compute. */
+  balance(): void {
+    const { children } = this;
+    if (children.every((child) => child.isBusy) && children.some(({ jobs }) => jobs.size > 1)) {
+      const computing = children.reduce((sum, child) => sum + child.computing, 0);
+      const wanted = Math.min(this.size, Math.max(children.length + 1, computing));
+      while (children.length < wanted) this.add();
+    }
+    // Requests that arrived together were all given to one child, before any had used its CPU.
+    for (const child of children) {
+      const lightest = this.lightest();
+      if (lightest?.isReady && child.computing > lightest.computing + 1) child.shedTo(lightest);
+    }
+  }
+
+  /** Of equals it is the oldest, so that the others fall idle and are ended. */
+  private lightest(): Child | undefined {
+    let best: Child | undefined;
+    for (const child of this.children) {
+      if (!child.isStalled && (!best || isLighter(child, best))) best = child;
+    }
+    return best;
+  }
+
+  private add(): Child {
+    const child = this.spawn();
+    this.children.push(child);
+    return child;
   }
 }

@@ -1,10 +1,24 @@
 import { failure, type HostCallControl, type Job, type JobFailure, type JobOutcome } from "./job";
+import { MAX_JOB_ID } from "./protocol";
+
+let lastId = 0;
+
+function nextId(): number {
+  return (lastId = (lastId % MAX_JOB_ID) + 1);
+}
 
 /** The parent's side of a job, from when it is given to a child. */
 export class RunningJob implements HostCallControl {
   readonly startedAt = performance.now();
+  id = nextId();
+  /** When it was given to the child that has it now. */
+  placedAt = 0;
   calls = 0;
-  /** Whether it has been taken from a stalled child, which happens at most once. */
+  /** Whether its child has to compile its program first, which takes time that later jobs do not. */
+  compiles = false;
+  /** Whether it has held its child's thread for long enough to be a stall. */
+  stalled = false;
+  /** Whether it has been taken from one child and given to another, which happens at most once. */
   moved = false;
   /** Set once the child has been told to stop it. */
   stopping: { at: number; outcome: JobFailure } | undefined;
@@ -12,7 +26,6 @@ export class RunningJob implements HostCallControl {
   private settled = false;
 
   constructor(
-    readonly id: number,
     readonly job: Job,
     private readonly onSettled: (outcome: JobOutcome) => void,
   ) {}
@@ -28,6 +41,15 @@ export class RunningJob implements HostCallControl {
   /** Whether its outcome is decided, even if the child has yet to let go of it. */
   get isOver(): boolean {
     return this.settled || this.stopping !== undefined;
+  }
+
+  /** A job that has made no host call has had no effect, so it can start again in another child. */
+  get isMovable(): boolean {
+    return this.calls === 0 && !this.moved && !this.isOver;
+  }
+
+  renumber(): void {
+    this.id = nextId();
   }
 
   beginStopping(status: JobFailure["status"], message: string): void {

@@ -1,3 +1,10 @@
+/**
+ * Joins the language to the executor: a `Task` of the one is driven as an `Execution` of the other.
+ *
+ * Values cross here, between a script's own and the `Data` that messages carry. That is done inside
+ * the task, as if the script did it. So the script's limits bound the work, a value that cannot
+ * cross raises an error with a traceback, and a large value is converted over many slices.
+ */
 import type { Data } from "@/lib/kernel/data/data";
 import { sizeOf } from "@/lib/kernel/data/size";
 import {
@@ -5,13 +12,14 @@ import {
   defineException,
   error,
   EXCEPTIONS,
-  fromData,
+  fromDataInSteps,
   halt,
   hostCall,
   type Outcome,
   type ScriptFailure,
   type Task,
-  toData,
+  toDataInSteps,
+  Tuple,
   type Value,
 } from "@/lib/engine/language";
 import type { Answer, Execution, Step } from "./child-loop";
@@ -32,7 +40,7 @@ export const PLATFORM_ERROR = defineException("PlatformError", EXCEPTIONS.Runtim
 interface HostRequest {
   name: string;
   args: Data;
-  read(answer: Data): Value;
+  read(answer: Data): Outcome;
 }
 
 interface HostCallOptions {
@@ -45,24 +53,41 @@ interface HostCallOptions {
 export function askHost(
   name: string,
   args: Data,
-  { read = fromData, maxBytes = MAX_CALL_BYTES }: HostCallOptions = {},
+  { read = fromDataInSteps, maxBytes = MAX_CALL_BYTES }: HostCallOptions = {},
 ): Outcome {
   const room = maxBytes + ENVELOPE_BYTES;
-  if (sizeOf(args, room) > room) {
-    throw error(
-      PLATFORM_ERROR,
-      `This call's arguments are past the limit of ${maxBytes / MIB} MiB.`,
-    );
-  }
+  if (sizeOf(args, room) > room) throw argumentsTooLarge(maxBytes);
   return hostCall({ name, args, read } satisfies HostRequest);
 }
 
+/** `askHost` for a script's own values, which may be large. `arrange` is given them as data. */
+export function askHostWith(
+  name: string,
+  values: Value[],
+  arrange: (data: Data[]) => Data,
+  { read = fromDataInSteps, maxBytes = MAX_CALL_BYTES }: HostCallOptions = {},
+): Outcome {
+  const tooLarge = (): unknown => argumentsTooLarge(maxBytes);
+  return after(toDataInSteps(new Tuple(values), maxBytes + ENVELOPE_BYTES, tooLarge), (data) =>
+    hostCall({ name, args: arrange(data as Data[]), read } satisfies HostRequest),
+  );
+}
+
+function argumentsTooLarge(maxBytes: number): unknown {
+  return error(
+    PLATFORM_ERROR,
+    `This call's arguments are past the limit of ${maxBytes / MIB} MiB.`,
+  );
+}
+
+/** For a builtin to return: it suspends the script while another thread works for it. */
+export function awaitWork(work: Promise<unknown>): Outcome {
+  return hostCall(work.catch(() => {}));
+}
+
 /** A value as a job's result. Call it inside the task, whose limits then bound the conversion. */
-export function toResult(value: Value): Data {
-  const data = toData(value);
-  const room = MAX_VALUE_BYTES + ENVELOPE_BYTES;
-  if (sizeOf(data, room) <= room) return data;
-  throw halt(RESULT_TOO_LARGE);
+export function toResult(value: Value): Outcome<Data> {
+  return toDataInSteps(value, MAX_VALUE_BYTES + ENVELOPE_BYTES, () => halt(RESULT_TOO_LARGE));
 }
 
 function cut(text: string, length: number): string {
@@ -115,6 +140,7 @@ export class TaskExecution implements Execution {
       case "sleeping":
         return { kind: "sleeping", ms: step.ms };
       case "waiting":
+        if (step.request instanceof Promise) return { kind: "awaiting", settled: step.request };
         this.waitingOn = step.request as HostRequest;
         return { kind: "call", name: this.waitingOn.name, args: this.waitingOn.args };
       case "failed": {
@@ -141,8 +167,8 @@ export class TaskExecution implements Execution {
   private enterMain(lastExpression: Value): Step {
     this.inMain = true;
     this.task.start(() =>
-      after(this.plan.main(lastExpression), (value) => {
-        this.result = toResult(value);
+      after(after(this.plan.main(lastExpression), toResult), (result) => {
+        this.result = result;
         return null;
       }),
     );

@@ -1,6 +1,7 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DialectName } from "./dialects";
 import type { Value } from "./runtime/object";
+import type { Outcome } from "./runtime/suspend";
 import type { Module } from "./runtime/values";
 import type { TopLevelCache } from "./top-level";
 
@@ -81,6 +82,8 @@ export interface Host {
   /** Milliseconds since the epoch. */
   now(): number;
   randomBytes(count: number): Uint8Array;
+  /** Suspends the task until the work has ended. Without it, builtins work on the task's thread. */
+  awaitWork?(work: Promise<unknown>): Outcome;
 }
 
 export interface Limits {

@@ -23,13 +23,13 @@ import { callSpecial, finish, getOwn, str } from "./runtime";
 import type { Mutable, Obj, Type, Value } from "./runtime";
 
 /** A JSON body at the limit still has to fit inside `req` or a response. */
-const MAX_DEPTH = MAX_NESTING + 8;
+export const MAX_DEPTH = MAX_NESTING + 8;
 
-function tooDeep(): unknown {
+export function tooDeep(): unknown {
   return valueError(`value contains itself or is nested more than ${MAX_NESTING} deep`);
 }
 
-class Importer {
+export class Importer {
   /** The keys of the last record, which the next row usually shares. */
   private lastKeys: string[] = [];
 
@@ -66,7 +66,7 @@ class Importer {
     return dict;
   }
 
-  private key(data: Data, depth: number): Value {
+  key(data: Data, depth: number): Value {
     if (!Array.isArray(data)) return this.value(data, depth);
     return new Tuple((data as Data[]).map((item) => this.key(item, depth + 1)));
   }
@@ -123,7 +123,7 @@ function comesFrom(type: Type, module: string): boolean {
 }
 
 /** Python's enum members, dates, times, UUIDs and dataclasses leave as what people would convert them to. */
-function standInFor(value: Obj): Value | undefined {
+export function standInFor(value: Obj): Value | undefined {
   if (value instanceof Boxed) return value.value;
   if (comesFrom(value.type, "enum")) return getOwn(value, "_value_");
   if (comesFrom(value.type, "datetime")) return finish(callSpecial(value, "isoformat"));
@@ -136,7 +136,7 @@ function standInFor(value: Obj): Value | undefined {
   return Dict.from(stored.filter((entry): entry is [Value, Value] => entry[1] !== undefined));
 }
 
-function exportValue(value: Value, depth: number): Data {
+export function exportValue(value: Value, depth: number): Data {
   if (typeof value !== "object" || value === null) return value;
   if (value instanceof Float) {
     return Number.isSafeInteger(value.value) ? new WholeFloat(value.value) : value.value;

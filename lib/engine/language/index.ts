@@ -1,6 +1,7 @@
 /** The language, as its hosts use it. */
 export type * from "./api";
 export { fromData, toData } from "./convert";
+export { fromDataInSteps, toDataInSteps } from "./convert-in-steps";
 export type { DialectName } from "./dialects";
 export * from "./limits";
 export { Program, compile, type Compiled } from "./program";

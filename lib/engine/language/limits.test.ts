@@ -156,3 +156,36 @@ describe("depth", () => {
     },
   );
 });
+
+describe("time slices", () => {
+  const NEARLY = `text, needle = "a" * 20000, "a" * 2000 + "b"`;
+  test.each([
+    ["a modular power", `n = 2 ** 2203 - 1`, `pow(3, n - 1, n)`, 1],
+    ["a large power", `n = 300000`, `pow(7, n) % 1000`, 1],
+    ["a search that nearly matches everywhere", NEARLY, `text.find(needle)`, -1],
+    ["the same backwards", NEARLY, `text.rfind(needle)`, -1],
+    ["the same with `in`", NEARLY, `needle in text`, false],
+    ["a count", `text = "ab" * 100000`, `text.count("ba")`, 99999],
+    ["searches of a list", `x = ["a"] * 20000`, `["b" in x for i in range(50)][0]`, false],
+    ["a sort", `x = [i * 7919 % 70001 for i in range(70001)]`, `sorted(x)[5]`, 5],
+  ])("%s pauses", (_, setUp, expression, value) => {
+    // With no time in a slice, the task pauses wherever it can.
+    const run = (source: string) => runScript(source, { dialect: "python", sliceMs: 0 });
+    const result = run(`${setUp}\n${expression}`);
+    expect(result.value).toBe(value);
+    expect(result.pauses - run(setUp).pauses).toBeGreaterThan(10);
+  });
+
+  test("a search finds what lies across the edge of its window", () => {
+    const source = `
+wrong = []
+for needle in ["xy", "x" * 70 + "y"]:
+    for at in list(range(32690, 32775)) + [0, 65537]:
+        before, behind = "x" * 3 + "-" * at, "-" * at + "x" * 3
+        text = before + needle + behind
+        found = [text.find(needle), text.rfind(needle), len(text.rpartition(needle)[0])]
+        if found != [at + 3] * 3 or text.count(needle) != 1: wrong.append(at)
+len(wrong)`;
+    expect(runScript(source, { dialect: "python", sliceMs: 0 }).value).toBe(0);
+  });
+});

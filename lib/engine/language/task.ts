@@ -105,7 +105,7 @@ export class Task {
   }
 
   /** Answers a `waiting` step. `produce` runs inside the task: it may convert, or throw. */
-  answer(produce: () => Value): void {
+  answer(produce: () => Outcome): void {
     this.input = produce;
   }
 

@@ -1,6 +1,8 @@
 import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
 import { childEntry } from "@/lib/kernel/base/paths";
 import { DEFAULT_MAX_HANDLERS, Executor } from "@/lib/engine/executor/executor";
+import { raiseWalls } from "@/lib/engine/executor/walls";
+import { logWalls, sandboxOperations } from "@/lib/scripts/sandbox-status";
 import { scriptOperations } from "@/lib/scripts/authoring/operations";
 import { createScriptServices } from "@/lib/scripts/service";
 import type { Core } from "@/lib/kernel/core";
@@ -16,10 +18,20 @@ interface Below {
 
 export async function wireScripts({ core, identity, platform }: Below) {
   const { db, revisions, clock, log } = core;
-  const { PORTICO_MAX_HANDLERS: maxHandlers } = readEnvironment(core.config.env, {
+  const settings = readEnvironment(core.config.env, {
     PORTICO_MAX_HANDLERS: positiveInteger.default(DEFAULT_MAX_HANDLERS),
+    PORTICO_SCRIPT_PROCESSES: positiveInteger.optional(),
   });
-  const executor = new Executor({ entry: childEntry("script"), log, maxHandlers });
+  const entry = childEntry("script");
+  const walls = await raiseWalls({ entry, dataDir: core.config.dataDir });
+  core.onServing(() => logWalls(log, walls));
+  const executor = new Executor({
+    entry,
+    log,
+    walls,
+    maxHandlers: settings.PORTICO_MAX_HANDLERS,
+    poolSize: settings.PORTICO_SCRIPT_PROCESSES,
+  });
   core.lifecycle.onStop(() => executor.close());
   core.onReadyCheck("executor", () => executor.ready());
 
@@ -48,6 +60,10 @@ export async function wireScripts({ core, identity, platform }: Below) {
     recordings,
     rehearsal,
     saver: authoring.saver,
-    operations: { ...scriptOperations(authoring), ...activityOperations(activity, service, db) },
+    operations: {
+      ...scriptOperations(authoring),
+      ...sandboxOperations(walls),
+      ...activityOperations(activity, service, db),
+    },
   };
 }

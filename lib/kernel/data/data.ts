@@ -8,7 +8,8 @@ export class WholeFloat {
  *
  * A `number` is an int when it is a safe integer and a float otherwise; larger ints are `bigint`.
  * A dict is a record, or a `Map` when a record would change it: keys that are not strings, keys
- * that look like integers (JavaScript reorders those) and `__proto__`.
+ * that look like integers (JavaScript reorders those) and `__proto__`. A dict of very many keys is
+ * a `Map` too, because nothing can read a record's keys a few at a time.
  */
 export type Data =
   | null

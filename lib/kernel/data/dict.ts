@@ -31,15 +31,29 @@ export function fitsRecord(key: Data): key is string {
   return first >= 48 && first <= 57 ? !/^\d+$/.test(key) : key !== "__proto__";
 }
 
+/** Listing a record's keys cannot be paused, and takes about a millisecond for this many. */
+const MAX_RECORD_KEYS = 5_000;
+
 /** Builds a dict from any keys: a record when that keeps them as they are, else a `Map`. */
-export function dictOf(entries: Iterable<readonly [Data, Data]>): DataDict {
-  const pairs = [...entries];
-  const record: Record<string, Data> = {};
-  for (const [key, value] of pairs) {
-    if (!fitsRecord(key)) return new Map(pairs);
-    record[key] = value;
+export class DictBuilder {
+  private readonly record: Record<string, Data> = {};
+  private map: Map<Data, Data> | undefined;
+  private count = 0;
+
+  set(key: Data, value: Data): void {
+    if (!this.map && fitsRecord(key) && ++this.count <= MAX_RECORD_KEYS) this.record[key] = value;
+    else (this.map ??= new Map(Object.entries(this.record))).set(key, value);
   }
-  return record;
+
+  get dict(): DataDict {
+    return this.map ?? this.record;
+  }
+}
+
+export function dictOf(entries: Iterable<readonly [Data, Data]>): DataDict {
+  const builder = new DictBuilder();
+  for (const [key, value] of entries) builder.set(key, value);
+  return builder.dict;
 }
 
 /** The name that a script's `type()` would give, for messages. */

@@ -4,8 +4,17 @@ import { WholeFloat } from "./data";
 import { dictOf } from "./dict";
 import { decodeData, encodeData } from "./encoding";
 import { sameData } from "./equal";
-import { parseJson, stringifyJson, toPlain } from "./json";
+import {
+  makingPlain,
+  parseJson,
+  parsingJson,
+  stringifyingJson,
+  stringifyJson,
+  toPlain,
+} from "./json";
+import { Assembler, isLarge, PIECE_WEIGHT, piecesOf } from "./pieces";
 import { sizeOf } from "./size";
+import { atOnce, inSlices } from "./slices";
 
 const SEEDED = { seed: 20, numRuns: 300 };
 const key = fc.oneof(fc.string(), fc.constantFrom("$", "__proto__", "10", "2", "constructor"));
@@ -138,4 +147,56 @@ it("stops measuring a value that repeats itself", () => {
   let value: any = ["x"];
   for (let doubling = 0; doubling < 60; doubling++) value = [value, value];
   expect(sizeOf(value, 1000)).toBeGreaterThan(1000);
+});
+
+describe("a large value", () => {
+  const repeated = (count, item) => Array.from({ length: count }, (_, index) => item(index));
+  const anyLeaf = fc.oneof(jsonLeaves, fc.uint8Array());
+  /** Small values, with large ones of every type in among them. */
+  const large = dataOf(
+    fc.oneof(
+      anyLeaf,
+      anyLeaf.map((leaf) => repeated(2_100, () => leaf)),
+      fc
+        .tuple(key, anyLeaf)
+        .map(([name, leaf]) => dictOf(repeated(2_100, (at) => [name + (at || ""), leaf]))),
+      fc.constantFrom("é" + "😀".repeat(50_000), new Uint8Array(100_001).fill(251)),
+    ),
+  ).filter((data) => isLarge(data));
+
+  it("gives in pieces what it gives whole", () => {
+    const lenient = { lenient: true };
+    fc.assert(
+      fc.property(large, (data) => {
+        const text = stringifyJson(data, lenient);
+        expect(atOnce(stringifyingJson(data, lenient)) === text).toBe(true);
+        expect(stringifyJson(atOnce(parsingJson(text))) === text).toBe(true);
+        expect(JSON.stringify(atOnce(makingPlain(parseJson(text))))).toBe(
+          JSON.stringify(JSON.parse(text)),
+        );
+        const assembler = new Assembler();
+        let whole;
+        for (const piece of piecesOf(data, { cutsText: true })) {
+          expect(isLarge(piece, 2 * PIECE_WEIGHT + 10)).toBe(false);
+          whole = assembler.take(decodeData(encodeData(piece)));
+        }
+        expect(encodeData(whole) === encodeData(data)).toBe(true);
+      }),
+      { seed: 20, numRuns: 25 },
+    );
+  });
+
+  it("is written no further than its limit", () => {
+    const endless = Array(100_000).fill(Array(100_000).fill(0.5));
+    expect(atOnce(stringifyingJson(endless, { maxLength: 100 })).length).toBeLessThan(20_000);
+  });
+
+  it("leaves the thread to others while it is parsed, and still says where it is wrong", async () => {
+    let turns = 0;
+    const timer = setInterval(() => turns++, 0);
+    const parsing = inSlices(parsingJson(`[${"[0],".repeat(500_000)}\n]`));
+    await expect(parsing).rejects.toThrow('Expected a value but found "]" at line 2, column 1');
+    clearInterval(timer);
+    expect(turns).toBeGreaterThan(1);
+  });
 });

@@ -1,3 +1,3 @@
-export { parseJson } from "./parse-json";
-export { stringifyJson } from "./stringify-json";
-export { toPlain } from "./to-plain";
+export { parseJson, parsingJson } from "./parse-json";
+export { stringifyingJson, stringifyJson } from "./stringify-json";
+export { makingPlain, toPlain } from "./to-plain";

@@ -1,13 +1,18 @@
 import { type Data, WholeFloat } from "./data";
-import { fitsRecord } from "./dict";
+import { DictBuilder } from "./dict";
+import type { Work } from "./slices";
 
 export const MAX_JSON_DEPTH = 200;
 
 /** CPython's limit too: longer integers take more than linear time to convert. */
 const MAX_INTEGER_DIGITS = 4300;
 
+/** Characters between two chances to pause. */
+const STRIDE = 8_192;
+
 const NUMBER = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y;
 const BYTE_ORDER_MARK = 0xfeff;
+const NEWLINE = 0x0a;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const SPACE = 0x20;
@@ -17,29 +22,65 @@ const SPACE = 0x20;
  * Throws a `SyntaxError` that gives the line and column.
  */
 export function parseJson(text: string): Data {
-  return new JsonParser(text).document();
+  return new JsonParser(text).advance(Infinity) as Data;
 }
 
+/** `parseJson`, for a text that may be large. */
+export function* parsingJson(text: string): Work<Data> {
+  const parser = new JsonParser(text);
+  for (;;) {
+    const value = parser.advance(STRIDE);
+    if (value !== undefined) return value;
+    yield;
+  }
+}
+
+class OpenObject extends DictBuilder {
+  /** Whose value comes next. */
+  key = "";
+}
+
+/** It keeps its own stack, where recursion would use JavaScript's, so that it can stop anywhere. */
 class JsonParser {
-  private at = 0;
+  private at: number;
+  private readonly open: (Data[] | OpenObject)[] = [];
 
-  constructor(private readonly text: string) {}
+  constructor(private readonly text: string) {
+    this.at = text.charCodeAt(0) === BYTE_ORDER_MARK ? 1 : 0;
+  }
 
-  document(): Data {
-    if (this.text.charCodeAt(0) === BYTE_ORDER_MARK) this.at = 1;
-    const value = this.value(0);
+  /** Reads about `length` more characters, and gives the document's value if that was all. */
+  advance(length: number): Data | undefined {
+    const { open } = this;
+    for (const end = this.at + length; this.at < end;) {
+      // One value may be the last of several containers, each of which is then a finished value.
+      for (let value = this.begin(); value !== undefined;) {
+        const parent = open[open.length - 1];
+        if (!parent) return this.finish(value);
+        value = Array.isArray(parent) ? this.addItem(parent, value) : this.addField(parent, value);
+      }
+    }
+    return undefined;
+  }
+
+  private finish(value: Data): Data {
     if (this.peek() !== undefined) throw this.expected("the end of the text");
     return value;
   }
 
-  private value(depth: number): Data {
+  /** Reads a whole value, or opens a container and gives `undefined`. */
+  private begin(): Data | undefined {
     switch (this.peek()) {
       case '"':
         return this.string();
-      case "{":
-        return this.object(this.enter(depth));
+      case "{": {
+        if (this.enter("}")) return {};
+        const object = new OpenObject();
+        this.open.push(object);
+        return void this.readKey(object);
+      }
       case "[":
-        return this.array(this.enter(depth));
+        return this.enter("]") ? [] : void this.open.push([]);
       case "t":
         return this.word("true", true);
       case "f":
@@ -51,35 +92,37 @@ class JsonParser {
     }
   }
 
-  private enter(depth: number): number {
-    if (depth >= MAX_JSON_DEPTH) throw this.error(`Nested more than ${MAX_JSON_DEPTH} deep`);
+  /** Steps over an opening bracket, and says whether the container is empty. */
+  private enter(closing: string): boolean {
+    if (this.open.length >= MAX_JSON_DEPTH) {
+      throw this.error(`Nested more than ${MAX_JSON_DEPTH} deep`);
+    }
     this.at++;
-    return depth + 1;
+    return this.accept(closing);
   }
 
-  private array(depth: number): Data {
-    const items: Data[] = [];
-    if (this.accept("]")) return items;
-    do items.push(this.value(depth));
-    while (this.accept(","));
+  /** Gives the list if that was its last item. */
+  private addItem(items: Data[], item: Data): Data | undefined {
+    items.push(item);
+    if (this.accept(",")) return undefined;
     if (!this.accept("]")) throw this.expected('"," or "]"');
+    this.open.pop();
     return items;
   }
 
-  private object(depth: number): Data {
-    const record: Record<string, Data> = {};
-    let map: Map<Data, Data> | undefined;
-    if (this.accept("}")) return record;
-    do {
-      if (this.peek() !== '"') throw this.expected("a key in double quotes");
-      const key = this.string();
-      if (!this.accept(":")) throw this.expected('":"');
-      const value = this.value(depth);
-      if (!map && fitsRecord(key)) record[key] = value;
-      else (map ??= new Map(Object.entries(record))).set(key, value);
-    } while (this.accept(","));
+  /** Gives the dict if that was its last field. */
+  private addField(object: OpenObject, value: Data): Data | undefined {
+    object.set(object.key, value);
+    if (this.accept(",")) return void this.readKey(object);
     if (!this.accept("}")) throw this.expected('"," or "}"');
-    return map ?? record;
+    this.open.pop();
+    return object.dict;
+  }
+
+  private readKey(object: OpenObject): void {
+    if (this.peek() !== '"') throw this.expected("a key in double quotes");
+    object.key = this.string();
+    if (!this.accept(":")) throw this.expected('":"');
   }
 
   private string(): string {
@@ -160,7 +203,7 @@ class JsonParser {
     let line = 1;
     let lineStart = 0;
     for (let index = 0; index < this.at; index++) {
-      if (this.text[index] !== "\n") continue;
+      if (this.text.charCodeAt(index) !== NEWLINE) continue;
       line++;
       lineStart = index + 1;
     }

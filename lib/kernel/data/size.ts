@@ -15,7 +15,10 @@ export function sizeOf(value: Data, limit: number): number {
       if (size > limit) break;
     }
   } else if (value instanceof Map) {
-    size = sizeOf([...(value as Map<Data, Data>)].flat(), limit);
+    for (const [key, item] of value as Map<Data, Data>) {
+      size += 2 + sizeOf(key, limit - size) + sizeOf(item, limit - size);
+      if (size > limit) break;
+    }
   } else if (isDict(value)) {
     const record = value as Record<string, Data>;
     for (const key in record) {

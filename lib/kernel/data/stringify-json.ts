@@ -1,5 +1,7 @@
-import { WholeFloat } from "./data";
+import { type Data, WholeFloat } from "./data";
 import { MAX_JSON_DEPTH } from "./parse-json";
+import { isLarge, piecesOf } from "./pieces";
+import type { Work } from "./slices";
 
 interface StringifyOptions {
   /**
@@ -24,6 +26,41 @@ const NEEDS_ESCAPE = /["\\\u0000-\u001f\ud800-\udfff]/;
 export function stringifyJson(value: unknown, options: StringifyOptions = {}): string {
   if (value !== undefined && isPlain(value, 0)) return JSON.stringify(value, null, options.indent);
   return write(value, options, 0);
+}
+
+/**
+ * `stringifyJson` on one line, for a value that may be large. It gives up once the text is longer
+ * than `maxLength`, so a longer text than that is only a beginning.
+ */
+export function* stringifyingJson(
+  value: unknown,
+  { lenient, maxLength = Infinity }: { lenient?: boolean; maxLength?: number } = {},
+): Work<string> {
+  const options = { lenient };
+  if (!isLarge(value)) return stringifyJson(value, options);
+  const open: { closing: string; isDict: boolean; separator: string }[] = [];
+  let text = "";
+  for (const piece of piecesOf(value as Data, { cutsText: true })) {
+    const parent = open.at(-1);
+    // A part is written as a value of its own, between the brackets or quotes of its container.
+    const written = piece[0] === "close" ? "" : stringifyJson(piece[1], options);
+    if (piece[0] === "close") text += open.pop()?.closing ?? "";
+    else if (piece[0] === "open") {
+      if (open.length >= MAX_DEPTH) throw tooDeep();
+      const name = parent?.isDict ? `${quote(keyText(piece[2], lenient))}:` : "";
+      text += (parent?.separator ?? "") + name + written.charAt(0);
+      open.push({ closing: written.charAt(1), isDict: written === "{}", separator: "" });
+    } else if (written.length > 2) text += (parent?.separator ?? "") + written.slice(1, -1);
+    else continue;
+    if (parent && parent.closing !== '"') parent.separator = ",";
+    if (text.length > maxLength) break;
+    yield;
+  }
+  return text;
+}
+
+function tooDeep(): TypeError {
+  return new TypeError(`JSON cannot nest more than ${MAX_JSON_DEPTH} deep`);
 }
 
 /** Whether the native writer, which is several times as fast, would write the same. */
@@ -58,7 +95,7 @@ function writeObject(value: object, options: StringifyOptions, depth: number): s
   if (value instanceof WholeFloat) return writeFloat(value.value, options);
   if (value instanceof Uint8Array) return writeBytes(value, options);
   if (value instanceof Date) return JSON.stringify(value);
-  if (depth >= MAX_DEPTH) throw new TypeError(`JSON cannot nest more than ${MAX_JSON_DEPTH} deep`);
+  if (depth >= MAX_DEPTH) throw tooDeep();
 
   const { indent } = options;
   const beforeItem = indent ? "\n" + " ".repeat(indent * (depth + 1)) : "";

@@ -1,5 +1,7 @@
 import { type Data, WholeFloat } from "./data";
 import { dictEntries, isDict, isList } from "./dict";
+import { convertInPieces } from "./pieces";
+import type { Work } from "./slices";
 import { keyText } from "./stringify-json";
 
 /** The value as `JSON.parse` would have given it, for validators. Big integers lose digits. */
@@ -11,4 +13,9 @@ export function toPlain(data: Data): unknown {
   return Object.fromEntries(
     dictEntries(data).map(([key, value]) => [keyText(key, true), toPlain(value)]),
   );
+}
+
+/** `toPlain`, for a value that may be large. */
+export function makingPlain(data: Data): Work<unknown> {
+  return convertInPieces(data, toPlain, (key) => keyText(key, true));
 }

@@ -3,6 +3,7 @@ import type { Clock } from "@/lib/kernel/base/clock";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
+import { sizeOf } from "@/lib/kernel/data/size";
 
 const MAX_VALUE_BYTES = 1024 * 1024;
 const INTEGER = /^-?\d+$/;
@@ -26,8 +27,11 @@ export interface KeyValues {
 }
 
 export function encodeValue(value: Data): string {
-  const text = typeof value === "bigint" ? value.toString() : encodeData(value);
-  if (Buffer.byteLength(text) <= MAX_VALUE_BYTES) return text;
+  // Measuring stops at the limit, where encoding would go on to the end.
+  if (sizeOf(value, MAX_VALUE_BYTES) <= MAX_VALUE_BYTES) {
+    const text = typeof value === "bigint" ? value.toString() : encodeData(value);
+    if (Buffer.byteLength(text) <= MAX_VALUE_BYTES) return text;
+  }
   throw new PorticoError("too_large", "A stored value may be at most 1 MiB.");
 }
 

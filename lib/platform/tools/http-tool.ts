@@ -3,7 +3,8 @@ import { invalidField, messageOf } from "@/lib/kernel/base/errors";
 import { type HttpCall, isReadMethod } from "@/lib/platform/connections/driver";
 import type { Data } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries, isDict, isList, typeNameOf } from "@/lib/kernel/data/dict";
-import { stringifyJson } from "@/lib/kernel/data/json";
+import { stringifyingJson, stringifyJson } from "@/lib/kernel/data/json";
+import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import { encodeHeader } from "@/lib/kernel/http/header-text";
 import { HTTP_REQUEST } from "../declarations/http";
 import { defineTool } from "../define-tool";
@@ -43,15 +44,15 @@ function toHeaders(values: DataDict | undefined): Record<string, string> {
   return Object.fromEntries(headers);
 }
 
-function toBody({ json, body }: { json?: Data; body?: Data }): {
+function* toBody({ json, body }: { json?: Data; body?: Data }): Work<{
   type?: string;
   body?: HttpCall["body"];
-} {
+}> {
   if (json !== undefined && body !== undefined)
     throw invalidField("body", "Give json or body, not both");
   if (json !== undefined) {
     try {
-      return { type: "application/json", body: stringifyJson(json) };
+      return { type: "application/json", body: yield* stringifyingJson(json) };
     } catch (error) {
       throw invalidField("json", messageOf(error));
     }
@@ -63,9 +64,9 @@ function toBody({ json, body }: { json?: Data; body?: Data }): {
 }
 
 export function httpTool(access: ConnectionAccess): BuiltInTool {
-  return defineTool(HTTP_REQUEST, (args, context) => {
+  return defineTool(HTTP_REQUEST, async (args, context) => {
     const { connection, method, path } = args;
-    const { type, body } = toBody(args);
+    const { type, body } = await inSlices(toBody(args));
     if (body !== undefined && isReadMethod(method)) {
       throw invalidField("method", `${method} sends no body: use POST, or query`);
     }

@@ -1,12 +1,14 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
+import { sizeOf } from "@/lib/kernel/data/size";
 import type { PlatformCall, TraceFrame } from "@/lib/scripts/schemas";
 import type { Recording } from "@/lib/scripts/types";
 import type { KeptRequest } from "./schemas";
 import { storableText } from "./storable-text";
 
 const MAX_EVIDENCE_LENGTH = 1024 * 1024;
+const SURELY_TOO_LONG = 2 * MAX_EVIDENCE_LENGTH;
 const MAX_TRACEBACK_LENGTH = 32 * 1024;
 
 /** What a function was called with. */
@@ -36,8 +38,10 @@ export function withoutResults(calls: readonly PlatformCall[]): PlatformCall[] {
 /** Gives up the bulkiest parts, one after another, until the rest is small enough to keep. */
 export function encodeEvidence(evidence: Evidence): string {
   const whole = { ...evidence, traceback: storableText(evidence.traceback, MAX_TRACEBACK_LENGTH) };
-  const text = encodeData(whole);
-  if (text.length <= MAX_EVIDENCE_LENGTH) return text;
+  // Measuring stops at the limit, where encoding a 10 MiB input would hold up other requests.
+  const mayFit = sizeOf(whole as unknown as Data, SURELY_TOO_LONG) <= SURELY_TOO_LONG;
+  const text = mayFit ? encodeData(whole) : undefined;
+  if (text !== undefined && text.length <= MAX_EVIDENCE_LENGTH) return text;
 
   const keeping = (calls: PlatformCall[]): string =>
     encodeData({

@@ -1,5 +1,5 @@
 import type { Data } from "@/lib/kernel/data/data";
-import { askHost } from "@/lib/engine/executor/task-execution";
+import { askHost, askHostWith } from "@/lib/engine/executor/task-execution";
 import { typeError, typeName, unboxed, type Outcome, type Value } from "@/lib/engine/language";
 import type { HostCalls } from "./contract";
 
@@ -10,6 +10,16 @@ export function ask<Name extends keyof HostCalls>(
   options?: Parameters<typeof askHost>[2],
 ): Outcome {
   return askHost(name, args, options);
+}
+
+/** The same for `askHostWith`. */
+export function askWith<Name extends keyof HostCalls>(
+  name: Name,
+  values: Value[],
+  arrange: (data: Data[]) => HostCalls[Name] & Data,
+  options?: Parameters<typeof askHost>[2],
+): Outcome {
+  return askHostWith(name, values, arrange, options);
 }
 
 export function requireString(given: Value, what: string): string {

@@ -3,12 +3,12 @@ import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries, dictGet, isDict, isList } from "@/lib/kernel/data/dict";
 import { parseJson, stringifyJson } from "@/lib/kernel/data/json";
 import { formFields } from "@/lib/kernel/http/charset";
-import { assembleRequest, type Pairs, REQUEST_KEYS } from "./request";
+import { assembleRequest, Fields, type Pairs, REQUEST_KEYS } from "./request";
 
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 const FORM_TYPE = "application/x-www-form-urlencoded";
 
-type Fields = Pairs<string>;
+type TextPairs = Pairs<string>;
 
 /**
  * Makes a whole `req` from the parts that someone wrote by hand, as a real request with those parts
@@ -33,7 +33,7 @@ export function buildRequest(given: DataDict, defaultCaller: Data = null): DataR
     headers: [...headers],
     body,
     json,
-    form,
+    form: form && new Fields(form),
     files: pairsOf(part("files") ?? {}, "files"),
     caller: caller === undefined ? defaultCaller : caller,
   });
@@ -42,7 +42,7 @@ export function buildRequest(given: DataDict, defaultCaller: Data = null): DataR
 function contentOf(
   given: DataDict,
   headers: Map<string, string>,
-): { body: Uint8Array; json: Data; form: Fields | undefined } {
+): { body: Uint8Array; json: Data; form: TextPairs | undefined } {
   let json = dictGet(given, "json") ?? null;
   let form = fieldsOf(given, "form_all") ?? fieldsOf(given, "form");
   const impliedType = json !== null ? "application/json" : form && FORM_TYPE;
@@ -75,7 +75,7 @@ function headersOf(given: DataDict): Map<string, string> {
 }
 
 /** A dict of values or of lists of values, or a string such as `a=1&b=2`. */
-function fieldsOf(given: DataDict, key: string): Fields | undefined {
+function fieldsOf(given: DataDict, key: string): TextPairs | undefined {
   const value = dictGet(given, key) ?? undefined;
   if (value === undefined) return undefined;
   if (typeof value === "string") return [...new URLSearchParams(value)];
@@ -90,7 +90,7 @@ function pairsOf(value: Data, key: string): Pairs {
   );
 }
 
-function encodeFields(fields: Fields): string {
+function encodeFields(fields: TextPairs): string {
   return new URLSearchParams(fields.map((pair) => [...pair])).toString();
 }
 

@@ -3,18 +3,18 @@ import { isDict } from "@/lib/kernel/data/dict";
 import { MIB } from "@/lib/engine/executor/job";
 import { toResult } from "@/lib/engine/executor/task-execution";
 import {
+  after,
   type Builtin,
   builtin,
   defineModule,
   host,
   type Outcome,
-  toData,
   typeError,
   typeName,
   type Value,
 } from "@/lib/engine/language";
 import { PLATFORM_FUNCTIONS, type PlatformFunction } from "@/lib/platform/declarations";
-import { ask, requireString } from "./arguments";
+import { askWith, requireString } from "./arguments";
 import { surroundings } from "./surroundings";
 
 const OUTPUT_LIMIT = { maxBytes: 100 * MIB };
@@ -22,12 +22,15 @@ const OUTPUT_LIMIT = { maxBytes: 100 * MIB };
 /** A function whose parameters are a tool's arguments. One that is None is left out. */
 function toolFunction({ tool, header, help }: PlatformFunction): Builtin {
   const declared = builtin(header, help, (...values: (Value | undefined)[]) => {
-    const args: Record<string, Data> = {};
-    declared.signature.names.forEach((name, index) => {
-      const value = values[index];
-      if (value != null) args[name] = toData(value);
+    const { names } = declared.signature;
+    const given = names.map((_name, index) => values[index] ?? null);
+    return askWith("tool", given, (data) => {
+      const args: Record<string, Data> = {};
+      names.forEach((name, index) => {
+        if (data[index] != null) args[name] = data[index];
+      });
+      return [tool, args];
     });
-    return ask("tool", [tool, args]);
   });
   return declared;
 }
@@ -37,14 +40,16 @@ function toolFunctions(module: string): Builtin[] {
 }
 
 function callTool(tool: Value, given: Value | undefined): Outcome {
-  const args = given == null ? {} : toData(given);
-  if (!isDict(args)) throw typeError(`args must be a dict, not ${typeName(given ?? null)}`);
-  return ask("tool", [requireString(tool, "tool"), args]);
+  return askWith("tool", [given ?? null], ([data]) => {
+    const args = data ?? {};
+    if (!isDict(args)) throw typeError(`args must be a dict, not ${typeName(given ?? null)}`);
+    return [requireString(tool, "tool"), args];
+  });
 }
 
 function exportRows(name: Value, rows: Value, format: Value | undefined): Outcome {
   const [named, kind] = [requireString(name, "name"), requireString(format ?? "csv", "format")];
-  return ask("export", [named, toData(rows), kind], OUTPUT_LIMIT);
+  return askWith("export", [rows], ([data = null]) => [named, data, kind], OUTPUT_LIMIT);
 }
 
 /** Version 4, from the run's own randomness, so that a replay gives the same one. */
@@ -72,10 +77,12 @@ export const PLATFORM = defineModule({
       'Calls a tool by name, such as "mcp_status", with a dict of arguments.',
       callTool,
     ),
-    builtin("result(value)", "Sets the result of this run or draft.", (value: Value) => {
-      surroundings().result = toResult(value);
-      return null;
-    }),
+    builtin("result(value)", "Sets the result of this run or draft.", (value: Value) =>
+      after(toResult(value), (result) => {
+        surroundings().result = result;
+        return null;
+      }),
+    ),
     builtin(
       'export(name, rows, format="csv")',
       "In a run, stores a new version of a downloadable output: csv, json, markdown, text or html.",
@@ -85,7 +92,12 @@ export const PLATFORM = defineModule({
       "publish_data(name, data)",
       'In a run, replaces the JSON in the id="data" element of an html output.',
       (name: Value, data: Value) =>
-        ask("publish_data", [requireString(name, "name"), toData(data)], OUTPUT_LIMIT),
+        askWith(
+          "publish_data",
+          [data],
+          ([sent = null]) => [requireString(name, "name"), sent],
+          OUTPUT_LIMIT,
+        ),
     ),
     builtin("now()", "The time in RFC 3339 UTC, such as 2026-03-01T09:00:00.000Z.", () =>
       new Date(host().now()).toISOString(),

@@ -1,5 +1,5 @@
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
-import { type DataDict, dictOf } from "@/lib/kernel/data/dict";
+import { type DataDict, DictBuilder, dictGet, dictOf } from "@/lib/kernel/data/dict";
 
 export const REQUEST_KEYS: ReadonlyMap<string, string> = new Map([
   ["method", "The HTTP method."],
@@ -37,7 +37,7 @@ export interface RequestParts {
   body: Uint8Array;
   json: Data;
   /** Absent when the body is not a form. */
-  form?: Pairs;
+  form?: Fields;
   files: Pairs;
   caller: Data;
 }
@@ -46,23 +46,37 @@ export function withoutCredentials<Value>(headers: Pairs<Value>): Pairs<Value> {
   return headers.filter(([name]) => !CREDENTIAL_HEADERS.has(name));
 }
 
-/** Each name's first value, and each name's list of all its values. */
-function group(pairs: Pairs): { first: DataDict; all: DataDict } {
-  if (pairs.length === 0) return { first: {}, all: {} };
-  const all = new Map<string, [Data, ...Data[]]>();
-  for (const [name, value] of pairs) {
-    const values = all.get(name);
-    if (values) values.push(value);
-    else all.set(name, [value]);
+/** The fields of a query or a form, in which a name may come more than once. */
+export class Fields {
+  private readonly firstValues = new DictBuilder();
+  private readonly allValues = new DictBuilder();
+
+  constructor(pairs: Pairs = []) {
+    for (const [name, value] of pairs) this.add(name, value);
   }
-  const first = Array.from(all, ([name, values]) => [name, values[0]] as const);
-  return { first: dictOf(first), all: dictOf(all) };
+
+  /** Each name's first value. */
+  get first(): DataDict {
+    return this.firstValues.dict;
+  }
+
+  /** Each name's list of all its values. */
+  get all(): DataDict {
+    return this.allValues.dict;
+  }
+
+  add(name: string, value: Data): void {
+    const values = dictGet(this.all, name) as Data[] | undefined;
+    if (values) return void values.push(value);
+    this.firstValues.set(name, value);
+    this.allValues.set(name, [value]);
+  }
 }
 
 /** The `req` of `handle(req)`. */
 export function assembleRequest(parts: RequestParts): DataRecord {
-  const query = group(parts.query);
-  const form = parts.form && group(parts.form);
+  const query = new Fields(parts.query);
+  const { form } = parts;
   return {
     method: parts.method,
     path: parts.path,
@@ -74,7 +88,7 @@ export function assembleRequest(parts: RequestParts): DataRecord {
     json: parts.json,
     form: form?.first ?? null,
     form_all: form?.all ?? null,
-    files: group(parts.files).all,
+    files: new Fields(parts.files).all,
     caller: parts.caller,
   };
 }

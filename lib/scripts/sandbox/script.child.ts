@@ -6,12 +6,14 @@ import { TaskExecution } from "@/lib/engine/executor/task-execution";
 import {
   after,
   call,
-  fromData,
+  fromDataInSteps,
   halt,
+  type List,
   type Outcome,
   type Program,
   Task,
   TopLevelCache,
+  type Value,
 } from "@/lib/engine/language";
 import { analyze } from "./analyze";
 import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from "./contract";
@@ -56,15 +58,18 @@ function compileOrThrow(module: SourceModule): Program {
 function callFunction(task: Task, { function: name, args = [], kwargs }: CallTask): Outcome {
   const callee = task.global(name);
   if (callee === undefined) throw halt(`The script does not define ${name}.`);
-  const values = args.map((each) => fromData(each, FROZEN));
-  if (!kwargs) return call(callee, values);
-  const named = dictEntries(kwargs);
-  values.push(...named.map(([, value]) => fromData(value)));
-  return call(
-    callee,
-    values,
-    named.map(([key]) => key as string),
-  );
+  const named = kwargs ? dictEntries(kwargs) : [];
+  const callWith = (values: Value[]): Outcome => {
+    if (!kwargs) return call(callee, values);
+    const given = fromDataInSteps(named.map(([, value]) => value));
+    const keywords = named.map(([key]) => key as string);
+    return after(given, (list) => call(callee, [...values, ...itemsOf(list)], keywords), values);
+  };
+  return after(fromDataInSteps(args, FROZEN), (list) => callWith(itemsOf(list)));
+}
+
+function itemsOf(list: Value): Value[] {
+  return (list as List).items;
 }
 
 function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobContext): Execution {

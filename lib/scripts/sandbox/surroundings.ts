@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Data } from "@/lib/kernel/data/data";
 import type { CappedLog } from "@/lib/engine/executor/capped-log";
+import { awaitWork } from "@/lib/engine/executor/task-execution";
 import { fromData, host, type Host, type Value } from "@/lib/engine/language";
 import type { Circumstances, RunInfo, RunNotes } from "./contract";
 
@@ -22,6 +23,7 @@ function newSeed(): string {
  * its random numbers are noted, so that a replay can give it the same ones.
  */
 export class Surroundings implements Host {
+  readonly awaitWork = awaitWork;
   result: Data | undefined;
   private run: RunInfo = {};
   private frozen: Map<string, Value> | undefined;

@@ -119,9 +119,11 @@ function find(reference: Value): Outcome {
   return found;
 }
 
-function finish(kind: Value, value: Value): never {
-  run().result = { kind, value: toResult(value) } as EarlyResult;
-  throw halt("It has returned.");
+function finish(kind: Value, value: Value): Outcome {
+  return after(toResult(value), (data) => {
+    run().result = { kind, value: data } as EarlyResult;
+    throw halt("It has returned.");
+  });
 }
 
 function readInput(field: Value): Value {

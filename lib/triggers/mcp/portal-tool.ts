@@ -28,7 +28,7 @@ export interface PortalTool extends ToolDefinition, ToolIdentity {
 export function fromGateTool(
   tool: BuiltInTool,
   gate: Gate,
-  present: (answer: Data) => CallToolResult = jsonResult,
+  present: (answer: Data) => CallToolResult | Promise<CallToolResult> = jsonResult,
 ): PortalTool {
   const { name, providerId, description, inputSchema, readOnly } = tool;
   const decoding: GatedTool = {

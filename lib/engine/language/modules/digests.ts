@@ -1,5 +1,6 @@
 /** hashlib and hmac. */
 import type { Hash } from "node:crypto";
+import { promisify } from "node:util";
 import { expectSafeInt, expectText, isGiven, type Optional } from "../builtins/arguments";
 import { bytesOf, bytesOrText } from "../builtins/text/codecs";
 import {
@@ -7,16 +8,19 @@ import {
   Obj,
   Tuple,
   Type,
+  after,
   builtin,
   charge,
   defineMethods,
   defineModule,
   defineProperties,
+  host,
+  machine,
   tick,
   typeError,
   valueError,
 } from "../runtime";
-import type { Value } from "../runtime";
+import type { Outcome, Value } from "../runtime";
 import { onDemand } from "./on-demand";
 
 const crypto = onDemand<typeof import("node:crypto")>("node:crypto");
@@ -145,8 +149,10 @@ function hashOf(algorithm: Algorithm, data: Optional): Digest {
   return new Digest(algorithm, start(algorithm)).update(data);
 }
 
-/** OpenSSL cannot be paused, so the work is bounded: this is about half a second of it. */
+/** OpenSSL cannot be stopped, so the work is bounded: this is about half a second of it. */
 const MAX_ROUNDS = 1_000_000;
+/** Nor can it pause, so more than a slice of it is left to one of Node's own threads. */
+const MAX_ROUNDS_IN_PLACE = 5_000;
 
 function pbkdf2(
   name: Value,
@@ -154,7 +160,7 @@ function pbkdf2(
   salt: Value,
   iterations: Value,
   dklen: Optional,
-): Value {
+): Outcome {
   const algorithm = findAlgorithm(name, "pbkdf2_hmac");
   const rounds = expectSafeInt(iterations, "pbkdf2_hmac");
   const blockBytes = hashOf(algorithm, undefined).result().length;
@@ -163,19 +169,26 @@ function pbkdf2(
   if (size < 1) throw valueError("key length must be greater than 0.");
   const blocks = Math.ceil(size / blockBytes);
   const saltBytes = bytesOrText(salt, "pbkdf2_hmac");
-  if ((rounds + saltBytes.length / algorithm.blockSize - 1) * blocks > MAX_ROUNDS) {
+  const work = (rounds + saltBytes.length / algorithm.blockSize - 1) * blocks;
+  if (work > MAX_ROUNDS) {
     throw valueError(`pbkdf2_hmac: more than ${MAX_ROUNDS} rounds, over all blocks of the key`);
   }
   charge(size);
-  const key = crypto().pbkdf2Sync(
-    bytesOrText(password, "pbkdf2_hmac"),
-    saltBytes,
-    rounds,
-    size,
-    algorithm.opensslName,
-  );
-  tick(rounds * blocks);
-  return bytesOf(key);
+  const secret = bytesOrText(password, "pbkdf2_hmac");
+  const inputs = [secret, saltBytes, rounds, size, algorithm.opensslName] as const;
+  const { awaitWork } = host();
+  // A slice has no end where the task cannot be suspended, as in the `__hash__` of a key.
+  if (work <= MAX_ROUNDS_IN_PLACE || !awaitWork || machine.sliceEnd === Infinity) {
+    const key = crypto().pbkdf2Sync(...inputs);
+    tick(work);
+    return bytesOf(key);
+  }
+  let key: Buffer | undefined;
+  const deriving = promisify(crypto().pbkdf2)(...inputs).then((derived) => (key = derived));
+  return after(awaitWork(deriving), () => {
+    if (!key) throw valueError("pbkdf2_hmac: the key could not be derived");
+    return bytesOf(key);
+  });
 }
 
 export const HASHLIB_MODULE = defineModule({

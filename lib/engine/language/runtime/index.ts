@@ -14,6 +14,7 @@ export * from "./attributes";
 export * from "./compare";
 export * from "./hash";
 export * from "./numbers";
+export * from "./search";
 export * from "./text";
 export * from "./iterate";
 export * from "./operators";

@@ -112,7 +112,16 @@ export function refuel(): boolean {
 
 /** Counts work, in units of about one loop turn, and halts the task when its time is up. */
 export function tick(units = 1): void {
-  if ((machine.fuel -= units > FUEL ? FUEL + 1 : units | 0) < 0) refuel();
+  if ((machine.fuel -= units > FUEL ? FUEL + 1 : units | 0) < 0) refuelUnlessDue();
+}
+
+/**
+ * The caller of `tick` cannot pause. So while a pause is due the fuel is left below zero, where the
+ * next loop or call that can pause will see it, and the clock is read each time it has sunk by `FUEL`.
+ */
+function refuelUnlessDue(): void {
+  if (machine.pauseDue && machine.fuel >= -FUEL) return;
+  if (refuel()) machine.fuel = -1;
 }
 
 export function outOfTime(): Halt {

@@ -4,6 +4,7 @@ import { error, typeError, valueError, type Exception } from "./errors";
 import { Boxed } from "./instance";
 import { Halt, charge, machine, tick } from "./machine";
 import { isInt, typeName, type Int, type Value } from "./object";
+import { run, type Outcome, type Steps } from "./suspend";
 import { Float } from "./values";
 
 const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
@@ -179,7 +180,21 @@ export function floorDivideFloats(a: number, b: number): number {
   return quotient === 0 ? 0 * (a / b) : Math.round(quotient);
 }
 
-export function powerInts(base: Int, exponent: Int): Value {
+/** The engine's own power cannot pause, and takes a slice at about this many bits. */
+const LARGEST_UNPAUSED_POWER = 1 << 17;
+
+function* powerBySquaring(base: bigint, exponent: number, bits: number): Steps {
+  let result = 1n;
+  for (const bit of exponent.toString(2)) {
+    result *= result;
+    if (bit === "1") result *= base;
+    tick(bits / 64);
+    yield null;
+  }
+  return normalizeInt(result);
+}
+
+export function powerInts(base: Int, exponent: Int): Outcome {
   if (exponent < 0) return new Float(powerFloats(intToFloat(base), intToFloat(exponent)));
   if (exponent === 0 || base === 1) return 1;
   if (base === 0) return 0;
@@ -193,6 +208,8 @@ export function powerInts(base: Int, exponent: Int): Value {
     return result;
   }
   chargeInt(bits);
+  if (bits > LARGEST_UNPAUSED_POWER)
+    return run(powerBySquaring(BigInt(base), Number(exponent), bits));
   return normalizeInt(BigInt(base) ** BigInt(exponent));
 }
 

@@ -11,13 +11,13 @@ import { asFloat, asInt } from "./numbers";
 import { FROZENSET, NOT_IMPLEMENTED, SET, typeName, typeOf } from "./object";
 import type { Int, Value } from "./object";
 import { after, safepoint, type Outcome } from "./suspend";
-import { offsetOf } from "./text";
+import { searchText } from "./search";
 import { Bytes, Float, List, Range, Tuple } from "./values";
 
 interface Operator {
   /** As in `__add__`, `__radd__` and `__iadd__`. */
   readonly name: string;
-  readonly ints?: (a: Int, b: Int) => Value;
+  readonly ints?: (a: Int, b: Int) => Outcome;
   readonly floats?: (a: number, b: number) => number;
   readonly bools?: (a: boolean, b: boolean) => boolean;
   readonly sets?: (a: SetValue, b: SetValue) => Value[];
@@ -69,7 +69,7 @@ const OPERATORS = {
 
 export type BinaryOperator = keyof typeof OPERATORS;
 
-function nativeBinary(operator: Operator, a: Value, b: Value): Value | undefined {
+function nativeBinary(operator: Operator, a: Value, b: Value): Outcome | undefined {
   if (a instanceof Boxed || b instanceof Boxed)
     return nativeBinary(operator, unboxed(a), unboxed(b));
   const x = asInt(a);
@@ -90,7 +90,7 @@ function nativeBinary(operator: Operator, a: Value, b: Value): Value | undefined
 /** Each operator's name, and what the core types do for it with no dunder method asked. */
 export function nativeOperators(): [
   name: string,
-  apply: (a: Value, b: Value) => Value | undefined,
+  apply: (a: Value, b: Value) => Outcome | undefined,
 ][] {
   return Object.values(OPERATORS).map((operator: Operator) => [
     operator.name,
@@ -319,8 +319,7 @@ export function nativeContains(container: Value, item: Value): Outcome<boolean> 
   if (container instanceof Table) return container.has(item);
   if (typeof container === "string") {
     item = unboxed(item);
-    tick(container.length >> 6);
-    if (typeof item === "string") return offsetOf(container, item) >= 0;
+    if (typeof item === "string") return after(searchText(container, item), isFound);
     throw typeError(`'in <string>' requires string as left operand, not ${typeName(item)}`);
   }
   if (container instanceof Boxed) return nativeContains(container.value, item);
@@ -341,15 +340,21 @@ export function nativeContains(container: Value, item: Value): Outcome<boolean> 
   return after(found, Boolean);
 }
 
+function isFound(offset: number): boolean {
+  return offset >= 0;
+}
+
 function trueOrNothing(same: boolean): true | undefined {
   return same || undefined;
 }
 
-function bytesContain(data: Uint8Array, item: Value): boolean {
+function bytesContain(data: Uint8Array, item: Value): Outcome<boolean> {
   tick(data.length >> 6);
   const haystack = Buffer.from(data.buffer, data.byteOffset, data.length);
-  if (item instanceof Bytes)
-    return offsetOf(haystack.toString("latin1"), Buffer.from(item.data).toString("latin1")) >= 0;
+  if (item instanceof Bytes) {
+    const needle = Buffer.from(item.data).toString("latin1");
+    return after(searchText(haystack.toString("latin1"), needle), isFound);
+  }
   const byte = asInt(item);
   if (byte === undefined) {
     throw typeError(

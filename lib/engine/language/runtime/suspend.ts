@@ -156,7 +156,8 @@ export class StepsFrame extends Frame {
       while (!step.done) {
         if (step.value === EMITTED) return EMITTED;
         if (step.value === PENDING) return this.save();
-        if (shouldPause()) {
+        // Steps that ask `shouldPause` before they yield have refuelled, and only this flag is left.
+        if (machine.pauseDue || shouldPause()) {
           pauseWith(step.value);
           return this.save();
         }

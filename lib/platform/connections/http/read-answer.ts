@@ -5,7 +5,9 @@ import type { Dispatcher } from "undici";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { dictOf } from "@/lib/kernel/data/dict";
-import { parseJson, stringifyJson } from "@/lib/kernel/data/json";
+import { parsingJson, stringifyingJson, stringifyJson } from "@/lib/kernel/data/json";
+import { convertInPieces } from "@/lib/kernel/data/pieces";
+import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import { decoderFor, mediaType, UnknownCharset } from "@/lib/kernel/http/charset";
 import { decodeHeader } from "@/lib/kernel/http/header-text";
 import type { HttpAnswer } from "../driver";
@@ -45,28 +47,34 @@ async function readBody({ body, headers }: Dispatcher.ResponseData): Promise<Buf
   });
 }
 
-function jsonOf(text: string): Data {
+function* jsonOf(text: string): Work<Data> {
   try {
-    return parseJson(text);
+    return yield* parsingJson(text);
   } catch {
     // The script still has the status and the body, which say more than a parser's error would.
     return null;
   }
 }
 
-function toContent(
+function* toContent(
   bytes: Buffer,
   type: MIMEType | undefined,
   mask: SecretMask,
-): Pick<HttpAnswer, "body" | "json"> {
+): Work<Pick<HttpAnswer, "body" | "json">> {
   const isText = type ? TEXT_TYPE.test(type.essence) : isUtf8(bytes);
   if (!isText) return { body: mask.bytes(bytes), json: null };
   const text = bytes.length > 0 ? decoderFor(type).decode(bytes) : "";
-  const parsed = type && JSON_TYPE.test(type.essence) ? jsonOf(text) : null;
-  const json = mask.data(parsed);
+  const parsed = type && JSON_TYPE.test(type.essence) ? yield* jsonOf(text) : null;
   // JSON can spell a secret in more ways than a pattern knows, so it is masked after parsing.
-  const wasMasked = json !== parsed && stringifyJson(json) !== stringifyJson(parsed);
-  return { body: mask.text(wasMasked ? stringifyJson(json) : text), json };
+  let wasMasked = false;
+  const masked = (part: Data): Data => {
+    const result = mask.data(part);
+    if (result === part || stringifyJson(result) === stringifyJson(part)) return part;
+    wasMasked = true;
+    return result;
+  };
+  const json = (yield* convertInPieces(parsed, masked, masked)) as Data;
+  return { body: mask.text(wasMasked ? yield* stringifyingJson(json) : text), json };
 }
 
 export async function readAnswer(
@@ -80,7 +88,9 @@ export async function readAnswer(
   ]);
   const { statusCode: status } = response;
   try {
-    const content = toContent(bytes, mediaType(response.headers["content-type"]), mask);
+    const content = await inSlices(
+      toContent(bytes, mediaType(response.headers["content-type"]), mask),
+    );
     return { status, headers: dictOf(headers), ...content };
   } catch (error) {
     if (!(error instanceof UnknownCharset)) throw error;

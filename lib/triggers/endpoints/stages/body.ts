@@ -4,9 +4,10 @@ import { gunzip } from "node:zlib";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
-import { parseJson } from "@/lib/kernel/data/json";
-import { formFields } from "@/lib/kernel/http/charset";
+import { parsingJson } from "@/lib/kernel/data/json";
+import { inSlices } from "@/lib/kernel/data/slices";
 import type { HttpRequest } from "@/lib/kernel/http/records";
+import { readingForm } from "./form";
 import { type Form, parseMultipart } from "./multipart";
 
 const inflate = promisify(gunzip);
@@ -44,9 +45,9 @@ async function decode(sent: Buffer, encoding: string, limit: number): Promise<Bu
   }
 }
 
-function readJson(bytes: Buffer): Data {
+async function readJson(bytes: Buffer): Promise<Data> {
   try {
-    return parseJson(utf8.decode(bytes));
+    return await inSlices(parsingJson(utf8.decode(bytes)));
   } catch (error) {
     throw new Refusal("malformed_body", `The body is not JSON in UTF-8: ${messageOf(error)}`);
   }
@@ -62,12 +63,13 @@ export async function parseBody(
   // A client that sends the header twice has its values joined with a comma.
   const mediaType = type.split(/[;,]/, 1)[0]?.trim().toLowerCase() ?? "";
   if (mediaType === "application/x-www-form-urlencoded") {
-    return { bytes, json: null, form: { fields: formFields(bytes, type), files: [] } };
+    const fields = await inSlices(readingForm(bytes, type));
+    return { bytes, json: null, form: { fields, files: [] } };
   }
   if (bytes.length === 0) return { bytes, json: null };
   if (mediaType === "multipart/form-data") {
     return { bytes, json: null, form: await parseMultipart(bytes, type) };
   }
   const isJson = mediaType === "application/json" || mediaType.endsWith("+json");
-  return { bytes, json: isJson ? readJson(bytes) : null };
+  return { bytes, json: isJson ? await readJson(bytes) : null };
 }

@@ -1,12 +1,13 @@
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import type { ErrorCode } from "@/lib/kernel/base/errors";
+import { inSlices } from "@/lib/kernel/data/slices";
 import type { HttpResponse } from "@/lib/kernel/http/records";
 import type { RunError, RunOutcome, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import type { Binding } from "../binding";
 import { HANDLER } from "../binding-store";
 import { errorAnswer } from "./answers";
 import { type Received, toHandlerRequest } from "./handler-request";
-import { InvalidResponse, toResponse } from "./handler-response";
+import { InvalidResponse, makingResponse } from "./handler-response";
 import { capture } from "./capture";
 
 const RETRY_SECONDS = 1;
@@ -56,9 +57,9 @@ export async function execute(
     memoryBytes: binding.max_memory_bytes,
     sessionId: requestId,
     keep: () => capture(binding, received),
-    judge(value) {
+    async judge(value) {
       try {
-        answered = toResponse(value);
+        answered = await inSlices(makingResponse(value));
         return answered.status;
       } catch (error) {
         if (error instanceof InvalidResponse) return returnError(error, version);

@@ -1,7 +1,8 @@
 import { messageOf } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { dictEntries, dictGet, isDict, typeNameOf } from "@/lib/kernel/data/dict";
-import { stringifyJson } from "@/lib/kernel/data/json";
+import { stringifyingJson } from "@/lib/kernel/data/json";
+import { atOnce, type Work } from "@/lib/kernel/data/slices";
 import { bodyBeside, encodeHeader } from "@/lib/kernel/http/header-text";
 import type { HttpResponse } from "@/lib/kernel/http/records";
 import { JSON_TYPE, STATUSES_WITHOUT_BODY } from "@/lib/kernel/http/responses";
@@ -9,6 +10,7 @@ import { HEADER_NAME } from "../binding";
 
 const MAX_BODY_BYTES = 10 * 1024 * 1024;
 const MAX_HEADERS_LENGTH = 32 * 1024;
+const SHOWN_LENGTH = 100;
 const KEYS = new Set<Data>(["status", "headers", "json", "body"]);
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\uffff]*$/;
 
@@ -32,7 +34,8 @@ export class InvalidResponse extends Error {
 }
 
 function shown(value: Data): string {
-  return stringifyJson(value, { lenient: true }).slice(0, 100);
+  const text = atOnce(stringifyingJson(value, { lenient: true, maxLength: SHOWN_LENGTH }));
+  return text.slice(0, SHOWN_LENGTH);
 }
 
 function statusOf(status: Data): number {
@@ -71,17 +74,20 @@ function headersOf(given: Data): HttpResponse["headers"] {
   return Object.fromEntries(headers);
 }
 
-function jsonText(json: Data): string {
+function* jsonText(json: Data): Work<string> {
   try {
-    return stringifyJson(json);
+    return yield* stringifyingJson(json, { maxLength: MAX_BODY_BYTES });
   } catch (error) {
     throw new InvalidResponse(`"json" cannot be sent: ${messageOf(error)}`);
   }
 }
 
 /** `json` is `undefined` when the key is absent: `None` is a JSON value. */
-function contentOf(json: Data | undefined, body: Data): [string, string | Uint8Array] | undefined {
-  if (body === null) return json === undefined ? undefined : [JSON_TYPE, jsonText(json)];
+function* contentOf(
+  json: Data | undefined,
+  body: Data,
+): Work<[string, string | Uint8Array] | undefined> {
+  if (body === null) return json === undefined ? undefined : [JSON_TYPE, yield* jsonText(json)];
   if (json != null) throw new InvalidResponse('Return one of "json" and "body", not both.');
   if (typeof body === "string") return ["text/plain; charset=utf-8", body];
   if (body instanceof Uint8Array) return ["application/octet-stream", body];
@@ -91,11 +97,16 @@ function contentOf(json: Data | undefined, body: Data): [string, string | Uint8A
 
 /** Turns what `handle` returned into an answer, or throws `InvalidResponse`. */
 export function toResponse(value: Data): HttpResponse {
+  return atOnce(makingResponse(value));
+}
+
+/** `toResponse`, to be run in slices. */
+export function* makingResponse(value: Data): Work<HttpResponse> {
   if (!isDict(value)) {
     const type = typeNameOf(value);
     throw new InvalidResponse(`handle must return a dict such as {"json": …}, not ${type}.`);
   }
-  for (const [key] of dictEntries(value)) {
+  for (const key of value instanceof Map ? value.keys() : Object.keys(value)) {
     if (KEYS.has(key)) continue;
     throw new InvalidResponse(
       `A response has "status", "headers", and "json" or "body", but no ${shown(key)}. ` +
@@ -104,7 +115,7 @@ export function toResponse(value: Data): HttpResponse {
   }
   const status = statusOf(dictGet(value, "status") ?? 200);
   const headers = headersOf(dictGet(value, "headers") ?? null);
-  const content = contentOf(dictGet(value, "json"), dictGet(value, "body") ?? null);
+  const content = yield* contentOf(dictGet(value, "json"), dictGet(value, "body") ?? null);
   if (!content || STATUSES_WITHOUT_BODY.has(status)) return { status, headers };
   const [type, body] = content;
   if (Buffer.byteLength(body) > MAX_BODY_BYTES) {

@@ -1,14 +1,19 @@
+import type { Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { Busboy } from "@fastify/busboy";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import { messageOf } from "@/lib/kernel/base/errors";
+import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { DataRecord } from "@/lib/kernel/data/data";
+import { Fields } from "@/lib/scripts/sandbox/request";
 
 /** Each part costs far more than its few bytes, so their number has a limit of its own. */
 const MAX_PARTS = 1_000;
+/** Bytes between two chances to pause. */
+const STRIDE = 64 * 1024;
 
 export interface Form {
-  fields: [name: string, value: string][];
+  fields: Fields;
   files: [name: string, file: DataRecord][];
 }
 
@@ -19,13 +24,21 @@ interface Upload {
   body: Promise<Buffer>;
 }
 
-function readParts(bytes: Buffer, type: string): Promise<[Form["fields"], Upload[]]> {
+function* feeding(parser: Writable, bytes: Buffer): Work<void> {
+  for (let start = 0; start < bytes.length; start += STRIDE) {
+    parser.write(bytes.subarray(start, start + STRIDE));
+    yield;
+  }
+  parser.end();
+}
+
+function readParts(bytes: Buffer, type: string): Promise<[Fields, Upload[]]> {
   return new Promise((resolve, reject) => {
-    const fields: Form["fields"] = [];
+    const fields = new Fields();
     const uploads: Upload[] = [];
     const limits = { parts: MAX_PARTS, fieldSize: Infinity };
-    new Busboy({ headers: { "content-type": type }, limits })
-      .on("field", (name = "", value) => fields.push([name, value]))
+    const parser = new Busboy({ headers: { "content-type": type }, limits })
+      .on("field", (name = "", value) => fields.add(name, value))
       .on("file", (name = "", stream, filename = "", _encoding, contentType) => {
         const body = buffer(stream);
         body.catch(reject);
@@ -35,8 +48,8 @@ function readParts(bytes: Buffer, type: string): Promise<[Form["fields"], Upload
         reject(new Refusal("body_too_large", `The form has more than ${MAX_PARTS} parts.`)),
       )
       .on("error", reject)
-      .on("finish", () => resolve([fields, uploads]))
-      .end(bytes);
+      .on("finish", () => resolve([fields, uploads]));
+    inSlices(feeding(parser, bytes)).catch(reject);
   });
 }
 

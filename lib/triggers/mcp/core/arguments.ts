@@ -1,7 +1,8 @@
 import { type ErrorDetail, PorticoError } from "@/lib/kernel/base/errors";
 import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
-import { dictEntries, dictOf, isDict, isList } from "@/lib/kernel/data/dict";
-import { parseJson, toPlain } from "@/lib/kernel/data/json";
+import { DictBuilder, isDict, isList } from "@/lib/kernel/data/dict";
+import { makingPlain, parsingJson } from "@/lib/kernel/data/json";
+import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { JsonSchema, ToolDefinition } from "./entries";
 import { Shape } from "./schema-shape";
 import { type Validator, validatorFor } from "./validator";
@@ -20,10 +21,10 @@ function hasDeclaredType(value: Data, { types }: Shape): boolean {
 }
 
 /** Models often send a number, a list or an object as the JSON text of one. */
-function fromText(text: string, shape: Shape): Data {
+function* fromText(text: string, shape: Shape): Work<Data> {
   if (shape.types.size === 0 || shape.types.has("string")) return text;
   try {
-    const value = parseJson(text);
+    const value = yield* parsingJson(text);
     return hasDeclaredType(value, shape) ? value : text;
   } catch {
     // It stays text, and the validator names the field.
@@ -31,21 +32,32 @@ function fromText(text: string, shape: Shape): Data {
   }
 }
 
-function decodeValue(sent: Data, shape: Shape | undefined): Data {
+function* decodeValue(sent: Data, shape: Shape | undefined): Work<Data> {
   if (!shape) return sent;
-  const value = typeof sent === "string" ? fromText(sent, shape) : sent;
+  const value = typeof sent === "string" ? yield* fromText(sent, shape) : sent;
   if (value instanceof WholeFloat) {
     const wantsInteger = shape.types.has("integer") && !shape.types.has("number");
     return wantsInteger && Number.isSafeInteger(value.value) ? value.value : value;
   }
-  if (isList(value)) return value.map((item) => decodeValue(item, shape.items()));
+  if (isList(value)) return yield* decodeItems(value, shape.items());
   if (!isDict(value)) return value;
-  return dictOf(
-    dictEntries(value).map(([key, item]) => [
-      key,
-      decodeValue(item, shape.property(key as string)),
-    ]),
-  );
+  const decoded = new DictBuilder();
+  const entries: Iterable<[Data, Data]> = value instanceof Map ? value : Object.entries(value);
+  for (const [key, item] of entries) {
+    decoded.set(key, yield* decodeValue(item, shape.property(key as string)));
+    yield;
+  }
+  return decoded.dict;
+}
+
+function* decodeItems(items: readonly Data[], shape: Shape | undefined): Work<Data> {
+  if (!shape) return items;
+  const decoded: Data[] = [];
+  for (const item of items) {
+    decoded.push(yield* decodeValue(item, shape));
+    yield;
+  }
+  return decoded;
 }
 
 function meansOmitted(name: string, value: Data, shape: Shape): boolean {
@@ -63,13 +75,18 @@ function unlisted(args: DataRecord, shape: Shape): ErrorDetail[] {
   ];
 }
 
+function* decodeEach(sent: DataRecord, shape: Shape): Work<DataRecord> {
+  const decoded: [string, Data][] = [];
+  for (const [name, value] of Object.entries(sent)) {
+    if (meansOmitted(name, value, shape)) continue;
+    decoded.push([name, yield* decodeValue(value, shape.property(name))]);
+  }
+  return Object.fromEntries(decoded);
+}
+
 /** Brings arguments to their declared types where that can be done, and refuses none. */
-export function decodeLeniently(sent: DataRecord, shape: Shape): DataRecord {
-  return Object.fromEntries(
-    Object.entries(sent)
-      .filter(([name, value]) => !meansOmitted(name, value, shape))
-      .map(([name, value]) => [name, decodeValue(value, shape.property(name))]),
-  );
+export function decodeLeniently(sent: DataRecord, shape: Shape): Promise<DataRecord> {
+  return inSlices(decodeEach(sent, shape));
 }
 
 /** Brings arguments to their declared types and validates them, or refuses and names each field. */
@@ -81,9 +98,9 @@ export async function decodeArguments(tool: ToolDefinition, sent: DataRecord): P
     prepared.set(inputSchema, ready);
   }
   const { shape, validate } = ready;
-  const args = decodeLeniently(sent, shape);
+  const args = await decodeLeniently(sent, shape);
   const strangers = tool.acceptsUnlisted ? [] : unlisted(args, shape);
-  const problems = strangers.length > 0 ? strangers : validate(toPlain(args));
+  const problems = strangers.length > 0 ? strangers : validate(await inSlices(makingPlain(args)));
   if (problems.length === 0) return args;
   const details = problems.slice(0, MAX_PROBLEMS_TOLD);
   const told = details.map(({ field, message }) => `${field} ${message}`).join("; ");

@@ -12,7 +12,7 @@ import {
 } from "@/lib/testing/mcp-client";
 import { McpHttp } from "./http";
 import { openPolicy } from "./policy";
-import { textResult } from "./results";
+import { jsonResult, textResult } from "./results";
 import { sampleCatalog, tool, waits } from "./testing/sample-catalog";
 import { View } from "./view";
 
@@ -291,4 +291,31 @@ test("draining ends open streams and lets calls finish", async () => {
   mcp.drain();
   expect(await stream.text()).toBe("");
   expect(textOf((await calling).body.result)).toBe("late");
+});
+
+describe("a large message", () => {
+  const rows = Array.from({ length: 5_000 }, (_, id) => ({ id, note: "$& é" }));
+
+  test.each(GENERATIONS)(
+    "is answered whole, to a %s client, also in a stream",
+    async (generation) => {
+      const loud = tool("loud", (args, context) => (context.progress(1), jsonResult(args)), {
+        acceptsUnlisted: true,
+      });
+      catalog = sampleCatalog(loud);
+      const client = await connectClient(url, generation);
+      const onprogress = vi.fn();
+      for (const options of [{}, { onprogress }]) {
+        const result = await client.callTool({ name: "loud", arguments: { rows } }, options);
+        expect(textOf(result)).toBe(JSON.stringify({ rows }));
+        expect(result.structuredContent).toEqual({ rows });
+      }
+      expect(onprogress).toHaveBeenCalledOnce();
+    },
+  );
+
+  test("is refused when its bulk is not in a tool's arguments", async () => {
+    const { status, body } = await postRpc(url, { method: "ping", params: { _meta: { rows } } });
+    expect([status, body.error.message]).toEqual([400, expect.stringContaining("10,000 values")]);
+  });
 });

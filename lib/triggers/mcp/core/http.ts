@@ -18,6 +18,7 @@ import { acceptsEvents, fromWebResponse, toSdkRequest } from "./http-exchange";
 import { type Caller, LegacyHttp, type LegacyOptions } from "./legacy-http";
 import { errorMessage, MAX_MESSAGE_BYTES, parseMessage } from "./messages";
 import { type ListName, ProtocolServer } from "./protocol-server";
+import { StandIns } from "./stand-ins";
 import type { AnyView } from "./view";
 
 export type { Caller };
@@ -54,7 +55,10 @@ export class McpHttp {
     this.legacy = new LegacyHttp(options);
     const createHandler = (): McpHttpHandler =>
       createMcpHandler(
-        ({ authInfo }) => new ProtocolServer(() => authInfo?.extra?.view as AnyView, options),
+        ({ authInfo }) =>
+          new ProtocolServer(() => authInfo?.extra?.view as AnyView, options, {
+            standIns: authInfo?.extra?.standIns as StandIns | undefined,
+          }),
         {
           legacy: "reject",
         },
@@ -113,7 +117,7 @@ export class McpHttp {
     if (!isJsonContentType(request.headers["content-type"])) {
       throw new PorticoError("unsupported_media_type", "Send Content-Type: application/json.");
     }
-    const body = parseMessage(await request.readBody(MAX_MESSAGE_BYTES));
+    const body = await parseMessage(await request.readBody(MAX_MESSAGE_BYTES));
     const outcome = classifyInboundRequest({
       httpMethod: "POST",
       protocolVersionHeader: request.headers["mcp-protocol-version"] as string | undefined,
@@ -122,8 +126,10 @@ export class McpHttp {
     });
     if (outcome.kind === "reject")
       return jsonResponse(outcome.httpStatus, errorMessage(outcome, body));
+    const standIns = new StandIns();
     if (outcome.kind === "legacy") {
-      return this.legacy.post(request, body as JSONRPCMessage | JSONRPCMessage[], caller);
+      const messages = body as JSONRPCMessage | JSONRPCMessage[];
+      return standIns.fill(await this.legacy.post(request, messages, caller, standIns));
     }
     const listens = outcome.message.method === "subscriptions/listen";
     if (listens) this.checkNotDraining();
@@ -131,12 +137,12 @@ export class McpHttp {
       token: "",
       clientId: caller.id,
       scopes: [],
-      extra: { view: caller.view },
+      extra: { view: caller.view, standIns },
     };
     const handler = listens ? this.listening : this.modern;
-    return fromWebResponse(
-      await handler.fetch(toSdkRequest(request), { authInfo, parsedBody: body }),
-    );
+    const answer = await handler.fetch(toSdkRequest(request), { authInfo, parsedBody: body });
+    const response = await fromWebResponse(answer);
+    return listens ? response : standIns.fill(response);
   }
 
   private checkNotDraining(): void {

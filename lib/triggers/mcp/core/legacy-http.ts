@@ -15,6 +15,7 @@ import { jsonResponse } from "@/lib/kernel/http/responses";
 import { acceptsEvents, fromWebResponse } from "./http-exchange";
 import { errorMessage } from "./messages";
 import { type ListName, ProtocolServer, type ServerOptions } from "./protocol-server";
+import type { StandIns } from "./stand-ins";
 import type { AnyView } from "./view";
 
 const MAX_BATCH = 100;
@@ -54,6 +55,7 @@ export class LegacyHttp {
     request: HttpRequest,
     body: JSONRPCMessage | JSONRPCMessage[],
     caller: Caller,
+    standIns: StandIns,
   ): Promise<HttpResponse> {
     const problem = this.problemWith(request, body);
     if (problem)
@@ -65,7 +67,7 @@ export class LegacyHttp {
     for (const message of [body].flat()) {
       if (!("method" in message)) continue;
       if ("id" in message) {
-        answers.push(this.exchange(request, message, caller.view, session, mayStream));
+        answers.push(this.exchange(request, message, caller.view, session, mayStream, standIns));
       } else if (message.method === "notifications/cancelled") {
         const key = digest(session, message.params?.requestId);
         if (!this.cancel(key)) this.options.relayCancellation?.(key);
@@ -132,10 +134,14 @@ export class LegacyHttp {
     view: AnyView,
     session: string,
     mayStream: boolean,
+    standIns: StandIns,
   ): Promise<HttpResponse> {
     const server = new ProtocolServer(() => view, this.options, {
-      get: () => this.logLevels.get(digest(session)),
-      set: (level) => this.logLevels.set(digest(session), level),
+      standIns,
+      threshold: {
+        get: () => this.logLevels.get(digest(session)),
+        set: (level) => this.logLevels.set(digest(session), level),
+      },
     });
     const transport = new PerRequestHTTPServerTransport({
       classification: { era: "legacy" },

@@ -16,6 +16,7 @@ import { porticoVersion } from "@/lib/kernel/base/paths";
 import type { RequestContext } from "./entries";
 import { exactArguments } from "./messages";
 import { errorResult } from "./results";
+import type { StandIns } from "./stand-ins";
 import type { AnyView } from "./view";
 
 export interface ServerOptions {
@@ -29,6 +30,12 @@ export interface ServerOptions {
 interface LogThreshold {
   get(): LoggingLevel | undefined;
   set(level: LoggingLevel): void;
+}
+
+/** What belongs to one client's connection or request. */
+interface Link {
+  threshold?: LogThreshold;
+  standIns?: StandIns;
 }
 
 export type ListName = "tools" | "resources" | "prompts";
@@ -55,12 +62,13 @@ export class ProtocolServer extends McpServer {
   constructor(
     private readonly view: () => AnyView,
     private readonly options: ServerOptions,
-    private readonly threshold?: LogThreshold,
+    private readonly link: Link = {},
   ) {
     super({ name: "portico", version: porticoVersion }, { instructions: options.instructions });
     this.server.registerCapabilities(CAPABILITIES);
     this.serveTools();
     this.serveContent();
+    const { threshold } = link;
     if (!threshold) return;
     this.server.setRequestHandler("logging/setLevel", ({ params }) => {
       threshold.set(params.level);
@@ -90,7 +98,9 @@ export class ProtocolServer extends McpServer {
     server.setRequestHandler("tools/list", ({ params }) => view().listTools(params?.cursor));
     server.setRequestHandler("tools/call", async ({ params }, sdk) => {
       try {
-        return await view().callTool(params.name, exactArguments(params._meta), this.context(sdk));
+        const args = exactArguments(params._meta);
+        const result = await view().callTool(params.name, args, this.context(sdk));
+        return await (this.link.standIns?.for(result) ?? result);
       } catch (error) {
         if (error instanceof ProtocolError) throw error;
         return errorResult(this.explain(error, sdk));
@@ -152,7 +162,7 @@ export class ProtocolServer extends McpServer {
         tell(mcpReq.notify({ method: "notifications/progress", params }));
       },
       log: (level, data) => {
-        const lowest = this.threshold?.get() ?? "debug";
+        const lowest = this.link.threshold?.get() ?? "debug";
         if (LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(lowest)) tell(mcpReq.log(level, data));
       },
     };

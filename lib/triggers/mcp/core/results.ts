@@ -2,9 +2,13 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { dictEntries, isDict, isList } from "@/lib/kernel/data/dict";
-import { stringifyJson } from "@/lib/kernel/data/json";
+import { stringifyingJson, stringifyJson } from "@/lib/kernel/data/json";
+import { convertInPieces } from "@/lib/kernel/data/pieces";
+import { inSlices, type Work } from "@/lib/kernel/data/slices";
+import { keyText } from "@/lib/kernel/data/stringify-json";
 
 const MAX_RESULT_BYTES = 10 * 1024 * 1024;
+const LENIENT = { lenient: true };
 
 export function textResult(text: string): CallToolResult {
   return { content: [{ type: "text", text }] };
@@ -20,14 +24,26 @@ function holdsBigInteger(value: Data): boolean {
   return isDict(value) && dictEntries(value).some(([, item]) => holdsBigInteger(item));
 }
 
+function* makingResult(value: Data): Work<CallToolResult> {
+  const text = yield* stringifyingJson(value, { ...LENIENT, maxLength: MAX_RESULT_BYTES });
+  // A text that is too long was cut short, and `checkResultSize` will refuse it.
+  if (!isDict(value) || text.length > MAX_RESULT_BYTES) return textResult(text);
+  let isRounded = false;
+  const asParsed = (part: Data): unknown => {
+    isRounded ||= holdsBigInteger(part);
+    return JSON.parse(part === value ? text : stringifyJson(part, LENIENT));
+  };
+  const parsed = yield* convertInPieces(value, asParsed, (key) => keyText(key, true));
+  if (isRounded) return textResult(text);
+  return { ...textResult(text), structuredContent: parsed as Record<string, unknown> };
+}
+
 /**
  * A value as exact JSON text. A dict also goes as `structuredContent`, unless it holds an integer
  * that the protocol's JavaScript numbers would round.
  */
-export function jsonResult(value: Data): CallToolResult {
-  const text = stringifyJson(value, { lenient: true });
-  if (!isDict(value) || holdsBigInteger(value)) return textResult(text);
-  return { ...textResult(text), structuredContent: JSON.parse(text) as Record<string, unknown> };
+export function jsonResult(value: Data): Promise<CallToolResult> {
+  return inSlices(makingResult(value));
 }
 
 export function checkResultSize(result: CallToolResult): CallToolResult {

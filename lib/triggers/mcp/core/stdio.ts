@@ -59,7 +59,7 @@ class LineTransport implements Transport {
     try {
       if (!line) throw new ProtocolError(INVALID_REQUEST, "The message is larger than 10 MiB.");
       if (line.every((byte) => byte <= 0x20)) return;
-      message = parseMessage(line);
+      message = await parseMessage(line);
       this.deliver(message);
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error;

@@ -24,13 +24,13 @@ import type {
   Tool,
   ToolDefinition,
 } from "./entries";
+import { MAX_ARGUMENTS } from "./messages";
 import { pageOf } from "./paging";
 import type { Policy } from "./policy";
 import { checkResultSize } from "./results";
 import { matchUriTemplate } from "./uri-template";
 
 const MAX_COMPLETIONS = 100;
-const MAX_ARGUMENTS = 1_000;
 const MAX_ARGUMENT_NAME_LENGTH = 256;
 const MAX_URI_LENGTH = 8_192;
 

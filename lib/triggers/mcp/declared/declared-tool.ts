@@ -78,7 +78,7 @@ export function declaredTool(
     }
     const kwargs = asDeclared
       ? await decodeArguments(asDeclared, given)
-      : decodeLeniently(given, (shape ??= new Shape(schema)));
+      : await decodeLeniently(given, (shape ??= new Shape(schema)));
     checkAgainstSignature(name, signature, kwargs);
     const { version } = script;
     return {

@@ -2,11 +2,15 @@
 import {
   HEAD,
   Tuple,
+  after,
   builtin,
   charge,
   chargeText,
+  countText,
   isPython,
   offsetOf,
+  searchText,
+  searchTextBackwards,
   sliceText,
   textLength,
   tick,
@@ -17,7 +21,7 @@ import {
   unboxed,
   valueError,
 } from "../../runtime";
-import type { Builtin, Value } from "../../runtime";
+import type { Builtin, Outcome, Value } from "../../runtime";
 import { expectText, optionalInt, position, wrongType, type Optional } from "../arguments";
 import { made, piece } from "./pieces";
 
@@ -51,19 +55,19 @@ export function lastOffsetOf(text: string, needle: string, from = text.length): 
 function finder(name: string, doc: string): Builtin {
   const backwards = name.startsWith("r");
   const mustFind = name.endsWith("index");
-  const find = (text: string, sub: Value, start: Optional, end: Optional): number => {
-    const needle = expectNeedle(sub, name);
-    const window = within(text, start, end, name);
-    let offset = -1;
-    if (window !== undefined) {
-      offset = backwards ? lastOffsetOf(window, needle) : offsetOf(window, needle);
-      tick((offset < 0 || backwards ? window.length : offset) >> 6);
-    }
+  const search = backwards ? searchTextBackwards : searchText;
+  const positionOf = (offset: number, text: string, start: Optional): number => {
     if (offset < 0 && mustFind)
       throw valueError("substring not found", `${name}: substring not found`);
     if (offset < 0 || start === undefined) return toIndex(text, offset);
     const size = textLength(text);
     return toIndex(text, toOffset(text, Math.min(position(start, size, 0, name), size)) + offset);
+  };
+  const find = (text: string, sub: Value, start: Optional, end: Optional): Outcome => {
+    const needle = expectNeedle(sub, name);
+    const window = within(text, start, end, name);
+    const found = window === undefined ? -1 : search(window, needle);
+    return after(found, (offset) => positionOf(offset, text, start), text);
   };
   return builtin(`${name}(sub, start=None, end=None, /)`, doc, find);
 }
@@ -148,15 +152,16 @@ function partitioner(name: "partition" | "rpartition", doc: string): Builtin {
   return builtin(`${name}(sep, /)`, doc, (text: string, sep: Value) => {
     const separator = expectNeedle(sep, name);
     if (separator === "") throw valueError("empty separator", `${name}: empty separator`);
-    tick(text.length >> 6);
     charge(64);
-    const at = name === "partition" ? offsetOf(text, separator) : lastOffsetOf(text, separator);
-    if (at < 0) return new Tuple(name === "partition" ? [text, "", ""] : ["", "", text]);
-    return new Tuple([
-      piece(text, 0, at),
-      separator,
-      piece(text, at + separator.length, text.length),
-    ]);
+    const search = name === "partition" ? searchText : searchTextBackwards;
+    return after(search(text, separator), (at) => {
+      if (at < 0) return new Tuple(name === "partition" ? [text, "", ""] : ["", "", text]);
+      return new Tuple([
+        piece(text, 0, at),
+        separator,
+        piece(text, at + separator.length, text.length),
+      ]);
+    });
   });
 }
 
@@ -171,7 +176,8 @@ export const FINDING_METHODS = [
     (text: string, sub: Value, start: Optional, end: Optional) => {
       const needle = expectNeedle(sub, "count");
       const window = within(text, start, end, "count");
-      return window === undefined ? 0 : occurrences(window, needle);
+      if (window === undefined) return 0;
+      return needle === "" ? textLength(window) + 1 : countText(window, needle);
     },
   ),
 ];
