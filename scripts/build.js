@@ -11,8 +11,11 @@ const require = createRequire(import.meta.url);
 
 const PG_DUMP = "./node_modules/@electric-sql/pglite-tools/dist/pg_dump";
 
-/** These are the slowest of what `portico mcp` loads at its start, and zod is many small files. */
-const BUNDLED = ["zod", "@modelcontextprotocol/server"];
+/**
+ * The first two are the slowest of what `portico mcp` loads at its start, and zod is many small
+ * files. A script's process decodes forms with the third, and can read only `dist`.
+ */
+const BUNDLED = ["zod", "@modelcontextprotocol/server", "@exodus/bytes"];
 
 /** What scripts load on first use (on-demand.ts). Their process can read only `dist`. */
 const SCRIPT_PACKAGES = ["re2js", "entities/decode", "moment-timezone", "decimal.js"];
