@@ -32,6 +32,7 @@ const CODE_BY_REASON = {
   body_too_large: "too_large",
   malformed_body: "invalid_input",
   unsupported_encoding: "unsupported_media_type",
+  unknown_charset: "unsupported_media_type",
   script_inactive: "unavailable",
   overloaded: "unavailable",
 } as const satisfies Record<string, ErrorCode>;

@@ -5,12 +5,13 @@ import { describe, expect, test } from "vitest";
 import * as botcheckRoute from "@/app/botcheck/[[...path]]/route";
 import * as endpointsRoute from "@/app/endpoints/[[...path]]/route";
 import { shareRuntime } from "@/lib/host/server/shared-runtime";
-import { webRuntime } from "@/lib/host/server/web-runtime";
+import { WebRuntime } from "@/lib/host/server/web-runtime";
 import { findAnswer, handler, publish } from "@/lib/testing/endpoints";
 import { startPortico } from "@/lib/testing/portico";
 
 const portico = await startPortico();
-shareRuntime(webRuntime(portico.application.router));
+const runtime = new WebRuntime(portico.application.router);
+shareRuntime((request) => runtime.answer(request));
 await portico.ok("PUT", "/admin/settings/bot-check", { difficulty: 8 });
 const ORIGIN = "https://shop.example";
 const LIMIT = 4096;
@@ -200,6 +201,29 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
     ])("reads a form that says it is in %s", async (charset, body, form) => {
       const type = `application/x-www-form-urlencoded; charset=${charset}`;
       expect((await seen(post(body, { "content-type": type }))).form).toEqual(form);
+    });
+
+    const fieldIn = (charset: string, bytes: string) => {
+      const head = `Content-Disposition: form-data; name="a"\r\nContent-Type: text/plain; charset=${charset}`;
+      const body = Buffer.from(`--b\r\n${head}\r\n\r\n${bytes}\r\n--b--\r\n`, "latin1");
+      return post(body, { "content-type": "multipart/form-data; boundary=b" });
+    };
+
+    test.each([
+      ["windows-1252", "\x80 \x93a\x94", "€ “a”"],
+      ["Shift_JIS", "\x93\xfa\x96\x7b", "日本"],
+    ])("reads a multipart field that says it is in %s", async (charset, bytes, a) => {
+      const req = await seen(fieldIn(charset, bytes));
+      expect([req.form, req.files]).toEqual([{ a }, {}]);
+    });
+
+    test("refuses a form in an unknown charset, and names it", async () => {
+      const type = "application/x-www-form-urlencoded; charset=ebcdic";
+      for (const sent of [post("a=1", { "content-type": type }), fieldIn("ebcdic", "1")]) {
+        const response = await sent;
+        const { message } = (await response.json()).error;
+        expect([response.status, message]).toEqual([415, expect.stringContaining('"ebcdic"')]);
+      }
     });
 
     test("takes a blank file input for no file", async () => {

@@ -73,7 +73,9 @@ export class FrontDoor {
     const { binding, methods } = visit.endpoint;
     this.parts.recorder.refused(binding, visit.request, visit.requestId, refusal);
     behind.onRefused?.(refusal);
-    const response = errorAnswer(refusal.code, refusal.retryAfterSeconds);
+    // This cause tells callers only what they sent, and only they can mend it.
+    const message = refusal.reason === "unknown_charset" ? refusal.message : undefined;
+    const response = errorAnswer(refusal.code, refusal.retryAfterSeconds, message);
     if (refusal.code === "method_not_allowed") {
       response.headers.allow = (behind.methods ?? methods).join(", ");
     }

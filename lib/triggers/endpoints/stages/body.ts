@@ -6,6 +6,7 @@ import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { parsingJson } from "@/lib/kernel/data/json";
 import { inSlices } from "@/lib/kernel/data/slices";
+import { UnknownCharset } from "@/lib/kernel/http/charset";
 import type { HttpRequest } from "@/lib/kernel/http/records";
 import { readingForm } from "./form";
 import { type Form, parseMultipart } from "./multipart";
@@ -54,7 +55,13 @@ async function readJson(bytes: Buffer): Promise<Data> {
 }
 
 /** Reads the body as its content type says. A type that Portico does not know is left as bytes. */
-export async function parseBody(
+export function parseBody(...body: Parameters<typeof parse>): Promise<Content> {
+  return parse(...body).catch((error: unknown) => {
+    throw error instanceof UnknownCharset ? new Refusal("unknown_charset", error.message) : error;
+  });
+}
+
+async function parse(
   sent: Buffer,
   { "content-type": type = "", "content-encoding": encoding }: IncomingHttpHeaders,
   limit: number,

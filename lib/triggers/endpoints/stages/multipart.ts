@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { Busboy } from "@fastify/busboy";
+import { Busboy } from "./busboy";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import { messageOf } from "@/lib/kernel/base/errors";
 import { inSlices, type Work } from "@/lib/kernel/data/slices";
