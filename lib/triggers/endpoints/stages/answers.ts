@@ -19,7 +19,11 @@ const MESSAGES: Record<ErrorCode, string> = {
   timeout: "The endpoint took too long.",
 };
 
-export function errorAnswer(code: ErrorCode, retryAfterSeconds?: number, message = MESSAGES[code]): HttpResponse {
+export function errorAnswer(
+  code: ErrorCode,
+  retryAfterSeconds?: number,
+  message = MESSAGES[code],
+): HttpResponse {
   const envelope: ErrorEnvelope = { error: { code, message } };
   const response = jsonResponse(STATUS_BY_CODE[code], envelope);
   if (retryAfterSeconds !== undefined) response.headers["retry-after"] = String(retryAfterSeconds);

@@ -45,7 +45,9 @@ export class Busboy extends PlainBusboy {
       stream.on("error", (error) => emit("error", error));
       try {
         const decoder = decoderFor(type);
-        stream.prependListener("end", () => emit("field", name, decoder.decode(Buffer.concat(chunks))));
+        stream.prependListener("end", () =>
+          emit("field", name, decoder.decode(Buffer.concat(chunks))),
+        );
       } catch (error) {
         emit("error", new Refusal("unknown_charset", messageOf(error)));
       }
