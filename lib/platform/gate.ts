@@ -67,7 +67,7 @@ export class Gate {
       }
       return await call.run();
     } catch (thrown) {
-      error = messageOf(thrown);
+      error = context.auditOnly === undefined ? messageOf(thrown) : kindOf(thrown);
       throw explainOutage(thrown);
     } finally {
       finish({ success: error === undefined, error, durationMs: performance.now() - startedAt });
@@ -151,13 +151,25 @@ function intentOf(toolName: string, context: CallContext): AuditIntent {
   };
 }
 
+function kindOf(error: unknown): string {
+  return error instanceof PorticoError ? error.code : "internal";
+}
+
+/** A path, a key or SQL that the script put together may hold anything that its caller sent. */
+function spelledOutIn(source: string, values: PreparedCall["audit"] = {}): PreparedCall["audit"] {
+  const isSpelledOut = (value: unknown): boolean => typeof value === "string" && source.includes(value);
+  return Object.fromEntries(
+    Object.entries(values).filter(([name, value]) => name === "method" || [value].flat().every(isSpelledOut)),
+  );
+}
+
 function parametersOf(
   call: Pick<PreparedCall, "connection" | "audit">,
-  { actor, draft, dryRun }: CallContext,
+  { actor, draft, dryRun, auditOnly }: CallContext,
 ): Record<string, unknown> {
   return {
     connection: call.connection,
-    ...call.audit,
+    ...(auditOnly === undefined ? call.audit : spelledOutIn(auditOnly, call.audit)),
     key_id: actor.key?.id,
     key_name: actor.key?.name,
     draft: draft && true,

@@ -37,6 +37,8 @@ export interface CallContext {
   /** Passes every check, runs nothing, and answers with what would be called. */
   dryRun?: boolean;
   draft?: DraftMode;
+  /** When given, an audit row holds no error's text, and only the values that this text spells out. */
+  auditOnly?: string;
   /** Awaited before each write. If it throws, the write is not made. */
   beforeWrite?(): Promise<void>;
 }

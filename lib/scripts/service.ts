@@ -1,3 +1,4 @@
+import type { Sealer } from "@/lib/access/secrets/sealer";
 import type { Clock } from "@/lib/kernel/base/clock";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Revisions } from "@/lib/kernel/db/revisions";
@@ -28,6 +29,7 @@ interface Dependencies {
   revisions: Revisions;
   clock: Clock;
   log: Logger;
+  sealer: Sealer;
   executor: Executor;
   gate: Gate;
   /** The name of the SQL connection that a call gets when it names none. */
@@ -53,18 +55,18 @@ interface ScriptServices {
 }
 
 export function createScriptServices(dependencies: Dependencies): ScriptServices {
-  const { db, revisions, clock, log, executor, gate, defaultConnection } = dependencies;
+  const { db, revisions, clock, log, sealer, executor, gate, defaultConnection } = dependencies;
   const store = new ScriptStore(db, revisions);
   const hooks = new HookList();
   const runner = new Runner(executor, gate);
   const reach = new ReachCheck(gate, defaultConnection);
-  const recordings = new Recordings(db, clock);
+  const recordings = new Recordings(db, sealer, clock);
   const checker = new Checker(runner, new LibraryResolver(db, store), reach);
   const tester = new Tester(runner, recordings, hooks);
   const directory = new ScriptDirectory({ db, revisions, store, hooks });
   const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks });
 
-  const activity = new Activity(db, drafts, clock, log);
+  const activity = new Activity(db, sealer, drafts, clock, log);
   hooks.add({ deleting: (scriptId, tx) => activity.forgetScript(scriptId, tx) });
   const calls = new ScriptCalls(runner, activity);
 

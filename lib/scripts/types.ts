@@ -93,6 +93,8 @@ export interface RunRequest {
   sessionId: string;
   /** Refuses every platform call that would write. */
   readOnly?: boolean;
+  /** Keeps out of its calls' audit rows every value that the script's source does not spell out. */
+  withoutValues?: boolean;
   /** The script's `run` object. `runId` defaults to `sessionId`. */
   run?: RunInfo;
   /** Stores outputs. Without it, `platform.export` and `platform.publish_data` fail. */
@@ -112,6 +114,8 @@ export interface Outputs {
 /** Everything that a run learned from outside itself. Store it with `encodeData`. */
 export interface Recording extends Circumstances {
   calls: PlatformCall[];
+  /** Credentials in it, or in the call's input, have been replaced. */
+  standIns?: boolean;
 }
 
 /** `deliberate` marks `fail(message)`, whose message is meant for the caller. */

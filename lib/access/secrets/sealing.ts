@@ -7,22 +7,29 @@ const KEY_PURPOSE = "stored-secrets";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** The name is authenticated too, so a value copied to another secret's row does not open. */
-export function seal(rootKey: RootKey, name: string, value: string): Uint8Array<ArrayBuffer> {
+/** The name is authenticated too, so a value copied to another row does not open. */
+export function encrypt(key: Buffer, name: string, plain: Uint8Array): Uint8Array<ArrayBuffer> {
   const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv(CIPHER, rootKey.derive(KEY_PURPOSE), nonce);
+  const cipher = createCipheriv(CIPHER, key, nonce);
   cipher.setAAD(Buffer.from(name));
-  const ciphertext = Buffer.concat([cipher.update(value, "utf8"), cipher.final()]);
+  const ciphertext = Buffer.concat([cipher.update(plain), cipher.final()]);
   return Buffer.concat([nonce, cipher.getAuthTag(), ciphertext]);
 }
 
-export function unseal(rootKey: RootKey, name: string, sealed: Uint8Array): string {
-  const nonce = sealed.subarray(0, NONCE_BYTES);
-  const decipher = createDecipheriv(CIPHER, rootKey.derive(KEY_PURPOSE), nonce);
+export function decrypt(key: Buffer, name: string, sealed: Uint8Array): Buffer {
+  const decipher = createDecipheriv(CIPHER, key, sealed.subarray(0, NONCE_BYTES));
   decipher.setAAD(Buffer.from(name));
   decipher.setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
   const ciphertext = sealed.subarray(NONCE_BYTES + TAG_BYTES);
-  return Buffer.concat([decipher.update(ciphertext), decipher.final()]).toString("utf8");
+  return Buffer.concat([decipher.update(ciphertext), decipher.final()]);
+}
+
+export function seal(rootKey: RootKey, name: string, value: string): Uint8Array<ArrayBuffer> {
+  return encrypt(rootKey.derive(KEY_PURPOSE), name, Buffer.from(value));
+}
+
+export function unseal(rootKey: RootKey, name: string, sealed: Uint8Array): string {
+  return decrypt(rootKey.derive(KEY_PURPOSE), name, sealed).toString();
 }
 
 /** Encrypts every stored secret under a new root key, and tells how many there were. */

@@ -53,6 +53,8 @@ export interface Frame {
 }
 
 export interface Fault {
+  /** The exception's class, or else what stopped the script, such as `timeout`. It quotes no value. */
+  type?: string;
   message: string;
   /** The script failed on purpose, and wrote `message` for its caller. */
   deliberate: boolean;

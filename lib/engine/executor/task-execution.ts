@@ -100,6 +100,7 @@ function faultOf(
 ): Fault {
   const named = python && kind === "error" ? [type, message].filter(Boolean).join(": ") : message;
   return {
+    type: kind === "error" ? type : kind,
     message: cut(named, MAX_MESSAGE_CHARACTERS),
     deliberate: kind === "fail",
     frames: frames.slice(-MAX_FRAMES).map(({ filename, name, line, column }) => ({

@@ -13,6 +13,8 @@ import { importFiles, type ImportRequest } from "@/lib/host/transfer/files/impor
 import { checkBackup, restoreBackup } from "@/lib/host/transfer/restore";
 import type { LocalTarget } from "@/lib/host/transfer/restore-local";
 import type { ApplicationServices } from "./application";
+import { Sealer } from "@/lib/access/secrets/sealer";
+import { upgradeKeptData } from "@/lib/scripts/keeping/upgrade";
 import type { Config } from "./config";
 import type { Storage } from "./storage";
 
@@ -117,6 +119,7 @@ export const commands = {
       local,
       replace: args.replace,
     });
+    await upgradeKeptData(db.pool, new Sealer(rootKey));
     await host.reload();
     return notes;
   },

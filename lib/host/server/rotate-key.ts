@@ -3,10 +3,15 @@ import { readEnvironment } from "@/lib/kernel/base/environment";
 import { StartError } from "@/lib/kernel/base/errors";
 import { generateRootSecret, RootKey } from "@/lib/kernel/base/root-key";
 import { KEY_SECTION } from "@/lib/kernel/db/key-check";
+import { DAY_MS } from "@/lib/kernel/base/time";
+import { Sealer } from "@/lib/access/secrets/sealer";
 import { resealSecrets } from "@/lib/access/secrets/sealing";
 import { withCommandScope } from "./command-scope";
 import { type Config, secretKeySchema } from "./config";
 import { connectStorage, prepareStorage } from "./storage";
+
+/** It takes as long as there is kept data, and nobody waits for it but the operator. */
+const RESEALING_TIMEOUT_MS = DAY_MS;
 
 /** The files that an embedded deployment's key and its previous one are in. */
 interface KeyFiles {
@@ -43,9 +48,10 @@ export function rotateRootKey(config: Config): Promise<KeyFiles | undefined> {
     if (keyPath) await fs.writeFile(`${keyPath}.new`, `${secret}\n`, { mode: 0o600, flush: true });
     await db.transaction(async (tx) => {
       await resealSecrets(tx, rootKey, newKey);
+      await new Sealer(rootKey).resealAll(tx, new Sealer(newKey));
       const data = { value: JSON.stringify(newKey.fingerprint) };
       await tx.setting.update({ where: { section: KEY_SECTION }, data });
-    });
+    }, RESEALING_TIMEOUT_MS);
     if (!keyPath) return undefined;
     // The file may be the only copy of the key that every backup so far needs.
     const files = keyFilesAt(keyPath);

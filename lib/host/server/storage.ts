@@ -14,6 +14,8 @@ import { applyMigrations, readMigrations } from "@/lib/kernel/db/migrate";
 import { withTransaction } from "@/lib/kernel/db/with-transaction";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { localTimeoutSeconds } from "@/lib/platform/connections/local-connection";
+import { Sealer } from "@/lib/access/secrets/sealer";
+import { upgradeKeptData } from "@/lib/scripts/keeping/upgrade";
 import type { Config } from "./config";
 import { openServerDatabase } from "./server-databases";
 
@@ -118,4 +120,5 @@ export async function prepareStorage({ db, rootKey, directory }: Storage): Promi
   }).catch((error: unknown) => {
     throw directory && isOutage(explainOutage(error)) ? cannotUse(directory.path, error) : error;
   });
+  await upgradeKeptData(db.pool, new Sealer(rootKey));
 }

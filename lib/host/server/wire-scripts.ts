@@ -1,3 +1,4 @@
+import { Sealer } from "@/lib/access/secrets/sealer";
 import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
 import { childEntry } from "@/lib/kernel/base/paths";
 import { DEFAULT_MAX_HANDLERS, Executor } from "@/lib/engine/executor/executor";
@@ -41,6 +42,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
       revisions,
       clock,
       log,
+      sealer: new Sealer(core.rootKey),
       executor,
       gate: platform.gate,
       defaultConnection: () => platform.connections.defaultName(),

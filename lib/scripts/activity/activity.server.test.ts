@@ -70,8 +70,7 @@ describe("a kept failure", () => {
     expect(Buffer.byteLength(long.failure.request.body)).toBeCloseTo(65_536, -1);
     const uncaptured = await failOnce({ capture_failures: false });
     expect(uncaptured.failure.request).toBeNull();
-    const stored = "SELECT evidence FROM failures WHERE script_id = $1";
-    expect((await portico.sql(stored, [uncaptured.id]))[0].evidence).not.toContain("x-trace");
+    expect(JSON.stringify(uncaptured.failure)).not.toContain("x-trace");
 
     for (const [{ route }, why] of [
       [long, "64 KiB"],

@@ -1,3 +1,4 @@
+import type { Sealer } from "@/lib/access/secrets/sealer";
 import type { Clock } from "@/lib/kernel/base/clock";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Scripts } from "@/lib/scripts/types";
@@ -14,11 +15,11 @@ export class Activity {
   readonly failures: FailureLog;
   readonly failureReader: FailureReader;
 
-  constructor(db: Database, scripts: Pick<Scripts, "mayReadResults">, clock: Clock, log: Logger) {
+  constructor(db: Database, sealer: Sealer, scripts: Pick<Scripts, "mayReadResults">, clock: Clock, log: Logger) {
     this.traffic = new Traffic(db, clock, log);
     this.refusals = new RefusalLog(db, clock, log);
-    this.failures = new FailureLog(db, clock, log);
-    this.failureReader = new FailureReader(db, scripts);
+    this.failures = new FailureLog(db, sealer, clock, log);
+    this.failureReader = new FailureReader(db, sealer, scripts);
   }
 
   async sweep(now: Date): Promise<void> {

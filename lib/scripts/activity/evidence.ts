@@ -2,6 +2,9 @@ import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import { sizeOf } from "@/lib/kernel/data/size";
+import { replaceInRecording, standInsFor } from "@/lib/scripts/keeping/kept-recording";
+import type { StandIns } from "@/lib/scripts/keeping/stand-ins";
+import { callsWithoutValues, errorWithoutValues } from "@/lib/scripts/keeping/without-values";
 import type { PlatformCall, TraceFrame } from "@/lib/scripts/schemas";
 import type { Recording } from "@/lib/scripts/types";
 import type { KeptRequest } from "./schemas";
@@ -10,6 +13,9 @@ import { storableText } from "./storable-text";
 const MAX_EVIDENCE_LENGTH = 1024 * 1024;
 const SURELY_TOO_LONG = 2 * MAX_EVIDENCE_LENGTH;
 const MAX_TRACEBACK_LENGTH = 32 * 1024;
+
+/** Stored rows depend on these words. */
+export const NOT_CAPTURED = "Its request was not kept, because capture_failures is off.";
 
 /** What a function was called with. */
 export interface CallInput {
@@ -29,6 +35,57 @@ export interface Evidence {
   input?: CallInput;
   /** Why it has no input, and so cannot be replayed. */
   incomplete?: string;
+}
+
+/** All that a failure keeps of what its script saw. */
+export interface KeptFailure {
+  message: string;
+  evidence: Evidence;
+}
+
+function bodyOf({ body, body_encoding }: KeptRequest): Data {
+  return body_encoding === "base64" ? Buffer.from(body, "base64") : body;
+}
+
+function replaceInRequest(request: KeptRequest, standIns: StandIns): KeptRequest {
+  const { path, query, headers } = request;
+  const body = standIns.replace(bodyOf(request));
+  return {
+    ...request,
+    ...standIns.replace({ path, query, headers }),
+    body: typeof body === "string" ? body : Buffer.from(body as Uint8Array).toString("base64"),
+  };
+}
+
+/** The failure with its credentials replaced. `source` is that of the script and its libraries. */
+export function withStandIns({ message, evidence }: KeptFailure, source: string): KeptFailure {
+  const { recording, input, request, log, traceback } = evidence;
+  const given = [input?.args ?? null, input?.kwargs ?? null];
+  const received = request ? [request.headers, request.query, bodyOf(request)] : [];
+  const standIns = standInsFor(recording, source, [...given, ...received, log, message]);
+  return {
+    message: standIns.replaceInProse(message),
+    evidence: {
+      ...evidence,
+      traceback: standIns.replaceInProse(traceback),
+      log: standIns.replaceInProse(log),
+      recording: replaceInRecording(recording, standIns),
+      request: request && replaceInRequest(request, standIns),
+      input: input && {
+        args: input.args && standIns.replace(input.args),
+        kwargs: input.kwargs && standIns.replace(input.kwargs),
+        caller: input.caller,
+      },
+    },
+  };
+}
+
+/** Only the error's type, its frames and the calls' names. Any other part may quote the request. */
+export function withoutValues({ evidence }: KeptFailure, type: string | undefined): KeptFailure {
+  const { message, traceback, frames } = errorWithoutValues({ type, frames: evidence.frames });
+  const recording = { calls: callsWithoutValues(evidence.recording.calls) };
+  const bare = { function: evidence.function, traceback, frames, log: "", recording };
+  return { message, evidence: { ...bare, incomplete: NOT_CAPTURED } };
 }
 
 export function withoutResults(calls: readonly PlatformCall[]): PlatformCall[] {

@@ -1,13 +1,13 @@
 import { createHash, randomUUID } from "node:crypto";
+import type { Sealer } from "@/lib/access/secrets/sealer";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Prisma } from "@/lib/kernel/db/generated/client";
-import type { Recording, RunError, ScriptVersion } from "@/lib/scripts/types";
+import type { ScriptVersion } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { BatchWriter } from "./batch-writer";
-import { type CallInput, encodeEvidence } from "./evidence";
-import type { KeptRequest } from "./schemas";
+import { encodeEvidence, type KeptFailure } from "./evidence";
 import { storableText } from "./storable-text";
 
 const KEPT_MS = 7 * DAY_MS;
@@ -24,23 +24,19 @@ const TRIM = `
     SELECT sequence FROM failures WHERE script_id = $1 AND source = $2
     ORDER BY sequence DESC OFFSET $3 LIMIT 1)`;
 
-export interface FailedCall {
+export interface FailedCall extends KeptFailure {
   source: string;
   /** The endpoint's or tool's name. */
   name: string;
   version: ScriptVersion;
-  function: string;
   requestId: string;
   /** 500 for an error, 503 for memory, 504 for time. */
   status: number;
-  outcome: { error: RunError; log: string; recording: Recording; durationMs: number };
-  /** What the function was called with, or a sentence that says why that is not kept. */
-  input: CallInput | string;
-  request?: KeptRequest;
+  durationMs: number;
 }
 
 /** The same for failures at one place whose messages differ only in their values. */
-function causeOf(status: number, { message, frames }: RunError): string {
+function causeOf({ status, message, evidence: { frames } }: FailedCall): string {
   const shape = message.slice(0, MAX_ERROR_LENGTH).replace(/"[^"]*"|'[^']*'|\S*\d\S*/g, "_");
   // A limit is met at whichever line happens to be running.
   const frame = status === 500 ? frames.at(-1) : undefined;
@@ -57,6 +53,7 @@ export class FailureLog {
 
   constructor(
     private readonly db: Database,
+    private readonly sealer: Sealer,
     private readonly clock: Clock,
     log: Logger,
   ) {
@@ -71,7 +68,7 @@ export class FailureLog {
     if (this.unwrittenLength < MAX_UNWRITTEN_LENGTH) {
       const row = this.toRow(call);
       this.unwritten.push(row);
-      this.unwrittenLength += row.evidence.length;
+      this.unwrittenLength += row.sealed?.length ?? 0;
     }
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, MAX_WAIT_MS);
@@ -89,10 +86,11 @@ export class FailureLog {
     for (const { scriptId, source } of crowded) await this.trim(scriptId, source);
   }
 
-  private toRow({ outcome, version, input, ...call }: FailedCall): Prisma.FailureCreateManyInput {
-    const { error, log, recording } = outcome;
+  private toRow(call: FailedCall): Prisma.FailureCreateManyInput {
+    const { version, evidence } = call;
+    const id = randomUUID();
     return {
-      id: randomUUID(),
+      id,
       scriptId: version.scriptId,
       source: call.source,
       name: call.name,
@@ -100,19 +98,11 @@ export class FailureLog {
       requestId: call.requestId,
       occurredAt: new Date(this.clock.now()),
       status: call.status,
-      durationMs: outcome.durationMs,
-      error: storableText(error.message, MAX_ERROR_LENGTH),
-      line: error.frames.findLast((frame) => frame.file === version.name)?.line,
-      cause: causeOf(call.status, error),
-      evidence: encodeEvidence({
-        function: call.function,
-        traceback: error.traceback,
-        frames: error.frames,
-        log,
-        recording,
-        request: call.request,
-        ...(typeof input === "string" ? { incomplete: input } : { input }),
-      }),
+      durationMs: call.durationMs,
+      error: storableText(call.message, MAX_ERROR_LENGTH),
+      line: evidence.frames.findLast((frame) => frame.file === version.name)?.line,
+      cause: causeOf(call),
+      sealed: this.sealer.seal("failures", id, encodeEvidence(evidence)),
     };
   }
 

@@ -1,3 +1,4 @@
+import type { Sealer } from "@/lib/access/secrets/sealer";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { decodeData } from "@/lib/kernel/data/encoding";
@@ -27,7 +28,7 @@ function matching(scope: ScriptScope, filter: FailureFilter): Prisma.FailureWher
   };
 }
 
-function toSummary(row: Omit<Failure, "evidence">): FailureSummary {
+function toSummary(row: Omit<Failure, "sealed">): FailureSummary {
   return {
     id: row.id,
     script_id: row.scriptId,
@@ -48,6 +49,7 @@ function toSummary(row: Omit<Failure, "evidence">): FailureSummary {
 export class FailureReader {
   constructor(
     private readonly db: Database,
+    private readonly sealer: Sealer,
     private readonly scripts: Pick<Scripts, "mayReadResults">,
   ) {}
 
@@ -60,7 +62,7 @@ export class FailureReader {
     }
     const rows = await this.db.prisma.failure.findMany({
       where: { ...matching(scope, filter), sequence: cursor ? { lt: BigInt(cursor) } : undefined },
-      omit: { evidence: true },
+      omit: { sealed: true },
       orderBy: { sequence: "desc" },
       take: limit + 1,
     });
@@ -81,7 +83,7 @@ export class FailureReader {
     });
     const latestRows = await this.db.prisma.failure.findMany({
       where: { scriptId, sequence: { in: groups.flatMap((group) => group._max.sequence ?? []) } },
-      omit: { evidence: true },
+      omit: { sealed: true },
     });
     return groups.flatMap(({ cause, _count, _min }) => {
       const latest = latestRows.find((row) => row.cause === cause);
@@ -111,11 +113,12 @@ export class FailureReader {
 
   /** The failed call, for a replay or a test. Either would show the actor its recorded results. */
   async keptCall(actor: Actor, scriptId: string, id: string): Promise<KeptCall> {
-    const { version, evidence } = await this.require(scriptId, id);
+    const row = await this.require(scriptId, id);
+    const { version } = row;
     if (!(await this.scripts.mayReadResults(actor, scriptId, version))) {
       throw new PorticoError("forbidden", RESULTS_ARE_PRIVATE);
     }
-    const { function: name, input, recording, incomplete } = decodeData<Evidence>(evidence);
+    const { function: name, input, recording, incomplete } = this.evidenceOf(row);
     if (incomplete) throw new PorticoError("conflict", `It cannot be replayed. ${incomplete}`);
     return { scriptId, version, function: name, recording, ...input };
   }
@@ -126,8 +129,13 @@ export class FailureReader {
     throw new PorticoError("not_found", "There is no such failure. They are kept for seven days.");
   }
 
+  private evidenceOf({ id, sealed }: Failure): Evidence {
+    if (sealed) return decodeData<Evidence>(this.sealer.open("failures", id, sealed));
+    throw new PorticoError("unavailable", "This failure is being upgraded. Try again in a moment.");
+  }
+
   private async toDetail(actor: Actor, row: Failure): Promise<FailureDetail> {
-    const evidence = decodeData<Evidence>(row.evidence);
+    const evidence = this.evidenceOf(row);
     const { calls } = evidence.recording;
     const mayRead = await this.scripts.mayReadResults(actor, row.scriptId, row.version);
     return {

@@ -7,11 +7,13 @@ import { type DataDict, dictGet } from "@/lib/kernel/data/dict";
 import { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import type { Gate } from "@/lib/platform/gate";
 import { callerOf } from "../running/caller";
-import { type Checker, describeFinding, errorsIn, type Proposal, proposalFor } from "./checker";
+import { type Checker, type Compiled, describeFinding, errorsIn, proposalFor } from "./checker";
 import { signatureOf } from "../running/entry-points";
 import type { HookList } from "../hooks";
 import { LiveHost, type ScriptHost } from "../running/hosts";
 import type * as inputs from "./inputs";
+import { keptRecording, wholeSource } from "../keeping/kept-recording";
+import { restoreFromSource } from "../keeping/stand-ins";
 import { NotedOutputs } from "./noted-outputs";
 import { Playback } from "./playback";
 import { programOf } from "../running/program";
@@ -65,7 +67,7 @@ export class Drafts {
     input: z.output<typeof inputs.runDraft>,
     sessionId: string,
   ): Promise<DraftRun> {
-    const { store, recordings, gate, hooks } = this.parts;
+    const { store, checker, recordings, gate, hooks } = this.parts;
     const script = await store.requireVisible(actor, input.id);
     const runId = randomUUID();
     const caller = callerOf(actor);
@@ -78,8 +80,10 @@ export class Drafts {
     const outputs = request ? undefined : new NotedOutputs(hooks);
     const host = new LiveHost(gate, { actor, scriptId: script.id, sessionId, draft }, outputs);
 
-    const outcome = await this.execute(proposalFor(actor, script, input), task, host);
-    await recordings.add(actor, script.id, outcome.recording, runId);
+    const compiled = await checker.compile(proposalFor(actor, script, input));
+    const outcome = await this.execute(actor, compiled, task, host);
+    const kept = keptRecording(outcome.recording, wholeSource(compiled), [request ?? null]);
+    await recordings.add(actor, script.id, kept, runId);
     const drafted = describeDraft(runId, outcome, outputs?.noted ?? []);
     return request ? this.asHandled(drafted, outcome) : drafted;
   }
@@ -92,10 +96,11 @@ export class Drafts {
 
   async replay(actor: Actor, call: KeptCall, source?: string): Promise<DraftRun> {
     const script = await this.requireReplayable(actor, call);
-    const { calls, ...circumstances } = recordingOf(call);
+    const compiled = await this.parts.checker.compile(proposalFor(actor, script, { source }));
+    const restored = restoreFromSource(call, wholeSource(compiled));
     const playback = new Playback();
-    playback.addRecorded(calls);
-    const { args, kwargs } = call;
+    const circumstances = playback.addRecorded(recordingOf(restored));
+    const { args, kwargs } = restored;
     const task: CallTask = {
       task: "call",
       function: call.function,
@@ -105,7 +110,7 @@ export class Drafts {
     };
     const host: ScriptHost = { callTool: (tool, given) => playback.answer(tool, given) };
 
-    const outcome = await this.execute(proposalFor(actor, script, { source }), task, host);
+    const outcome = await this.execute(actor, compiled, task, host);
     const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
     const replayed = describeDraft(runId, outcome, []);
     return call.function === "handle" ? this.asHandled(replayed, outcome) : replayed;
@@ -143,19 +148,18 @@ export class Drafts {
     );
   }
 
-  private async execute(proposal: Proposal, task: CallTask, host: ScriptHost): Promise<RunOutcome> {
-    const compiled = await this.parts.checker.compile(proposal);
+  private async execute(actor: Actor, compiled: Compiled, task: CallTask, host: ScriptHost): Promise<RunOutcome> {
     const [error] = errorsIn(compiled.findings);
     if (error) {
       const { line, column } = error;
-      const frame = { file: proposal.name, function: "<toplevel>", line, column };
+      const frame = { file: compiled.name, function: "<toplevel>", line, column };
       return notStarted(`The source is refused at ${describeFinding(error)}`, [frame]);
     }
     if (!compiled.outline.functions.some(({ name }) => name === task.function)) {
       const hint = task.function === "main" ? " To draft handle(req), give a request." : "";
       return notStarted(`The source does not define ${signatureOf(task.function)}.${hint}`);
     }
-    const limits = draftLimits(proposal.actor, DRAFT_TIMEOUT_MS);
+    const limits = draftLimits(actor, DRAFT_TIMEOUT_MS);
     const program = { content: programOf(compiled) };
     return unlessBusy(await this.parts.runner.execute(program, task, limits, host));
   }

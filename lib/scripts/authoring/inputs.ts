@@ -45,6 +45,7 @@ const recordingShape = z.strictObject({
     .optional(),
   clock: z.array(z.number()).optional(),
   seed: z.string().optional(),
+  standIns: z.boolean().optional(),
 });
 
 /** A recording as JSON, in the form that `encodeData` gives it. */

@@ -3,7 +3,10 @@ import type { Data } from "@/lib/kernel/data/data";
 import { fingerprint } from "@/lib/kernel/data/equal";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import { FatalCallError } from "@/lib/engine/executor/job";
+import { looselyMatches } from "../keeping/loose-match";
+import type { Circumstances } from "../sandbox/contract";
 import type { PlatformCall } from "../schemas";
+import type { Recording } from "../types";
 
 const SHOWN_CHARACTERS = 600;
 
@@ -25,12 +28,22 @@ function wordsOf(text: string): Set<string> {
 export class Playback {
   /** Each with the fingerprint of its tool and arguments. */
   private readonly recorded = new Map<PlatformCall, string>();
+  /** The calls of recordings with stand-ins, each with whether earlier results hold a text. */
+  private readonly loose = new Map<PlatformCall, (text: string) => boolean>();
   private readonly spent = new Set<PlatformCall>();
   private readonly stubs = new Map<string, Stub[]>();
 
-  /** Each recorded call answers one call with the same tool and arguments, in any order. */
-  addRecorded(calls: readonly PlatformCall[]): void {
+  /**
+   * Each recorded call answers one call with the same tool and arguments, in any order. This gives
+   * the rest of the recording.
+   */
+  addRecorded({ calls, standIns, ...circumstances }: Recording): Circumstances {
     for (const call of calls) this.recorded.set(call, fingerprint([call.tool, call.args]));
+    const results = standIns ? calls.map(({ result }) => fingerprint(result)) : [];
+    for (const [index, call] of standIns ? calls.entries() : []) {
+      this.loose.set(call, (text) => results.slice(0, index).some((each) => each.includes(text)));
+    }
+    return circumstances;
   }
 
   /** A tool's stubs answer in turn, and the last goes on answering. */
@@ -48,7 +61,7 @@ export class Playback {
     }
     const wanted = fingerprint([tool, args]);
     const same = [...this.recorded.keys()].filter((call) => this.recorded.get(call) === wanted);
-    const call = same.find((each) => !each.unanswered && !this.spent.has(each));
+    const call = same.find((each) => this.canAnswer(each)) ?? this.findLoosely(tool, args);
     if (!call) {
       const asked = show({ tool, args });
       throw new FatalCallError(`Nothing answers ${asked}\n${this.whyNot(asked, tool, same)}`);
@@ -56,6 +69,18 @@ export class Playback {
     this.spent.add(call);
     if (call.error !== undefined) throw new PorticoError("internal", call.error);
     return call.result ?? null;
+  }
+
+  private canAnswer(call: PlatformCall): boolean {
+    return !call.unanswered && !this.spent.has(call);
+  }
+
+  private findLoosely(tool: string, args: Data): PlatformCall | undefined {
+    for (const [call, wasGiven] of this.loose) {
+      if (call.tool !== tool || !this.canAnswer(call)) continue;
+      if (looselyMatches(call.args, args, wasGiven)) return call;
+    }
+    return undefined;
   }
 
   private whyNot(asked: string, tool: string, same: readonly PlatformCall[]): string {

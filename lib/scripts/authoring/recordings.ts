@@ -1,9 +1,12 @@
 import { randomUUID } from "node:crypto";
+import type { Sealer } from "@/lib/access/secrets/sealer";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { Clock } from "@/lib/kernel/base/clock";
+import { PorticoError } from "@/lib/kernel/base/errors";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { ScriptRecording } from "@/lib/kernel/db/generated/client";
 import type { Recording, Script } from "../types";
 
 const UNKEPT_LIFETIME_MS = 7 * DAY_MS;
@@ -11,11 +14,12 @@ const UNKEPT_PER_MAKER = 100;
 
 /**
  * A recording holds what its maker was allowed to read, so it is theirs alone. Once a saved test
- * names it, it belongs to the script.
+ * names it, it belongs to the script. What is stored here has been through `keptRecording`.
  */
 export class Recordings {
   constructor(
     private readonly db: Database,
+    private readonly sealer: Sealer,
     private readonly clock: Clock,
   ) {}
 
@@ -28,7 +32,8 @@ export class Recordings {
     const { scriptRecording } = this.db.prisma;
     const mine = { scriptId, makerId: maker.userId, kept: false };
     const createdAt = new Date(this.clock.now());
-    await scriptRecording.create({ data: { ...mine, id, createdAt, body: encodeData(recording) } });
+    const sealed = this.seal(scriptId, id, recording);
+    await scriptRecording.create({ data: { ...mine, id, createdAt, sealed } });
     const oldest = await scriptRecording.findMany({
       where: mine,
       orderBy: { createdAt: "desc" },
@@ -44,7 +49,7 @@ export class Recordings {
     const row = await this.db.prisma.scriptRecording.findFirst({
       where: { id, scriptId, OR: [{ kept: true }, { makerId: reader.userId }] },
     });
-    return row ? decodeData<Recording>(row.body) : undefined;
+    return row ? this.open(row) : undefined;
   }
 
   /** Makes what a saved source's tests replayed part of its script. */
@@ -55,7 +60,7 @@ export class Recordings {
     replayed: ReadonlyMap<string, Recording>,
   ): Promise<void> {
     for (const [id, recording] of replayed) {
-      const kept = { kept: true, body: encodeData(recording) };
+      const kept = { kept: true, sealed: this.seal(scriptId, id, recording) };
       await tx.scriptRecording.upsert({
         where: { scriptId_id: { scriptId, id } },
         create: { ...kept, id, scriptId, makerId: saver.userId },
@@ -68,7 +73,7 @@ export class Recordings {
   async namedBy({ id: scriptId, version }: Script): Promise<Map<string, Recording>> {
     const rows = await this.db.prisma.scriptRecording.findMany({ where: { scriptId, kept: true } });
     const named = rows.filter(({ id }) => version.source.includes(id));
-    return new Map(named.map(({ id, body }) => [id, decodeData<Recording>(body)]));
+    return new Map(named.map((row) => [row.id, this.open(row)]));
   }
 
   async forgetMaker(tx: Transaction, makerId: string): Promise<void> {
@@ -78,5 +83,14 @@ export class Recordings {
   async sweep(now: Date): Promise<void> {
     const createdAt = { lt: new Date(now.getTime() - UNKEPT_LIFETIME_MS) };
     await this.db.prisma.scriptRecording.deleteMany({ where: { kept: false, createdAt } });
+  }
+
+  private seal(scriptId: string, id: string, recording: Recording): Uint8Array<ArrayBuffer> {
+    return this.sealer.seal("script_recordings", `${scriptId}/${id}`, encodeData(recording));
+  }
+
+  private open({ scriptId, id, sealed }: ScriptRecording): Recording {
+    if (sealed) return decodeData<Recording>(this.sealer.open("script_recordings", `${scriptId}/${id}`, sealed));
+    throw new PorticoError("unavailable", "This recording is being upgraded. Try again in a moment.");
   }
 }

@@ -10,6 +10,7 @@ import {
 } from "./checker";
 import { kindOf } from "../running/entry-points";
 import type { Publication } from "../hooks";
+import { keptRecording, wholeSource } from "../keeping/kept-recording";
 import { pinsOf } from "./libraries";
 import { programOf } from "../running/program";
 import type { Recordings } from "./recordings";
@@ -136,7 +137,10 @@ export class Rehearsal {
     if (entry.language !== language || plainSource(entry.source) !== plainSource(source))
       return false;
     const stored = await this.parts.recordings.namedBy(current);
-    return [...stored].every(([id, kept]) => sameData(entry.recordings.get(id) ?? kept, kept));
+    return [...stored].every(([id, kept]) => {
+      const given = entry.recordings.get(id);
+      return !given || sameData(keptRecording(given, wholeSource(current.version)), kept);
+    });
   }
 
   private async rehearse(

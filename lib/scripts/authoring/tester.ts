@@ -7,6 +7,8 @@ import { Allowance } from "../running/allowance";
 import type { Compiled, Proposal } from "./checker";
 import type { HookList } from "../hooks";
 import type { ScriptHost, TestingCall } from "../running/hosts";
+import { keptRecording, wholeSource } from "../keeping/kept-recording";
+import { restoreFromSource } from "../keeping/stand-ins";
 import { NotedOutputs } from "./noted-outputs";
 import { Playback } from "./playback";
 import { programOf } from "../running/program";
@@ -79,9 +81,8 @@ class TestHost implements ScriptHost {
         `This script has no recording ${JSON.stringify(id)} that you made or that a saved test names. Run a draft, and use its run_id.`,
       );
     }
-    const { calls, ...circumstances } = recording;
-    this.playback.addRecorded(this.held(calls));
-    return circumstances as DataRecord;
+    this.held(recording.calls);
+    return this.playback.addRecorded(recording) as DataRecord;
   }
 }
 
@@ -110,15 +111,21 @@ export class Tester {
 
   async run({ actor, scriptId, recordings }: Proposal, source: Compiled): Promise<TestRun> {
     const run: TestRun = { results: [], replayed: new Map() };
+    const text = wholeSource(source);
     const readRecording = async (id: string): Promise<Recording | undefined> => {
-      const recording =
-        recordings?.get(id) ??
-        (scriptId ? await this.recordings.read(actor, scriptId, id) : undefined);
-      if (recording) run.replayed.set(id, recording);
-      return recording;
+      // One that comes with the source may be from release 0.1.0, and hold credentials.
+      const given = recordings?.get(id);
+      const recording = given
+        ? keptRecording(given, text)
+        : scriptId && (await this.recordings.read(actor, scriptId, id));
+      if (!recording) return undefined;
+      run.replayed.set(id, recording);
+      return restoreFromSource(recording, text);
     };
+    // A test that was made from a failure has stand-ins in its request too.
+    const content = restoreFromSource(programOf(source), text);
     // With a key, the child compiles the source once for all of its tests.
-    const program = { key: `test ${randomUUID()}`, content: programOf(source) };
+    const program = { key: `test ${randomUUID()}`, content };
     const deadline = Date.now() + ALL_TESTS_TIMEOUT_MS;
     for (const test of source.outline.functions.filter(({ name }) => name.startsWith("test_"))) {
       const timeoutMs = Math.min(TEST_TIMEOUT_MS, Math.max(0, deadline - Date.now()));

@@ -1,8 +1,11 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { Activity } from "../activity/activity";
-import type { FailedCall } from "../activity/failure-log";
+import { type Evidence, withoutValues, withStandIns } from "../activity/evidence";
+import { wholeSource } from "../keeping/kept-recording";
 import type { RunError, RunFailure, RunOutcome, RunRequest } from "../types";
 import type { Runner } from "./runner";
+
+export type KeptInput = Pick<Evidence, "input" | "request" | "incomplete">;
 
 /** A call of a published function, on behalf of a trigger. */
 export interface ScriptCall extends RunRequest {
@@ -16,7 +19,7 @@ export interface ScriptCall extends RunRequest {
    */
   judge?(value: Data): number | RunError | Promise<number | RunError>;
   /** What a failure keeps of the call's input, in place of its arguments and its caller. */
-  keep?(): Pick<FailedCall, "input" | "request">;
+  keep?(): KeptInput;
 }
 
 /** A call that never started, or that its caller gave up, says nothing about the script. */
@@ -48,22 +51,27 @@ export class ScriptCalls {
     return outcome;
   }
 
+  /**
+   * What it gives has stand-ins in its error and log, since triggers store and audit those. For a
+   * call `withoutValues` they are whole, and the trigger must keep only `errorWithoutValues`.
+   */
   private async failed(call: ScriptCall, outcome: RunFailure): Promise<RunFailure> {
     const status = outcome.outage ? 503 : STATUS_BY_FAILURE[outcome.status];
     if (status === undefined) return outcome;
-    const { source, name, version, args, kwargs } = call;
-    this.count(call, status, outcome.durationMs, true);
-    await this.activity.failures.keep({
-      source,
-      name,
-      version,
-      function: call.function,
-      requestId: call.sessionId,
-      status,
-      outcome,
-      ...(call.keep?.() ?? { input: { args, kwargs, caller: call.run?.caller } }),
-    });
-    return outcome;
+    const { source, name, version, args, kwargs, sessionId: requestId } = call;
+    const { error, log, recording, durationMs } = outcome;
+    const { message, traceback, frames } = error;
+    this.count(call, status, durationMs, true);
+    const input = call.keep?.() ?? { input: { args, kwargs, caller: call.run?.caller } };
+    const evidence = { function: call.function, traceback, frames, log, recording, ...input };
+    const kept = call.withoutValues
+      ? withoutValues({ message, evidence }, error.type)
+      : withStandIns({ message, evidence }, wholeSource(version));
+    const { failures } = this.activity;
+    await failures.keep({ source, name, version, requestId, status, durationMs, ...kept });
+    if (call.withoutValues) return outcome;
+    const told = { ...error, message: kept.message, traceback: kept.evidence.traceback };
+    return { ...outcome, error: told, log: kept.evidence.log };
   }
 
   private count(call: ScriptCall, status: number, durationMs: number, failed: boolean): void {

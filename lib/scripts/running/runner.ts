@@ -4,6 +4,7 @@ import type { Data } from "@/lib/kernel/data/data";
 import type { Executor } from "@/lib/engine/executor/executor";
 import type { HostCallControl, Job, JobOutcome, JobProgram } from "@/lib/engine/executor/job";
 import type { Gate } from "@/lib/platform/gate";
+import { wholeSource } from "../keeping/kept-recording";
 import { CallRecorder } from "./call-recorder";
 import { LiveHost, type ScriptHost } from "./hosts";
 import { type Linked, programOf } from "./program";
@@ -69,7 +70,8 @@ export class Runner {
     const { version, sessionId, readOnly, args, kwargs } = request;
     const { actor, scriptId } = version;
     const beforeWrite = request.beforeWrite?.bind(request);
-    const context = { actor, scriptId, sessionId, readOnly, beforeWrite };
+    const auditOnly = request.withoutValues ? wholeSource(version) : undefined;
+    const context = { actor, scriptId, sessionId, readOnly, beforeWrite, auditOnly };
     const run = { ...request.run, runId: request.run?.runId ?? sessionId };
     const task = { task: "call", function: request.function, args, kwargs, run } as const;
     return this.execute(

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import type { FailedCall } from "@/lib/scripts/activity/failure-log";
+import type { KeptInput } from "@/lib/scripts/running/calls";
 import { BOT_CHECK_HEADER } from "@/lib/triggers/endpoints/botcheck/bot-check";
 import type { Binding } from "../binding";
 import { signatureHeaders } from "../signatures";
@@ -29,13 +29,7 @@ function isProof(header: string, { signature }: Binding): boolean {
 }
 
 /** What a kept failure holds of its request: nothing with which it could be sent again. */
-export function capture(
-  binding: Binding,
-  received: Received,
-): Pick<FailedCall, "input" | "request"> {
-  if (!binding.capture_failures) {
-    return { input: "Its request was not kept, because capture_failures is off." };
-  }
+export function capture(binding: Binding, received: Received): KeptInput {
   const { method, path, query } = received.request;
   const headers = Object.fromEntries(
     Object.entries(received.request.headers).filter(([name]) => !isProof(name, binding)),
@@ -50,8 +44,8 @@ export function capture(
       ...bodyAsText(firstBytes(bytes, MAX_KEPT_BODY_BYTES)),
       body_truncated: truncated,
     },
-    input: truncated
-      ? "Only the first 64 KiB of its body were kept."
-      : { args: [toHandlerRequest({ ...received, request })] },
+    ...(truncated
+      ? { incomplete: "Only the first 64 KiB of its body were kept." }
+      : { input: { args: [toHandlerRequest({ ...received, request })] } }),
   };
 }

@@ -30,6 +30,7 @@ export interface HandledRequest extends Pick<RunOutcome, "log" | "recording" | "
 function returnError({ message }: InvalidResponse, { name, functions }: ScriptVersion): RunError {
   const line = functions.find((defined) => defined.name === HANDLER)?.line ?? 1;
   return {
+    type: "InvalidResponse",
     message,
     deliberate: false,
     frames: [{ file: name, function: HANDLER, line, column: 1 }],
@@ -56,6 +57,7 @@ export async function execute(
     timeoutMs: binding.timeout_seconds * 1000,
     memoryBytes: binding.max_memory_bytes,
     sessionId: requestId,
+    withoutValues: !binding.capture_failures,
     keep: () => capture(binding, received),
     async judge(value) {
       try {

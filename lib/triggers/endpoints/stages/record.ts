@@ -4,6 +4,7 @@ import type { Refusal } from "@/lib/scripts/activity/refusal";
 import type { Audit } from "@/lib/access/audit/audit-event";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { HttpRequest } from "@/lib/kernel/http/records";
+import { errorWithoutValues } from "@/lib/scripts/keeping/without-values";
 import type { ScriptVersion } from "@/lib/scripts/types";
 import { DurationHistogram } from "@/lib/kernel/telemetry/durations";
 import type { Metrics } from "@/lib/kernel/telemetry/metrics";
@@ -70,6 +71,7 @@ export class Recorder {
 
   private writeAuditRow(handled: Handled, operator: Actor | undefined): void {
     const { binding, version, received, execution } = handled;
+    const { error } = execution;
     const { status } = execution.response;
     this.audit.record({
       source: "endpoint",
@@ -79,7 +81,7 @@ export class Recorder {
       sessionId: handled.requestId,
       userId: version.actor.userId,
       success: status < 500,
-      error: execution.error?.message,
+      error: (error && !binding.capture_failures ? errorWithoutValues(error) : error)?.message,
       durationMs: handled.durationMs,
       parameters: {
         endpoint: binding.endpoint,

@@ -1,0 +1,68 @@
+import { constants, deflateRawSync, inflateRawSync } from "node:zlib";
+import type { RootKey } from "@/lib/kernel/base/root-key";
+import type { Transaction } from "@/lib/kernel/db/database";
+import { decrypt, encrypt } from "./sealing";
+
+const KEY_PURPOSE = "kept-data";
+const ROWS_AT_ONCE = 20;
+
+/**
+ * Every table that has a `sealed` column, with the SQL for the name of a row. To keep more data
+ * encrypted, add its table here, and `portico admin rotate-key` covers it.
+ */
+const ROW_NAMES = {
+  failures: "id",
+  script_recordings: "script_id || '/' || id",
+} as const;
+
+export type SealedTable = keyof typeof ROW_NAMES;
+
+interface SealedRow {
+  part: string;
+  place: string;
+  name: string;
+  sealed: Uint8Array;
+}
+
+/** Encrypts what scripts sent and received, for storage. A value opens only in its own row. */
+export class Sealer {
+  readonly #key: Buffer;
+
+  constructor(rootKey: RootKey) {
+    this.#key = rootKey.derive(KEY_PURPOSE);
+  }
+
+  /** It compresses first, which the database can no longer do afterwards. */
+  seal(table: SealedTable, row: string, text: string): Uint8Array<ArrayBuffer> {
+    const compressed = deflateRawSync(text, { level: constants.Z_BEST_SPEED });
+    return encrypt(this.#key, `${table}/${row}`, compressed);
+  }
+
+  open(table: SealedTable, row: string, sealed: Uint8Array): string {
+    return inflateRawSync(decrypt(this.#key, `${table}/${row}`, sealed)).toString();
+  }
+
+  /** Encrypts every sealed row under the key of `next`. */
+  async resealAll(tx: Transaction, next: Sealer): Promise<void> {
+    for (const [table, rowName] of Object.entries(ROW_NAMES)) {
+      // A cursor holds a few rows at a time, and does not meet those that it has changed.
+      await tx.$executeRawUnsafe(`
+        DECLARE resealing CURSOR FOR
+        SELECT tableoid::text AS part, ctid::text AS place, '${table}/' || ${rowName} AS name, sealed
+        FROM ${table} WHERE sealed IS NOT NULL`);
+      const fetchRows = (): Promise<SealedRow[]> =>
+        tx.$queryRawUnsafe(`FETCH ${ROWS_AT_ONCE} FROM resealing`);
+      for (let rows; (rows = await fetchRows()).length > 0; ) {
+        for (const { part, place, name, sealed } of rows) {
+          await tx.$executeRawUnsafe(
+            `UPDATE ${table} SET sealed = $3 WHERE tableoid = $1::text::oid AND ctid = $2::text::tid`,
+            part,
+            place,
+            encrypt(next.#key, name, decrypt(this.#key, name, sealed)),
+          );
+        }
+      }
+      await tx.$executeRawUnsafe("CLOSE resealing");
+    }
+  }
+}
