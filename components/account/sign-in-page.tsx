@@ -9,10 +9,14 @@ import { leaveFor } from "@/components/ui/once";
 import { signInErrorMessage } from "@/lib/access/identity/sign-in-errors";
 import { SignInForm } from "./sign-in-form";
 
-/** A link to this page cannot send someone on to another site. */
+/**
+ * A link to this page cannot send someone on to another site. Nor to an endpoint, which would take
+ * the visit for one from Portico's own page, and let it write.
+ */
 function onThisSite(address: string): string {
   const url = URL.parse(address, location.origin);
-  return url?.origin === location.origin && url.protocol === location.protocol ? url.href : "/";
+  if (url?.origin !== location.origin || url.protocol !== location.protocol) return "/";
+  return /^\/+endpoints\b/.test(url.pathname) ? "/" : url.href;
 }
 
 export function SignInPage(): ReactNode {

@@ -12,6 +12,7 @@ import { Drafts } from "./authoring/drafts";
 import { History } from "./authoring/history";
 import { HookList } from "./hooks";
 import { LibraryResolver } from "./authoring/libraries";
+import { Orphans } from "./authoring/orphans";
 import { ReachCheck } from "./authoring/reach";
 import { Recordings } from "./authoring/recordings";
 import { Rehearsal } from "./authoring/rehearsal";
@@ -51,6 +52,7 @@ interface ScriptServices {
   authoring: Authoring;
   recordings: Recordings;
   rehearsal: Rehearsal;
+  orphans: Orphans;
   connectionUses: ConnectionUses;
 }
 
@@ -93,6 +95,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     makeTest: drafts.makeTest.bind(drafts),
   };
   const rehearsal = new Rehearsal({ store, runner, checker, tester, recordings });
+  const orphans = new Orphans(db, hooks);
   const connectionUses = new ConnectionUses({ db, store, hooks, reach });
-  return { service, activity, authoring, recordings, rehearsal, connectionUses };
+  return { service, activity, authoring, recordings, rehearsal, orphans, connectionUses };
 }

@@ -79,6 +79,8 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /admin/users/{id}": row(admin, user),
   "PATCH /admin/users/{id}": row(admin, async (f) => ({ ...(await user(f)), roles: ["admin"] })),
   "DELETE /admin/users/{id}": row(admin, user),
+  "GET /admin/orphaned-scripts": row(admin),
+  "POST /admin/orphaned-scripts/{id}/adopt": row(admin, async (f) => ({ id: await f.newScript() })),
   "GET /admin/api-keys": row(admin),
   "POST /admin/api-keys": row(admin, () => ({ name: newName() })),
   "DELETE /admin/api-keys/{id}": row(admin, async (f) => ({ id: await f.newKey() })),
@@ -193,3 +195,16 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /portal/scripts/{id}/outputs/{name}": row(reading(owner), output),
   "GET /portal/scripts/{id}/outputs/{name}/versions": row(reading(owner), output),
 };
+
+/**
+ * What the owner is refused, with 403, once they have lost a role that they saved the script with.
+ * The rest of their rights over it stay as in the table.
+ */
+export const REFUSED_WITH_LOST_ROLES = [
+  "POST /portal/scripts/{id}/runs",
+  "PUT /portal/scripts/{id}/schedule",
+  "POST /portal/scripts/{id}/schedule/enable",
+  "POST /portal/scripts/{id}/tools/{name}/call",
+  "POST /portal/scripts/{id}/failures/{failure_id}/replay",
+  "POST /portal/scripts/{id}/failures/{failure_id}/test",
+];

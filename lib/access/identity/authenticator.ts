@@ -11,7 +11,7 @@ const BEARER = /^bearer +/i;
 
 type Credentials = Pick<HttpRequest, "method" | "headers">;
 
-interface Identified {
+export interface Identified {
   actor: Actor;
   /** For a browser session. */
   csrfToken?: string;

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { toRequest } from "@/lib/kernel/api/client";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { RouteKey } from "@/lib/kernel/operations/operation";
 import { createFixtures, type Fixtures } from "@/lib/testing/caller-fixtures";
-import { type Caller, CALLER_TABLE, CALLERS } from "@/lib/testing/caller-table";
+import { type Caller, CALLER_TABLE, CALLERS, REFUSED_WITH_LOST_ROLES } from "@/lib/testing/caller-table";
 import { addKey, addUser, browserSession } from "@/lib/testing/identity";
 import { startPortico, type TestPortico } from "@/lib/testing/portico";
 
@@ -80,6 +80,26 @@ test.each(Object.entries(CALLER_TABLE))("%s", async (route, row) => {
     const { status, text } = await call(caller, route, await row.input(fixtures));
     expect(row.status ? [row.status] : [200, 201, 202], `${caller}: ${text}`).toContain(status);
   }
+});
+
+describe("the owner, having lost a role that they saved with", () => {
+  const setRoles = (roles: string[]) =>
+    portico.ok("PATCH", `/admin/users/${fixtures.owner.id}`, { roles });
+  beforeAll(async () => {
+    await fixtures.saveVersion();
+    await setRoles(["author"]);
+  });
+  afterAll(() => setRoles(["author", "caller"]));
+
+  test.each(REFUSED_WITH_LOST_ROLES)("%s", async (route) => {
+    const row = CALLER_TABLE[route]!;
+    const input = await row.input(fixtures);
+    const before = await snapshot();
+    const { status, text } = await call("owner", route, input);
+    expect(status, text).toBe(403);
+    expect(await snapshot()).toEqual(before);
+    expect((await call("administrator", route, input)).status).toBeLessThan(300);
+  });
 });
 
 test("no list shows another author a script that is not theirs", async () => {

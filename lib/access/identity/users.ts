@@ -5,12 +5,15 @@ import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { User } from "@/lib/kernel/db/generated/client";
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
+import type { OrphanedScript } from "./orphaned-script";
 import { hashPassword } from "./password-hash";
 
 export type { User };
 
 /** Runs in the deleting transaction: throw `conflict` to refuse, or remove what the user leaves. */
 type UserDeletionHook = (tx: Transaction, user: User) => Promise<unknown>;
+
+type OrphanFinder = (authorId: string) => Promise<OrphanedScript[]>;
 
 interface NewUser {
   email: string;
@@ -49,6 +52,7 @@ export class Users {
   private readonly ids: ConfigCache<User | null>;
   private readonly emails: ConfigCache<User | null>;
   private readonly deletionHooks: UserDeletionHook[] = [];
+  private findOrphans: OrphanFinder | undefined;
 
   constructor(
     private readonly db: Database,
@@ -76,6 +80,15 @@ export class Users {
 
   onDelete(hook: UserDeletionHook): void {
     this.deletionHooks.push(hook);
+  }
+
+  findOrphansWith(finder: OrphanFinder): void {
+    this.findOrphans = finder;
+  }
+
+  /** The scripts that run with roles that this user can no longer use. */
+  async orphansOf(id: string): Promise<OrphanedScript[]> {
+    return (await this.findOrphans?.(id)) ?? [];
   }
 
   list(query: { search?: string; after?: string; take: number }): Promise<User[]> {

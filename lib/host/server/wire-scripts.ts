@@ -8,6 +8,7 @@ import { scriptOperations } from "@/lib/scripts/authoring/operations";
 import { createScriptServices } from "@/lib/scripts/service";
 import type { Core } from "@/lib/kernel/core";
 import { activityOperations } from "@/lib/scripts/activity/operations";
+import { orphanOperations } from "@/lib/scripts/authoring/orphans";
 import type { IdentityWiring } from "./wire-identity";
 import type { PlatformWiring } from "./wire-platform";
 
@@ -36,7 +37,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
   core.lifecycle.onStop(() => executor.close());
   core.onReadyCheck("executor", () => executor.ready());
 
-  const { service, activity, authoring, recordings, rehearsal, connectionUses } =
+  const { service, activity, authoring, recordings, rehearsal, orphans, connectionUses } =
     createScriptServices({
       db,
       revisions,
@@ -51,6 +52,8 @@ export async function wireScripts({ core, identity, platform }: Below) {
   core.lifecycle.onStop(() => activity.stop());
   core.sweeper.register("recordings", (now) => recordings.sweep(now));
   platform.connectionStore.beforeDelete((name) => connectionUses.refuseIfUsed(name));
+  core.attention.add(orphans.attention);
+  identity.users.findOrphansWith((authorId) => orphans.list({ authorId }));
   identity.users.onDelete(async (tx, user) => {
     await authoring.directory.refuseIfOwner(tx, user);
     await recordings.forgetMaker(tx, user.id);
@@ -64,6 +67,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
     saver: authoring.saver,
     operations: {
       ...scriptOperations(authoring),
+      ...orphanOperations(orphans, authoring.saver),
       ...sandboxOperations(walls),
       ...activityOperations(activity, service, db),
     },

@@ -12,7 +12,7 @@ import type { ScriptScope } from "./visible-scripts";
 
 const MAX_GROUPS = 100;
 const RESULTS_ARE_PRIVATE =
-  "Its recorded results are for administrators and for the author of the version that failed.";
+  "Its recorded results are for administrators and for the author of the version that failed, while they hold its roles.";
 
 function matching(scope: ScriptScope, filter: FailureFilter): Prisma.FailureWhereInput {
   const { source, status, version, cause, q, from, to } = filter;

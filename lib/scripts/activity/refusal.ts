@@ -13,6 +13,7 @@ const CODE_BY_REASON = {
   csrf_refused: "forbidden",
   key_not_allowed: "forbidden",
   role_not_allowed: "forbidden",
+  roles_lost: "forbidden",
   missing_signature: "unauthenticated",
   wrong_signature: "unauthenticated",
   stale_signature: "unauthenticated",

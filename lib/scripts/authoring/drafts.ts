@@ -9,6 +9,7 @@ import type { Gate } from "@/lib/platform/gate";
 import { callerOf } from "../running/caller";
 import { type Checker, type Compiled, describeFinding, errorsIn, proposalFor } from "./checker";
 import { signatureOf } from "../running/entry-points";
+import { whyRolesAreLost } from "../running/lost-roles";
 import type { HookList } from "../hooks";
 import { LiveHost, type ScriptHost } from "../running/hosts";
 import type * as inputs from "./inputs";
@@ -91,7 +92,7 @@ export class Drafts {
   async mayReadResults(actor: Actor, scriptId: string, number: number): Promise<boolean> {
     if (isAdmin(actor)) return true;
     const version = await this.parts.store.version(scriptId, number);
-    return version?.actor.userId === actor.userId;
+    return version?.actor.userId === actor.userId && !whyRolesAreLost(actor, version);
   }
 
   async replay(actor: Actor, call: KeptCall, source?: string): Promise<DraftRun> {
@@ -144,7 +145,7 @@ export class Drafts {
     if (await this.mayReadResults(actor, script.id, call.version)) return script;
     throw new PorticoError(
       "forbidden",
-      `What version ${call.version} recorded is for administrators and for its author.`,
+      `What version ${call.version} recorded is for administrators and for its author while they hold its roles.`,
     );
   }
 

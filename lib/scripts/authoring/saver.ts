@@ -139,7 +139,21 @@ export class Saver {
     const script = await this.parts.store.requireVisible(actor, input.id);
     const version = await this.parts.store.requireVersion(script, input.n);
     const proposal: Proposal = { ...proposalFor(actor, { ...script, version }, {}), take: "none" };
-    return this.addVersion(script, proposal, input.base_version, precondition, version.number);
+    return this.addVersion(script, proposal, input.base_version, precondition, { restoredFrom: version.number });
+  }
+
+  /**
+   * Puts an administrator in the place of the current version's author. The roles stay as they are,
+   * so that one click gives nobody's code an administrator's.
+   */
+  async adopt(actor: Actor, id: string): Promise<SavedScript> {
+    const script = await this.parts.store.requireVisible(actor, id);
+    const { number, actor: author } = script.version;
+    if (author.userId === actor.userId) {
+      throw new PorticoError("conflict", `You are the author of ${script.name} already.`);
+    }
+    const proposal: Proposal = { ...proposalFor(actor, script, {}), take: "none" };
+    return this.addVersion(script, proposal, number, undefined, { adoptedFrom: author });
   }
 
   private async addVersion(
@@ -147,7 +161,7 @@ export class Saver {
     proposal: Proposal,
     baseVersion: number | undefined,
     precondition: Precondition | undefined,
-    restoredFrom?: number,
+    { restoredFrom, adoptedFrom }: { restoredFrom?: number; adoptedFrom?: Actor } = {},
   ): Promise<SavedScript> {
     const { revisions, hooks, recordings } = this.parts;
     const { actor } = proposal;
@@ -162,8 +176,11 @@ export class Saver {
       refuseErrors(breakages(approved, await hooks.uses([script.id], tx)));
       await recordings.keep(tx, actor, script.id, approved.tests.replayed);
       const current = await currentFields(tx, approved, row.version + 1);
-      const create = { ...versionRow(actor, approved, current.version), restoredFrom };
-      return tx.script.update({ where, data: { ...current, versions: { create } } });
+      const author = { ...actor, roles: (adoptedFrom ?? actor).roles };
+      const create = { ...versionRow(author, approved, current.version), restoredFrom };
+      // An owner may run any version that someone else saved, which would give the roles back.
+      const ownerId = row.ownerId === adoptedFrom?.userId ? actor.userId : undefined;
+      return tx.script.update({ where, data: { ...current, ownerId, versions: { create } } });
     });
     return this.describe(actor, script.id, version, approved);
   }

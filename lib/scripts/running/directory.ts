@@ -6,6 +6,7 @@ import type { Prisma, Script as ScriptRow } from "@/lib/kernel/db/generated/clie
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
+import { refuseLostRoles } from "./lost-roles";
 import { describeUse, type HookList } from "../hooks";
 import type * as inputs from "../authoring/inputs";
 import type {
@@ -101,7 +102,9 @@ export class ScriptDirectory {
     precondition?: Precondition,
   ): Promise<ScriptDetail> {
     const { id, description, status, shared, owner_email: email } = input;
-    await this.parts.store.requireVisible(actor, id);
+    const script = await this.parts.store.requireVisible(actor, id);
+    // It would start the script's schedule again.
+    if (status === "active" && script.status !== "active") refuseLostRoles(actor, script.version);
     if (email !== undefined && !isAdmin(actor)) {
       throw new PorticoError("forbidden", "Only an administrator changes a script's owner.");
     }

@@ -196,6 +196,38 @@ describe("signed_in", () => {
   });
 });
 
+test("a GET with a session writes only when no other site can have caused it", async () => {
+  const endpoint = await publish(portico, handler('return {"json": platform.kv.increment("n")}'));
+  const reader = await publish(portico, handler('return {"json": platform.kv.get("n", 0)}'));
+  const { cookie, csrfToken } = await browserSession(portico);
+  const browser = { cookie, "user-agent": "Mozilla/5.0" };
+  const crossSite = { ...browser, "sec-fetch-site": "cross-site" };
+  const readOnly = [
+    crossSite,
+    { ...crossSite, "x-csrf-token": "a guess" },
+    { ...browser, "sec-fetch-site": "same-site" },
+    { ...browser, referer: "http://elsewhere.example/" },
+    browser,
+  ];
+  for (const headers of readOnly) {
+    expect(await statusOf(endpoint.call("", { key: null, headers }))).toBe(500);
+    expect(await statusOf(reader.call("", { key: null, headers }))).toBe(200);
+  }
+  expect((await endpoint.failures())[0].error).toContain("read-only");
+
+  const writing = [
+    { ...browser, "sec-fetch-site": "same-origin" },
+    { ...browser, "sec-fetch-site": "none" },
+    { ...browser, referer: `${portico.url}/automations` },
+    { ...browser, "x-csrf-token": csrfToken },
+    { ...crossSite, "x-api-key": portico.adminKey },
+    { cookie },
+  ];
+  for (const [index, headers] of writing.entries()) {
+    expect(await (await endpoint.call("", { key: null, headers })).json()).toBe(index + 1);
+  }
+});
+
 describe("rate limits", () => {
   test("a greedy key meets its own limit, and spends no more of the endpoint's", async () => {
     const endpoint = await publish(portico, HELLO, { rate_limit: 5, caller_rate_limit: 3 });

@@ -3,6 +3,7 @@ import type { Audit } from "@/lib/access/audit/audit-event";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import type { Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
+import { whyRolesAreLost } from "@/lib/scripts/running/lost-roles";
 import type { FrontDoor, Visit } from "./front-door";
 import { authenticate, type AuthParts } from "./stages/authenticate";
 import { parseBody, receiveBody } from "./stages/body";
@@ -24,9 +25,13 @@ interface Parts extends AuthParts {
   recorder: Recorder;
 }
 
-function runnableVersion(script: Script | null): ScriptVersion {
-  if (script?.status === "active") return script.version;
-  throw new Refusal("script_inactive", `The script is ${script?.status ?? "deleted"}.`);
+function runnableVersion(script: Script | null, caller: Actor | undefined): ScriptVersion {
+  if (script?.status !== "active") {
+    throw new Refusal("script_inactive", `The script is ${script?.status ?? "deleted"}.`);
+  }
+  const lost = caller && whyRolesAreLost(caller, script.version);
+  if (lost) throw new Refusal("roles_lost", lost);
+  return script.version;
 }
 
 /**
@@ -59,12 +64,12 @@ export class Pipeline {
     const parameters = matchPath(template, rest);
     limits.checkRequest(binding, clock.now());
     const arrival = { request, foreignOrigin, operator: operator?.actor };
-    const { caller, actor, ticket, checkBody } = await authenticate(this.parts, binding, arrival);
+    const { caller, actor, ticket, checkBody, readOnly } = await authenticate(this.parts, binding, arrival);
     if (actor) limits.spendCaller(binding, actor, clock.now());
 
     const sent = await receiveBody(request, binding.max_body_bytes);
     checkBody?.(sent);
-    const version = runnableVersion(await scripts.get(binding.scriptId));
+    const version = runnableVersion(await scripts.get(binding.scriptId), actor);
     if (!audit.hasRoom()) throw new Refusal("overloaded", "The audit log is behind.", 1);
     if (ticket?.confirm) {
       limits.spendProviderCall(binding, clock.now());
@@ -79,7 +84,7 @@ export class Pipeline {
       const startedAt = performance.now();
       const content = await parseBody(sent, request.headers, binding.max_body_bytes);
       const received = { request, parameters, content, caller };
-      const execution = await execute(scripts, binding, version, received, requestId);
+      const execution = await execute(scripts, binding, version, received, { requestId, readOnly });
       const durationMs = performance.now() - startedAt;
       const handled = { binding, version, requestId, received, execution, durationMs };
       recorder.handled(handled, operator?.actor);

@@ -6,6 +6,7 @@ import { deleted } from "@/lib/kernel/operations/schemas";
 import { byId } from "@/lib/scripts/authoring/inputs";
 import { finding, scriptDict } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
+import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { asRecord } from "./core/objects";
 import { publishedTool, type Publisher } from "./declared/publishing";
 import { schemaFromSignature } from "./declared/signature";
@@ -143,7 +144,7 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       exactFields: ["arguments"],
       output: z.object({ is_error: z.boolean(), text: z.string(), request_id: z.string() }),
       run: async ({ id, name, arguments: args }, actor, { requestId }) => {
-        await scripts.requireVisible(actor, id);
+        refuseLostRoles(actor, (await scripts.requireVisible(actor, id)).version);
         const { declarations } = await registry.current();
         if (
           !declarations.some(

@@ -34,7 +34,7 @@ export function runScriptTool(scripts: Scripts, runs: Runs): BuiltInTool {
     if (!script || !canSee(actor, script)) {
       throw new PorticoError("not_found", `There is no script named "${name}".`);
     }
-    requireRunnable(script);
+    requireRunnable(actor, script);
     return {
       audit: { script: name, project },
       run: async () => (await runs.start(actor, script.id, "mcp", options)) as Data,

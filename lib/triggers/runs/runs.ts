@@ -3,6 +3,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Page } from "@/lib/kernel/operations/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
+import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { whyNotRunnable } from "./execute-run";
 import { hasEnded, type RunFilter, type RunHistory } from "./run-history";
 import type { RunQueue } from "./run-queue";
@@ -25,7 +26,8 @@ interface StartOptions {
   wait_seconds: number;
 }
 
-export function requireRunnable(script: Script): void {
+export function requireRunnable(actor: Actor, script: Script): void {
+  refuseLostRoles(actor, script.version);
   if (!script.version.functions.some(({ name }) => name === "main")) {
     throw new PorticoError("invalid_input", `The script ${script.name} has no main() to run.`);
   }
@@ -46,7 +48,7 @@ export class Runs {
   ): Promise<RunDetail> {
     const { scripts, queue, worker, waiters } = this.parts;
     const script = await scripts.requireVisible(actor, scriptId);
-    requireRunnable(script);
+    requireRunnable(actor, script);
     const id = await queue.add({
       scriptId,
       version: script.version.number,

@@ -9,6 +9,7 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Editable } from "@/lib/kernel/operations/editable";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import type { TriggerUse } from "@/lib/triggers/trigger";
+import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import type { RunHistory } from "./run-history";
 import type { ScheduleInput, ScheduleView } from "./schemas";
 import { Timetable } from "./timetable";
@@ -92,6 +93,7 @@ export class Schedules {
   ): Promise<ScheduleView> {
     const { scripts, revisions } = this.parts;
     const script = await scripts.requireVisible(actor, scriptId);
+    refuseLostRoles(actor, script.version);
     const { cron, timezone } = input;
     this.preview(cron, timezone);
     const row = await revisions.write(["schedules", "scripts"], async (tx) => {
@@ -122,6 +124,7 @@ export class Schedules {
     precondition?: Precondition,
   ): Promise<ScheduleView> {
     const script = await this.parts.scripts.requireVisible(actor, scriptId);
+    if (enabled) refuseLostRoles(actor, script.version);
     const row = await this.parts.revisions.write(["schedules"], async (tx) => {
       const old = await tx.schedule.findUnique({ where: { scriptId } });
       if (!old) throw noSchedule(script);

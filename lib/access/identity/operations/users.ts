@@ -6,6 +6,7 @@ import {
   plainText,
   rolesField,
 } from "@/lib/access/identity/fields";
+import { orphanedScript } from "@/lib/access/identity/orphaned-script";
 import type { Passwords } from "@/lib/access/identity/passwords";
 import { noSuchUser, type User, type Users } from "@/lib/access/identity/users";
 import type { Editable } from "@/lib/kernel/operations/editable";
@@ -100,13 +101,15 @@ export function userOperations(users: Users, passwords: Passwords) {
         password: passwordField.optional(),
         disabled: z.boolean().optional(),
       }),
-      output: userSchema,
+      output: userSchema.extend({
+        orphaned_scripts: z.array(orphanedScript).describe("Those of theirs to adopt or disable."),
+      }),
       edits: editableUser,
       shows: editableUser,
       async run({ id, ...changes }, _actor, { precondition }) {
         const user = await users.update(id, changes, precondition);
         if (changes.password) await passwords.forgetAttempts(user.email);
-        return present(user);
+        return { ...present(user), orphaned_scripts: await users.orphansOf(id) };
       },
     }),
 

@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ADMIN } from "@/lib/testing/deployment";
-import { addUser, postAuthForm } from "@/lib/testing/identity";
+import { addKey, addUser, postAuthForm } from "@/lib/testing/identity";
 import { startOidcProvider } from "@/lib/testing/oidc-provider";
 import { startPortico, type TestPortico } from "@/lib/testing/portico";
+import { createScript } from "@/lib/testing/scripts";
 
 const provider = await startOidcProvider();
 let portico: TestPortico;
@@ -44,6 +45,15 @@ test("the provider's roles make the account, and replace its roles at each sign-
   expect(await signIn("namesake", claims("ada@example.com", ["admin"]))).toBe("OtherIdentity");
   await portico.ok("PATCH", `/admin/users/${first.user_id}`, { disabled: true });
   expect(await signIn("ada", claims("ada@example.com", ["caller"]))).toBe("AccountDisabled");
+});
+
+test("a demotion by the provider puts the person's scripts on the Overview", async () => {
+  const { email } = await signIn("bo", claims("bo@example.com", ["admin"]));
+  const { key } = await addKey(portico, { user_email: email });
+  const { id } = await createScript(portico, "def main():\n    pass\n", { key });
+  await signIn("bo", claims("bo@example.com", ["author"]));
+  const { items } = await portico.ok("GET", "/portal/attention");
+  expect(items).toMatchObject([{ kind: "orphaned_script", script_id: id }]);
 });
 
 test("someone with no role gets in only once an administrator has added them", async () => {

@@ -8,19 +8,22 @@ import {
 } from "@/lib/triggers/endpoints/botcheck/bot-check";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import type { HttpRequest } from "@/lib/kernel/http/records";
-import type { Authenticator } from "@/lib/access/identity/authenticator";
+import type { Authenticator, Identified } from "@/lib/access/identity/authenticator";
 import { CredentialRefusal } from "@/lib/access/identity/credential-refusal";
 import { reachesEndpoint } from "@/lib/access/identity/reach";
 import { callerOf } from "@/lib/scripts/running/caller";
 import type { SecretStore } from "@/lib/access/secrets/secret-store";
 import { type Binding, holdsAllowedRole, needsBotCheck, type SignatureSettings } from "../binding";
 import { signatureCheck } from "../signatures";
+import { mayComeFromOtherSite } from "./other-site";
 
 /** What a request's headers prove, and what is left to check once its body is in. */
 interface Credentials {
   /** `req["caller"]`. */
   caller: DataRecord | null;
   actor?: Actor;
+  /** It has a browser's session, and another site may have caused it. */
+  readOnly?: boolean;
   checkBody?(body: Uint8Array): void;
   ticket?: Ticket;
 }
@@ -57,13 +60,13 @@ function refusalFor({ code, reason, keyName }: CredentialRefusal): Refusal {
   return new Refusal(code === "forbidden" ? "csrf_refused" : "bad_credential", detail);
 }
 
-async function identify(authenticator: Authenticator, arrival: Arrival): Promise<Actor> {
+async function identify(authenticator: Authenticator, arrival: Arrival): Promise<Identified> {
   const { method, headers } = arrival.request;
   // Another site's page signs in with a key, whatever cookies its browser adds.
   const sent = arrival.foreignOrigin ? { ...headers, cookie: undefined } : headers;
   try {
     const identified = await authenticator.identify({ method, headers: sent });
-    if (identified) return identified.actor;
+    if (identified) return identified;
   } catch (error) {
     throw error instanceof CredentialRefusal ? refusalFor(error) : error;
   }
@@ -75,7 +78,7 @@ async function signedIn(
   binding: Binding,
   arrival: Arrival,
 ): Promise<Credentials> {
-  const actor = arrival.operator ?? (await identify(parts.authenticator, arrival));
+  const { actor, csrfToken }: Identified = arrival.operator ? { actor: arrival.operator } : await identify(parts.authenticator, arrival);
   if (!reachesEndpoint(actor, binding.endpoint)) {
     const detail = `The key "${actor.key?.name}" does not list this endpoint.`;
     throw new Refusal("key_not_allowed", detail);
@@ -83,7 +86,8 @@ async function signedIn(
   if (!holdsAllowedRole(binding, actor)) {
     throw new Refusal("role_not_allowed", `${actor.email} holds none of allowed_roles.`);
   }
-  return { caller: callerOf(actor), actor };
+  const readOnly = csrfToken !== undefined && mayComeFromOtherSite(arrival.request, csrfToken);
+  return { caller: callerOf(actor), actor, readOnly };
 }
 
 async function anyone(parts: AuthParts, binding: Binding, arrival: Arrival): Promise<Credentials> {

@@ -43,7 +43,7 @@ export async function execute(
   binding: Binding,
   version: ScriptVersion,
   received: Received,
-  requestId: string,
+  { requestId, readOnly }: { requestId: string; readOnly?: boolean },
 ): Promise<HandledRequest> {
   let answered: HttpResponse | undefined;
   const outcome = await scripts.call({
@@ -57,6 +57,7 @@ export async function execute(
     timeoutMs: binding.timeout_seconds * 1000,
     memoryBytes: binding.max_memory_bytes,
     sessionId: requestId,
+    readOnly,
     withoutValues: !binding.capture_failures,
     keep: () => capture(binding, received),
     async judge(value) {

@@ -4,6 +4,7 @@ import type { Gate } from "@/lib/platform/gate";
 import type { CallContext, PreparedCall, GatedTool } from "@/lib/platform/tool";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
+import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { decodeArguments, decodeLeniently } from "../core/arguments";
 import type { JsonSchema, ToolDefinition } from "../core/entries";
 import { jsonResult } from "../core/results";
@@ -76,6 +77,7 @@ export function declaredTool(
         `${name} cannot run: its script is ${script?.status ?? "gone"}.`,
       );
     }
+    refuseLostRoles(context.actor, script.version);
     const kwargs = asDeclared
       ? await decodeArguments(asDeclared, given)
       : await decodeLeniently(given, (shape ??= new Shape(schema)));
