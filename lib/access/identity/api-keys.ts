@@ -34,7 +34,9 @@ function toKey(row: ApiKeyRow & { user: User }): ApiKey {
 
 /** Every key by its hash, so that not even a flood of wrong keys costs a query. */
 async function loadKeys(client: Transaction): Promise<Map<string, KnownKey>> {
-  const keys = (await client.apiKey.findMany({ include: { user: true } })).map(toKey);
+  const rows = await client.apiKey.findMany({ include: { user: true } });
+  // Prisma reads the users with a second query, by when one may have been deleted.
+  const keys = rows.filter((row) => row.user).map(toKey);
   return new Map(
     keys.map((key) => {
       const actor = { ...actorOf(key.user, "api_key"), key: { id: key.id, name: key.name } };

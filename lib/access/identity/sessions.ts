@@ -55,7 +55,8 @@ export class Sessions {
   /** Null unless the session still holds. It is as fresh as the last `revisions.fresh()`. */
   async userOf(token: string): Promise<User | null> {
     const session = await this.cache.get(sign(this.sessionKey, token));
-    if (!session || session.expiresAt.getTime() <= this.clock.now()) return null;
+    // Prisma reads the user with a second query, by when they may have been deleted.
+    if (!session?.user || session.expiresAt.getTime() <= this.clock.now()) return null;
     const { user, epoch } = session;
     return user.disabled || user.sessionEpoch !== epoch ? null : user;
   }

@@ -180,8 +180,10 @@ export class Grants {
     });
   }
 
-  private stored(hash: string): Promise<StoredToken | null> {
-    return this.db.prisma.oauthToken.findUnique({ where: { hash }, include: { grant: true } });
+  private async stored(hash: string): Promise<StoredToken | null> {
+    const token = await this.db.prisma.oauthToken.findUnique({ where: { hash }, include: { grant: true } });
+    // Prisma reads the grant with a second query, by when it may have been revoked.
+    return token?.grant ? token : null;
   }
 
   private hasExpired({ expiresAt }: OauthToken): boolean {

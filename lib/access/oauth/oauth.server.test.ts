@@ -267,6 +267,18 @@ describe("a grant", () => {
     }
   });
 
+  test.runIf(onPostgres)("that ends in the middle of a refresh is only invalid", async () => {
+    const { refresh_token } = await signIn();
+    const client = await portico.services.core.db.pool.connect();
+    onTestFinished(() => client.release());
+    await client.query("BEGIN; LOCK TABLE oauth_grants");
+    const answer = refresh(refresh_token);
+    const waiting = "SELECT FROM pg_locks WHERE NOT granted AND relation = 'oauth_grants'::regclass";
+    await expect.poll(() => portico.sql(waiting), { timeout: 20_000 }).not.toEqual([]);
+    await client.query("DELETE FROM oauth_grants; COMMIT");
+    expect((await answer).body.error).toBe("invalid_grant");
+  });
+
   test("needs a person in a browser", async () => {
     const body = { request: String(ask().query), allow: true };
     expect((await portico.api("POST", "/portal/oauth/consent", body)).status).toBe(403);
