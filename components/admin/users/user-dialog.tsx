@@ -31,13 +31,24 @@ export function userValues(user: User | undefined): Values {
   };
 }
 
-export function UserDialog({ user, onClose }: { user?: User; onClose(): void }): ReactNode {
+interface UserDialogProps {
+  user?: User;
+  onClose(): void;
+  /** The change has left scripts of theirs to adopt or disable. */
+  onOrphaned(userId: string): void;
+}
+
+export function UserDialog({ user, onClose, onOrphaned }: UserDialogProps): ReactNode {
   const done = { success: user ? "The user is saved" : "The user is added", onSuccess: onClose };
   const { form, save: update } = useEditForm("PATCH /admin/users/{id}", {
     read: "GET /admin/users/{id}",
     shown: user,
     toValues: userValues,
     ...done,
+    onSuccess({ id, orphaned_scripts }) {
+      onClose();
+      if (orphaned_scripts.length > 0) onOrphaned(id);
+    },
   });
   const [roles, disabled] = useWatch({ control: form.control, name: ["roles", "disabled"] });
   const knownRoles = [...new Set([...useRoleNames(), ...(user?.roles ?? []), ...roles])];

@@ -15,6 +15,7 @@ import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
+import { OrphanedScriptsCard, OrphanedScriptsDialog } from "./orphaned-scripts";
 import { type User, UserDialog, userValues } from "./user-dialog";
 
 function signInMeans({ has_password, sso }: User): ReactNode {
@@ -47,6 +48,7 @@ export function UsersPage(): ReactNode {
     success: "The user is deleted",
   });
   const [editing, setEditing] = useState<{ user?: User }>();
+  const [formerAuthor, setFormerAuthor] = useState<string>();
 
   const columns: Column<User>[] = [
     { header: "Email", cell: (user) => <UserName user={user} /> },
@@ -85,6 +87,7 @@ export function UsersPage(): ReactNode {
         </Button>
       }
     >
+      <OrphanedScriptsCard />
       <SearchInput
         label="Search by email"
         className="sm:max-w-xs"
@@ -105,7 +108,8 @@ export function UsersPage(): ReactNode {
         </QueryView>
         <LoadMore list={users} />
       </Card>
-      {editing && <UserDialog user={editing.user} onClose={() => setEditing(undefined)} />}
+      {editing && <UserDialog user={editing.user} onClose={() => setEditing(undefined)} onOrphaned={setFormerAuthor} />}
+      {formerAuthor && <OrphanedScriptsDialog authorId={formerAuthor} onClose={() => setFormerAuthor(undefined)} />}
     </Page>
   );
 }
