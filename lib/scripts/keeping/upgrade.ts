@@ -3,6 +3,7 @@
 import type pg from "pg";
 import type { Sealer } from "@/lib/access/secrets/sealer";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
+import { BULK_DEADLINE_MS } from "@/lib/kernel/db/server-client";
 import { withTransaction } from "@/lib/kernel/db/with-transaction";
 import { type Evidence, NOT_CAPTURED, withoutValues, withStandIns } from "../activity/evidence";
 import type { Recording } from "../types";
@@ -98,6 +99,7 @@ export async function upgradeKeptData(pool: pg.Pool, sealer: Sealer): Promise<vo
       });
     }
     // An update leaves the old row in the table's file.
-    if (rows.length > 0) await pool.query(`VACUUM FULL ${table}`);
+    const rewrite = { text: `VACUUM FULL ${table}`, query_timeout: BULK_DEADLINE_MS };
+    if (rows.length > 0) await pool.query(rewrite);
   }
 }
