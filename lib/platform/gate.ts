@@ -157,9 +157,12 @@ function kindOf(error: unknown): string {
 
 /** A path, a key or SQL that the script put together may hold anything that its caller sent. */
 function spelledOutIn(source: string, values: PreparedCall["audit"] = {}): PreparedCall["audit"] {
-  const isSpelledOut = (value: unknown): boolean => typeof value === "string" && source.includes(value);
+  const isSpelledOut = (value: unknown): boolean =>
+    typeof value === "string" && source.includes(value);
   return Object.fromEntries(
-    Object.entries(values).filter(([name, value]) => name === "method" || [value].flat().every(isSpelledOut)),
+    Object.entries(values).filter(
+      ([name, value]) => name === "method" || [value].flat().every(isSpelledOut),
+    ),
   );
 }
 

@@ -1,7 +1,8 @@
 "use client";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Item } from "@/components/api/client";
+import { api, type Item } from "@/components/api/client";
+import { useEdit } from "@/components/api/edits";
 import { useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { qualifiedName } from "@/components/scripts/labels";
 import { Button } from "@/components/ui/button";
@@ -23,7 +24,19 @@ function OrphanRow({ script }: { script: Orphan }): ReactNode {
   const adopt = useApiMutation("POST /admin/orphaned-scripts/{id}/adopt", {
     success: `You are the author of ${name}`,
   });
-  const update = useApiMutation("PATCH /portal/scripts/{id}", { success: `${name} is disabled` });
+  const update = useEdit("PATCH /portal/scripts/{id}", {
+    read: "GET /portal/scripts/{id}",
+    toValues: ({ runs_as }) => ({ author: runs_as.email, roles: runs_as.roles }),
+    success: `${name} is disabled`,
+  });
+
+  /** It is refused if someone has adopted the script, or saved it, since this row was read. */
+  async function disable(): Promise<unknown> {
+    const runs_as = { email: script.author_email, roles: script.roles };
+    const shown = { ...(await api("GET /portal/scripts/{id}", { id })), runs_as };
+    return update.mutateAsync({ shown, input: { id, status: "disabled" } });
+  }
+
   return (
     <li className="flex flex-wrap items-center gap-2 py-2.5 first:pt-0 last:pb-0">
       <div className="min-w-48 flex-1 wrap-anywhere">
@@ -49,7 +62,7 @@ function OrphanRow({ script }: { script: Orphan }): ReactNode {
         title={`Disable ${name}?`}
         description="Its endpoint, tools and schedule stop working at once. You can make it active again in its settings."
         confirmLabel="Disable script"
-        onConfirm={() => update.mutateAsync({ id, status: "disabled" })}
+        onConfirm={disable}
       >
         <Button size="sm" aria-label={`Disable ${name}`}>
           Disable

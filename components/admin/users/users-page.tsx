@@ -108,8 +108,16 @@ export function UsersPage(): ReactNode {
         </QueryView>
         <LoadMore list={users} />
       </Card>
-      {editing && <UserDialog user={editing.user} onClose={() => setEditing(undefined)} onOrphaned={setFormerAuthor} />}
-      {formerAuthor && <OrphanedScriptsDialog authorId={formerAuthor} onClose={() => setFormerAuthor(undefined)} />}
+      {editing && (
+        <UserDialog
+          user={editing.user}
+          onClose={() => setEditing(undefined)}
+          onOrphaned={setFormerAuthor}
+        />
+      )}
+      {formerAuthor && (
+        <OrphanedScriptsDialog authorId={formerAuthor} onClose={() => setFormerAuthor(undefined)} />
+      )}
     </Page>
   );
 }

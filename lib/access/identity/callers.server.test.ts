@@ -5,7 +5,12 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { RouteKey } from "@/lib/kernel/operations/operation";
 import { createFixtures, type Fixtures } from "@/lib/testing/caller-fixtures";
-import { type Caller, CALLER_TABLE, CALLERS, REFUSED_WITH_LOST_ROLES } from "@/lib/testing/caller-table";
+import {
+  type Caller,
+  CALLER_TABLE,
+  CALLERS,
+  REFUSED_WITH_LOST_ROLES,
+} from "@/lib/testing/caller-table";
 import { addKey, addUser, browserSession } from "@/lib/testing/identity";
 import { startPortico, type TestPortico } from "@/lib/testing/portico";
 

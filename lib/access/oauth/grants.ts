@@ -181,7 +181,10 @@ export class Grants {
   }
 
   private async stored(hash: string): Promise<StoredToken | null> {
-    const token = await this.db.prisma.oauthToken.findUnique({ where: { hash }, include: { grant: true } });
+    const token = await this.db.prisma.oauthToken.findUnique({
+      where: { hash },
+      include: { grant: true },
+    });
     // Prisma reads the grant with a second query, by when it may have been revoked.
     return token?.grant ? token : null;
   }

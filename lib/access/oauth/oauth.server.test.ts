@@ -273,7 +273,8 @@ describe("a grant", () => {
     onTestFinished(() => client.release());
     await client.query("BEGIN; LOCK TABLE oauth_grants");
     const answer = refresh(refresh_token);
-    const waiting = "SELECT FROM pg_locks WHERE NOT granted AND relation = 'oauth_grants'::regclass";
+    const waiting =
+      "SELECT FROM pg_locks WHERE NOT granted AND relation = 'oauth_grants'::regclass";
     await expect.poll(() => portico.sql(waiting), { timeout: 20_000 }).not.toEqual([]);
     await client.query("DELETE FROM oauth_grants; COMMIT");
     expect((await answer).body.error).toBe("invalid_grant");

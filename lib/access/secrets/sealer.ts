@@ -52,7 +52,7 @@ export class Sealer {
         FROM ${table} WHERE sealed IS NOT NULL`);
       const fetchRows = (): Promise<SealedRow[]> =>
         tx.$queryRawUnsafe(`FETCH ${ROWS_AT_ONCE} FROM resealing`);
-      for (let rows; (rows = await fetchRows()).length > 0; ) {
+      for (let rows; (rows = await fetchRows()).length > 0;) {
         for (const { part, place, name, sealed } of rows) {
           await tx.$executeRawUnsafe(
             `UPDATE ${table} SET sealed = $3 WHERE tableoid = $1::text::oid AND ctid = $2::text::tid`,

@@ -65,7 +65,10 @@ export class Database {
   }
 
   /** Inside `work`, use `tx` alone: anything else would wait for the connection that it holds. */
-  transaction<Result>(work: (tx: Transaction) => Promise<Result>, timeout = TRANSACTION_TIMEOUT_MS): Promise<Result> {
+  transaction<Result>(
+    work: (tx: Transaction) => Promise<Result>,
+    timeout = TRANSACTION_TIMEOUT_MS,
+  ): Promise<Result> {
     const guarded = (tx: Transaction): Promise<Result> =>
       tx.$executeRawUnsafe(END_IF_ABANDONED).then(() => work(tx));
     return this.prisma.$transaction(this.embedded ? work : guarded, {

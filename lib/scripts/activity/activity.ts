@@ -15,7 +15,13 @@ export class Activity {
   readonly failures: FailureLog;
   readonly failureReader: FailureReader;
 
-  constructor(db: Database, sealer: Sealer, scripts: Pick<Scripts, "mayReadResults">, clock: Clock, log: Logger) {
+  constructor(
+    db: Database,
+    sealer: Sealer,
+    scripts: Pick<Scripts, "mayReadResults">,
+    clock: Clock,
+    log: Logger,
+  ) {
     this.traffic = new Traffic(db, clock, log);
     this.refusals = new RefusalLog(db, clock, log);
     this.failures = new FailureLog(db, sealer, clock, log);

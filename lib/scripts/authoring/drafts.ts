@@ -149,7 +149,12 @@ export class Drafts {
     );
   }
 
-  private async execute(actor: Actor, compiled: Compiled, task: CallTask, host: ScriptHost): Promise<RunOutcome> {
+  private async execute(
+    actor: Actor,
+    compiled: Compiled,
+    task: CallTask,
+    host: ScriptHost,
+  ): Promise<RunOutcome> {
     const [error] = errorsIn(compiled.findings);
     if (error) {
       const { line, column } = error;

@@ -41,7 +41,9 @@ async function demoted(name: string) {
 
 test("a demoted author cannot use their old version, which goes on serving others", async () => {
   const { user, id, api, listed } = await demoted("ledger");
-  expect(listed).toMatchObject([{ id, roles: ["admin"], reason: expect.stringContaining("admin") }]);
+  expect(listed).toMatchObject([
+    { id, roles: ["admin"], reason: expect.stringContaining("admin") },
+  ]);
 
   expect((await callEndpoint("ledger", user)).status).toBe(403);
   const agent = bareCaller(portico.url, user.key);
@@ -60,7 +62,11 @@ test("a demoted author cannot use their old version, which goes on serving other
 test("adopting keeps the script serving, and takes it from its old author", async () => {
   const { user, id, api } = await demoted("stock");
   const adopt = () => portico.api("POST", `/admin/orphaned-scripts/${id}/adopt`);
-  expect((await adopt()).body).toMatchObject({ version: 2, source: SOURCE, written_by_another: false });
+  expect((await adopt()).body).toMatchObject({
+    version: 2,
+    source: SOURCE,
+    written_by_another: false,
+  });
   expect((await adopt()).status).toBe(409);
   expect(await onOverview()).toEqual([]);
   expect(await (await callEndpoint("stock", customer)).json()).toBe(7);

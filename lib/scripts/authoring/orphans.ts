@@ -67,7 +67,9 @@ export class Orphans {
   readonly attention: ConcernSource = async (reader) => {
     const administers = isAdmin(reader);
     const orphans = await this.list({ ownerId: administers ? undefined : reader.userId });
-    const remedy = administers ? "Adopt it or disable it." : "Save it again, or ask an administrator to adopt it.";
+    const remedy = administers
+      ? "Adopt it or disable it."
+      : "Save it again, or ask an administrator to adopt it.";
     return orphans.map(({ id, name, reason }) => ({
       kind: "orphaned_script",
       severity: "warning",

@@ -90,7 +90,13 @@ export class Recordings {
   }
 
   private open({ scriptId, id, sealed }: ScriptRecording): Recording {
-    if (sealed) return decodeData<Recording>(this.sealer.open("script_recordings", `${scriptId}/${id}`, sealed));
-    throw new PorticoError("unavailable", "This recording is being upgraded. Try again in a moment.");
+    if (sealed)
+      return decodeData<Recording>(
+        this.sealer.open("script_recordings", `${scriptId}/${id}`, sealed),
+      );
+    throw new PorticoError(
+      "unavailable",
+      "This recording is being upgraded. Try again in a moment.",
+    );
   }
 }

@@ -139,7 +139,9 @@ export class Saver {
     const script = await this.parts.store.requireVisible(actor, input.id);
     const version = await this.parts.store.requireVersion(script, input.n);
     const proposal: Proposal = { ...proposalFor(actor, { ...script, version }, {}), take: "none" };
-    return this.addVersion(script, proposal, input.base_version, precondition, { restoredFrom: version.number });
+    return this.addVersion(script, proposal, input.base_version, precondition, {
+      restoredFrom: version.number,
+    });
   }
 
   /**

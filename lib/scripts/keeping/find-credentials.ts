@@ -123,7 +123,9 @@ export function rewriteCredentials(value: Data, rewriter: Rewriter, name?: Data)
   if (value instanceof Uint8Array) {
     const encoding = isUtf8(value) ? "utf8" : "latin1";
     const text = Buffer.from(value).toString(encoding);
-    return new Uint8Array(Buffer.from(rewriteCredentials(text, rewriter, name) as string, encoding));
+    return new Uint8Array(
+      Buffer.from(rewriteCredentials(text, rewriter, name) as string, encoding),
+    );
   }
   if (isList(value)) return value.map((item) => rewriteCredentials(item, rewriter, name));
   if (!isDict(value)) return value;

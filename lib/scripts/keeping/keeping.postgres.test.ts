@@ -29,7 +29,9 @@ describe("credentials", () => {
     const made = await portico.ok("POST", `${route}/test`, { source });
     const wrongToken = made.source.replace('["access_token"]', '["refresh_token"]');
     expect((await saveScript(portico, id, wrongToken)).text).toContain("Nothing answers");
-    expect((await saveScript(portico, id, made.source)).body.tests).toMatchObject([{ passed: true }]);
+    expect((await saveScript(portico, id, made.source)).body.tests).toMatchObject([
+      { passed: true },
+    ]);
 
     expect(JSON.stringify([failure, replayed, made])).not.toMatch(PLANTED);
     expect(await stored()).not.toMatch(PLANTED);
@@ -51,7 +53,9 @@ describe("credentials", () => {
     const made = await portico.ok("POST", `${route}/test`);
     expect(JSON.stringify([failure, made.test])).not.toMatch(PLANTED);
     expect((await saveScript(portico, endpoint.id, made.source)).text).toContain("by zero");
-    expect((await saveScript(portico, endpoint.id, made.source.replace("//", "*"))).status).toBe(200);
+    expect((await saveScript(portico, endpoint.id, made.source.replace("//", "*"))).status).toBe(
+      200,
+    );
   });
 
   test("are not in a draft's recording", async () => {
@@ -69,7 +73,9 @@ describe("credentials", () => {
   });
 
   test("are not in what a failed tool call leaves in the server's log", async () => {
-    await createScript(portico, "def enter(password):\n    return {}[password]\n", { name: "door" });
+    await createScript(portico, "def enter(password):\n    return {}[password]\n", {
+      name: "door",
+    });
     const tool = { name: "enter", project: "default", function: "door.enter", description: "In" };
     await portico.ok("PUT", "/admin/settings/mcp", {
       providers: { scripting: true },

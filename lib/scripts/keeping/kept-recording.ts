@@ -48,6 +48,10 @@ export function replaceInRecording(recording: Recording, standIns: StandIns): Re
 }
 
 /** A recording as it may be stored or exported. One that is so already comes back the same. */
-export function keptRecording(recording: Recording, source: string, input: readonly Data[] = []): Recording {
+export function keptRecording(
+  recording: Recording,
+  source: string,
+  input: readonly Data[] = [],
+): Recording {
   return replaceInRecording(recording, standInsFor(recording, source, input));
 }

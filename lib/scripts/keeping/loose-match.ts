@@ -51,7 +51,13 @@ export function looselyMatches(
   if (was !== undefined && is !== undefined) {
     if (was === is || fits(fixedParts(was, OPAQUE, wasGiven), is)) return true;
     // A password that is a plain word stays in a longer text, where the script now puts its stand-in.
-    return was.search(STAND_IN) < 0 && fits(fixedParts(is, STAND_IN, () => false), was);
+    return (
+      was.search(STAND_IN) < 0 &&
+      fits(
+        fixedParts(is, STAND_IN, () => false),
+        was,
+      )
+    );
   }
   if (isList(recorded) && isList(asked)) {
     return (
@@ -71,6 +77,7 @@ export function looselyMatches(
     );
   }
   // A credential that was a number.
-  if (typeof asked === "number" && was !== undefined) return was.replace(STAND_IN, "") === "" && was !== "";
+  if (typeof asked === "number" && was !== undefined)
+    return was.replace(STAND_IN, "") === "" && was !== "";
   return sameData(recorded, asked);
 }

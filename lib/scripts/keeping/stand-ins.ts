@@ -69,7 +69,7 @@ function replacerOf(replacements: ReadonlyMap<string, string>): (text: string) =
   return (text) => {
     let replaced = "";
     let done = 0;
-    for (let head; (head = pattern.exec(text)); ) {
+    for (let head; (head = pattern.exec(text));) {
       const { index } = head;
       const found = longestFirst.find(([form]) => text.startsWith(form, index));
       if (found) {
@@ -105,7 +105,8 @@ export class StandIns {
       this.standInFor(value);
       return value;
     };
-    for (const [value, name] of values) rewriteCredentials(value, { credential, text: String }, name);
+    for (const [value, name] of values)
+      rewriteCredentials(value, { credential, text: String }, name);
   }
 
   /** Data that has its stand-ins already comes back as it is. */
@@ -175,13 +176,17 @@ function findInSource(standIn: string, source: string): string | undefined {
 }
 
 /** For a replay: puts back the credentials that `source` spells out, and no others. */
-export function restoreFromSource<Value extends Data | object>(value: Value, source: string): Value {
+export function restoreFromSource<Value extends Data | object>(
+  value: Value,
+  source: string,
+): Value {
   const originals = new Map<string, string>();
   const wanted = standInsIn(value).filter((standIn) => standIn.startsWith("stand-in-s"));
   for (const standIn of wanted.slice(0, MAX_FROM_SOURCE)) {
     const original = findInSource(standIn, source);
     // The plain spelling comes last, and so wins where a stand-in's spellings are all alike.
-    if (original) for (const spell of SPELLINGS.toReversed()) originals.set(spell(standIn), spell(original));
+    if (original)
+      for (const spell of SPELLINGS.toReversed()) originals.set(spell(standIn), spell(original));
   }
   if (originals.size === 0) return value;
   const rewriter = { credential: String, text: replacerOf(originals) };

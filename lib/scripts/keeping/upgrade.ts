@@ -28,7 +28,12 @@ interface PlainRow {
   version: number;
 }
 
-type Upgrade = (client: pg.ClientBase, row: PlainRow, source: string, sealer: Sealer) => Promise<void>;
+type Upgrade = (
+  client: pg.ClientBase,
+  row: PlainRow,
+  source: string,
+  sealer: Sealer,
+) => Promise<void>;
 
 const upgradeFailure: Upgrade = async (client, { id }, source, sealer) => {
   const { rows } = await client.query<{ error: string; evidence: string }>(
@@ -80,10 +85,16 @@ const TABLES = [
 /** It can be interrupted, and replicas can run it together: they lock rows in the same order. */
 export async function upgradeKeptData(pool: pg.Pool, sealer: Sealer): Promise<void> {
   let last = { version: "", source: "" };
-  async function sourceOf(client: pg.ClientBase, { script_id, version }: PlainRow): Promise<string> {
+  async function sourceOf(
+    client: pg.ClientBase,
+    { script_id, version }: PlainRow,
+  ): Promise<string> {
     const wanted = `${script_id}@${version}`;
     if (last.version !== wanted) {
-      const { rows } = await client.query<{ source: string | null }>(WHOLE_SOURCE, [script_id, version]);
+      const { rows } = await client.query<{ source: string | null }>(WHOLE_SOURCE, [
+        script_id,
+        version,
+      ]);
       last = { version: wanted, source: rows[0]?.source ?? "" };
     }
     return last.source;

@@ -64,7 +64,11 @@ export class Pipeline {
     const parameters = matchPath(template, rest);
     limits.checkRequest(binding, clock.now());
     const arrival = { request, foreignOrigin, operator: operator?.actor };
-    const { caller, actor, ticket, checkBody, readOnly } = await authenticate(this.parts, binding, arrival);
+    const { caller, actor, ticket, checkBody, readOnly } = await authenticate(
+      this.parts,
+      binding,
+      arrival,
+    );
     if (actor) limits.spendCaller(binding, actor, clock.now());
 
     const sent = await receiveBody(request, binding.max_body_bytes);

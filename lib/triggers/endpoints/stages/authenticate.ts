@@ -78,7 +78,9 @@ async function signedIn(
   binding: Binding,
   arrival: Arrival,
 ): Promise<Credentials> {
-  const { actor, csrfToken }: Identified = arrival.operator ? { actor: arrival.operator } : await identify(parts.authenticator, arrival);
+  const { actor, csrfToken }: Identified = arrival.operator
+    ? { actor: arrival.operator }
+    : await identify(parts.authenticator, arrival);
   if (!reachesEndpoint(actor, binding.endpoint)) {
     const detail = `The key "${actor.key?.name}" does not list this endpoint.`;
     throw new Refusal("key_not_allowed", detail);
