@@ -5,6 +5,7 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Executor } from "@/lib/engine/executor/executor";
 import type { Gate } from "@/lib/platform/gate";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import type { Loops } from "@/lib/kernel/telemetry/loops";
 import { Checker } from "./authoring/checker";
 import { ConnectionUses } from "./authoring/connection-uses";
 import { ScriptDirectory } from "./running/directory";
@@ -30,6 +31,7 @@ interface Dependencies {
   revisions: Revisions;
   clock: Clock;
   log: Logger;
+  loops: Loops;
   sealer: Sealer;
   executor: Executor;
   gate: Gate;
@@ -57,7 +59,7 @@ interface ScriptServices {
 }
 
 export function createScriptServices(dependencies: Dependencies): ScriptServices {
-  const { db, revisions, clock, log, sealer, executor, gate, defaultConnection } = dependencies;
+  const { db, revisions, clock, log, loops, sealer, executor, gate, defaultConnection } = dependencies;
   const store = new ScriptStore(db, revisions);
   const hooks = new HookList();
   const runner = new Runner(executor, gate);
@@ -68,7 +70,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   const directory = new ScriptDirectory({ db, revisions, store, hooks });
   const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks });
 
-  const activity = new Activity(db, sealer, drafts, clock, log);
+  const activity = new Activity(db, sealer, drafts, clock, log, loops);
   hooks.add({ deleting: (scriptId, tx) => activity.forgetScript(scriptId, tx) });
   const calls = new ScriptCalls(runner, activity);
 

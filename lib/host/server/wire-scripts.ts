@@ -43,6 +43,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
       revisions,
       clock,
       log,
+      loops: core.loops,
       sealer: new Sealer(core.rootKey),
       executor,
       gate: platform.gate,

@@ -3,6 +3,7 @@ import type { Clock } from "@/lib/kernel/base/clock";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Scripts } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import type { Loops } from "@/lib/kernel/telemetry/loops";
 import { FailureLog } from "./failure-log";
 import { FailureReader } from "./failure-reader";
 import { RefusalLog } from "./refusal-log";
@@ -21,10 +22,11 @@ export class Activity {
     scripts: Pick<Scripts, "mayReadResults">,
     clock: Clock,
     log: Logger,
+    loops: Loops,
   ) {
-    this.traffic = new Traffic(db, clock, log);
-    this.refusals = new RefusalLog(db, clock, log);
-    this.failures = new FailureLog(db, sealer, clock, log);
+    this.traffic = new Traffic(db, clock, log, loops);
+    this.refusals = new RefusalLog(db, clock, log, loops);
+    this.failures = new FailureLog(db, sealer, clock, log, loops);
     this.failureReader = new FailureReader(db, sealer, scripts);
   }
 

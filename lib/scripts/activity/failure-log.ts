@@ -6,6 +6,7 @@ import type { Database } from "@/lib/kernel/db/database";
 import type { Prisma } from "@/lib/kernel/db/generated/client";
 import type { ScriptVersion } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import type { Loops } from "@/lib/kernel/telemetry/loops";
 import { BatchWriter } from "./batch-writer";
 import { encodeEvidence, type KeptFailure } from "./evidence";
 import { storableText } from "./storable-text";
@@ -56,8 +57,10 @@ export class FailureLog {
     private readonly sealer: Sealer,
     private readonly clock: Clock,
     log: Logger,
+    loops: Loops,
   ) {
-    this.writer = new BatchWriter("failures", () => this.write(), MAX_WAIT_MS, log);
+    const write = loops.watch("failures", () => this.write());
+    this.writer = new BatchWriter("failures", write, MAX_WAIT_MS, log);
   }
 
   /**

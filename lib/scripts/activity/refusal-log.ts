@@ -3,6 +3,7 @@ import { DAY_MS, floorTo, HOUR_MS } from "@/lib/kernel/base/time";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Prisma } from "@/lib/kernel/db/generated/client";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import type { Loops } from "@/lib/kernel/telemetry/loops";
 import { BatchWriter } from "./batch-writer";
 import type { Refusal } from "./refusal";
 import type { Refusals } from "./schemas";
@@ -55,8 +56,10 @@ export class RefusalLog {
     private readonly db: Database,
     private readonly clock: Clock,
     log: Logger,
+    loops: Loops,
   ) {
-    this.writer = new BatchWriter("refusals", () => this.write(), FLUSH_INTERVAL_MS, log);
+    const write = loops.watch("refusals", () => this.write());
+    this.writer = new BatchWriter("refusals", write, FLUSH_INTERVAL_MS, log);
   }
 
   note(request: RefusedRequest, { status, reason, message }: Refusal): void {

@@ -2,6 +2,7 @@ import type { Clock } from "@/lib/kernel/base/clock";
 import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS } from "@/lib/kernel/base/time";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import type { Loops } from "@/lib/kernel/telemetry/loops";
 import { BatchWriter } from "./batch-writer";
 import { percentile } from "./latency";
 import { type Range, RUN_SOURCE, type Statistics, type TrafficFigures } from "./schemas";
@@ -85,8 +86,10 @@ export class Traffic {
     private readonly db: Database,
     private readonly clock: Clock,
     log: Logger,
+    loops: Loops,
   ) {
-    this.writer = new BatchWriter("traffic rollups", () => this.write(), FLUSH_INTERVAL_MS, log);
+    const write = loops.watch("traffic", () => this.write());
+    this.writer = new BatchWriter("traffic rollups", write, FLUSH_INTERVAL_MS, log);
   }
 
   /** Counts a call that a function ran for, failed or not. */
