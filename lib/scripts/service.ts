@@ -59,7 +59,8 @@ interface ScriptServices {
 }
 
 export function createScriptServices(dependencies: Dependencies): ScriptServices {
-  const { db, revisions, clock, log, loops, sealer, executor, gate, defaultConnection } = dependencies;
+  const { db, revisions, clock, log, loops, sealer, executor, gate, defaultConnection } =
+    dependencies;
   const store = new ScriptStore(db, revisions);
   const hooks = new HookList();
   const runner = new Runner(executor, gate);
