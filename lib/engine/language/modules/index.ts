@@ -13,6 +13,7 @@ import { RE_MODULE } from "./re";
 import { TWISTER_MODULE } from "./twister";
 import { ZONES_MODULE } from "./calendar/zones";
 import { DECIMAL_MODULE, RATIOS_MODULE } from "./decimal";
+import { OBJECTS_MODULE } from "./objects";
 
 /** The standard modules. Only other standard modules can import one whose name starts with `_`. */
 export const MODULES: readonly NativeModule[] = [
@@ -30,6 +31,7 @@ export const MODULES: readonly NativeModule[] = [
   CALENDAR_MODULE,
   FIELDS_MODULE,
   HOST_MODULE,
+  OBJECTS_MODULE,
   PERCENT_MODULE,
   RATIOS_MODULE,
   TWISTER_MODULE,
