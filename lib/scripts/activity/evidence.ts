@@ -1,10 +1,11 @@
 import type { Data } from "@/lib/kernel/data/data";
-import type { DataDict } from "@/lib/kernel/data/dict";
+import { type DataDict, dictEntries, dictOf, isDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import { sizeOf } from "@/lib/kernel/data/size";
 import { replaceInRecording, standInsFor } from "@/lib/scripts/keeping/kept-recording";
 import type { StandIns } from "@/lib/scripts/keeping/stand-ins";
 import { callsWithoutValues, errorWithoutValues } from "@/lib/scripts/keeping/without-values";
+import { Allowance } from "@/lib/scripts/running/allowance";
 import type { PlatformCall, TraceFrame } from "@/lib/scripts/schemas";
 import type { Recording } from "@/lib/scripts/types";
 import type { KeptRequest } from "./schemas";
@@ -13,6 +14,9 @@ import { storableText } from "./storable-text";
 const MAX_EVIDENCE_LENGTH = 1024 * 1024;
 const SURELY_TOO_LONG = 2 * MAX_EVIDENCE_LENGTH;
 const MAX_TRACEBACK_LENGTH = 32 * 1024;
+const TOO_LARGE = "Its input and recorded calls came to more than 1 MiB, and were not kept.";
+/** Of a call that is too large to keep, the largest value in which credentials are looked for. */
+const MAX_SEARCHED_BYTES = 64 * 1024;
 
 /** Stored rows depend on these words. */
 export const NOT_CAPTURED = "Its request was not kept, because capture_failures is off.";
@@ -57,8 +61,39 @@ function replaceInRequest(request: KeptRequest, standIns: StandIns): KeptRequest
   };
 }
 
+/** Measuring stops at the limit, where going through 10 MiB would hold up other requests. */
+function mayFit(evidence: Evidence): boolean {
+  return sizeOf(evidence as unknown as Data, SURELY_TOO_LONG) <= SURELY_TOO_LONG;
+}
+
+/** Only the small values of the input and the calls, such as headers, which may name a credential. */
+function withoutBulk({ input, recording, ...rest }: Evidence): Evidence {
+  const allowance = new Allowance(MAX_EVIDENCE_LENGTH);
+  const ifSmall = (value: Data): Data =>
+    sizeOf(value, MAX_SEARCHED_BYTES) <= MAX_SEARCHED_BYTES && allowance.take(value) ? value : null;
+  const smallFields = (value: Data = null): Data =>
+    isDict(value)
+      ? dictOf(dictEntries(value).map(([key, item]) => [key, ifSmall(item)]))
+      : ifSmall(value);
+  const args = [...(input?.args ?? []), input?.kwargs].map((value) => smallFields(value));
+  const calls = recording.calls.map((call) => ({
+    ...call,
+    args: smallFields(call.args),
+    result: smallFields(call.result),
+  }));
+  return { ...rest, input: { args }, recording: { ...recording, calls } };
+}
+
 /** The failure with its credentials replaced. `source` is that of the script and its libraries. */
-export function withStandIns({ message, evidence }: KeptFailure, source: string): KeptFailure {
+export function withStandIns(failure: KeptFailure, source: string): KeptFailure {
+  if (mayFit(failure.evidence)) return replaceInFailure(failure, source);
+  const lighter = { ...failure, evidence: withoutBulk(failure.evidence) };
+  const { message, evidence } = replaceInFailure(lighter, source);
+  const recording = { calls: withoutResults(evidence.recording.calls) };
+  return { message, evidence: { ...evidence, recording, input: undefined, incomplete: TOO_LARGE } };
+}
+
+function replaceInFailure({ message, evidence }: KeptFailure, source: string): KeptFailure {
   const { recording, input, request, log, traceback } = evidence;
   const given = [input?.args ?? null, input?.kwargs ?? null];
   const received = request ? [request.headers, request.query, bodyOf(request)] : [];
@@ -95,9 +130,7 @@ export function withoutResults(calls: readonly PlatformCall[]): PlatformCall[] {
 /** Gives up the bulkiest parts, one after another, until the rest is small enough to keep. */
 export function encodeEvidence(evidence: Evidence): string {
   const whole = { ...evidence, traceback: storableText(evidence.traceback, MAX_TRACEBACK_LENGTH) };
-  // Measuring stops at the limit, where encoding a 10 MiB input would hold up other requests.
-  const mayFit = sizeOf(whole as unknown as Data, SURELY_TOO_LONG) <= SURELY_TOO_LONG;
-  const text = mayFit ? encodeData(whole) : undefined;
+  const text = mayFit(whole) ? encodeData(whole) : undefined;
   if (text !== undefined && text.length <= MAX_EVIDENCE_LENGTH) return text;
 
   const keeping = (calls: PlatformCall[]): string =>
@@ -105,7 +138,7 @@ export function encodeEvidence(evidence: Evidence): string {
       ...whole,
       recording: { calls },
       input: undefined,
-      incomplete: "Its input and recorded calls came to more than 1 MiB, and were not kept.",
+      incomplete: TOO_LARGE,
     });
   const calls = withoutResults(evidence.recording.calls);
   const lighter = keeping(calls);

@@ -58,6 +58,22 @@ describe("credentials", () => {
     );
   });
 
+  test("are not in a failure that is too large to keep whole", async () => {
+    const source = handler(
+      `platform.query("SELECT repeat('x', 3000000) AS text")`,
+      'print(platform.kv.get("access_token", "planted-" + "large-6c"))',
+      'fail("too much")',
+    );
+    const endpoint = await publish(portico, source);
+    await endpoint.call();
+    const [failure] = await endpoint.failures();
+    expect(failure).toMatchObject({
+      log: "stand-in-000001\n",
+      not_replayable: expect.stringContaining("1 MiB"),
+    });
+    expect(JSON.stringify(failure)).not.toMatch(PLANTED);
+  });
+
   test("are not in a draft's recording", async () => {
     const source = `def main():
     platform.kv.set("api_token", run.params["api_token"])
