@@ -337,3 +337,16 @@ test("the manual's command lines serve the example", async () => {
   const answer = await fetch(`${url}/mcp`, { method: "POST", headers, body: JSON.stringify(call) });
   expect(await answer.json()).toEqual(byId(1));
 });
+
+test("http is the standard module, unless a file beside the tools has that name", async () => {
+  const tools = {
+    "tools/status.py": `import http\nimport scriptling.runtime.http\n${toolFile("status", "[http.HTTPStatus.CREATED]")}`,
+  };
+  const own = { "tools/http.py": "class HTTPStatus:\n    CREATED = 'mine'\n" };
+  const messages = [toolCall(1, "status")];
+  const answer = async (files: Record<string, string>) => {
+    const cwd = makeFolder(files);
+    return textOf((await pipeThrough(["--mcp-tools", "tools"], messages, { cwd })).byId(1).result);
+  };
+  expect([await answer(tools), await answer({ ...tools, ...own })]).toEqual(["[201]", '["mine"]']);
+});

@@ -61,7 +61,7 @@ describe.each(readdirSync(FIXTURES))("%s", (name) => {
 test("the manual's examples print what their last line says", () => {
   const manual = readFileSync(new URL("../../../docs/language.md", import.meta.url), "utf8");
   const examples = [...manual.matchAll(/```(starlark|python)\n([^]*?)\n# (.*)\n```/g)];
-  expect(examples).toHaveLength(2);
+  expect(examples).toHaveLength(3);
   for (const [, dialect, source, printed] of examples) {
     expect(runScript(source, { dialect } as ScriptOptions).output).toBe(`${printed}\n`);
   }

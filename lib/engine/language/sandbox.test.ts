@@ -92,6 +92,11 @@ describe("Python's reflection", () => {
     `object.__setattr__(dict, "leak", 1)`,
     `del list.append`,
     `len.leak = 1`,
+    `type.__setattr__(str, "leak", 1)`,
+    `type.leak = 1`,
+    `bytearray.leak = 1`,
+    `class M(type): pass\nM.__setattr__(int, "leak", 1)`,
+    `import enum\nsuper(type, enum.Enum).__dict__["leak"] = 1`,
     `NotImplemented.leak = 1`,
     `import math\nmath.__dict__["leak"] = 1`,
     `class A: pass\nA().__class__ = dict`,
@@ -111,8 +116,87 @@ describe("Python's reflection", () => {
     `class A(list): pass\nsuper(A, {}).append(1)`,
     `class A:\n    grow = list.append\nA().grow(A(), 1)`,
     `class A(type(len)): pass`,
+    `class A(list, dict): pass`,
+    `class A(str, int): pass`,
+    `class A(bytes, bytearray): pass`,
+    `class A(type, dict): pass`,
+    `class A(KeyError, tuple): pass`,
+    `class M: pass\nclass L(M, list): pass\nclass A(L, dict): pass`,
+    `class A(str): pass\nobject.__new__(A)`,
+    `class A(str): pass\nint.__new__(A, 1)`,
+    `class A(int): pass\nstr.upper(A(1))`,
+    `class A(int):\n    shout = str.upper\nA(1).shout()`,
+    `class A(int):\n    __len__ = str.__len__\nlen(A(1))`,
+    `bytearray.append(b"shared", 1)`,
+    `bytearray.__setitem__(b"shared", 0, 1)`,
+    `type.__new__(int, "A", (), {})`,
+    `type.__call__(1)`,
+    `type.__subclasscheck__(1, int)`,
+    `class M(type): pass\nobject.__new__(M)`,
+    `class M(type):\n    def mro(cls): return [cls, list, object]`,
+    `class M(type): pass\nM("A", (type(len),), {})`,
+    `class M(type):\n    def __prepare__(*args): return []\nclass A(metaclass=M): pass`,
+    `class B:\n    def __mro_entries__(self, bases): return (range,)\nclass A(B()): pass`,
+    `import abc\nclass L(abc.ABC): pass\nL.register(str)\nclass A(L, list): pass\nA.append("text", 1)`,
   ])("cannot aim a native method at the wrong kind of value: %s", (source) => {
     expect(python(source).error?.type).toBe("TypeError");
+  });
+
+  test.each([
+    "S('a')",
+    "S",
+    "M",
+    "bytearray()",
+    "HTTPStatus.OK",
+    "HTTPStatus",
+    "super(S, S())",
+    "cell",
+  ])("%s has no JavaScript properties", (value) => {
+    const names = [
+      ...JAVASCRIPT_NAMES,
+      ..."data cell bases implicit allocate members mixed".split(" "),
+    ];
+    const source = `from http import HTTPStatus
+class M(type):
+    def __new__(meta, name, bases, namespace):
+        global cell
+        cell = namespace["__classcell__"]
+        return super().__new__(meta, name, bases, namespace)
+class S(str, metaclass=M):
+    def f(self): return super()
+print([name for name in ${JSON.stringify([...names, "cell_contents"])} if hasattr(${value}, name)])`;
+    expect(python(source)).toMatchObject({ output: "[]\n" });
+  });
+
+  test("a class cannot claim other ancestors than it has", () => {
+    const source = `class A: pass
+A.__bases__ = A.__mro__ = (list,)
+A.__base__ = list
+list.append(A(), 1)`;
+    expect(python(source).error?.type).toBe("TypeError");
+  });
+
+  test("a bytearray never writes to the bytes that it came from, or that came from it", () => {
+    const program = `constant = b"abc"
+changed = [bytearray(constant), bytearray(constant)[:], bytearray() + constant, bytearray(constant).strip()]
+copies = [bytes(array) for array in changed] + [b"".join([array]) for array in changed]
+for array in changed: array[0] = 0
+print(constant, set(copies))`;
+    expect(python(program).output).toBe("b'abc' {b'abc'}\n");
+  });
+
+  test("a change to a shared enum or abstract class ends with its task", () => {
+    const source = `import abc, enum, http
+ok = http.HTTPStatus.OK
+print(ok.phrase, ok.value, len(http.HTTPStatus), isinstance(1, abc.ABC), abc.ABC() is None, "Mine" in str(enum.Enum.__subclasses__()))
+class Mine(str, enum.Enum): pass
+ok.phrase, ok._value_ = "leak", 0
+http.HTTPStatus._member_names_.clear()
+abc.ABC.register(int)
+abc.ABC.__abstractmethods__ = {"leak"}`;
+    expect([python(source), python(source)]).toMatchObject(
+      Array(2).fill({ output: "OK 200 62 False False False\n", value: null }),
+    );
   });
 
   test("a change to a module written in Python ends with its task", () => {

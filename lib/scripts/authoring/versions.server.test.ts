@@ -227,6 +227,46 @@ describe("libraries", () => {
   const giving = (value) => `def value():\n    return ${value}\n`;
   const loading = (name) => `load("${name}", "value")\n${answering("value()")}`;
 
+  it("saves a source whose missing import is guarded, and loads the library once there is one", async () => {
+    const python = { language: "python", project: "guarded" };
+    const guarded = (classes) =>
+      `try:\n    from extra import value\nexcept ${classes}:\n    value = lambda: "absent"\n${answering("value()")}`;
+    const script = await createScript(portico, guarded("(KeyError, ImportError)"), python);
+    expect(script.findings).toMatchObject([{ severity: "warning", line: 2 }]);
+    const call = await publish(script);
+    expect(await call()).toBe("absent");
+
+    const save = async (source) => (await saveScript(portico, script.id, source)).status;
+    expect(await save(guarded("KeyError"))).toBe(400);
+    expect(
+      await save(`try:\n    def f():\n        import extra\nexcept ImportError:\n    pass`),
+    ).toBe(400);
+    const forCheckers = "import typing\nif typing.TYPE_CHECKING:\n    import extra\n";
+    expect(await save(forCheckers + answering(1))).toBe(200);
+
+    await createScript(portico, giving(7), { ...python, name: "extra" });
+    await save(guarded("ImportError"));
+    expect(await call()).toBe(7);
+  });
+
+  it("lets only one's own library hide a standard module", async () => {
+    const python = { language: "python", project: "hiding" };
+    const source = `import http\n${answering('hasattr(http, "value")')}`;
+    const library = await createScript(portico, giving(1), {
+      ...python,
+      name: "http",
+      key: author.key,
+    });
+    expect((await patch(library.id, { shared: true })).status).toBe(200);
+    const own = await createScript(portico, source, { ...python, key: author.key });
+    const others = await createScript(portico, source, { ...python, key: other.key });
+    const [callOwn, callOthers] = [await publish(own), await publish(others)];
+    expect([await callOwn(), await callOthers()]).toEqual([true, false]);
+
+    await saveScript(portico, own.id, `${source}\n`);
+    expect(await callOwn()).toBe(true);
+  });
+
   it("never lets an edit of a library change what runs with someone else's roles", async () => {
     const library = await createScript(portico, giving(1), { key: author.key });
     const source = loading(library.name);
@@ -310,4 +350,38 @@ describe("libraries", () => {
     const script = await createScript(portico, source, { language: "python" });
     expect(await (await publish(script))()).toEqual([1, true, 2, 1]);
   });
+});
+
+it("sends enum members and subclasses of str and int out as their plain values", async () => {
+  const source = `from enum import Enum, IntEnum, StrEnum
+from http import HTTPStatus
+
+class Status(str, Enum):
+    PAID = "paid"
+class Size(Enum):
+    LARGE = 3
+class Header(StrEnum):
+    STATE = "x-state"
+class Cents(int):
+    def __str__(self): return "money"
+
+def handle(req):
+    platform.kv.set(Status.PAID, {Status.PAID: [Size.LARGE, Cents(5)]})
+    row = platform.query("select :status::text as status, :cents::int + 1 as cents", params={"status": Status.PAID, "cents": Cents(5)})["rows"][0]
+    return {
+        "status": HTTPStatus.CREATED,
+        "headers": {Header.STATE: Status.PAID},
+        "json": {Status.PAID: platform.kv.get("paid"), "row": row, "size": Size.LARGE},
+    }
+`;
+  const script = await createScript(portico, source, { language: "python" });
+  await publish(script);
+  const headers = { "x-api-key": portico.adminKey };
+  const response = await portico.fetch(`/endpoints/${script.name}`, { headers });
+  expect(await response.json()).toEqual({
+    paid: { paid: [3, 5] },
+    row: { status: "paid", cents: 6 },
+    size: 3,
+  });
+  expect([response.status, response.headers.get("x-state")]).toEqual([201, "paid"]);
 });

@@ -37,7 +37,8 @@ type Sequence = List | Tuple;
 /** The first position of the value from `start` up to `end`, or -1. */
 function find(sequence: Sequence, value: Value, start: number, end: number): Outcome<number> {
   for (let at = start; at < end && at < sequence.items.length; at++) {
-    if (shouldPause()) return later(() => find(sequence, value, at, end), [sequence, value]);
+    if (shouldPause() && at > start)
+      return later(() => find(sequence, value, at, end), [sequence, value]);
     const same = sameOrEqual(sequence.items[at]!, value);
     if (same === PENDING) {
       return later(

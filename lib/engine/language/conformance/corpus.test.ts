@@ -4,7 +4,8 @@
  */
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { machine } from "..";
 import { runScript } from "../testing/run-script";
 import { cpythonOutputs, needCPython } from "./testing/cpython";
 
@@ -50,6 +51,16 @@ test("the recordings are what CPython prints", (context) => {
   expect(cpythonOutputs(corpus.map(({ source }) => source))).toEqual(
     corpus.map(({ recorded }) => recorded),
   );
+});
+
+test("classes, generators and patterns run the same when paused at every call and loop turn", () => {
+  const paused = ["inheritance", "enums", "functions", "patterns"];
+  Object.defineProperty(machine, "fuel", { get: () => -1, set: () => {} });
+  onTestFinished(() => void Object.defineProperty(machine, "fuel", { value: 0, writable: true }));
+  for (const { name, source, recorded } of corpus.filter(({ topic }) => paused.includes(topic))) {
+    const { output, error } = runScript(source, { dialect: "python", sliceMs: 0 });
+    expect.soft(output + (error?.traceback ?? ""), name).toBe(recorded);
+  }
 });
 
 describe.each(topics)("%s", (topic) => {

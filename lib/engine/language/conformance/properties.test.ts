@@ -282,6 +282,28 @@ test(
   ),
 );
 
+/** Anything goes here, since the backtracking engine has none of RE2's differences. */
+const { tangle } = fc.letrec<{ tangle: string; piece: string }>((tie) => ({
+  piece: fc.oneof(
+    { maxDepth: 2 },
+    words(String.raw`a a b A é 😀 . \d \w \W \s [ab] [^a\s] [A-Z] \1 (?<=a) (?<!\w.) (?:\b) (?:$)`),
+    source`(${maybe(words("?: ?= ?! ?> ?i: ?(1)"))}${tie("tangle")}${maybe(source`|${maybe(tie("tangle"))}`)})`,
+  ),
+  tangle: joined(source`${tie("piece")}${maybe(words("* + ? *? +? ?? {2} {0,2} {1,2}?"))}`, 2, ""),
+}));
+const backtracking = source`re.compile(r"(${words("a? . \\w* |b")})${tangle}${maybe(words("a*+ .?+ \\w++"))}(?=)${tangle}", ${words("0 0 re.I re.M re.S re.A")})`;
+
+test(
+  "re that backtracks",
+  agrees(
+    "python",
+    700,
+    source`(m := ${backtracking}.${words("search match fullmatch")}(${subject}, ${between(0, 2)})) and (m.span(), m.groups(), m.lastindex)`,
+    source`${backtracking}.${words("findall split")}(${subject})`,
+    source`${backtracking}.subn(r"<\g<0>>", ${subject})`,
+  ),
+);
+
 const day = source`date.fromordinal(${fc.oneof(between(1, 3_652_059), between(738_000, 741_000))})`;
 const zone = fc.oneof(
   pick("None", "UTC"),

@@ -1,13 +1,39 @@
 /**
- * Writes one function as a JavaScript state machine.
+ * The emitter turns each function of a script into one JavaScript function. This file writes that
+ * function's frame; the others in this folder write the statements and expressions inside it.
  *
- * The body is a `switch` on `pc`. A site is a numbered place in it: a jump's target, or an
- * operation that can raise or suspend. Since `pc` names the site before each such operation, it
- * also gives an error its position and its handler. To suspend, the function saves its variables
- * and `pc` in a frame and returns; called with that frame, it jumps back to the site.
+ * Why JavaScript. V8 then compiles a script's hot loops to machine code, which no interpreter
+ * written in JavaScript could match.
  *
- * In the code, F is the function, G its globals, M the machine, P is PENDING, r the last result,
- * l0… the locals and t0… the temporaries, which are allocated as a stack.
+ * Why a state machine. A script must be able to stop anywhere: to wait for the platform, to let
+ * another request run, or to have its memory measured. JavaScript's own `async` and `function*`
+ * would charge every call for that, and hide a waiting function's variables from the memory walk.
+ * So the body is flat, a `switch` on `pc` inside a loop, and stopping is an ordinary return.
+ * `total = price(item)` becomes about this:
+ *
+ *     pc=4; if ((r=call(t0,[l0])) === P) break S;
+ *     case 4: l1=r;
+ *
+ * When the call gives a value, control falls through to `case 4`. When it gives PENDING, `break S`
+ * leaves the loop, and the function saves `pc` and its variables in a frame. Called later with that
+ * frame, it restores them, puts the awaited value in `r`, and the `switch` jumps to `case 4`.
+ * runtime/suspend.ts tells what happens in between. A generator's `yield` stops in the same way.
+ *
+ * A site is such a numbered place: a jump's target, or an operation that can raise or suspend.
+ * Since `pc` names the site before each operation, one JavaScript `catch` serves the whole function.
+ * It looks up the site's source position for the traceback, and its handler for where to go on.
+ *
+ * The names in the code are F for the function, G its globals, M the machine, P for PENDING, r the
+ * last result, d the call depth, k0… the constants, l0… the locals and t0… the temporaries.
+ *
+ * Rules for whoever emits code:
+ * - Anything that gives an Outcome goes through `perform`.
+ * - The next `perform` overwrites `r`. A value needed after that goes in a `temp`: only locals and
+ *   temporaries are saved. Temporaries are a stack, and `scoped` frees them.
+ * - `return`, `break` and `continue` go through `exit`, so that each `finally`, `with` and loop on
+ *   the way out can clean up.
+ * - A script's text enters the code only through `unit.literal` and `unit.constant`. The sandbox
+ *   rests on this.
  */
 import type { FunctionScope, Variable } from "../resolve/scopes";
 import type { Code, Sites } from "../runtime/script-code";

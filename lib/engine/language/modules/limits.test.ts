@@ -64,6 +64,11 @@ describe("the memory limit stops", () => {
       re.sub("x", M, M)
       re.sub("x+", "\\g<0>" * 10**5, M)
       re.findall("()" * 50, M)
+      re.match("(?=x)(?:(x)|y)*", M * 8)
+      bytearray(10**12)
+      bytearray(b"x").__imul__(10**12)
+      [b.extend(b) for b in [bytearray(b"x")] * 60]
+      [kind(M + str(n)) for kind in [type("S", (str,), {})] for n in range(10**9)]
       html.escape("'" * 2**22)
       urllib.parse.quote("é" * 2**21)
       datetime.date(2026, 1, 1).strftime("%c" * 2**21)
@@ -107,6 +112,9 @@ describe("the time limit stops", () => {
       math.prod(itertools.repeat(1))
       re.search("(x?){200}y", M * 8)
       re.findall("x*y|x", M)
+      re.match("(?=a)(a+)+$", "a" * 5000 + "b")
+      re.search(r"(x*)\1\1y", M)
+      re.search("(?=x*y)", M * 8)
       [re.compile("(a|b){900}%d" % n).groups for n in range(10**9)]
       collections.deque(itertools.count(), maxlen=1)
       collections.Counter(itertools.cycle("ab"))
@@ -127,6 +135,8 @@ describe("other tasks get their turn during", () => {
       sorted(range(10**4), key=lambda n: -n % 97)
       [0.5, *range(10**5)].index(10**5 - 1)
       re.findall("a", "a" * 10**4)
+      re.match("(?=a)(a+)+$", "a" * 14 + "b")
+      re.match("(?=a)a*", "a" * 10**5)
     `),
   )("%s", (expression) => {
     const source = `import hashlib, re\n${expression}`;

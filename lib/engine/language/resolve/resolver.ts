@@ -1,9 +1,39 @@
 /**
- * Finds the variable that each name means, and checks what the grammar alone cannot: targets,
- * and where `return`, `break`, `yield` and `load` may stand.
+ * The second pass, between the parser and the emitter: finds the variable that each name means.
  *
- * A name that a function binds anywhere is local to all of it, so uses are looked up only after
- * the whole file has been walked.
+ * Why there is such a pass. Looking a name up in a table each time that it is used would be slow,
+ * and would put a script's own words into the JavaScript that is made from it. So every variable
+ * gets a number here, and the emitter writes only numbers. For
+ *
+ *     rate = 2
+ *     def scaled(items):
+ *         base = len(items)
+ *         return lambda n: base + n * rate
+ *
+ * `rate` and `len` are globals, each a slot in the module's array. `items` and `n` are locals, which
+ * become JavaScript variables. `base` is a local too, but the lambda outlives the call that made it,
+ * so it is marked `captured` and lives in a Cell that the two functions share.
+ *
+ * Why it takes two rounds. A name that a function binds anywhere is local to all of it, even above
+ * the binding. So the walk only defines variables and notes each use, and the uses are looked up
+ * once the whole file has been seen.
+ *
+ * Scopes and blocks (scopes.ts). A scope is what becomes one JavaScript function, and owns the
+ * slots. A block is where names are visible. They differ for a list, set or dict comprehension,
+ * which hides its variables in a block of its own but runs in line, in the scope around it.
+ *
+ * The rules that surprise people are Python's:
+ * - A class body is a scope, but its methods cannot see its names.
+ * - In a class body, a name that the class has not bound yet reads the global (`fallbacks`).
+ * - A bare `super()` needs the class, which does not exist until its body has run. Each class body
+ *   therefore has a hidden variable for it, which methods capture like any other (`classCells`).
+ * - `:=` in a comprehension binds outside the comprehension.
+ *
+ * A builtin is just a global that nothing assigns. Knowing that lets the emitter call `len` directly.
+ *
+ * This pass also checks what the grammar alone cannot: what may be assigned to, and where `return`,
+ * `break`, `yield` and `load` may stand. It collects its errors, so that an author sees them all at
+ * once. It never changes the tree: its answers are in Maps, by node.
  */
 import type { Dialect } from "../dialects";
 import { forEachChild } from "../syntax/ast";

@@ -1,12 +1,35 @@
 /**
  * How running code stops for a host call or a time slice, and goes on later.
  *
- * Everything runs as plain JavaScript calls. What has to wait returns PENDING; each caller then
- * saves a frame that can continue it, and returns PENDING too. The saved frames are all that a
- * task holds, which is what makes its memory measurable.
+ * Why. Many requests share one thread. A script that waits for a query, or computes for a long time,
+ * must get out of the others' way, although to its author `platform.query(…)` is a plain call.
+ * Promises would do that, but would slow down every call that does not wait, and nearly none do.
  *
- * So whoever receives an Outcome must at once do one of four things: return it, pass it to
- * `after`, `yield` it from steps, or `finish` it.
+ * How. Everything runs as plain JavaScript calls, and pays nothing until something has to wait. That
+ * returns PENDING in place of a value. Its caller sees this, saves a Frame that can continue it, and
+ * returns PENDING too, and so on out to the task. Say `handle` calls `sorted`, whose key function
+ * makes a query:
+ *
+ *     hostCall      notes the request, and returns PENDING
+ *     key function  saves a ScriptFrame: its variables and its place (emit/writer.ts)
+ *     sorted        saves a StepsFrame: a JavaScript generator, stopped at a `yield`
+ *     handle        saves a ScriptFrame
+ *
+ * The JavaScript stack is now empty, and the frames are the task's stack. When the answer comes,
+ * `resumeStack` gives it to the innermost frame, that frame's result to the next, and so on. An
+ * exception travels the same way, through `fail`.
+ *
+ * Three more things come from the same mechanism:
+ * - Time slices. Loops and calls count fuel. When the slice is used, they stop with no request.
+ * - The memory limit. The frames are all that a stopped task holds, so census.ts can walk them. It
+ *   cannot see into a closure or a generator, which is why `later`, `run` and `hold` are told what
+ *   those keep alive.
+ * - Deep recursion. Stopping empties the JavaScript stack, so a deep call does so every so often.
+ *
+ * The rule. Whoever receives an Outcome must at once do one of four things: return it, pass it to
+ * `after`, `yield` it from steps, or `finish` it. To drop a PENDING, or to run anything else first,
+ * leaves saved frames with no caller. `after` suits one call and `function*` steps suit a loop.
+ * `finish` is the last resort: other tasks wait for it, and the script cannot call the host under it.
  */
 import type { Dialect } from "../dialects";
 import { MAX_CALL_DEPTH } from "../limits";

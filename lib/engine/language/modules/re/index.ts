@@ -28,9 +28,10 @@ import {
   valueError,
 } from "../../runtime";
 import type { Builtin, Outcome, Steps, Value } from "../../runtime";
-import { Anchor } from "./engine";
+
 import { MATCH, Match, PATTERN, Pattern, RE_ERROR, parseTemplate } from "./match";
-import { Flag } from "./translate";
+import { Anchor, type Search } from "./search";
+import { Flag } from "./syntax";
 
 const MATCH_ITERATOR = iteratorType("callable_iterator");
 const KNOWN_FLAGS = Object.values(Flag).reduce((all, flag) => all | flag);
@@ -68,34 +69,50 @@ function window(
 }
 
 function first(anchor: Anchor): Operation["apply"] {
-  return (pattern: Pattern, string: Value, pos?: Optional, endpos?: Optional): Value => {
+  return (pattern: Pattern, string: Value, pos?: Optional, endpos?: Optional): Outcome => {
     const [text, from] = window(pattern, string, pos, endpos);
-    const spans = from > text.length ? undefined : pattern.program.searcher(text, anchor)(from);
-    return spans ? new Match(pattern, text, spans) : null;
+    const spans =
+      from > text.length ? undefined : pattern.program.searcher(text, anchor)(from, false);
+    return after(spans, (found) => (found ? new Match(pattern, text, found) : null));
   };
 }
 
-/** A `limit` of 0 is none. */
-function* matches(pattern: Pattern, text: string, start = 0, limit = 0): Generator<Match> {
-  const search = pattern.program.searcher(text, Anchor.none);
-  for (
-    let from = start, left = limit || Infinity, spans;
-    left-- > 0 && from <= text.length && (spans = search(from));
+/** Goes through the matches in a text. */
+class Scanner {
+  private readonly search: Search;
+  private afterEmpty = false;
+  private left: number;
+
+  /** A `limit` of 0 is none. */
+  constructor(
+    private readonly pattern: Pattern,
+    private readonly text: string,
+    private from = 0,
+    limit = 0,
   ) {
-    yield new Match(pattern, text, spans);
-    from = spans[1]!;
-    if (spans[0] === from) from += text.codePointAt(from)! > 0xffff ? 2 : 1;
+    this.search = pattern.program.searcher(text, Anchor.none);
+    this.left = limit || Infinity;
+  }
+
+  /** None at the end. */
+  next(): Outcome<Match | null> {
+    if (this.left-- <= 0 || this.from > this.text.length) return null;
+    return after(this.search(this.from, this.afterEmpty), (spans) => {
+      if (!spans) return null;
+      this.from = spans[1]!;
+      this.afterEmpty = spans[0] === spans[1];
+      return new Match(this.pattern, this.text, spans);
+    });
   }
 }
 
 function* findAll(pattern: Pattern, string: Value, pos?: Optional, endpos?: Optional): Steps {
   const found = hold(new List());
   const empty = pattern.toValue("");
-  for (const match of matches(pattern, ...window(pattern, string, pos, endpos))) {
+  const scanner = new Scanner(pattern, ...window(pattern, string, pos, endpos));
+  for (let match; (match = (yield scanner.next()) as Match | null);) {
     found.append(
-      yield match.groupCount <= 1
-        ? match.group(match.groupCount, empty)
-        : new Tuple(match.groups(empty)),
+      match.groupCount <= 1 ? match.group(match.groupCount, empty) : new Tuple(match.groups(empty)),
     );
   }
   return found;
@@ -104,7 +121,8 @@ function* findAll(pattern: Pattern, string: Value, pos?: Optional, endpos?: Opti
 function findIter(pattern: Pattern, string: Value, pos?: Optional, endpos?: Optional): Value {
   const [text, from] = window(pattern, string, pos, endpos);
   function* each(): Steps<void> {
-    for (const match of matches(pattern, text, from)) yield emit(match);
+    const scanner = new Scanner(pattern, text, from);
+    for (let match; (match = yield scanner.next());) yield emit(match);
   }
   return lazy(MATCH_ITERATOR, each(), [pattern, text]);
 }
@@ -113,8 +131,9 @@ function* split(pattern: Pattern, string: Value, maxsplit: Optional): Steps {
   const text = pattern.textOf(string);
   const parts = hold(new List());
   let done = 0;
-  for (const match of matches(pattern, text, 0, optionalInt(maxsplit, "split", 0))) {
-    parts.append(yield pattern.toValue(piece(text, done, match.spans[0]!)));
+  const scanner = new Scanner(pattern, text, 0, optionalInt(maxsplit, "split", 0));
+  for (let match; (match = (yield scanner.next()) as Match | null);) {
+    parts.append(pattern.toValue(piece(text, done, match.spans[0]!)));
     for (const group of match.groups(null)) parts.append(group);
     done = match.spans[1]!;
   }
@@ -134,8 +153,9 @@ function* substitute(
     : parseTemplate(pattern.textOf(replacement), pattern.program);
   const parts = hold<string[]>([]);
   let done = 0;
-  for (const match of matches(pattern, text, 0, optionalInt(count, "sub", 0))) {
-    const given = yield template ? null : call(replacement, [match]);
+  const scanner = new Scanner(pattern, text, 0, optionalInt(count, "sub", 0));
+  for (let match; (match = (yield scanner.next()) as Match | null);) {
+    const given = template ? null : yield call(replacement, [match]);
     parts.push(
       text.slice(done, match.spans[0]),
       template ? match.expand(template) : given === null ? "" : pattern.textOf(given),
@@ -269,7 +289,7 @@ defineProperties(PATTERN, [
 
 export const RE_MODULE = defineModule({
   name: "re",
-  doc: "Regular expressions in Python's syntax, matched in linear time: no lookahead or backreferences.",
+  doc: "Regular expressions in Python's syntax. Most match in linear time; those with lookahead or backreferences backtrack.",
   functions: [
     ...OPERATIONS.map(asFunction),
     builtin("compile(pattern, flags=0)", "A pattern, checked and ready to use.", compile),

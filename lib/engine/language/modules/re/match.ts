@@ -26,17 +26,20 @@ import {
   unboxed,
 } from "../../runtime";
 import type { Value } from "../../runtime";
-import { compileProgram, type CompiledPattern, type Spans } from "./engine";
-import { PatternError } from "./translate";
+import { compileProgram, type CompiledPattern } from "./engine";
+import type { Spans } from "./search";
+import { PatternError } from "./syntax";
 
 export const RE_ERROR = defineException("error", EXCEPTIONS.Exception, "re");
 export const PATTERN = new Type("Pattern", { module: "re", doc: "A compiled regular expression." });
 export const MATCH = new Type("Match", { module: "re", doc: "What a regular expression found." });
 
 function patternError({ message, position }: PatternError): Exception {
-  const exception = new Exception(RE_ERROR, [`${message} at position ${position}`]);
+  const exception = new Exception(RE_ERROR, [
+    position === undefined ? message : `${message} at position ${position}`,
+  ]);
   setOwn(exception, "msg", message);
-  setOwn(exception, "pos", position);
+  setOwn(exception, "pos", position ?? null);
   return exception;
 }
 
@@ -130,6 +133,7 @@ export class Match extends Obj {
 
   /** The group that closed last. */
   lastIndex(): number | null {
+    if (this.spans.lastGroup !== undefined) return this.spans.lastGroup || null;
     let last: number | null = null;
     for (const number of this.pattern.program.closingOrder) {
       if (this.spans[2 * number + 1]! >= (last === null ? 0 : this.spans[2 * last + 1]!))
