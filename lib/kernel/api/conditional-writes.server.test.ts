@@ -21,6 +21,8 @@ const NOT_EDITS = [
   "POST /portal/runs/{run_id}/cancel",
   // The current password is its condition.
   "PUT /portal/me/password",
+  // It takes no fields, and saves the source that is current then.
+  "POST /admin/orphaned-scripts/{id}/adopt",
   // They run something.
   "POST /admin/connections/{name}/sql",
   "POST /admin/connections/{name}/test",
