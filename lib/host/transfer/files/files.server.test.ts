@@ -303,7 +303,7 @@ describe("a change on the server that the files have not seen", () => {
     await declare();
     for (const part of ["/endpoint", "/schedule", ""]) await origin.ok("DELETE", api + part);
     expect(await refusal(origin, folder)).toMatch(
-      /default\/gone: it was deleted on the server.\n  tool gone: it was deleted/,
+      /default\/gone: it was deleted on the server.\n {2}tool gone: it was deleted/,
     );
   });
 
