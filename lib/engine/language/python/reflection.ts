@@ -19,7 +19,6 @@ import type {
   Builtin,
   Implementation,
   Module,
-  Outcome,
   ScriptFunction,
   Value,
 } from "../runtime";

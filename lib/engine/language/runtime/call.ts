@@ -5,7 +5,7 @@ import { BoundMethod, Builtin, Callable, ClassMethod, ScriptFunction } from "./f
 import { MAX_DIRECT, StaticMethod } from "./functions";
 import { Boxed } from "./instance";
 import { isPython, tick } from "./machine";
-import { INT, Obj, Type, typeName, typeOf, type Value } from "./object";
+import { BUILTIN, INT, Obj, Type, typeName, typeOf, type Value } from "./object";
 import { didYouMean } from "./spelling";
 import { after, type Outcome } from "./suspend";
 
@@ -46,7 +46,7 @@ export function bindsReceiver(member: Value | undefined): member is Callable {
 
 /** The native methods of str, int and float take the plain value, not a bool or a Boxed. */
 export function receiverFor(method: Value, receiver: Value): Value {
-  if (!(method instanceof Builtin)) return receiver;
+  if (typeOf(method) !== BUILTIN || !(method instanceof Builtin)) return receiver;
   if (typeof receiver === "boolean") return method.owner === INT ? Number(receiver) : receiver;
   return receiver instanceof Boxed && method.owner === typeOf(receiver.value)
     ? receiver.value
@@ -61,7 +61,8 @@ export function callMember(
   names?: readonly string[],
 ): Outcome {
   if (bindsReceiver(member)) {
-    if (receiver instanceof Boxed) receiver = receiverFor(member, receiver);
+    if (member.type === BUILTIN && receiver instanceof Boxed)
+      receiver = receiverFor(member, receiver);
     const direct = !names && args.length <= 2 && (member.direct >> (args.length + 1)) & 1;
     return direct
       ? member.entry(member as never, receiver, args[0], args[1])

@@ -141,7 +141,7 @@ export class Type extends Obj {
   }
 
   isSubtypeOf(other: Type): boolean {
-    return this === other || this.mro.includes(other);
+    return this === other || this.base === other || this.mro.includes(other);
   }
 
   /** Call after changing a scripted class's members; name the one if only its data has changed. */

@@ -114,7 +114,7 @@ export class JsonWriter {
     if (typeof value === "string") return this.quote(value);
     if (typeof value === "bigint") return finish(repr(value));
     if (typeof value !== "object" || value === null) return `${value}`;
-    if (value instanceof Boxed) return this.scalar(value.value);
+    if (value.type.scripted && value instanceof Boxed) return this.scalar(value.value);
     return value instanceof Float ? this.float(value.value) : undefined;
   }
 
