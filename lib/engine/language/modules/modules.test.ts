@@ -64,3 +64,36 @@ test.each(examples)(
     );
   },
 );
+
+test.each([
+  ["Sales report, March\n\nsku;name;price\nA;Tea, green;1,50\nB;Coffee;20,00\nC;Milk;0,99\n", ";"],
+  ["Export of 2027-03-05 09:00\r\nsku,price\r\nA,1.5\r\nB,20\r\nTotal: 21.5\r\n", ","],
+  ["Stock\t\nsku\tcount\nA\t1\nB\t22\nC\t3", "\t"],
+])("csv.Sniffer finds the table under a title row: %j", (sample, delimiter) => {
+  const source = `import csv\nprint(csv.Sniffer().sniff(${JSON.stringify(sample)}).delimiter)`;
+  expect(runScript(source, { dialect: "python" }).output).toBe(`${delimiter}\n`);
+});
+
+test("logging goes to the script's log, with a traceback, and not to redirected output", () => {
+  const source = `import contextlib, io, logging
+logging.getLogger("early").info("hidden")
+logging.getLogger("early").warning("plain")
+logging.basicConfig(level=logging.INFO)
+with contextlib.redirect_stdout(io.StringIO()):
+    logging.info("order %d", 7)
+try:
+    1 / 0
+except ZeroDivisionError:
+    logging.getLogger(__name__).exception("failed")
+`;
+  expect(runScript(source, { dialect: "python" }).output.split("\n")).toEqual([
+    "plain",
+    "INFO:root:order 7",
+    "ERROR:__main__:failed",
+    "Traceback (most recent call last):",
+    '  File "script", line 8, in <module>',
+    "    1 / 0",
+    "ZeroDivisionError: division by zero",
+    "",
+  ]);
+});

@@ -14,7 +14,7 @@ import {
   unboxed,
   type Value,
 } from "../../runtime";
-import { DECODE_ERROR, ENCODER, PYTHON_FUNCTIONS } from "./python";
+import { DECODE_ERROR, DECODER, ENCODER, PYTHON_FUNCTIONS } from "./python";
 import { JsonFault, JsonReader } from "./reader";
 import { JsonWriter, type Style } from "./writer";
 
@@ -125,9 +125,9 @@ function encodeIndented(value: Value, prefix: Optional, indentation: Optional): 
 /** Only for `except json.decoder.JSONDecodeError`, the name that tracebacks show. */
 export const JSON_DECODER_MODULE = defineModule({
   name: "json.decoder",
-  doc: "Where JSONDecodeError is defined.",
+  doc: "Where JSONDecoder and JSONDecodeError are defined.",
   only: "python",
-  values: { JSONDecodeError: DECODE_ERROR },
+  values: { JSONDecodeError: DECODE_ERROR, JSONDecoder: DECODER },
 });
 
 export const JSON_MODULE = defineModule({
@@ -154,5 +154,5 @@ export const JSON_MODULE = defineModule({
     ),
     ...PYTHON_FUNCTIONS,
   ],
-  values: { JSONDecodeError: DECODE_ERROR, JSONEncoder: ENCODER, decoder: JSON_DECODER_MODULE },
+  values: { JSONDecodeError: DECODE_ERROR, JSONDecoder: DECODER, JSONEncoder: ENCODER, decoder: JSON_DECODER_MODULE },
 });

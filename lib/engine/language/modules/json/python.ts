@@ -32,6 +32,8 @@ import {
   setOwn,
   textLength,
   toArray,
+  toIndex,
+  toOffset,
   typeError,
   typeName,
   unboxed,
@@ -55,7 +57,9 @@ const DUMP_OPTIONS =
   "skipkeys=False, ensure_ascii=True, check_circular=True, allow_nan=True, indent=None, separators=None, default=None, sort_keys=False";
 const LOAD_OPTIONS =
   "object_hook=None, object_pairs_hook=None, parse_float=None, parse_int=None, parse_constant=None, strict=True";
-const DUMP_NAMES = DUMP_OPTIONS.split(", ").map((option) => option.split("=")[0]!);
+const namesIn = (options: string): string[] => options.split(", ").map((each) => each.split("=")[0]!);
+const DUMP_NAMES = namesIn(DUMP_OPTIONS);
+const LOAD_NAMES = namesIn(LOAD_OPTIONS);
 
 function styleOf([
   skipKeys,
@@ -236,6 +240,45 @@ function loads(source: Value, ...options: Optional[]): Outcome {
   return run(settled(value), [value]);
 }
 
+export const DECODER = new Type("JSONDecoder", {
+  module: "json.decoder",
+  doc: "Reads JSON with one set of hooks. A subclass can be given to loads as cls.",
+});
+DECODER.allocate = (type) => new Instance(type);
+
+function decodeWith(decoder: Obj, source: Value): Outcome {
+  return loads(source, ...LOAD_NAMES.map((name) => getOwn(decoder, name)));
+}
+
+function decodeFirst(decoder: Obj, source: Value, index: Optional): Outcome {
+  const text = expectText(source, "raw_decode");
+  const start = toOffset(text, Math.min(Math.max(optionalInt(index, "raw_decode", 0), 0), textLength(text)));
+  let end: number;
+  try {
+    end = new JsonReader(text, { nonFinite: true, rawControls: true }).endOfValue(start);
+  } catch (thrown) {
+    throw thrown instanceof JsonFault ? decodeError(text, thrown) : thrown;
+  }
+  const value = decodeWith(decoder, text.slice(start, end));
+  return after(value, (decoded) => new Tuple([decoded, toIndex(text, end)]));
+}
+
+defineMethods(DECODER, [
+  builtin(`__init__(*, ${LOAD_OPTIONS})`, "", (decoder: Obj, ...options: Optional[]) => {
+    LOAD_NAMES.forEach((name, at) => setOwn(decoder, name, options[at] ?? (name === "strict" || null)));
+    return null;
+  }),
+  builtin("decode(s)", "The value that the whole text stands for.", decodeWith),
+  builtin("raw_decode(s, idx=0)", "The value that starts at idx, and the position after it.", decodeFirst),
+]);
+
+function loadsBy(source: Value, cls: Optional, ...options: Optional[]): Outcome {
+  if (!isGiven(cls)) return loads(source, ...options);
+  const given = LOAD_NAMES.flatMap((name, at) => (options[at] === undefined ? [] : [[name, options[at]] as const]));
+  const text = source instanceof Bytes ? decode(source) : source;
+  return after(callWithKeywords(cls, [], Dict.from(given)), (decoder) => callMethod(decoder, "decode", [text]), text);
+}
+
 export const PYTHON_FUNCTIONS = [
   builtin(
     `dumps(obj, *, cls=None, ${DUMP_OPTIONS})`,
@@ -243,9 +286,9 @@ export const PYTHON_FUNCTIONS = [
     dumps,
   ),
   builtin(
-    `loads(s, *, ${LOAD_OPTIONS})`,
+    `loads(s, *, cls=None, ${LOAD_OPTIONS})`,
     "The value that a str or bytes of JSON stands for.",
-    loads,
+    loadsBy,
   ),
   builtin(
     `dump(obj, fp, *, cls=None, ${DUMP_OPTIONS})`,
@@ -258,10 +301,10 @@ export const PYTHON_FUNCTIONS = [
     "python",
   ),
   builtin(
-    `load(fp, *, ${LOAD_OPTIONS})`,
+    `load(fp, *, cls=None, ${LOAD_OPTIONS})`,
     "As loads, but reads from a file.",
-    (file: Value, ...options: Optional[]) =>
-      after(callMethod(file, "read", []), (text) => loads(text, ...options), options),
+    (file: Value, cls: Optional, ...options: Optional[]) =>
+      after(callMethod(file, "read", []), (text) => loadsBy(text, cls, ...options), options),
     "python",
   ),
 ];

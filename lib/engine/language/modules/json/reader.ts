@@ -81,6 +81,17 @@ export class JsonReader {
     return value;
   }
 
+  /** Where the value that starts at `start` ends. What follows it is not read. */
+  endOfValue(start: number): number {
+    this.at = start;
+    if (this.peek() === END || this.at !== start) {
+      this.at = start;
+      throw this.fault("Expecting value");
+    }
+    this.value(0);
+    return this.at;
+  }
+
   /** In `starlark`, # stands for the character here. */
   private fault(python: string, starlark = "unexpected character #"): JsonFault {
     const char = this.text.charAt(this.at);

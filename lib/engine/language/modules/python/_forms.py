@@ -54,6 +54,13 @@ class Form:
             raise TypeError(f"{self!r} cannot be used with isinstance()")
         return isinstance(value, self.__origin__)
 
+    def __subclasscheck__(self, kind):
+        if self.__origin__ is Union:
+            return issubclass(kind, self._arguments)
+        if self._arguments or self.__origin__ is self:
+            raise TypeError(f"{self!r} cannot be used with issubclass()")
+        return issubclass(kind, self.__origin__)
+
     def __eq__(self, other):
         if not isinstance(other, Form) or self._name != other._name:
             return False

@@ -2,6 +2,9 @@
 
 from _records import MISSING as _MISSING
 from _records import make_named_tuple as _make_named_tuple
+from _wrappers import MutableMapping as _MutableMapping
+from _wrappers import MutableSequence as _MutableSequence
+from _wrappers import UserDict, UserList, UserString
 
 _KEYWORDS = (
     "False None True and as assert async await break class continue def del elif else except "
@@ -221,7 +224,7 @@ class Counter(dict):
         return f"{type(self).__name__}({dict(self.most_common()) or ''})"
 
 
-class deque:
+class deque(_MutableSequence):
     """A sequence that is quick to change at both ends."""
 
     # The items are `_slots[_head:]`. The free slots before them make `appendleft` cheap.
@@ -393,7 +396,7 @@ class deque:
         return f"{type(self).__name__}({self._items()!r}{limit})"
 
 
-class ChainMap:
+class ChainMap(_MutableMapping):
     """Several dicts read as one. Writes go to the first."""
 
     def __init__(self, *maps):

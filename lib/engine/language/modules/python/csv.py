@@ -288,17 +288,63 @@ class DictWriter:
             self.writerow(rowdict)
 
 
+def _sampled_rows(sample, dialect):
+    lines = sample.splitlines(keepends=True)
+    # A sample is usually cut off in the middle of a line.
+    if len(lines) > 2 and not sample.endswith(("\n", "\r")):
+        lines.pop()
+    return [row for row in reader(lines, dialect) if any(row)]
+
+
+def _table_in(rows):
+    """The rows that have the commonest number of fields. A title or a footer has another."""
+    widths = [len(row) for row in rows]
+    width = max(set(widths), key=lambda each: (widths.count(each), each), default=0)
+    return [row for row in rows if len(row) == width]
+
+
+def _has_stray_quote(field):
+    return field.endswith('"') and field.count('"') == 1 and not field[-2:-1].isdigit()
+
+
+def _is_number(text):
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
 class Sniffer:
-    """Guesses the delimiter of a sample: the one that gives its rows the same number of fields."""
+    """Guesses how a sample is written. The delimiter is the one that makes the longest table of it."""
 
     def sniff(self, sample, delimiters=None):
         """A dialect for the sample."""
-        lines = sample.splitlines(keepends=True)
-        if len(lines) > 2 and not sample.endswith("\n"):
-            lines.pop()
-        for candidate in delimiters or ",\t;| :":
-            widths = {len(row) for row in reader(lines, delimiter=candidate) if row}
-            if len(widths) == 1 and widths != {1}:
-                spaced = lines[0].count(candidate) == lines[0].count(candidate + " ")
-                return _settle(excel, {"delimiter": candidate, "skipinitialspace": spaced})
-        raise Error("Could not determine delimiter")
+        best, most = None, 0
+        for delimiter in sorted(delimiters or ",\t;| :", key=lambda each: (",\t;| :" + each).find(each)):
+            spaced = delimiter != " " and sample.count(delimiter) == sample.count(delimiter + " ")
+            single = '"' not in sample and f"'{delimiter}{' ' * spaced}'" in sample
+            options = {"delimiter": delimiter, "skipinitialspace": spaced, "quotechar": "'" if single else '"'}
+            dialect = _settle(excel, options)
+            rows = _sampled_rows(sample, dialect)
+            # The wrong delimiter cuts through quoted fields, and leaves their quotes unpaired.
+            table = [row for row in _table_in(rows) if not any(map(_has_stray_quote, row))] or _table_in(rows)[:1]
+            # Prose has spaces and colons, so those must divide every line alike.
+            least = len(rows) if delimiter in " :" and not delimiters else len(rows) / 2
+            is_better = len(table) > most and not (best and delimiter in " :")
+            if is_better and len(table) >= least and len(table[0]) > 1:
+                best, most = dialect, len(table)
+        if best is None:
+            raise Error("Could not determine delimiter")
+        return best
+
+    def has_header(self, sample):
+        """Whether the table's first row is unlike the others, in being text or in its lengths."""
+        header, *rows = _table_in(_sampled_rows(sample, self.sniff(sample)))[:22]
+        votes = 0
+        for at, title in enumerate(header):
+            kinds = {"number" if _is_number(row[at]) else len(row[at]) for row in rows}
+            if len(kinds) <= 1:
+                is_alike = _is_number(title) if kinds == {"number"} else kinds == {len(title)}
+                votes += -1 if is_alike else 1
+        return votes > 0

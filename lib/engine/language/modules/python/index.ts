@@ -4,9 +4,11 @@
  */
 import { defineModule } from "../../runtime";
 import future from "./__future__.py?raw";
+import containers from "./_containers.py?raw";
 import forms from "./_forms.py?raw";
 import ipText from "./_ip_text.py?raw";
 import records from "./_records.py?raw";
+import wrappers from "./_wrappers.py?raw";
 import abc from "./abc.py?raw";
 import bisect from "./bisect.py?raw";
 import calendar from "./calendar.py?raw";
@@ -45,9 +47,11 @@ import zoneinfo from "./zoneinfo.py?raw";
 
 const SOURCES = {
   __future__: future,
+  "_containers": containers,
   _forms: forms,
   _ip_text: ipText,
   _records: records,
+  "_wrappers": wrappers,
   abc,
   bisect,
   calendar,

@@ -1,4 +1,4 @@
-"""Random numbers. A seed gives the same numbers as in CPython. Not for secrets: use uuid."""
+"""Random numbers. A seed gives the same numbers as in CPython. For tokens, use secrets."""
 
 import math as _math
 from _host import random_bytes as _random_bytes
@@ -38,7 +38,7 @@ class Random:
     def __init__(self, x=None):
         self.seed(x)
 
-    def seed(self, a=None):
+    def seed(self, a=None, version=2):
         """Starts a repeatable sequence, or an unpredictable one for None."""
         # An unseeded generator asks the host for its seed only when it is first used.
         self._twister = None if a is None else _Twister(_seed_number(a))
@@ -188,6 +188,64 @@ class Random:
         """A float from an exponential distribution with mean 1 / lambd."""
         return -_math.log(1.0 - self.random()) / lambd
 
+    def paretovariate(self, alpha):
+        """A float from a Pareto distribution."""
+        return (1.0 - self.random()) ** (-1.0 / alpha)
+
+    def weibullvariate(self, alpha, beta):
+        """A float from a Weibull distribution with scale alpha and shape beta."""
+        return alpha * (-_math.log(1.0 - self.random())) ** (1.0 / beta)
+
+    def gammavariate(self, alpha, beta):
+        """A float from a gamma distribution with shape alpha and scale beta."""
+        if alpha <= 0 or beta <= 0:
+            raise ValueError("gammavariate: alpha and beta must be > 0.0")
+        if alpha == 1:
+            return -_math.log(1.0 - self.random()) * beta
+        return (self._gamma_above_one(alpha) if alpha > 1 else self._gamma_below_one(alpha)) * beta
+
+    def _gamma_above_one(self, shape):
+        # Cheng's rejection method (1977).
+        root = _math.sqrt(2.0 * shape - 1.0)
+        while True:
+            first = self.random()
+            if not 1e-7 < first < 0.9999999:
+                continue
+            test = first * first * (1.0 - self.random())
+            logit = _math.log(first / (1.0 - first)) / root
+            candidate = shape * _math.exp(logit)
+            if shape - _math.log(4.0) + (shape + root) * logit - candidate >= _math.log(test):
+                return candidate
+
+    def _gamma_below_one(self, shape):
+        # Algorithm GS of Ahrens and Dieter (1974).
+        bound = (_math.e + shape) / _math.e
+        while True:
+            point = bound * self.random()
+            candidate = point ** (1.0 / shape) if point <= 1.0 else -_math.log((bound - point) / shape)
+            if self.random() <= (_math.exp(-candidate) if point <= 1.0 else candidate ** (shape - 1.0)):
+                return candidate
+
+    def betavariate(self, alpha, beta):
+        """A float from a beta distribution, between 0 and 1."""
+        part = self.gammavariate(alpha, 1.0)
+        return part and part / (part + self.gammavariate(beta, 1.0))
+
+    def vonmisesvariate(self, mu, kappa):
+        """An angle in radians around mu, the nearer the larger kappa is."""
+        if kappa <= 1e-6:
+            return _math.tau * self.random()
+        # The rejection method of Best and Fisher (1979).
+        half = 0.5 / kappa
+        radius = half + _math.sqrt(1.0 + half * half)
+        while True:
+            cosine = _math.cos(_math.pi * self.random())
+            share = cosine / (radius + cosine)
+            if self.random() <= (1.0 - share) * _math.exp(share):
+                break
+        angle = _math.acos((1.0 / radius + cosine) / (1.0 + 1.0 / radius * cosine))
+        return (mu + angle if self.random() > 0.5 else mu - angle) % _math.tau
+
 
 class SystemRandom(Random):
     """A generator that cannot be predicted or seeded."""
@@ -199,6 +257,7 @@ class SystemRandom(Random):
         return int.from_bytes(_random_bytes((k + 7) // 8)) >> -k % 8
 
 
+_system = SystemRandom()
 _shared = Random()
 seed = _shared.seed
 getstate = _shared.getstate
@@ -218,3 +277,8 @@ gauss = _shared.gauss
 normalvariate = _shared.normalvariate
 lognormvariate = _shared.lognormvariate
 expovariate = _shared.expovariate
+paretovariate = _shared.paretovariate
+weibullvariate = _shared.weibullvariate
+gammavariate = _shared.gammavariate
+betavariate = _shared.betavariate
+vonmisesvariate = _shared.vonmisesvariate

@@ -4,10 +4,9 @@ import base64 as _base64
 from _host import random_bytes as _random_bytes
 from hmac import compare_digest
 from random import SystemRandom
+from random import _system as _source
 
 DEFAULT_ENTROPY = 32
-
-_source = SystemRandom()
 
 
 def choice(seq):
