@@ -86,7 +86,9 @@ describe("every standard module", () => {
       const now = after.get(holder);
       return !now || now.length !== values.length || now.some((v, i) => !Object.is(v, values[i]));
     });
-    expect(changed.map(([holder]) => holder.constructor.name)).toEqual([]);
+    const describe = ([holder, values]) =>
+      `${holder.name ?? holder.constructor.name}: ${values.map(String)} became ${after.get(holder)?.map(String)}`;
+    expect(changed.map(describe)).toEqual([]);
   }, 120_000);
 });
 

@@ -48,7 +48,9 @@ export function getOwn(target: Obj, name: string): Value | undefined {
 
 export function setOwn(target: Obj, name: string, value: Value): void {
   const layout = target.type.slots;
-  if (!(target instanceof Instance) || target.attributes || layout.size >= MAX_SLOTS) {
+  // A native class belongs to all tasks and has no journal, so it gets no slots.
+  const hasSlots = target instanceof Instance && target.type.scripted;
+  if (!hasSlots || target.attributes || layout.size >= MAX_SLOTS) {
     return ownAttributes(target).set(name, value);
   }
   if (!layout.has(name)) target.type.addSlot(name);

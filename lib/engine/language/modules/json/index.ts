@@ -154,5 +154,10 @@ export const JSON_MODULE = defineModule({
     ),
     ...PYTHON_FUNCTIONS,
   ],
-  values: { JSONDecodeError: DECODE_ERROR, JSONDecoder: DECODER, JSONEncoder: ENCODER, decoder: JSON_DECODER_MODULE },
+  values: {
+    JSONDecodeError: DECODE_ERROR,
+    JSONDecoder: DECODER,
+    JSONEncoder: ENCODER,
+    decoder: JSON_DECODER_MODULE,
+  },
 });

@@ -57,7 +57,8 @@ const DUMP_OPTIONS =
   "skipkeys=False, ensure_ascii=True, check_circular=True, allow_nan=True, indent=None, separators=None, default=None, sort_keys=False";
 const LOAD_OPTIONS =
   "object_hook=None, object_pairs_hook=None, parse_float=None, parse_int=None, parse_constant=None, strict=True";
-const namesIn = (options: string): string[] => options.split(", ").map((each) => each.split("=")[0]!);
+const namesIn = (options: string): string[] =>
+  options.split(", ").map((each) => each.split("=")[0]!);
 const DUMP_NAMES = namesIn(DUMP_OPTIONS);
 const LOAD_NAMES = namesIn(LOAD_OPTIONS);
 
@@ -252,7 +253,10 @@ function decodeWith(decoder: Obj, source: Value): Outcome {
 
 function decodeFirst(decoder: Obj, source: Value, index: Optional): Outcome {
   const text = expectText(source, "raw_decode");
-  const start = toOffset(text, Math.min(Math.max(optionalInt(index, "raw_decode", 0), 0), textLength(text)));
+  const start = toOffset(
+    text,
+    Math.min(Math.max(optionalInt(index, "raw_decode", 0), 0), textLength(text)),
+  );
   let end: number;
   try {
     end = new JsonReader(text, { nonFinite: true, rawControls: true }).endOfValue(start);
@@ -265,18 +269,30 @@ function decodeFirst(decoder: Obj, source: Value, index: Optional): Outcome {
 
 defineMethods(DECODER, [
   builtin(`__init__(*, ${LOAD_OPTIONS})`, "", (decoder: Obj, ...options: Optional[]) => {
-    LOAD_NAMES.forEach((name, at) => setOwn(decoder, name, options[at] ?? (name === "strict" || null)));
+    LOAD_NAMES.forEach((name, at) =>
+      setOwn(decoder, name, options[at] ?? (name === "strict" || null)),
+    );
     return null;
   }),
   builtin("decode(s)", "The value that the whole text stands for.", decodeWith),
-  builtin("raw_decode(s, idx=0)", "The value that starts at idx, and the position after it.", decodeFirst),
+  builtin(
+    "raw_decode(s, idx=0)",
+    "The value that starts at idx, and the position after it.",
+    decodeFirst,
+  ),
 ]);
 
 function loadsBy(source: Value, cls: Optional, ...options: Optional[]): Outcome {
   if (!isGiven(cls)) return loads(source, ...options);
-  const given = LOAD_NAMES.flatMap((name, at) => (options[at] === undefined ? [] : [[name, options[at]] as const]));
+  const given = LOAD_NAMES.flatMap((name, at) =>
+    options[at] === undefined ? [] : [[name, options[at]] as const],
+  );
   const text = source instanceof Bytes ? decode(source) : source;
-  return after(callWithKeywords(cls, [], Dict.from(given)), (decoder) => callMethod(decoder, "decode", [text]), text);
+  return after(
+    callWithKeywords(cls, [], Dict.from(given)),
+    (decoder) => callMethod(decoder, "decode", [text]),
+    text,
+  );
 }
 
 export const PYTHON_FUNCTIONS = [

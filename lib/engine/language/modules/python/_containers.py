@@ -1,7 +1,5 @@
 """collections.abc. It has a name of its own, so that collections can import it."""
 
-__name__ = "collections.abc"
-
 from _forms import Form as _Form
 from abc import ABCMeta as _ABCMeta
 from abc import abstractmethod as _abstractmethod
@@ -16,6 +14,11 @@ def _defines(kind, name):
 
 class _Kind(_ABCMeta):
     """A kind with `_methods` of its own takes in every class that has them all."""
+
+    def __new__(mcls, name, bases, namespace, /, **kwargs):
+        if namespace.get("__module__") == "_containers":
+            namespace["__module__"] = "collections.abc"
+        return super().__new__(mcls, name, bases, namespace, **kwargs)
 
     def __instancecheck__(cls, value):
         if cls is Callable:

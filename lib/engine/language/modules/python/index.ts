@@ -47,11 +47,11 @@ import zoneinfo from "./zoneinfo.py?raw";
 
 const SOURCES = {
   __future__: future,
-  "_containers": containers,
+  _containers: containers,
   _forms: forms,
   _ip_text: ipText,
   _records: records,
-  "_wrappers": wrappers,
+  _wrappers: wrappers,
   abc,
   bisect,
   calendar,
