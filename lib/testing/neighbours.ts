@@ -116,7 +116,7 @@ export async function prepareNeighbours(portico: ApiCaller) {
     "plain pow": () => running(['return {"json": [pow(7, 1400000 + i) % 1000 for i in range(8)]}']),
     "search of a text": () =>
       running([
-        'text, needle = "a" * 300000, "a" * 5000 + "b" + "a" * 5000',
+        'text, needle = "a" * 40000, "a" * 5000 + "b" + "a" * 5000',
         'return {"json": [text.find(needle), text.rfind(needle), text.count(needle), needle in text]}',
       ]),
     "many searches of a text": () =>
