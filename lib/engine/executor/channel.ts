@@ -54,7 +54,7 @@ export class Channel<Sent extends Message, Received> {
     else this.sendWhole(...message);
   }
 
-  /** For a message that later ones on other subjects depend on. */
+  /** For a message that is known to be small, or that later ones on other subjects depend on. */
   sendWhole(...message: Sent): void {
     const line = encodeData(message);
     if (this.outgoing === "") setImmediate(this.flush);

@@ -138,7 +138,7 @@ export class Executor {
 
   private dispatch(running: RunningJob): void {
     try {
-      this.poolFor(running.job).pick().start(running);
+      this.poolFor(running).pick().start(running);
     } catch (error) {
       this.options.log.error({ err: error }, "Could not start a script");
       running.abandon(failure("killed", `It could not be started: ${messageOf(error)}`));
@@ -151,10 +151,12 @@ export class Executor {
     else this.stallers.delete(key);
   }
 
-  private poolFor({ lane, input, program: { key = "", large } }: Job): ChildPool {
+  private poolFor(running: RunningJob): ChildPool {
+    const { lane, input, program } = running.job;
+    const { key = "", large } = program;
     if (this.isolated.has(key)) return this.pool(`${lane} alone ${key}`, lane, 1);
     const isAside =
-      lane === "live" && (large || this.stallers.has(key) || isLarge(input, LARGE_INPUT));
+      lane === "live" && (large || this.stallers.has(key) || (running.isLarge && isLarge(input, LARGE_INPUT)));
     return this.pool(isAside ? "live aside" : lane, lane);
   }
 

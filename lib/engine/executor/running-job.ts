@@ -1,3 +1,4 @@
+import { isLarge } from "@/lib/kernel/data/pieces";
 import { failure, type HostCallControl, type Job, type JobFailure, type JobOutcome } from "./job";
 import { MAX_JOB_ID } from "./protocol";
 
@@ -11,6 +12,8 @@ function nextId(): number {
 export class RunningJob implements HostCallControl {
   readonly startedAt = performance.now();
   id = nextId();
+  /** Whether its input has to be sent in pieces. */
+  readonly isLarge: boolean;
   /** When it was given to the child that has it now. */
   placedAt = 0;
   calls = 0;
@@ -28,7 +31,9 @@ export class RunningJob implements HostCallControl {
   constructor(
     readonly job: Job,
     private readonly onSettled: (outcome: JobOutcome) => void,
-  ) {}
+  ) {
+    this.isLarge = isLarge(job.input);
+  }
 
   get signal(): AbortSignal {
     if (!this.controller) {
