@@ -20,7 +20,7 @@ export default async function neighbours() {
       failed,
       "longest wait, ms": Math.max(...waits),
     };
-    console.log(`${name}: ${Math.round(Math.max(...waits))} ms, in ${seconds.toFixed(1)} s`);
+    console.log(`${name}: ${failed} failed, longest wait ${Math.round(Math.max(...waits))} ms`);
   }
   printTable(results);
   for (const [name, result] of Object.entries(results)) {

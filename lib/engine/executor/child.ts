@@ -160,7 +160,14 @@ export class Child {
       const size = PROGRAM_OVERHEAD_BYTES + encodeData(program.content).length;
       this.loaded.set(program.key, true, { size: Math.min(size, PROGRAM_BYTES_KEPT) });
     }
-    const start: ToChild = ["start", running.id, program.key ?? program.content, input, timeoutMs, memoryBytes];
+    const start: ToChild = [
+      "start",
+      running.id,
+      program.key ?? program.content,
+      input,
+      timeoutMs,
+      memoryBytes,
+    ];
     if (running.isLarge) this.channel.send(...start);
     else this.channel.sendWhole(...start);
     this.jobs.set(running.id, running);

@@ -156,7 +156,8 @@ export class Executor {
     const { key = "", large } = program;
     if (this.isolated.has(key)) return this.pool(`${lane} alone ${key}`, lane, 1);
     const isAside =
-      lane === "live" && (large || this.stallers.has(key) || (running.isLarge && isLarge(input, LARGE_INPUT)));
+      lane === "live" &&
+      (large || this.stallers.has(key) || (running.isLarge && isLarge(input, LARGE_INPUT)));
     return this.pool(isAside ? "live aside" : lane, lane);
   }
 

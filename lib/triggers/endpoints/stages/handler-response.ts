@@ -106,7 +106,8 @@ export function* makingResponse(value: Data): Work<HttpResponse> {
     const type = typeNameOf(value);
     throw new InvalidResponse(`handle must return a dict such as {"json": …}, not ${type}.`);
   }
-  for (const key of value instanceof Map ? value.keys() : Object.keys(value)) {
+  const keys: Iterable<Data> = value instanceof Map ? value.keys() : Object.keys(value);
+  for (const key of keys) {
     if (KEYS.has(key)) continue;
     throw new InvalidResponse(
       `A response has "status", "headers", and "json" or "body", but no ${shown(key)}. ` +
