@@ -18,7 +18,16 @@ const PG_DUMP = "./node_modules/@electric-sql/pglite-tools/dist/pg_dump";
 const BUNDLED = ["zod", "@modelcontextprotocol/server", "@exodus/bytes"];
 
 /** What scripts load on first use (on-demand.ts). Their process can read only `dist`. */
-const SCRIPT_PACKAGES = ["re2js", "entities/decode", "moment-timezone", "decimal.js"];
+const SCRIPT_PACKAGES = [
+  "re2js",
+  "entities/decode",
+  "moment-timezone",
+  "decimal.js",
+  "saxes",
+  "pako",
+  "unicode-name",
+  "get-east-asian-width",
+];
 
 const env = {
   ...process.env,

@@ -1,5 +1,7 @@
+import fs from "node:fs";
 import { validate } from "@readme/openapi-parser";
 import { describe, expect, test } from "vitest";
+import { cpythonOutputs, needCPython } from "@/lib/engine/language/conformance/testing/cpython";
 import { handler, publish } from "@/lib/testing/endpoints";
 import { addKey, addUser, browserSession } from "@/lib/testing/identity";
 import { startPortico, TestClock } from "@/lib/testing/portico";
@@ -359,4 +361,53 @@ describe("beside healthy requests", async () => {
     const { counts } = await hog.refusals();
     expect(counts).toEqual([{ status: 503, reason: "overloaded", count: turnedAway.length }]);
   });
+});
+
+test("an invoice handler answers over HTTP as it does under CPython", async (context) => {
+  needCPython(context);
+  const source = fs.readFileSync(new URL("fixtures/invoice.py", import.meta.url), "utf8");
+  // It is due after the clocks have gone forward, and 1.005 and 7% of 1.50 round on a half.
+  const order = (encoding: string) => `<?xml version="1.0" encoding="${encoding}"?>
+    <order xmlns="urn:example:order" placed="2027-03-19T23:30:00Z">
+      <buyer>Müller &amp; Söhne</buyer>
+      <lines>
+        <line vat="standard" quantity="3"><name> Bürostuhl </name><price>419.99</price></line>
+        <line vat="reduced"><name><![CDATA[Tee <grün>]]></name><price>1.50</price></line>
+        <line vat="standard"><name>Clip</name><price>1.005</price></line>
+      </lines>
+    </order>`;
+  const good = order("UTF-8");
+  const requests = [
+    { body: Buffer.from(good) },
+    { body: Buffer.from(order("ISO-8859-1"), "latin1") },
+    { body: Buffer.from(`\ufeff${order("UTF-16")}`, "utf16le") },
+    { body: Buffer.from(good), query: { packed: "1" } },
+    { body: Buffer.from(good.replace("&amp;", "&")) },
+    { body: Buffer.from(good.replace("reduced", "none")) },
+    { body: Buffer.from(good.replace("1.50", "1,50")) },
+  ];
+  const expected = cpythonOutputs(
+    requests.map(
+      ({ body, query = {} }) => `${source}
+import json
+answer = handle({"body": bytes.fromhex("${body.toString("hex")}"), "query": ${JSON.stringify(query)}})
+body = answer["body"]
+print(json.dumps({"headers": {}, **answer, "body": (body.encode() if isinstance(body, str) else body).hex()}))`,
+    ),
+  ).map((printed) => JSON.parse(printed));
+  expect(expected.map(({ status }) => status)).toEqual([201, 201, 201, 201, 400, 422, 422]);
+  expect(Buffer.from(expected[0].body, "hex").toString()).toMatch(
+    /03.04.2027 00:30 CEST[^]*1,502.17 €/,
+  );
+
+  const endpoint = await publish(portico, source, { language: "python", methods: ["POST"] });
+  for (const [at, { body, query }] of requests.entries()) {
+    const init = { method: "POST", headers: { "content-type": "application/xml" }, body };
+    const answer = await endpoint.call(`?${new URLSearchParams(query)}`, init);
+    expect({
+      status: answer.status,
+      headers: Object.fromEntries(answer.headers),
+      body: Buffer.from(await answer.arrayBuffer()).toString("hex"),
+    }).toMatchObject(expected[at]);
+  }
 });

@@ -26,6 +26,14 @@ test("the clock is the host's", () => {
   );
 });
 
+test("gzip and zipfile date their files by the host's clock", () => {
+  const source = `import gzip, io, zipfile
+archive = zipfile.ZipFile(io.BytesIO(), "w")
+archive.writestr("a", "")
+print(archive.getinfo("a").date_time, int.from_bytes(gzip.compress(b"")[4:8], "little"))`;
+  expect(outputWith(source, Date.UTC(2026, 2, 1, 9), 0)).toBe("(2026, 3, 1, 9, 0, 0) 1772355600\n");
+});
+
 test.each(["random.random()", "random.SystemRandom().random()", "uuid.uuid4()"])(
   "%s is decided by the host's bytes alone",
   (draw) => {

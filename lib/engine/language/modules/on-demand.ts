@@ -4,7 +4,16 @@ import { createRequire } from "node:module";
  * A script's process may read nothing in node_modules, so each package is bundled beside it. Add a
  * new one to `SCRIPT_PACKAGES` in scripts/build.js too.
  */
-type Name = "re2js" | "entities/decode" | "moment-timezone" | "decimal.js" | `node:${string}`;
+type Name =
+  | "re2js"
+  | "entities/decode"
+  | "moment-timezone"
+  | "decimal.js"
+  | "saxes"
+  | "pako"
+  | "unicode-name"
+  | "get-east-asian-width"
+  | `node:${string}`;
 
 /** The build defines it for the children. */
 declare const PACKAGES_ARE_BUNDLED: true | undefined;

@@ -8,8 +8,14 @@ import containers from "./_containers.py?raw";
 import forms from "./_forms.py?raw";
 import ipText from "./_ip_text.py?raw";
 import records from "./_records.py?raw";
+import streams from "./_streams.py?raw";
 import wrappers from "./_wrappers.py?raw";
+import xmlPaths from "./_xml_paths.py?raw";
+import xmlTree from "./_xml_tree.py?raw";
+import xmlWriter from "./_xml_writer.py?raw";
+import zipRecords from "./_zip_records.py?raw";
 import abc from "./abc.py?raw";
+import binascii from "./binascii.py?raw";
 import bisect from "./bisect.py?raw";
 import calendar from "./calendar.py?raw";
 import collections from "./collections.py?raw";
@@ -25,6 +31,7 @@ import enumerations from "./enum.py?raw";
 import fnmatch from "./fnmatch.py?raw";
 import fractions from "./fractions.py?raw";
 import functools from "./functools.py?raw";
+import gzip from "./gzip.py?raw";
 import heapq from "./heapq.py?raw";
 import http from "./http.py?raw";
 import io from "./io.py?raw";
@@ -37,12 +44,16 @@ import random from "./random.py?raw";
 import secrets from "./secrets.py?raw";
 import statistics from "./statistics.py?raw";
 import string from "./string.py?raw";
+import struct from "./struct.py?raw";
 import textwrap from "./textwrap.py?raw";
 import time from "./time.py?raw";
 import traceback from "./traceback.py?raw";
 import typing from "./typing.py?raw";
 import urllibParse from "./urllib.parse.py?raw";
 import uuid from "./uuid.py?raw";
+import elementTree from "./xml.etree.ElementTree.py?raw";
+import zipfile from "./zipfile.py?raw";
+import zlib from "./zlib.py?raw";
 import zoneinfo from "./zoneinfo.py?raw";
 
 const SOURCES = {
@@ -51,8 +62,14 @@ const SOURCES = {
   _forms: forms,
   _ip_text: ipText,
   _records: records,
+  _streams: streams,
   _wrappers: wrappers,
+  _xml_paths: xmlPaths,
+  _xml_tree: xmlTree,
+  _xml_writer: xmlWriter,
+  _zip_records: zipRecords,
   abc,
+  binascii,
   bisect,
   calendar,
   collections,
@@ -68,6 +85,7 @@ const SOURCES = {
   fnmatch,
   fractions,
   functools,
+  gzip,
   heapq,
   http,
   io,
@@ -80,12 +98,16 @@ const SOURCES = {
   secrets,
   statistics,
   string,
+  struct,
   textwrap,
   time,
   traceback,
   typing,
   "urllib.parse": urllibParse,
   uuid,
+  "xml.etree.ElementTree": elementTree,
+  zipfile,
+  zlib,
   zoneinfo,
 };
 

@@ -179,8 +179,45 @@ class BytesIO(_MemoryStream):
         return content.find(b"\n", start) + 1 or self._size
 
 
+class _TextWriter:
+    def __init__(self, buffer, encoding, errors, newline):
+        self.buffer, self.encoding, self.errors = buffer, encoding, errors
+        self._newline = newline or "\n"
+        self._written_mark = b""
+
+    def write(self, text, /):
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        data = text.replace("\n", self._newline).encode(self.encoding, self.errors)
+        # Some encodings start with a byte order mark, which belongs only before the first text.
+        self.buffer.write(data.removeprefix(self._written_mark))
+        self._written_mark = "".encode(self.encoding)
+        return len(text)
+
+    def writelines(self, lines, /):
+        for line in lines:
+            self.write(line)
+
+    def flush(self):
+        self.buffer.flush()
+
+    def detach(self):
+        return self.buffer
+
+    def close(self):
+        self.buffer.close()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, traceback):
+        self.close()
+
+
 def TextIOWrapper(buffer, encoding="utf-8", errors="strict", newline=None):
-    """Reads the rest of a BytesIO as text. It cannot be written to."""
+    """Reads the rest of a binary file as text, or writes text to a gzip file or a zip member."""
+    if hasattr(buffer, "readable") and not buffer.readable():
+        return _TextWriter(buffer, encoding or "utf-8", errors or "strict", newline)
 
     def refuse(text):
         raise UnsupportedOperation("writing through TextIOWrapper is not supported: use StringIO")
