@@ -11,8 +11,18 @@ export async function startFastApi(postgresUrl) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const args = [
-    ...["-m", "uvicorn", "fastapi_app:app", "--host", "127.0.0.1", "--port", `${port}`],
-    ...["--loop", "uvloop", "--http", "httptools", "--no-access-log"],
+    "-m",
+    "uvicorn",
+    "fastapi_app:app",
+    "--host",
+    "127.0.0.1",
+    "--port",
+    `${port}`,
+    "--loop",
+    "uvloop",
+    "--http",
+    "httptools",
+    "--no-access-log",
   ];
   const env = {
     PYTHONPATH: [import.meta.dirname, HANDLERS].join(path.delimiter),

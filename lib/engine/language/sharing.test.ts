@@ -42,8 +42,11 @@ describe("every standard module", () => {
       [...inPython, ...written.map(snapshotOf)].map((root) => [root, []]),
     );
     for (const [holder, values] of fields) {
+      // A class's lookups are remembered as tasks make them, also in a snapshot's copy of the class.
       const isMemo = (value) =>
-        holder instanceof Type && [holder["found"], holder.plainSlots].includes(value);
+        holder instanceof Type
+          ? [holder["found"], holder.plainSlots].includes(value)
+          : value instanceof Map && ["found", "plainSlots"].includes(holder["key"]);
       // Every memory walk marks the native values.
       const own = holder instanceof Obj && holder.mark !== SHARED ? { ...holder, mark: 0 } : holder;
       for (const value of holder instanceof Builtin ? [] : referents(own)) {
@@ -248,6 +251,7 @@ def main():
       "def main():\n    more = [[0] * 1000 for _ in range(150)]\n    for _ in range(999): [0] * 1000";
     expect(requests(grow, "python", 2 ** 21).next()).toBe("None");
     const script = requests(`table = [0] * 150_000\n${grow}`, "python", 2 ** 21);
-    for (const _ of [1, 2]) expect(script.next).toThrow(/memory limit/);
+    expect(script.next).toThrow(/memory limit/);
+    expect(script.next).toThrow(/memory limit/);
   });
 });

@@ -11,8 +11,24 @@ import { Bytes, Float, List, Mutable, Range, Slice, Struct, Tuple } from "./valu
 
 /** By exact class: a subclass may add state that no journal knows of. */
 const shareableClasses = new Set<unknown>([
-  ...[Obj, Float, Bytes, Tuple, Range, Slice, Struct, List, Dict, SetValue, Type, Instance],
-  ...[Boxed, ScriptFunction, BoundMethod, Property, StaticMethod, ClassMethod],
+  Obj,
+  Float,
+  Bytes,
+  Tuple,
+  Range,
+  Slice,
+  Struct,
+  List,
+  Dict,
+  SetValue,
+  Type,
+  Instance,
+  Boxed,
+  ScriptFunction,
+  BoundMethod,
+  Property,
+  StaticMethod,
+  ClassMethod,
 ]);
 
 /**
@@ -33,9 +49,9 @@ function isCommonAlready(value: object): boolean {
 export function referents(holder: object): Iterable<unknown> {
   if (holder instanceof ScriptFunction)
     return [holder.globals, holder.cells, holder.defaults, holder.attributes];
-  if (holder instanceof Map) return [...holder.keys(), ...holder.values()];
+  if (holder instanceof Map) return [...holder.keys(), ...holder.values()] as unknown[];
   if (Array.isArray(holder) || holder instanceof Set) return holder as Iterable<unknown>;
-  return Object.values(holder);
+  return Object.values(holder) as unknown[];
 }
 
 /** Everything unshared that the roots reach, or else the first value that cannot be shared. */
