@@ -1,6 +1,8 @@
 /** Between a script's values and the host's Data. */
 import { WholeFloat, type Data, type DataRecord } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { MAX_NESTING } from "./limits";
+import { Decimal, parse as parseDecimal, toText as decimalText } from "./modules/decimal/number";
 import {
   BYTES,
   Boxed,
@@ -29,6 +31,12 @@ export function tooDeep(): unknown {
   return valueError(`value contains itself or is nested more than ${MAX_NESTING} deep`);
 }
 
+function importDecimal({ text }: ExactDecimal): Decimal {
+  const decimal = parseDecimal(text);
+  if (!decimal) throw valueError("a Decimal's exponent is too large");
+  return decimal;
+}
+
 export class Importer {
   /** The keys of the last record, which the next row usually shares. */
   private lastKeys: string[] = [];
@@ -44,6 +52,7 @@ export class Importer {
     if (typeof data === "bigint") return normalizeInt(data);
     if (typeof data !== "object" || data === null) return data ?? null;
     if (data instanceof WholeFloat) return new Float(data.value);
+    if (data instanceof ExactDecimal) return importDecimal(data);
     if (data instanceof Uint8Array) {
       charge(data.length);
       return new Bytes(data);
@@ -141,6 +150,7 @@ export function exportValue(value: Value, depth: number): Data {
   if (value instanceof Float) {
     return Number.isSafeInteger(value.value) ? new WholeFloat(value.value) : value.value;
   }
+  if (value instanceof Decimal) return new ExactDecimal(decimalText(value));
   // The host may keep what it is given, as a recording does, and a bytearray can still change.
   if (value instanceof ByteArray) return exportValue(finish(call(BYTES, [value])), depth);
   if (value instanceof Bytes) return value.data;

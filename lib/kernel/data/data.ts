@@ -1,3 +1,5 @@
+import type { ExactDecimal } from "./decimal";
+
 /** A float whose value is whole, such as `1.0`, which a JavaScript number cannot tell from `1`. */
 export class WholeFloat {
   constructor(readonly value: number) {}
@@ -18,6 +20,7 @@ export type Data =
   | number
   | bigint
   | WholeFloat
+  | ExactDecimal
   | Uint8Array
   | readonly Data[]
   | DataRecord

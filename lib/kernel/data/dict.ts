@@ -1,4 +1,5 @@
 import { type Data, type DataRecord, WholeFloat } from "./data";
+import { ExactDecimal } from "./decimal";
 
 export type DataDict = DataRecord | ReadonlyMap<Data, Data>;
 
@@ -12,7 +13,8 @@ function isMap(dict: DataDict): dict is ReadonlyMap<Data, Data> {
 
 export function isDict(value: Data | undefined): value is DataDict {
   if (typeof value !== "object" || value === null) return false;
-  return !(Array.isArray(value) || value instanceof WholeFloat || value instanceof Uint8Array);
+  if (Array.isArray(value) || value instanceof Uint8Array) return false;
+  return !(value instanceof WholeFloat || value instanceof ExactDecimal);
 }
 
 export function dictGet(dict: DataDict, key: string): Data | undefined {
@@ -63,6 +65,7 @@ export function typeNameOf(value: Data): string {
   if (typeof value === "string") return "string";
   if (typeof value === "bigint" || Number.isSafeInteger(value)) return "int";
   if (typeof value === "number" || value instanceof WholeFloat) return "float";
+  if (value instanceof ExactDecimal) return "Decimal";
   if (value instanceof Uint8Array) return "bytes";
   return isList(value) ? "list" : "dict";
 }

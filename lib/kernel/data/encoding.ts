@@ -1,4 +1,5 @@
 import { type Data, WholeFloat } from "./data";
+import { ExactDecimal } from "./decimal";
 
 /**
  * Data as text, with nothing lost: for storage, and between processes.
@@ -7,7 +8,7 @@ import { type Data, WholeFloat } from "./data";
  * record that has a `$` of its own. Stored rows depend on these tags.
  */
 type Tagged =
-  | ["int" | "float" | "bytes", string]
+  | ["int" | "float" | "decimal" | "bytes", string]
   | ["map", [unknown, unknown][]]
   | ["record", [string, unknown][]];
 
@@ -45,6 +46,7 @@ function tagObject(value: object): unknown {
   if (value instanceof WholeFloat) {
     return tagged("float", Object.is(value.value, -0) ? "-0" : String(value.value));
   }
+  if (value instanceof ExactDecimal) return tagged("decimal", value.text);
   if (value instanceof Map) {
     return tagged(
       "map",
@@ -95,6 +97,8 @@ function revive([kind, payload]: Tagged): unknown {
       return BigInt(payload);
     case "float":
       return Number.isInteger(Number(payload)) ? new WholeFloat(Number(payload)) : Number(payload);
+    case "decimal":
+      return ExactDecimal.parse(payload);
     case "bytes":
       // A copy, since a small Buffer shares its memory with others.
       return new Uint8Array(Buffer.from(payload, "base64"));

@@ -9,6 +9,7 @@
  * close, close. A part always has the type of the container that is open.
  */
 import { type Data, type DataRecord, WholeFloat } from "./data";
+import { ExactDecimal } from "./decimal";
 import type { Work } from "./slices";
 
 export type Piece =
@@ -38,6 +39,9 @@ function weigh(value: unknown, limit: number, unfinished?: Set<unknown>): number
     }
   } else if (value instanceof Uint8Array) {
     return 1 + value.length / CHARACTERS_PER_WEIGHT;
+  } else if (value instanceof ExactDecimal) {
+    // It cannot be cut, so it must never count as large by itself.
+    return Math.min(1 + value.text.length / CHARACTERS_PER_WEIGHT, PIECE_WEIGHT / 2);
   } else if (value instanceof Map) {
     for (const [key, item] of value) {
       weight += weigh(key, limit - weight) + weigh(item, limit - weight, unfinished);

@@ -1,4 +1,5 @@
 import type { Data } from "./data";
+import { ExactDecimal } from "./decimal";
 import { isDict, isList } from "./dict";
 
 /**
@@ -8,6 +9,7 @@ import { isDict, isList } from "./dict";
 export function sizeOf(value: Data, limit: number): number {
   if (typeof value === "string" || value instanceof Uint8Array) return value.length + 1;
   if (typeof value === "bigint") return value.toString(16).length;
+  if (value instanceof ExactDecimal) return value.text.length;
   let size = 1;
   if (isList(value)) {
     for (const item of value) {

@@ -1,4 +1,5 @@
 import { type Data, WholeFloat } from "./data";
+import { ExactDecimal } from "./decimal";
 import { MAX_JSON_DEPTH } from "./parse-json";
 import { isLarge, piecesOf } from "./pieces";
 import type { Work } from "./slices";
@@ -93,6 +94,7 @@ function write(value: unknown, options: StringifyOptions, depth: number): string
 
 function writeObject(value: object, options: StringifyOptions, depth: number): string {
   if (value instanceof WholeFloat) return writeFloat(value.value, options);
+  if (value instanceof ExactDecimal) return value.numeral ?? writeFloat(value.float, options, "Decimal");
   if (value instanceof Uint8Array) return writeBytes(value, options);
   if (value instanceof Date) return JSON.stringify(value);
   if (depth >= MAX_DEPTH) throw tooDeep();
@@ -134,11 +136,11 @@ function quote(text: string): string {
   return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
-function writeFloat(value: number, options: StringifyOptions): string {
+function writeFloat(value: number, options: StringifyOptions, type = "float"): string {
   if (!Number.isFinite(value)) {
     const name = Number.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
     if (options.lenient) return `"${name}"`;
-    throw new TypeError(`JSON has no form for the float ${name}`);
+    throw new TypeError(`JSON has no form for the ${type} ${name}`);
   }
   if (Object.is(value, -0)) return "-0.0";
   if (Math.abs(value) >= 1e16) return value.toExponential();

@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { reachServer } from "@/lib/kernel/db/reach-server";
 import { connectTo } from "@/lib/kernel/db/server-client";
 import { makeCertificates } from "@/lib/testing/certificates";
@@ -277,6 +278,14 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
     ]);
     expect(await value(":n + 1", { n: 2n ** 70n })).toBe(2n ** 70n + 1n);
     expect(await value(":none", { none: null })).toBeNull();
+  });
+
+  test("a Decimal goes as a DECIMAL, unless none is long enough", async () => {
+    const plusOne = (text) => value("CAST(:n + 1 AS CHAR)", { n: new ExactDecimal(text) });
+    expect(await plusOne("12345678901234567890.10")).toBe("12345678901234567891.10");
+    expect(await plusOne("-1E-20")).toBe("0.99999999999999999999");
+    await expect(plusOne("1E+65")).rejects.toThrow("at most 65 digits");
+    await expect(plusOne("1E+400")).rejects.toThrow("at most 65 digits");
   });
 
   test.each([

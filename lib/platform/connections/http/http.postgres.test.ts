@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import { makeCertificates } from "@/lib/testing/certificates";
 import { startPortico } from "@/lib/testing/portico";
@@ -45,6 +46,14 @@ const json = { "content-type": "application/json" };
 beforeEach(() => {
   seen.length = 0;
   answer = (_, res) => res.end("ok");
+});
+
+test("a Decimal goes with its digits, in JSON and in the query", async () => {
+  const price = { price: new ExactDecimal("19.90") };
+  await request("/orders", { method: "post", query: price, json: price });
+  expect(seen).toMatchObject([
+    { url: expect.stringContaining("?price=19.90"), body: '{"price":19.90}' },
+  ]);
 });
 
 test("a request carries the credential, and JSON goes and comes exact", async () => {

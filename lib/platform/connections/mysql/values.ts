@@ -1,6 +1,7 @@
 import mysql from "mysql2";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { type Data, WholeFloat } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { isDict, isList } from "@/lib/kernel/data/dict";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import type { Parameter } from "../sql/bind";
@@ -13,14 +14,27 @@ const { Types, TypedParameter } = mysql;
 /** A FLOAT has about seven digits; widened to a double, it would show noise after them. */
 const SINGLE_PRECISION_DIGITS = 7;
 
+const MAX_DECIMAL_DIGITS = 65;
+
 /** Left to itself the driver sends every number as a double, which rounds large integers. */
 function encodeInteger(value: bigint): mysql.ExecuteValues {
   const fits = BigInt.asIntN(64, value) === value;
   return fits ? TypedParameter.BIGINT(value) : TypedParameter.NEWDECIMAL(value.toString());
 }
 
+/** The server would quietly clamp or cut a number that is longer than any DECIMAL. */
+function encodeDecimal(name: string, { numeral, float }: ExactDecimal): mysql.ExecuteValues {
+  if (numeral === undefined) return float;
+  if (numeral.includes("E") || numeral.replace(/^-?0?|\./g, "").length > MAX_DECIMAL_DIGITS) {
+    const problem = `MySQL takes a Decimal of at most ${MAX_DECIMAL_DIGITS} digits.`;
+    throw new PorticoError("invalid_input", `:${name}: ${problem}`);
+  }
+  return TypedParameter.NEWDECIMAL(numeral);
+}
+
 export function encode({ name, value }: Parameter): mysql.ExecuteValues {
   if (value instanceof WholeFloat) return TypedParameter.DOUBLE(value.value);
+  if (value instanceof ExactDecimal) return encodeDecimal(name, value);
   if (typeof value === "bigint") return encodeInteger(value);
   if (typeof value === "number") {
     return Number.isSafeInteger(value) ? encodeInteger(BigInt(value)) : value;

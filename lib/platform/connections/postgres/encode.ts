@@ -1,6 +1,7 @@
 import pg from "pg";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { type Data, WholeFloat } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { isDict, isList } from "@/lib/kernel/data/dict";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import type { Parameter } from "../sql/bind";
@@ -23,12 +24,14 @@ export function typeOf({ value, nullTest }: Parameter): number {
   if (typeof value === "bigint") return integerType(value);
   if (typeof value === "number" && Number.isSafeInteger(value)) return integerType(value);
   if (typeof value === "number" || value instanceof WholeFloat) return builtins.FLOAT8;
+  if (value instanceof ExactDecimal) return builtins.NUMERIC;
   if (value instanceof Uint8Array) return builtins.BYTEA;
   return nullTest ? builtins.TEXT : INFERRED;
 }
 
 function scalarText(value: Exclude<Data, null>): string {
   if (value instanceof WholeFloat) return Object.is(value.value, -0) ? "-0" : String(value.value);
+  if (value instanceof ExactDecimal) return value.numeral ?? String(value.float);
   if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString("hex")}`;
   return isDict(value) || isList(value) ? stringifyJson(value) : String(value);
 }

@@ -1,6 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { dictEntries, isDict, isList } from "@/lib/kernel/data/dict";
 import { stringifyingJson, stringifyJson } from "@/lib/kernel/data/json";
 import { convertInPieces } from "@/lib/kernel/data/pieces";
@@ -18,10 +19,11 @@ export function errorResult(text: string): CallToolResult {
   return { ...textResult(text), isError: true };
 }
 
-function holdsBigInteger(value: Data): boolean {
+function holdsLongNumber(value: Data): boolean {
   if (typeof value === "bigint") return true;
-  if (isList(value)) return value.some(holdsBigInteger);
-  return isDict(value) && dictEntries(value).some(([, item]) => holdsBigInteger(item));
+  if (value instanceof ExactDecimal) return !value.survivesAsFloat;
+  if (isList(value)) return value.some(holdsLongNumber);
+  return isDict(value) && dictEntries(value).some(([, item]) => holdsLongNumber(item));
 }
 
 function* makingResult(value: Data): Work<CallToolResult> {
@@ -30,7 +32,7 @@ function* makingResult(value: Data): Work<CallToolResult> {
   if (!isDict(value) || text.length > MAX_RESULT_BYTES) return textResult(text);
   let isRounded = false;
   const asParsed = (part: Data): unknown => {
-    isRounded ||= holdsBigInteger(part);
+    isRounded ||= holdsLongNumber(part);
     return JSON.parse(part === value ? text : stringifyJson(part, LENIENT));
   };
   const parsed = yield* convertInPieces(value, asParsed, (key) => keyText(key, true));
@@ -39,8 +41,8 @@ function* makingResult(value: Data): Work<CallToolResult> {
 }
 
 /**
- * A value as exact JSON text. A dict also goes as `structuredContent`, unless it holds an integer
- * that the protocol's JavaScript numbers would round.
+ * A value as exact JSON text. A dict also goes as `structuredContent`, unless it holds an int or
+ * a Decimal that the protocol's JavaScript numbers would round.
  */
 export function jsonResult(value: Data): Promise<CallToolResult> {
   return inSlices(makingResult(value));

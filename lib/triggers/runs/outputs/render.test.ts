@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { render } from "./render";
 import { replaceData } from "./replace-data";
 
@@ -39,6 +40,15 @@ describe("export", () => {
     ).toBe("a,1\r\nb,\r\n");
     expect(await text({ columns: ["id"], rows: [], row_count: 0 }, "csv")).toBe("id\r\n");
     expect(await text("<h1>Hi</h1>", "html")).toBe("<h1>Hi</h1>");
+  });
+
+  test("writes a Decimal's digits, also as a heading", async () => {
+    const rows = ["-19.90", "1E-8", "-1E+400"].map(
+      (amount) => new Map([[new ExactDecimal("0.190"), new ExactDecimal(amount)]]),
+    );
+    expect(await text(rows, "csv")).toBe("0.190\r\n-19.90\r\n0.00000001\r\n-1E+400\r\n");
+    expect(await text(rows.slice(0, 1), "json")).toBe('[{"0.190":-19.90}]\n');
+    expect(await text(rows, "html")).toContain("<td>-19.90</td>");
   });
 
   test("lets no cell or heading become a formula", async () => {

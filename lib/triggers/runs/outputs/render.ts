@@ -10,6 +10,7 @@ import {
   isList,
   typeNameOf,
 } from "@/lib/kernel/data/dict";
+import { fingerprint, sameData } from "@/lib/kernel/data/equal";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import type { OutputFormat } from "../schemas";
 
@@ -116,12 +117,33 @@ function toTable(content: Data, format: OutputFormat): Table {
   if (isList(given)) return { columns: [...given], rows };
   if (!rows.some(isDict)) return { columns: undefined, rows };
   if (!rows.every(isDict)) throw refuse("Either every row is a dict, or none is.");
+  return { columns: columnsOf(rows), rows };
+}
+
+/** A key such as a Decimal is an object, and each row has its own copy of it. */
+function isObjectKey(key: Data): boolean {
+  return typeof key === "object" && key !== null;
+}
+
+function columnsOf(rows: readonly DataDict[]): Data[] {
   const columns = new Set<Data>();
-  for (const row of rows) for (const [key] of dictEntries(row)) columns.add(key);
-  return { columns: [...columns], rows };
+  const objects = new Set<string>();
+  for (const row of rows) {
+    for (const [key] of dictEntries(row)) {
+      if (isObjectKey(key)) {
+        if (objects.has(fingerprint(key))) continue;
+        objects.add(fingerprint(key));
+      }
+      columns.add(key);
+    }
+  }
+  return [...columns];
 }
 
 function valueAt(row: DataDict, column: Data): Data {
+  if (row instanceof Map && isObjectKey(column)) {
+    return dictEntries(row).find(([key]) => sameData(key, column))?.[1] ?? null;
+  }
   const value = row instanceof Map ? (row.get(column) as Data) : dictGet(row, cellText(column));
   return value ?? null;
 }

@@ -1,4 +1,5 @@
 /** Writes script values as JSON, by starlark-go's rules or by CPython's. */
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { sortItems } from "../../builtins/sort";
 import { repeated, replaced } from "../../builtins/text/pieces";
 import { MAX_NESTING } from "../../limits";
@@ -28,9 +29,10 @@ import {
   valueError,
 } from "../../runtime";
 import type { Value } from "../../runtime";
+import { Decimal, toText } from "../decimal/number";
 
 export interface Style {
-  /** Starlark's rules: keys must be strings, and any iterable is an array. */
+  /** Starlark's rules: keys must be strings, any iterable is an array, and a Decimal is a number. */
   readonly starlark: boolean;
   readonly sortKeys: boolean;
   readonly skipKeys: boolean;
@@ -115,6 +117,10 @@ export class JsonWriter {
     if (typeof value === "bigint") return finish(repr(value));
     if (typeof value !== "object" || value === null) return `${value}`;
     if (value.type.scripted && value instanceof Boxed) return this.scalar(value.value);
+    if (this.style.starlark && value instanceof Decimal) {
+      const exact = new ExactDecimal(toText(value));
+      return exact.numeral ?? this.float(exact.float);
+    }
     return value instanceof Float ? this.float(value.value) : undefined;
   }
 
