@@ -184,7 +184,10 @@ test("a Python handler is written in the browser and answers on its endpoint", a
 }) => {
   await page.goto("/automations/new");
   await page.getByLabel("Name").fill("pythonic");
+  await page.getByRole("radio", { name: /^Library/ }).check();
+  await expect(block(page, "source")).toContainText("assert.eq(");
   await page.getByLabel("Language").selectOption("Python");
+  await expect(block(page, "source")).toContainText('assert slug("Hello World") == ');
   await button(page, "Create script").click();
   await pasteSource(
     page,

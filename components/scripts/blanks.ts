@@ -1,10 +1,17 @@
-/** Starting points that are valid in both dialects, and publish nothing. */
+import type { ScriptLanguage } from "@/lib/scripts/schemas";
+
+const SLUG_CHECKS: Record<ScriptLanguage, string> = {
+  starlark: 'assert.eq(slug("Hello World"), "hello-world")',
+  python: 'assert slug("Hello World") == "hello-world"',
+};
+
+/** Starting points in either dialect, which publish nothing. */
 export const BLANKS = [
   {
     value: "blank:handler",
     label: "Handler",
     description: "Answers HTTP requests once it is bound.",
-    source: `def handle(req):
+    sourceIn: () => `def handle(req):
     """Greets the caller."""
     name = req["query"].get("name", "world")
     return {"json": {"greeting": "Hello, " + name}}
@@ -14,7 +21,7 @@ export const BLANKS = [
     value: "blank:job",
     label: "Job",
     description: "Runs when asked, or on a schedule.",
-    source: `def main():
+    sourceIn: () => `def main():
     """Counts its runs."""
     count = platform.kv.increment("runs")
     print("This is run", count)
@@ -25,13 +32,13 @@ export const BLANKS = [
     value: "blank:library",
     label: "Library",
     description: "Functions for other scripts to load.",
-    source: `def slug(text):
+    sourceIn: (language: ScriptLanguage) => `def slug(text):
     """Makes a title fit for an address."""
     return "-".join(text.lower().split())
 
 
 def test_slug():
-    assert.eq(slug("Hello World"), "hello-world")
+    ${SLUG_CHECKS[language]}
 `,
   },
 ] as const;

@@ -1,6 +1,6 @@
 "use client";
 import { type ReactNode, useState } from "react";
-import { useForm } from "react-hook-form";
+import { useForm, useWatch } from "react-hook-form";
 import { useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { useMe } from "@/components/shell/session";
 import { Card } from "@/components/ui/card";
@@ -30,10 +30,12 @@ export function NewScriptPage(): ReactNode {
   const templates = useApiQuery("GET /portal/templates", {}, { staleTime: "static" });
   const [start, setStart] = useState<string>(BLANKS[0].value);
   const template = templates.data?.items.find((item) => item.template === start);
-  const { source } = template ?? BLANKS.find(({ value }) => value === start) ?? BLANKS[0];
   const form = useForm<Values>({
     defaultValues: { name: "", project: "default", language: "starlark" },
   });
+  const language = useWatch({ control: form.control, name: "language" });
+  const blank = BLANKS.find(({ value }) => value === start) ?? BLANKS[0];
+  const source = template?.source ?? blank.sourceIn(language);
   const install = useInstallTemplate();
   const create = useApiMutation("POST /portal/scripts", {
     refresh: false,

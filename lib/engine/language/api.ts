@@ -84,6 +84,10 @@ export interface Host {
   randomBytes(count: number): Uint8Array;
   /** Suspends the task until the work has ended. Without it, builtins work on the task's thread. */
   awaitWork?(work: Promise<unknown>): Outcome;
+  /** Moves the clock on, in place of a sleep. */
+  skipTime?(ms: number): void;
+  /** The failure of an `assert` shows the values that it compared. */
+  readonly explainsAsserts?: boolean;
 }
 
 export interface Limits {

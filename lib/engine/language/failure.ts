@@ -61,6 +61,8 @@ function messageOf(exception: Exception): string {
       inDialect(dialect, () => finish(str(exception))),
       LONGEST_MESSAGE,
     );
+    const { explanation } = exception;
+    if (explanation) return message ? `${message}: ${explanation}` : explanation;
     const name =
       isException(exception, "NameError") && /^name '(\w+)' is not defined$/.exec(message)?.[1];
     return name ? message + adviceFor(name, dialect.name, []) : message;

@@ -94,7 +94,8 @@ function write(value: unknown, options: StringifyOptions, depth: number): string
 
 function writeObject(value: object, options: StringifyOptions, depth: number): string {
   if (value instanceof WholeFloat) return writeFloat(value.value, options);
-  if (value instanceof ExactDecimal) return value.numeral ?? writeFloat(value.float, options, "Decimal");
+  if (value instanceof ExactDecimal)
+    return value.numeral ?? writeFloat(value.float, options, "Decimal");
   if (value instanceof Uint8Array) return writeBytes(value, options);
   if (value instanceof Date) return JSON.stringify(value);
   if (depth >= MAX_DEPTH) throw tooDeep();

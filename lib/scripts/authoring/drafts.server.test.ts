@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { addUser } from "@/lib/testing/identity";
 import { startPortico } from "@/lib/testing/portico";
 import { createScript, dedent, saveScript } from "@/lib/testing/scripts";
+import { writeTest } from "./write-test";
 
 const portico = await startPortico();
 const author = await addUser(portico, ["author"]);
@@ -316,6 +318,163 @@ describe("tests", () => {
   });
 });
 
+describe("tests in Python", () => {
+  const python = { language: "python" };
+  const errorsOf = async (source) => (await runTests(source, python)).map(({ error }) => error);
+
+  it("show the values of a comparison that fails", async () => {
+    const cases = {
+      "[1, 'a'] == [1, 'b']": "[1, 'a'] != [1, 'b']",
+      "1 != 1.0, 'note'": "note: 1 == 1.0",
+      "2 < 1": "2 is not less than 1",
+      "0 <= len('abc') <= 2": "3 is not at most 2",
+      "1 > 1": "1 is not greater than 1",
+      "1 and 1 == 1 and 1 >= 2": "1 is not at least 2",
+      "'x' in {'y': 1}": "'x' is not in {'y': 1}",
+      "1 not in [1]": "1 is in [1]",
+      "0 is None": "0 is not None",
+      "None is not None": "None is None",
+      "next(numbers) == next(numbers)": "0 != 1",
+      "Odd() == 1": "<Odd whose repr() failed> != 1",
+      "'x' * 5000 + 'a' == 'x' * 5000 + 'b'": `…${"x".repeat(100)}a' != …${"x".repeat(100)}b'`,
+      "1 == 2 or [], 'neither'": "neither",
+    };
+    const head = "numbers = iter(range(9))\nclass Odd:\n    def __repr__(self): return 1 / 0\n";
+    const tests = Object.keys(cases).map((check, n) => `def test_${n}():\n    assert ${check}\n`);
+    expect(await errorsOf(head + tests.join(""))).toEqual(
+      Object.values(cases).map((text) => `AssertionError: ${text}`),
+    );
+  });
+
+  it("leave the values out of the exception's args, and out of a call that is no test", async () => {
+    const source = `
+      def main():
+          assert "sec" + "ret" == 1
+
+      def test_caught():
+          try:
+              main()
+          except AssertionError as problem:
+              assert problem.args == ()
+    `;
+    expect(await errorsOf(source)).toEqual([null]);
+    expect((await draft(source, python)).error).toBe("AssertionError");
+  });
+
+  it("sleep in no time while the clock moves on, and stub a failure", async () => {
+    const errors = await errorsOf(`
+      import time
+
+      def fetch():
+          while True:
+              try:
+                  return platform.kv.get("k")
+              except PlatformError as problem:
+                  assert str(problem) == "down"
+                  time.sleep(3600)
+
+      def test_retries():
+          for answer in PlatformError("down"), PlatformError("down"), 7:
+              testing.stub("kv_get", answer)
+          started = time.monotonic()
+          assert fetch() == 7
+          assert 7200 <= time.monotonic() - started < 7260
+
+      def test_uncaught():
+          testing.stub("kv_get", PlatformError("down"))
+          platform.kv.get("k")
+
+      def test_other_error():
+          testing.stub("kv_get", ValueError("down"))
+    `);
+    expect(errors).toEqual([null, "PlatformError: down", expect.stringContaining("stub it with")]);
+    const starlark = `
+      def test_it():
+          testing.stub("kv_get", PlatformError("down"))
+          assert.fails(lambda: platform.kv.get("k"), "^down$")
+    `;
+    expect(await runTests(starlark)).toMatchObject([{ error: null }]);
+  });
+
+  it("do not add a skipped sleep to the recorded clock", async () => {
+    const source =
+      "import time\ndef main():\n    time.sleep(0.01)\n    return time.time_ns() // 1000\n";
+    const { result, run_id } = await draft(source, python);
+    const test = `def test_it():
+    testing.replay("${run_id}")
+    assert main() == ${result}
+    time.sleep(60)
+    assert 60e6 <= main() - ${result} < 120e6`;
+    expect(await errorsOf(source + test)).toEqual([null]);
+  });
+});
+
+describe("a Decimal", () => {
+  const python = { language: "python", allow_writes: true };
+
+  it("comes back from the store and from a recording, and reaches SQL exactly", async () => {
+    const source = dedent(`
+      from decimal import Decimal
+      TEXTS = ["19.90", "-0.00", "1E+3", "0E-8", "1E+999999", "NaN", "-Infinity", "sNaN7"]
+
+      def main():
+          platform.kv.set("all", {Decimal("0.19"): [Decimal(text) for text in TEXTS] * 400})
+          kept = platform.kv.get("all")[Decimal("0.19")]
+          assert list(map(repr, kept)) == [f"Decimal('{text}')" for text in TEXTS] * 400
+          big = Decimal("12345678901234567890.10")
+          return platform.query(
+              """SELECT (:big + 1)::text AS a, (:few::numeric[])::text AS b,
+                 (:doc::jsonb)::text AS c, :nan::text AS d, :price AS e""",
+              params={"big": big, "few": kept[:4], "doc": {"n": big}, "nan": kept[7], "price": kept[0]},
+          )["rows"][0]
+    `);
+    const { result, error, run_id } = await draft(source, python);
+    expect(error).toBeNull();
+    expect(result).toEqual({
+      a: "12345678901234567891.10",
+      b: "{19.90,0.00,1000,0.00000000}",
+      c: '{"n": 12345678901234567890.10}',
+      d: "NaN",
+      e: 19.9,
+    });
+    const test = `def test_it():\n    testing.replay("${run_id}")\n    assert type(main()["e"]) is float`;
+    expect(await runTests(source + test, { language: "python" })).toMatchObject([{ error: null }]);
+    const starlark = `
+      def test_it():
+          testing.replay("${run_id}")
+          price = platform.kv.get("all").values()[0][0]
+          assert.eq(json.encode([price * 2]), "[39.80]")
+    `;
+    expect(await runTests(starlark)).toMatchObject([{ error: null }]);
+  });
+
+  it("is a JSON number in an answer and in json.encode, but not in json.dumps", async () => {
+    const source = `
+      import json
+      from decimal import Decimal
+
+      def handle(req):
+          return {"json": {"total": Decimal(req["query"]["n"])}}
+
+      def main():
+          price = [Decimal("0.10")]
+          assert.fails(lambda: json.dumps(price), "Object of type Decimal is not JSON serializable")
+          assert.fails(lambda: json.encode(Decimal("NaN")), "non-finite")
+          return [price, json.encode(price), json.dumps(price, default=str)]
+    `;
+    const { id, name } = await createScript(portico, source, { language: "python" });
+    const drafted = await portico.api("POST", `/portal/scripts/${id}/dry-run`, {});
+    expect(drafted.text).toContain(String.raw`"result":[[0.10],"[0.10]","[\"0.10\"]"]`);
+    const binding = { endpoint: name, auth_mode: "signed_in" };
+    await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, binding);
+    const get = (n) =>
+      portico.fetch(`/endpoints/${name}?n=${n}`, { headers: { "x-api-key": portico.adminKey } });
+    const long = "12345678901234567890.10";
+    expect(await (await get(long)).text()).toBe(`{"total":${long}}`);
+    expect((await get("NaN")).status).toBe(500);
+  });
+});
+
 describe("a kept failure", () => {
   const broken = `def handle(req):
     rows = platform.query("SELECT status FROM orders WHERE id = :id", params = req["json"])["rows"]
@@ -323,8 +482,8 @@ describe("a kept failure", () => {
 `;
   const fixed = broken.replace("state", "status");
 
-  async function failOnce(source = broken) {
-    const { id, name } = await createScript(portico, source);
+  async function failOnce(source = broken, options = {}) {
+    const { id, name } = await createScript(portico, source, options);
     await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, {
       endpoint: name,
       auth_mode: "signed_in",
@@ -357,6 +516,24 @@ describe("a kept failure", () => {
         { name: "test_failure_1", passed: true },
       ]);
     }
+  });
+
+  it("in Python becomes a test with an assert statement", async () => {
+    const { id, path } = await failOnce(broken, { language: "python" });
+    const { source, test } = await portico.ok("POST", `${path}/test`, { source: fixed });
+    expect(test).toContain('    assert testing.response(response).get("status", 200) < 500\n');
+    expect((await saveScript(portico, id, source)).body.tests).toMatchObject([{ passed: true }]);
+    const unavailable = `def handle(req):\n    return {"status": 503}\n${test}`;
+    expect((await saveScript(portico, id, unavailable)).text).toContain("503 is not less than 500");
+  });
+
+  it("writes arguments that are Decimals, or have tuples as keys", async () => {
+    const { id, path } = await failOnce(broken, { language: "python" });
+    const { run_id } = await portico.ok("POST", `${path}/test`, {});
+    const call: any = { function: "f", kwargs: { by: new Map([[[1], new ExactDecimal("1.50")]]) } };
+    const checker = `def f(by):\n    assert repr(by) == "{(1,): Decimal('1.50')}"`;
+    const { source } = writeTest(call, run_id, checker, "python");
+    expect(await runTests(source, { id })).toMatchObject([{ error: null }]);
   });
 
   it("that returned no response fails its draft, its replay and its test until it is fixed", async () => {

@@ -120,7 +120,7 @@ export class Drafts {
   async makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest> {
     const script = await this.requireReplayable(actor, call);
     const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
-    return writeTest(call, runId, source ?? script.version.source);
+    return writeTest(call, runId, source ?? script.version.source, script.version.language);
   }
 
   private async requestFrom(

@@ -12,6 +12,8 @@ const SHOWN_CHARACTERS = 600;
 
 interface Stub {
   result: Data;
+  /** The message that it fails with. */
+  error: string | null;
   used: boolean;
 }
 
@@ -47,9 +49,9 @@ export class Playback {
   }
 
   /** A tool's stubs answer in turn, and the last goes on answering. */
-  addStub(tool: string, result: Data): void {
+  addStub(tool: string, result: Data, error: string | null): void {
     const waiting = (this.stubs.get(tool) ?? []).filter((stub) => !stub.used);
-    this.stubs.set(tool, [...waiting, { result, used: false }]);
+    this.stubs.set(tool, [...waiting, { result, error, used: false }]);
   }
 
   answer(tool: string, args: Data): Data {
@@ -57,6 +59,7 @@ export class Playback {
     const stub = stubs.find((each) => !each.used) ?? stubs.at(-1);
     if (stub) {
       stub.used = true;
+      if (stub.error !== null) throw new PorticoError("internal", stub.error);
       return stub.result;
     }
     const wanted = fingerprint([tool, args]);

@@ -61,9 +61,9 @@ class TestHost implements ScriptHost {
     if (call.name === "replay") return this.replay(...call.args);
     if (call.name === "outputs") return { exports: this.outputs.noted, calls: this.calls };
     if (call.name === "response") return this.hooks.whyNotResponse(...call.args) ?? null;
-    const [name, result] = call.args;
+    const [name, result, error] = call.args;
     const tool = TOOL_BY_FUNCTION.get(name) ?? TOOL_BY_FUNCTION.get(`platform.${name}`) ?? name;
-    this.playback.addStub(tool, this.held(result));
+    this.playback.addStub(tool, this.held(result), this.held(error));
     return null;
   }
 

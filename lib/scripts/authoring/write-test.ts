@@ -2,9 +2,10 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries, dictOf, isDict } from "@/lib/kernel/data/dict";
 import { sameData } from "@/lib/kernel/data/equal";
-import { literalOf } from "./literal";
+import { Literals } from "./literal";
 import { buildRequest } from "../sandbox/build-request";
 import { REQUEST_KEYS } from "../sandbox/request";
+import type { ScriptLanguage } from "../schemas";
 import type { GeneratedTest, KeptCall } from "../types";
 
 /** Those that `testing.request` can often work out, the longest-winded first. */
@@ -42,21 +43,33 @@ function requestArguments(request: DataDict): [Data, Data][] {
   return [...parts];
 }
 
-function callLines({ function: name, args = [], kwargs = {} }: KeptCall): string[] {
+const STATUS = 'testing.response(response).get("status", 200)';
+
+/** `assert.lt` runs in both dialects, but no other tool for Python can read it. */
+const STYLES = {
+  starlark: { equals: " = ", check: `assert.lt(${STATUS}, 500)`, blankLines: 1 },
+  python: { equals: "=", check: `assert ${STATUS} < 500`, blankLines: 2 },
+};
+
+function callLines(
+  { function: name, args = [], kwargs = {} }: KeptCall,
+  literals: Literals,
+): string[] {
+  const { equals, check } = STYLES[literals.language];
   const [request] = args;
   if (name === "handle" && isDict(request)) {
     return [
       "response = handle(testing.request(",
       ...requestArguments(request).map(
-        ([key, value]) => `    ${key as string} = ${literalOf(value)},`,
+        ([key, value]) => `    ${key as string}${equals}${literals.of(value)},`,
       ),
       "))",
-      'assert.lt(testing.response(response).get("status", 200), 500)',
+      check,
     ];
   }
   const named = dictEntries(kwargs);
-  const spread = named.length > 0 ? [`**${literalOf(dictOf(named))}`] : [];
-  return [`${name}(${[...args.map(literalOf), ...spread].join(", ")})`];
+  const spread = named.length > 0 ? [`**${literals.of(dictOf(named))}`] : [];
+  return [`${name}(${[...args.map((value) => literals.of(value)), ...spread].join(", ")})`];
 }
 
 function unusedName(source: string): string {
@@ -66,14 +79,23 @@ function unusedName(source: string): string {
 }
 
 /** Writes a test that repeats a failed call from its recording, and passes once it no longer fails. */
-export function writeTest(call: KeptCall, runId: string, source: string): GeneratedTest {
+export function writeTest(
+  call: KeptCall,
+  runId: string,
+  source: string,
+  language: ScriptLanguage,
+): GeneratedTest {
+  const literals = new Literals(language);
+  const calling = callLines(call, literals);
   const name = unusedName(source);
   const body = [
     `"""Repeats a call that failed in version ${call.version}."""`,
-    `testing.replay(${literalOf(runId)})`,
-    ...callLines(call),
+    ...literals.imports,
+    `testing.replay(${literals.of(runId)})`,
+    ...calling,
   ];
   const lineEnd = source.includes("\r\n") ? "\r\n" : "\n";
   const test = [`def ${name}():`, ...body.map((line) => `    ${line}`), ""].join(lineEnd);
-  return { name, test, source: source.trimEnd() + lineEnd + lineEnd + test, run_id: runId };
+  const gap = lineEnd.repeat(1 + STYLES[language].blankLines);
+  return { name, test, source: source.trimEnd() + gap + test, run_id: runId };
 }

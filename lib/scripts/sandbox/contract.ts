@@ -93,7 +93,8 @@ export interface HostCalls {
   publish_data: [name: string, data: Data];
   /** Answered with the recording's `Circumstances`. */
   replay: [runId: string];
-  stub: [tool: string, result: Data];
+  /** With an `error`, the tool fails with that message. */
+  stub: [tool: string, result: Data, error: string | null];
   /** Answered with `{exports, calls}`. */
   outputs: [];
   /** Answered with why an endpoint could not send it, or null. */

@@ -19,7 +19,7 @@ import { analyze } from "./analyze";
 import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from "./contract";
 import { compileModule, PREDECLARED } from "./predeclared";
 import { scriptReference } from "./reference";
-import { Surroundings } from "./surroundings";
+import { Surroundings, TestSurroundings } from "./surroundings";
 
 const FROZEN = { frozen: true };
 
@@ -73,7 +73,8 @@ function itemsOf(list: Value): Value[] {
 }
 
 function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobContext): Execution {
-  const host = new Surroundings(log, input);
+  const host =
+    input.task === "test" ? new TestSurroundings(log, input) : new Surroundings(log, input);
   const program = linked.program(0);
   const { load, topLevel } = linked;
   const task = new Task(program, { host, limits, predeclared: PREDECLARED, load, topLevel });

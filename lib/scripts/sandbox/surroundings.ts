@@ -27,6 +27,8 @@ export class Surroundings implements Host {
   result: Data | undefined;
   private run: RunInfo = {};
   private frozen: Map<string, Value> | undefined;
+  /** The milliseconds of sleep that were skipped, and that no recorded reading includes. */
+  protected skipped = 0;
   private readings: number[] | undefined;
   private seed: string | undefined;
   private draws = 0;
@@ -66,7 +68,7 @@ export class Surroundings implements Host {
   }
 
   now(): number {
-    const reading = this.replayedReading() ?? Date.now();
+    const reading = this.recordedReading() ?? this.runningClock() + this.skipped;
     const readings = (this.readings ??= []);
     if (readings.length < MAX_CLOCK_READINGS) readings.push(reading);
     return reading;
@@ -83,12 +85,28 @@ export class Surroundings implements Host {
     return result === undefined && !clock && !seed ? undefined : { result, clock, seed };
   }
 
+  private recordedReading(): number | undefined {
+    const reading = this.replayed?.clock[this.replayed.next++];
+    if (reading !== undefined) this.skipped = 0;
+    return reading;
+  }
+
   /** Past the recorded readings, time goes on from the last of them. */
-  private replayedReading(): number | undefined {
+  private runningClock(): number {
     const { replayed } = this;
     const last = replayed?.clock.at(-1);
-    if (!replayed || last === undefined) return undefined;
-    return replayed.clock[replayed.next++] ?? last + Date.now() - (replayed.endedAt ??= Date.now());
+    if (!replayed || last === undefined) return Date.now();
+    return last + Date.now() - (replayed.endedAt ??= Date.now());
+  }
+}
+
+/** In a test, sleeping takes no time, and a failed `assert` shows its values. */
+export class TestSurroundings extends Surroundings {
+  readonly explainsAsserts = true;
+
+  /** A real sleep ends a little late, and code that subtracts two float readings relies on that. */
+  skipTime(ms: number): void {
+    this.skipped += Math.floor(ms) + 1;
   }
 }
 

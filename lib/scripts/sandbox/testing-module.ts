@@ -1,14 +1,19 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
+import { PLATFORM_ERROR } from "@/lib/engine/executor/task-execution";
 import {
+  after,
   builtin,
   defineModule,
   type Dict,
+  Exception,
   fromData,
   type Outcome,
+  str,
   Struct,
   toData,
+  typeError,
   type Value,
   valueError,
 } from "@/lib/engine/language";
@@ -45,6 +50,17 @@ function response(value: Value): Outcome {
   return ask("response", [toData(value)], { read });
 }
 
+function stub(tool: Value, result: Value): Outcome {
+  const name = requireString(tool, "tool");
+  if (result instanceof Exception && result.type === PLATFORM_ERROR) {
+    return after(str(result), (message) => ask("stub", [name, null, message]));
+  }
+  if (result instanceof Exception || result === PLATFORM_ERROR) {
+    throw typeError('To make a call fail, stub it with PlatformError("its message")');
+  }
+  return ask("stub", [name, toData(result), null]);
+}
+
 export const TESTING = defineModule({
   name: "testing",
   doc: "Stands in for the platform in test_* functions, which a save runs.",
@@ -56,8 +72,8 @@ export const TESTING = defineModule({
     ),
     builtin(
       "stub(tool, result)",
-      'Answers the calls of a tool, such as "sql_query", with result. Several stubs answer in turn.',
-      (tool: Value, result: Value) => ask("stub", [requireString(tool, "tool"), toData(result)]),
+      'Answers the calls of a tool, such as "sql_query", with result, or raises it if it is a PlatformError. Several stubs answer in turn.',
+      stub,
     ),
     builtin(
       'request(method="GET", path="/", **parts)',

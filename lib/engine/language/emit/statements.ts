@@ -1,5 +1,6 @@
 import type { Annotated, Expr, From, Stmt } from "../syntax/ast";
 import { emitGetAttribute, emitGetItem, emitSetAttribute, emitSetItem } from "./access";
+import { emitAssert } from "./assertions";
 import { emitExpression, MAX_INLINE_ITEMS } from "./expressions";
 import { emitClass, emitDecorated, emitFunction } from "./functions";
 import { emitTry, emitWith } from "./handlers";
@@ -138,15 +139,6 @@ function emitRaise(w: Writer, { at, value, cause }: Stmt & { kind: "raise" }): v
   if (!value) return w.raiseIf("true", at, "lastCaught()");
   const operands = [emitExpression(w, value), cause ? emitExpression(w, cause) : "void 0"];
   w.line(`throw ${w.perform(at, `toRaise(${operands.join()})`)};`);
-}
-
-function emitAssert(w: Writer, { at, test, message }: Stmt & { kind: "assert" }): void {
-  const holds = w.label();
-  emitBranch(w, test, true, holds);
-  w.maybe(() =>
-    w.raiseIf("true", at, `assertionError([${message ? emitExpression(w, message) : ""}])`),
-  );
-  w.place(holds);
 }
 
 function importing(w: Writer, module: string): string {

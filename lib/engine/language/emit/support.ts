@@ -1,5 +1,6 @@
 import * as runtime from "../runtime";
 import { machine, PENDING } from "../runtime";
+import * as asserting from "../runtime/asserting";
 import * as classes from "../runtime/class-statement";
 import * as displays from "../runtime/displays";
 import { drawingFrom, generator, resultOf, sendTo, throwInto } from "../runtime/generator";
@@ -47,6 +48,7 @@ export const SUPPORT = {
   writeAttribute,
   readKey,
   writeKey,
+  ...asserting,
   ...classes,
   ...displays,
   ...matching,

@@ -1,6 +1,7 @@
 import { expectSafeInt } from "../builtins/arguments";
 import { swapOutput } from "../builtins/output";
-import { Bytes, asFloat, builtin, charge, defineModule, host, sleep, type Value } from "../runtime";
+import { Bytes, asFloat, builtin, charge, defineModule, host, sleep } from "../runtime";
+import type { Outcome, Value } from "../runtime";
 
 /** The most that Web Crypto gives at once. */
 const RANDOM_CHUNK = 65_536;
@@ -14,6 +15,14 @@ function randomBytes(count: Value): Bytes {
   return new Bytes(data);
 }
 
+function sleepFor(seconds: Value): Outcome {
+  const ms = (asFloat(seconds) ?? 0) * 1000;
+  const clock = host();
+  if (!clock.skipTime || ms === Infinity) return sleep(ms);
+  clock.skipTime(ms);
+  return null;
+}
+
 /** The only way to the clock and to randomness, so that the host can record and replay them. */
 export const HOST_MODULE = defineModule({
   name: "_host",
@@ -22,7 +31,7 @@ export const HOST_MODULE = defineModule({
   functions: [
     builtin("now_microseconds()", "", () => Math.round(host().now() * 1000)),
     builtin("random_bytes(count)", "", randomBytes),
-    builtin("sleep(seconds)", "", (seconds: Value) => sleep((asFloat(seconds) ?? 0) * 1000)),
+    builtin("sleep(seconds)", "", sleepFor),
     builtin("swap_output(target)", "", swapOutput),
   ],
 });

@@ -131,7 +131,7 @@ class Census {
       this.addItems([value.globals, ...value.cells, ...value.defaults]);
     else if (value instanceof Exception) {
       this.bytes += OBJECT_BYTES * value.trace.length;
-      this.addItems([value.args, value.cause, value.context]);
+      this.addItems([value.args, value.cause, value.context, value.explanation]);
     } else this.addItems(Object.values(value));
   }
 

@@ -9,6 +9,8 @@ export class Exception extends Obj {
   context: Exception | null = null;
   /** Raised with `from`. */
   hidesContext = false;
+  /** What a failed `assert` compared, in a test. */
+  declare explanation?: string;
 
   constructor(
     type: Type,

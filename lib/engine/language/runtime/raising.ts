@@ -1,4 +1,4 @@
-/** `raise`, `except`, `assert` and `with`, for emitted code. */
+/** `raise`, `except` and `with`, for emitted code. */
 import { call, callSpecial } from "./call";
 import { truth } from "./compare";
 import { EXCEPTIONS, Exception, error, typeError } from "./errors";
@@ -43,10 +43,6 @@ export function handles(classes: Value, exception: Exception): boolean {
   if (classes instanceof Tuple) return classes.items.some((one) => handles(one, exception));
   if (isExceptionClass(classes)) return exception.type.isSubtypeOf(classes);
   throw typeError("catching classes that do not inherit from BaseException is not allowed");
-}
-
-export function assertionError(args: Value[]): Exception {
-  return new Exception(EXCEPTIONS.AssertionError, args);
 }
 
 export function unbound(name: string, kind: "global" | "local" | "free"): Exception {

@@ -40,6 +40,7 @@ platform.kv or a database. print() goes to the log, and fail("message") ends the
    the first write unless allow_writes is true.
 4. Add test_* functions, and update. Every save runs them with no live platform: answer each call
    with testing.stub(tool, result), or all with testing.replay("<a draft's run_id>").
+   A stub raises a result that is a PlatformError("message"). In python, write assert a == b.
 5. endpoint_set {name, endpoint, auth_mode, methods?, path?} binds handle, and answers with its url.
    It replaces the whole binding. Only an administrator may bind, enable or disable.
    endpoint_list {name} shows the binding and its failed requests, with their tracebacks.
