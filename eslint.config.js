@@ -2,84 +2,10 @@ import js from "@eslint/js";
 import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
+import { layers } from "./scripts/layers.js";
 
-/** The parts of lib/, lowest first. Each imports only from those before it. */
-const LAYERS = [
-  "kernel/base",
-  "kernel/data",
-  "kernel/http",
-  "kernel/telemetry",
-  "kernel/db",
-  "kernel/settings",
-  "kernel/operations",
-  "kernel/api",
-  "kernel",
-  "engine/language",
-  "engine/executor",
-  "access/audit",
-  "access/identity",
-  "access/secrets",
-  "access/oauth",
-  "platform/kv",
-  "platform/connections",
-  "platform",
-  "scripts",
-  "triggers",
-  "triggers/endpoints/botcheck",
-  "triggers/endpoints",
-  "triggers/runs",
-  "triggers/mcp",
-  "toolfiles",
-  "host/examples",
-  "host/transfer",
-  "host/server",
-  "host/cli",
-];
 const TESTS = ["**/*.test.ts", "**/testing/**", "e2e/**"];
 const SOURCE = ["lib/**/*.ts", "app/**/*.{ts,tsx}", "components/**/*.{ts,tsx}"];
-
-/** A pattern for the files of `layer`, less those of the layers that lie inside it. */
-function ownFiles(layer) {
-  const inside = LAYERS.filter((other) => other.startsWith(`${layer}/`));
-  const except = inside.map((other) => `(?!${other}/)`).join("");
-  return `${except}${layer}(/|$)`;
-}
-
-function importDirection(layer, index) {
-  const higher = [...LAYERS.slice(index + 1), "testing"].map(ownFiles).join("|");
-  const useAlias = "Import another layer as @/lib/…";
-  const patterns = [
-    {
-      regex: `^(@/lib/(${higher})|@/(app|components)/)`,
-      message: `lib/${layer} imports only from lower layers. For the rest, lib/host/server passes it a callback.`,
-    },
-    { regex: `^(\\.\\./)+(lib|app|components)/`, message: useAlias },
-  ];
-  if (layer === "engine/language") {
-    patterns.push(
-      {
-        regex: "^(node:)?(fs|http|https|net|child_process)(/|$)|^(next|@prisma)",
-        message: "The language knows no files, network or database.",
-      },
-      {
-        regex: "^@/lib/kernel/(?!data/)",
-        message: "Of the kernel, the language uses only lib/kernel/data.",
-      },
-    );
-  }
-  const inside = LAYERS.filter((other) => other.startsWith(`${layer}/`));
-  return [
-    { files: [`lib/${layer}/**`], patterns },
-    {
-      files: [`lib/${layer}/*`],
-      patterns: [...patterns, { regex: "^\\.\\./", message: useAlias }],
-    },
-  ].map(({ files, patterns }) => ({
-    files,
-    ignores: [...TESTS, ...inside.map((other) => `lib/${other}/**`)],
-    rules: { "no-restricted-imports": ["error", { patterns }] },
-  }));
-}
 
 export default defineConfig(
   {
@@ -104,7 +30,8 @@ export default defineConfig(
       "no-restricted-syntax": [
         "error",
         {
-          selector: "SpreadElement > :matches(ObjectExpression, ArrayExpression)",
+          selector:
+            ":matches(SpreadElement, JSXSpreadAttribute) > :matches(ObjectExpression, ArrayExpression)",
           message: "Write the items in place, and let the formatter lay them out.",
         },
       ],
@@ -137,5 +64,31 @@ export default defineConfig(
     plugins: { "react-hooks": reactHooks },
     rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
   },
-  LAYERS.flatMap(importDirection),
+  {
+    files: ["lib/**/*.ts"],
+    ignores: TESTS,
+    plugins: { portico: { rules: { layers } } },
+    rules: { "portico/layers": "error" },
+  },
+  {
+    files: ["lib/engine/language/**/*.ts"],
+    ignores: TESTS,
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            {
+              regex: "^(node:)?(fs|http|https|net|child_process)(/|$)|^(next|@prisma)",
+              message: "The language knows no files, network or database.",
+            },
+            {
+              regex: "^@/lib/kernel/(?!data/)",
+              message: "Of the kernel, the language uses only lib/kernel/data.",
+            },
+          ],
+        },
+      ],
+    },
+  },
 );

@@ -26,7 +26,8 @@ export function SettingsJsonDialog({
       title="MCP settings as JSON"
       description="Saving replaces the whole. A declaration with a mistake is kept, and refused on its own."
       submitLabel="Save"
-      {...{ form, onClose }}
+      form={form}
+      onClose={onClose}
       onSubmit={({ json }) => save(parseObject(json) as Partial<McpSettings>)}
     >
       <JsonField required name="json" label="Settings" rows={20} />

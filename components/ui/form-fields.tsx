@@ -40,7 +40,10 @@ export function NumberField(
         <Input
           type="number"
           step="any"
-          {...{ ...control, min, max, placeholder }}
+          {...control}
+          min={min}
+          max={max}
+          placeholder={placeholder}
           value={control.value ?? ""}
           onChange={({ target }) => control.onChange(target.value ? target.valueAsNumber : null)}
         />
@@ -56,7 +59,13 @@ export function TextareaField(
   return (
     <FormField<string | null> {...field}>
       {(control) => (
-        <Textarea {...{ ...control, mono, rows, placeholder }} value={control.value ?? ""} />
+        <Textarea
+          {...control}
+          mono={mono}
+          rows={rows}
+          placeholder={placeholder}
+          value={control.value ?? ""}
+        />
       )}
     </FormField>
   );
@@ -68,7 +77,9 @@ export function SelectField(
   const { options, disabled, ...field } = props;
   return (
     <FormField<string | null> {...field}>
-      {(control) => <Select {...{ ...control, options, disabled }} value={control.value ?? ""} />}
+      {(control) => (
+        <Select {...control} options={options} disabled={disabled} value={control.value ?? ""} />
+      )}
     </FormField>
   );
 }
@@ -90,7 +101,13 @@ export function TagsField(
   return (
     <FormField<string[] | null> {...field}>
       {({ value, onChange, ref }) => (
-        <TagInput value={value ?? []} {...{ onChange, ref, suggestions, placeholder }} />
+        <TagInput
+          value={value ?? []}
+          onChange={onChange}
+          ref={ref}
+          suggestions={suggestions}
+          placeholder={placeholder}
+        />
       )}
     </FormField>
   );
@@ -100,7 +117,9 @@ export function CheckboxesField(props: FormFieldProps & { options: readonly Opti
   const { options, ...field } = props;
   return (
     <FormField<string[]> group {...field}>
-      {({ value, onChange }) => <CheckboxGroup {...{ options, value, onChange }} />}
+      {({ value, onChange }) => (
+        <CheckboxGroup options={options} value={value} onChange={onChange} />
+      )}
     </FormField>
   );
 }
@@ -109,7 +128,7 @@ export function RadioField(props: FormFieldProps & { options: readonly Choice[] 
   const { options, ...field } = props;
   return (
     <FormField<string> group {...field}>
-      {({ value, onChange }) => <RadioCards {...{ options, value, onChange }} />}
+      {({ value, onChange }) => <RadioCards options={options} value={value} onChange={onChange} />}
     </FormField>
   );
 }

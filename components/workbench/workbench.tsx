@@ -52,7 +52,9 @@ export function Workbench({ failure, faultLine }: WorkbenchProps): ReactNode {
               value={draft.source}
               onChange={(source) => draft.edit({ source })}
               faultLine={draft.isDirty ? undefined : faultLine}
-              {...{ vocabulary, findings, cursor }}
+              vocabulary={vocabulary}
+              findings={findings}
+              cursor={cursor}
             />
           </div>
           <Problems findings={findings} validation={validation} error={error} />
