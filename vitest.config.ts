@@ -5,6 +5,13 @@ import { canTestWith } from "./lib/testing/programs.ts";
 const SERVER_TESTS = "lib/**/*.server.test.ts";
 /** For what needs a PostgreSQL server, such as replicas, or is the same on either database. */
 const POSTGRES_TESTS = "lib/**/*.postgres.test.ts";
+/** `npm run test:quick` leaves these out. They start processes or databases, or run long drills. */
+const SLOW_TESTS = [
+  "lib/{host/cli,host/server,toolfiles,kernel/db/embedded}/**",
+  "lib/kernel/db/drift.test.ts",
+  "lib/engine/executor/{executor,walls}.test.ts",
+  "lib/engine/language/**/{limits,formats,decimal,properties}.test.ts",
+];
 const globalSetup = "lib/testing/global-setup.ts";
 const hasPostgres = Boolean(process.env.PORTICO_TEST_POSTGRES_URL) || canTestWith("initdb");
 
@@ -21,13 +28,13 @@ function project(name: string, include: string[], options: object) {
   };
 }
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     globalSetup,
     maxWorkers: "100%",
     projects: [
       project("unit", ["{lib,components}/**/*.test.ts"], {
-        exclude: [...configDefaults.exclude, SERVER_TESTS, POSTGRES_TESTS],
+        exclude: [...configDefaults.exclude, SERVER_TESTS, POSTGRES_TESTS, ...(mode === "quick" ? SLOW_TESTS : [])],
       }),
       project("embedded", [SERVER_TESTS], { globalSetup }),
       ...(hasPostgres
@@ -35,4 +42,4 @@ export default defineConfig({
         : []),
     ],
   },
-});
+}));
