@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { scriptReference } from "@/lib/scripts/sandbox/reference";
 import { SCHEMA_KIT } from "../schema-kit";
 import { CONNECTION_KINDS, CONNECTION_POSITIONS, PLATFORM_TOOLS, TOOL_PATTERNS } from ".";
 
@@ -7,6 +8,12 @@ test.each(PLATFORM_TOOLS)("the function of $name takes the tool's arguments", (t
   const fields = Object.keys(tool.input(SCHEMA_KIT).shape);
   expect(parameters.toSorted()).toEqual(fields.toSorted());
   expect(parameters.includes("connection")).toBe(tool.connection !== undefined);
+});
+
+test("scripts have every declared function, so its group is in PLATFORM_GROUPS", () => {
+  const known = scriptReference("python").map(({ name }) => name);
+  const declared = PLATFORM_TOOLS.map(({ script }) => script!.header.split("(")[0]!);
+  expect(declared.filter((path) => !known.includes(path))).toEqual([]);
 });
 
 test("the tables follow from the declarations", () => {

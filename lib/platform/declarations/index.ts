@@ -17,6 +17,11 @@ export const PLATFORM_TOOLS: readonly ToolDeclaration[] = [
   KV_INCREMENT,
 ];
 
+/** The groups of functions inside `platform`, such as `platform.kv`, each with its help. */
+export const PLATFORM_GROUPS: Readonly<Record<string, string>> = {
+  kv: "This script's durable keys and values, shared by all replicas.",
+};
+
 const KINDS_BY_FAMILY: Record<Family, readonly string[]> = {
   sql: ["local", "postgres", "mysql"],
   http: ["http"],

@@ -13,7 +13,7 @@ import {
   typeName,
   type Value,
 } from "@/lib/engine/language";
-import { PLATFORM_FUNCTIONS, type PlatformFunction } from "@/lib/platform/declarations";
+import { PLATFORM_FUNCTIONS, PLATFORM_GROUPS, type PlatformFunction } from "@/lib/platform/declarations";
 import { askWith, requireString } from "./arguments";
 import { surroundings } from "./surroundings";
 
@@ -60,16 +60,17 @@ function uuid(): string {
   return bytes.toString("hex").replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
-export const KV = defineModule({
-  name: "platform.kv",
-  doc: "This script's durable keys and values, shared by all replicas.",
-  functions: toolFunctions("platform.kv"),
-});
+export const GROUP_MODULES = Object.fromEntries(
+  Object.entries(PLATFORM_GROUPS).map(([group, doc]) => {
+    const name = `platform.${group}`;
+    return [group, defineModule({ name, doc, functions: toolFunctions(name) })];
+  }),
+);
 
 export const PLATFORM = defineModule({
   name: "platform",
   doc: "Databases, HTTP, e-mail, state and outputs. Every call is authorized and audited.",
-  values: { kv: KV },
+  values: GROUP_MODULES,
   functions: [
     ...toolFunctions("platform"),
     builtin(

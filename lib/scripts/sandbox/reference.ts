@@ -2,13 +2,13 @@ import { NativeModule } from "@/lib/engine/language";
 import { languageReference, moduleEntries } from "@/lib/engine/language/reference";
 import type { ReferenceEntry, ScriptLanguage } from "../schemas";
 import { REQUEST_KEYS } from "./request";
-import { KV } from "./platform-module";
+import { GROUP_MODULES } from "./platform-module";
 import { PREDECLARED } from "./predeclared";
 import { RUN, RUN_FIELDS } from "./run-object";
 
 /** Everything that a managed script can name, read from the definitions themselves. */
 export function scriptReference(language: ScriptLanguage): ReferenceEntry[] {
-  const modules = [...Object.values(PREDECLARED), KV].filter(
+  const modules = [...Object.values(PREDECLARED), ...Object.values(GROUP_MODULES)].filter(
     (value) => value instanceof NativeModule,
   );
   const entries: ReferenceEntry[] = [
