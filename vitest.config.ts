@@ -34,7 +34,12 @@ export default defineConfig(({ mode }) => ({
     maxWorkers: "100%",
     projects: [
       project("unit", ["{lib,components}/**/*.test.ts"], {
-        exclude: [...configDefaults.exclude, SERVER_TESTS, POSTGRES_TESTS, ...(mode === "quick" ? SLOW_TESTS : [])],
+        exclude: [
+          ...configDefaults.exclude,
+          SERVER_TESTS,
+          POSTGRES_TESTS,
+          ...(mode === "quick" ? SLOW_TESTS : []),
+        ],
       }),
       project("embedded", [SERVER_TESTS], { globalSetup }),
       ...(hasPostgres

@@ -13,7 +13,11 @@ import {
   typeName,
   type Value,
 } from "@/lib/engine/language";
-import { PLATFORM_FUNCTIONS, PLATFORM_GROUPS, type PlatformFunction } from "@/lib/platform/declarations";
+import {
+  PLATFORM_FUNCTIONS,
+  PLATFORM_GROUPS,
+  type PlatformFunction,
+} from "@/lib/platform/declarations";
 import { askWith, requireString } from "./arguments";
 import { surroundings } from "./surroundings";
 
