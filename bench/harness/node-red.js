@@ -7,7 +7,7 @@ import { installNpmPeer, startPeer } from "./peers.js";
 
 /**
  * Serves `GET /orders/:id` with a function node whose code is `func`, and returns that address
- * without the id. With `postgresUrl`, `global.get("pool")` is a pool of `pg`.
+ * without the id, and the process's id. With `postgresUrl`, `global.get("pool")` is a pool of `pg`.
  */
 export async function startNodeRed({ func, postgresUrl }) {
   const modules = installNpmPeer("node-red", ["node-red@4", "pg@8"]);
@@ -40,10 +40,10 @@ export async function startNodeRed({ func, postgresUrl }) {
   );
   const url = `http://127.0.0.1:${port}/orders`;
   const args = [`${modules}/node-red/red.js`, "--userDir", home, "--no-telemetry"];
-  await startPeer(process.execPath, args, {
+  const { pid } = await startPeer(process.execPath, args, {
     readyUrl: `${url}/1`,
     env: { NODE_ENV: "production" },
     isReady: (status) => status === 200,
   });
-  return url;
+  return { url, pid };
 }

@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import { queryOnce } from "@/lib/testing/postgres-server";
 import { alternate, printTable, target } from "../harness/compare.js";
-import { load } from "../harness/load.js";
+import { loadWithCpu, processesOf } from "../harness/cpu.js";
 import { startNodeRed } from "../harness/node-red.js";
-import { publish, settle, startPortico } from "../harness/portico.js";
+import { loadPortico, publish, startPortico } from "../harness/portico.js";
 
 const ORDERS = `
   CREATE TABLE orders (id int PRIMARY KEY, status text NOT NULL);
@@ -22,10 +22,10 @@ const FLOW = `
   msg.payload = (await global.get("pool").query(sql, [msg.req.params.id])).rows[0];
   return msg;`;
 
-async function contender(request, after = () => {}) {
+async function contender(request, measure) {
   const answer = await (await fetch(request.url, request)).json();
   assert.deepEqual(answer, { id: 42, status: "shipped" });
-  return () => load(request).finally(after);
+  return () => measure(request);
 }
 
 export default async function query() {
@@ -35,8 +35,8 @@ export default async function query() {
   const nodeRed = await startNodeRed({ func: FLOW, postgresUrl });
 
   const results = await alternate({
-    Portico: await contender(await publish(portico, "orders", HANDLER), () => settle(portico)),
-    "Node-RED 4 with pg": await contender({ url: `${nodeRed}/42` }),
+    Portico: await contender(await publish(portico, "orders", HANDLER), (request) => loadPortico(portico, request)),
+    "Node-RED 4 with pg": await contender({ url: `${nodeRed.url}/42` }, (request) => loadWithCpu(request, processesOf(nodeRed.pid, portico.postgresPid))),
   });
   printTable(results);
   const ratio = results.Portico.rate / results["Node-RED 4 with pg"].rate;

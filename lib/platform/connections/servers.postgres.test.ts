@@ -1,13 +1,14 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
 import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { reachServer } from "@/lib/kernel/db/reach-server";
 import { connectTo } from "@/lib/kernel/db/server-client";
 import { makeCertificates } from "@/lib/testing/certificates";
 import { startMariadb } from "@/lib/testing/mariadb-server";
+import { startPgbouncer } from "@/lib/testing/pgbouncer";
 import { postgresUrl, startPortico } from "@/lib/testing/portico";
 import { queryOnce, startPostgres } from "@/lib/testing/postgres-server";
 import { canTestWith } from "@/lib/testing/programs";
@@ -144,6 +145,97 @@ describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
     await expect.poll(sleepers).toEqual([]);
   });
 
+  describe("a read that is repeated", () => {
+    const single = sqlOn("single");
+    const PLANS = "(SELECT count(*) FROM pg_prepared_statements WHERE NOT from_sql)";
+    const reader = (expression: string) => async (params: object, context = {}) =>
+      (await single.query(`SELECT ${expression} AS v, ${PLANS} AS plans`, params, context)).rows[0];
+    /** Repeats the read until its session has prepared it. */
+    async function kept(expression: string, params: object) {
+      const read = reader(expression);
+      const plans = async () => (await read(params)).plans;
+      await expect.poll(plans, { interval: 1, timeout: 20_000 }).toBeGreaterThan(0);
+      return read;
+    }
+    const asOwner = (sql: string) => queryOnce(server.url, sql);
+
+    beforeAll(async () => {
+      await addConnection(portico, "single", { ...settings(), pool_size: 1 }, PASSWORD);
+      await asOwner(`
+        CREATE FUNCTION run(statement text, wanted int) RETURNS int LANGUAGE plpgsql
+          AS $$ BEGIN IF wanted = 1 THEN EXECUTE statement; END IF; RETURN wanted; END $$;
+        CREATE FUNCTION folded(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE
+          AS $$ BEGIN RAISE LOG 'folded %', n; RETURN 100 / n; END $$;
+        CREATE TABLE parts AS SELECT 1 AS id, 5 AS size, date '2026-03-01' AS made;
+        GRANT ALL ON parts TO shop`);
+    });
+
+    test("is gone before another read or a write", async () => {
+      await kept(":n", { n: 1 });
+      expect(await single.value(PLANS)).toBe(0);
+      await kept(":n", { n: 1 });
+      expect((await single.execute(`SELECT ${PLANS} AS v`)).rows).toEqual([{ v: 0 }]);
+    });
+
+    test.each([
+      ["SELECT pg_advisory_lock(7)", "(SELECT count(*) FROM pg_locks WHERE objid = 7)"],
+      ["SET work_mem = 777", "(current_setting('work_mem') = '777kB')::int"],
+      ["PREPARE p AS SELECT 1", "(SELECT count(*) FROM pg_prepared_statements WHERE from_sql)"],
+      ["DEALLOCATE ALL", "0"],
+    ])("leaves nothing of %s", async (statement, left) => {
+      const read = await kept(`ARRAY[run('${statement}', :n), ${left}]`, { n: 0 });
+      expect((await read({ n: 1 })).v[0]).toBe(1);
+      expect((await read({ n: 0 })).v).toEqual([0, 0]);
+    });
+
+    test("leaves no seed", async () => {
+      const read = await kept("random() + run('SELECT setseed(0.5)', :n)", { n: 0 });
+      const afterSeeding = async () => (await read({ n: 1 }), (await read({ n: 0 })).v);
+      expect(await afterSeeding()).not.toBe(await afterSeeding());
+    });
+
+    test("is still read-only, and can be cancelled", async () => {
+      const write = await kept("run('DELETE FROM parts', :n)", { n: 0 });
+      await expect(write({ n: 1 })).rejects.toThrow("read-only");
+      const nap = await kept("pg_sleep(:n)", { n: 0 });
+      const sleepers = () => asOwner("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+      const caller = new AbortController();
+      const naps = Promise.allSettled([nap({ n: 600 }, { signal: caller.signal }), nap({ n: 0 })]);
+      await expect.poll(sleepers).toHaveLength(1);
+      caller.abort();
+      expect(await naps).toMatchObject([{ status: "rejected" }, { status: "fulfilled" }]);
+    });
+
+    test.each(["noted", "folded"])("runs once when %s() fails", async (name) => {
+      const runs = (n: number) => server.log().split(`LOG:  ${name} ${n}\n`).length - 1;
+      const before = runs(0);
+      const read = await kept(`${name}(:n)`, { n: 1 });
+      await expect(read({ n: 0 })).rejects.toThrow("division by zero");
+      await read({ n: 50 });
+      await expect.poll(() => runs(50)).toBe(1);
+      expect(runs(0)).toBe(before + 1);
+    });
+
+    test.each([
+      ["size TYPE text", "1", "5"],
+      ["id TYPE bigint USING 3000000000", "3000000000", "5"],
+      ["id TYPE text USING '01'", "01", "5"],
+    ])("follows ALTER COLUMN %s", async (change, id, size) => {
+      const read = await kept("(SELECT size FROM parts WHERE id = :id)", { id: "1" });
+      await asOwner(`ALTER TABLE parts ALTER COLUMN ${change}`);
+      expect((await read({ id })).v).toBe(size);
+    });
+
+    test("is not prepared where it could come to mean something else", async () => {
+      const clock = reader("'now'::timestamptz = now()");
+      for (let n = 0; n < 15; n++) expect(await clock({})).toEqual({ v: true, plans: 0 });
+      const count = reader("(SELECT count(*) FROM parts WHERE made = :at)");
+      for (let n = 0; n < 15; n++) await count({ at: "2026-03-01" });
+      await asOwner("ALTER TABLE parts ALTER COLUMN made TYPE timestamp");
+      expect((await count({ at: "2026-03-01 10:00" })).v).toBe(0);
+    });
+  });
+
   describe("sslmode in an address", () => {
     const caFile = path.join(os.tmpdir(), `portico-ca-${process.pid}.pem`);
     beforeAll(() => {
@@ -205,6 +297,18 @@ describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
     await portico.ok("POST", "/admin/connections/local/default");
     expect(await user()).not.toBe("shop");
   });
+});
+
+test.skipIf(!canTestWith("pgbouncer"))("no read is prepared behind a pooler", async () => {
+  const address = portico.options.env.PORTICO_LOCAL_DATABASE_URL!;
+  const { username, password, pathname } = new URL(address);
+  const pooler = await startPgbouncer([address]);
+  onTestFinished(pooler.stop);
+  const where = { host: "127.0.0.1", port: pooler.port, database: pathname.slice(1), username };
+  const settings = { kind: "postgres", ...where, tls: { mode: "off" }, pool_size: 1 };
+  await addConnection(portico, "pooled", settings, password);
+  const plans = () => sqlOn("pooled").value("(SELECT count(*) FROM pg_prepared_statements)");
+  expect(new Set(await Promise.all(Array.from({ length: 40 }, plans)))).toEqual(new Set([0]));
 });
 
 test("a connection cannot be pointed at Portico's own database", async () => {

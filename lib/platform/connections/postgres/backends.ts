@@ -80,30 +80,50 @@ async function refuseOwnDatabase(client: pg.Client, own: pg.Pool): Promise<void>
   }
 }
 
+/**
+ * A pooler gives its clients a process id of its own making. With a second schema in the path, a
+ * new table could hide the one that a plan reads.
+ */
+async function canKeepPlans(client: pg.Client): Promise<boolean> {
+  const { processID } = client as pg.Client & { processID: number };
+  const { rowCount } = await client.query(
+    `SELECT WHERE pg_catalog.pg_backend_pid() = $1
+       AND pg_catalog.cardinality(pg_catalog.current_schemas(false)) = 1`,
+    [processID],
+  );
+  return rowCount === 1;
+}
+
 export function serverBackend(address: Address, own: pg.Pool): Backend {
   // Extensions usually keep their functions and types in `public`.
   const path = address.schema && `${pg.escapeIdentifier(address.schema)}, public`;
   const inSchema = path ? [command(`SET search_path = ${path}`)] : [];
+  const keepingPlans = new WeakSet<pg.Client>();
+  function settings(client: pg.Client): Buffer[] {
+    const { reported } = client as ServerClient;
+    const needed = [...inSchema];
+    if (!reported.get("DateStyle")?.startsWith("ISO")) needed.push(ISO_DATES);
+    if (reported.get("standard_conforming_strings") !== "on") needed.push(STANDARD_STRINGS);
+    return needed;
+  }
   return {
     async connect() {
       const client = await connectFirst(address, (config) =>
         connectTo({ application_name: "portico", ...config }),
       );
-      await refuseOwnDatabase(client, own).catch((error: unknown) => {
+      try {
+        await refuseOwnDatabase(client, own);
+        if (await canKeepPlans(client)) keepingPlans.add(client);
+      } catch (error) {
         void client.end();
         throw error;
-      });
+      }
       // From here on, each call brings its own deadline.
       client.deadlineMs = Infinity;
       return client;
     },
-    settings(client) {
-      const { reported } = client as ServerClient;
-      const settings = [...inSchema];
-      if (!reported.get("DateStyle")?.startsWith("ISO")) settings.push(ISO_DATES);
-      if (reported.get("standard_conforming_strings") !== "on") settings.push(STANDARD_STRINGS);
-      return settings;
-    },
+    settings,
+    keepsPlans: (client) => keepingPlans.has(client) && settings(client).length === 0,
     cancel: sendCancelRequest,
     graceMs: 0,
   };

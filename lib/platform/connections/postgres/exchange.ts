@@ -4,6 +4,8 @@ import { MAX_RESULT_BYTES, resultTooLarge } from "../sql/result";
 
 /** What came back for a statement that was described. */
 export interface Reply {
+  /** False until the server has bound the statement, which it does before it runs it. */
+  described: boolean;
   fields: pg.FieldDef[];
   rows: (string | null)[][];
   /** Such as `UPDATE 3`. */
@@ -13,8 +15,8 @@ export interface Reply {
 
 export type Replies = [Reply, ...Reply[]];
 
-function emptyReply(): Reply {
-  return { fields: [], rows: [], tag: "", parameterTypes: [] };
+export function emptyReply(): Reply {
+  return { described: false, fields: [], rows: [], tag: "", parameterTypes: [] };
 }
 
 /**
@@ -23,19 +25,22 @@ function emptyReply(): Reply {
  */
 export class Exchange implements pg.Submittable {
   readonly done: Promise<Replies>;
-  private reply = emptyReply();
-  private readonly replies: Replies = [this.reply];
-  private described = false;
+  private readonly replies: Replies;
   private resolve!: (replies: Replies) => void;
   private reject!: (error: Error) => void;
   private connection: pg.Connection | undefined;
   private received = 0;
 
-  /** `onOverflow` must stop the stream: one row can be larger than a process can hold. */
+  /**
+   * `onOverflow` must stop the stream: one row can be larger than a process can hold. A caller who
+   * gives the first `reply` can see how far its statement got, also after a failure.
+   */
   constructor(
     private readonly messages: readonly Buffer[],
     private readonly onOverflow: () => void,
+    private reply = emptyReply(),
   ) {
+    this.replies = [reply];
     this.done = new Promise((resolve, reject) => Object.assign(this, { resolve, reject }));
   }
 
@@ -47,8 +52,8 @@ export class Exchange implements pg.Submittable {
   }
 
   handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
-    if (this.described) this.replies.push((this.reply = emptyReply()));
-    this.described = true;
+    if (this.reply.described) this.replies.push((this.reply = emptyReply()));
+    this.reply.described = true;
     this.reply.fields = fields;
   }
 

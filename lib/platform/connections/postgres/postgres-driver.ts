@@ -9,7 +9,8 @@ import { bindSql, type BoundSql } from "../sql/bind";
 import { MAX_ROWS, resultTooLarge, type SqlResult, toResult } from "../sql/result";
 import { ARRAY_TYPES_QUERY, arrayDecoder, type Decoder, scalarDecoder } from "./decode";
 import { encode, typeOf } from "./encode";
-import type { Reply } from "./exchange";
+import { emptyReply, type Reply } from "./exchange";
+import { isTidy, KEPT_READ, mayBeStale, PREPARE_TIDY, tidy, typesLast } from "./kept-plan";
 import { type Backend, Session } from "./session";
 
 const BEGIN_READ_ONLY = command("BEGIN READ ONLY");
@@ -17,7 +18,8 @@ const BEGIN = command("BEGIN");
 const COMMIT = command("COMMIT");
 /** Also drops what a rollback leaves behind: advisory locks, prepared statements, cursors. */
 const RESET = command("DISCARD ALL");
-const ROLLBACK_AND_RESET = Buffer.concat([command("ROLLBACK"), RESET]);
+const ROLLBACK = command("ROLLBACK");
+const ROLLBACK_AND_RESET = Buffer.concat([ROLLBACK, RESET]);
 /** A COMMIT that fails ends the transaction, and a pooler then lends the session out with no reset. */
 const CHECK_DEFERRED = command("SET CONSTRAINTS ALL IMMEDIATE");
 
@@ -62,8 +64,12 @@ export class PostgresDriver implements SqlDriver {
   /** One round trip: the transaction, the statement and the reset travel together. */
   async query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
     const bound = bindSql(statement, "postgres", "read");
-    return this.withSession(signal, (session) => {
-      const opening = [BEGIN_READ_ONLY, ...session.settings];
+    return this.withSession(signal, async (session) => {
+      if (session.keepsPlans && !hasList(bound)) {
+        const result = await this.runIfKept(session, bound, signal);
+        if (result) return result;
+      }
+      const opening = [...dropPlan(session), BEGIN_READ_ONLY, ...session.settings];
       return this.run(session, bound, opening, [ROLLBACK_AND_RESET], signal);
     });
   }
@@ -73,7 +79,7 @@ export class PostgresDriver implements SqlDriver {
     const all = statements.map((statement) => bindSql(statement, "postgres", "write"));
     const bare = all.length === 1 && all.find(({ code }) => REFUSES_TRANSACTION.test(code));
     return this.withSession(signal, async (session) => {
-      const opening = [BEGIN, ...session.settings];
+      const opening = [...dropPlan(session), BEGIN, ...session.settings];
       if (bare) {
         // It runs between two transactions, and all in one exchange, so that one session sees it all.
         const closing = [BEGIN, COMMIT, RESET];
@@ -110,15 +116,37 @@ export class PostgresDriver implements SqlDriver {
       try {
         return await work(session);
       } catch (error) {
-        if (session.usable) {
-          const deadline = AbortSignal.timeout(RESET_DEADLINE_MS);
-          await session.exchange([ROLLBACK_AND_RESET], deadline).catch(() => session.close());
-        }
+        await reset(session);
         // A failover kills them all, and each would cost another caller its whole deadline.
         if (session.dead) this.pool.closeIdle();
         throw error;
       }
     });
+  }
+
+  /** Undefined means that the read has not run, and is to be sent as text. */
+  private async runIfKept(
+    session: Session,
+    bound: BoundSql,
+    signal: AbortSignal,
+  ): Promise<SqlResult | undefined> {
+    const step = session.streak.note(bound, bound.parameters.map(typeOf));
+    if (step === "start") return undefined;
+    const reply = emptyReply();
+    try {
+      if (step === "prepare") await keepPlan(session, bound, signal);
+      if (!session.hasPlan) return undefined;
+      const bind = bindMessage(bound, [], KEPT_READ);
+      const messages = [BEGIN_READ_ONLY, bind, DESCRIBE_AND_EXECUTE, ...tidy(), ROLLBACK];
+      const [, left] = await session.exchange(messages, signal, reply);
+      if (!isTidy(left)) await reset(session, RESET);
+    } catch (error) {
+      const failedWhileRunning = reply.described && reply.tag === "";
+      if (failedWhileRunning || !mayBeStale(error)) throw explain(error, bound);
+      await reset(session);
+      if (!reply.described) return undefined;
+    }
+    return this.decode(session, reply, signal);
   }
 
   private async run(
@@ -139,15 +167,16 @@ export class PostgresDriver implements SqlDriver {
       }
       const messages = [...head, bindMessage(bound, wanted), DESCRIBE_AND_EXECUTE, ...closing];
       const [reply] = await session.exchange(messages, signal);
-      const unseen = this.unseenTypes(reply);
-      if (unseen.length > 0) await this.learnTypes(session, unseen, signal);
-      return this.decode(reply);
+      return await this.decode(session, reply, signal);
     } catch (error) {
       throw explain(error, bound);
     }
   }
 
-  private decode({ fields, rows, tag }: Reply): SqlResult {
+  private async decode(session: Session, reply: Reply, signal: AbortSignal): Promise<SqlResult> {
+    const unseen = this.unseenTypes(reply);
+    if (unseen.length > 0) await this.learnTypes(session, unseen, signal);
+    const { fields, rows, tag } = reply;
     if (rows.length > MAX_ROWS) throw resultTooLarge("rows");
     const columns = fields.map(({ name, dataTypeID }) => ({
       name,
@@ -171,18 +200,43 @@ export class PostgresDriver implements SqlDriver {
   }
 }
 
+/** Leaves the session clean, or else closed. */
+async function reset(session: Session, commands: Buffer = ROLLBACK_AND_RESET): Promise<void> {
+  session.hasPlan = false;
+  if (!session.usable) return;
+  const deadline = AbortSignal.timeout(RESET_DEADLINE_MS);
+  await session.exchange([commands], deadline).catch(() => session.close());
+}
+
+async function keepPlan(session: Session, bound: BoundSql, signal: AbortSignal): Promise<void> {
+  const parse = parseMessage(bound, KEPT_READ);
+  const describe = serialize.describe({ type: "S", name: KEPT_READ });
+  const opening = [...dropPlan(session), BEGIN_READ_ONLY, ...session.settings];
+  const messages = [...opening, parse, describe, PREPARE_TIDY, ROLLBACK];
+  const [{ parameterTypes }] = await session.exchange(messages, signal);
+  session.hasPlan = typesLast(bound.parameters.map(typeOf), parameterTypes);
+  if (!session.hasPlan) await reset(session, RESET);
+}
+
+/** The commands that a call sends first, so that it finds nothing of an earlier call's read. */
+function dropPlan(session: Session): Buffer[] {
+  const commands = session.hasPlan ? [RESET] : [];
+  session.hasPlan = false;
+  return commands;
+}
+
 /** Only the server knows whether a list is wanted as an array or as JSON, so it is asked first. */
 function hasList({ parameters }: BoundSql): boolean {
   return parameters.some(({ value }) => isList(value));
 }
 
-function parseMessage({ text, parameters }: BoundSql): Buffer {
-  return serialize.parse({ text, types: parameters.map(typeOf) });
+function parseMessage({ text, parameters }: BoundSql, name?: string): Buffer {
+  return serialize.parse({ name, text, types: parameters.map(typeOf) });
 }
 
-function bindMessage({ parameters }: BoundSql, wantedTypes: readonly number[] = []): Buffer {
+function bindMessage({ parameters }: BoundSql, wantedTypes: readonly number[], statement?: string): Buffer {
   const values = parameters.map((parameter, index) => encode(parameter, wantedTypes[index]));
-  return serialize.bind({ values });
+  return serialize.bind({ statement, values });
 }
 
 /** Words the database's refusal for the script's author, who wrote `:name` and never saw `$1`. */

@@ -3,7 +3,8 @@ import type pg from "pg";
 import { command } from "@/lib/kernel/db/query-in-schema";
 import { interruptible } from "../deadline";
 import type { Pooled } from "../pool";
-import { Exchange, type Replies } from "./exchange";
+import { Exchange, type Replies, type Reply } from "./exchange";
+import { Streak } from "./kept-plan";
 
 /** What differs between a PostgreSQL server and the embedded database. */
 export interface Backend {
@@ -13,6 +14,8 @@ export interface Backend {
    * settings at start-up, and may give each transaction another session.
    */
   settings?(client: pg.Client): Buffer[];
+  /** Whether a statement that `client` prepares is there, and means the same, in its next call. */
+  keepsPlans?(client: pg.Client): boolean;
   /** Commands to end a transaction that ran `statements`. */
   beforeCommit?(statements: readonly string[]): Buffer[];
   /** Stops the statement that `client` is running. It may be called again, and never rejects. */
@@ -30,6 +33,9 @@ export class Session implements Pooled {
   usable = true;
   /** It stayed silent through every attempt to cancel its statement. */
   dead = false;
+  /** It holds the read of its streak as a prepared statement. kept-plan.ts explains. */
+  hasPlan = false;
+  readonly streak = new Streak();
 
   constructor(
     private readonly client: pg.Client,
@@ -44,20 +50,23 @@ export class Session implements Pooled {
     return [newSeed, ...(this.backend.settings?.(this.client) ?? [])];
   }
 
+  get keepsPlans(): boolean {
+    return this.backend.keepsPlans?.(this.client) ?? false;
+  }
+
   beforeCommit(statements: readonly string[]): Buffer[] {
     return this.backend.beforeCommit?.(statements) ?? [];
   }
 
   /** An abort cancels the statement, and this settles once it has stopped. */
-  async exchange(messages: readonly Buffer[], signal: AbortSignal): Promise<Replies> {
+  async exchange(messages: readonly Buffer[], signal: AbortSignal, first?: Reply): Promise<Replies> {
     signal.throwIfAborted();
     let stopping: Promise<void> | undefined;
-    const { done } = this.client.query(
-      new Exchange(messages, () => {
-        this.close();
-        stopping = this.backend.cancel(this.client);
-      }),
-    );
+    const onOverflow = (): void => {
+      this.close();
+      stopping = this.backend.cancel(this.client);
+    };
+    const { done } = this.client.query(new Exchange(messages, onOverflow, first));
     const interrupt = (): void => void (stopping ??= this.stop(done));
     try {
       return await interruptible(done, signal, interrupt);
