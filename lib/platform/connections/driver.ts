@@ -1,11 +1,12 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
+import type { StopSignal } from "./deadline";
 import type { SqlResult } from "./sql/result";
 
 /** The live side of a connection. Each call stops what it is doing when its signal aborts. */
 interface BaseDriver {
   /** Signs in and changes nothing. It describes what answered. */
-  test(signal: AbortSignal): Promise<string>;
+  test(signal: StopSignal): Promise<string>;
   close(): void;
 }
 
@@ -18,9 +19,9 @@ export interface SqlDriver extends BaseDriver {
   readonly family: "sql";
   /** Selects `schema`, `table`, `column`, `type` and `nullable` for each column, in order. */
   readonly columnsQuery: string;
-  query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult>;
+  query(statement: SqlStatement, signal: StopSignal): Promise<SqlResult>;
   /** All in one transaction. */
-  execute(statements: readonly SqlStatement[], signal: AbortSignal): Promise<SqlResult[]>;
+  execute(statements: readonly SqlStatement[], signal: StopSignal): Promise<SqlResult[]>;
 }
 
 export interface HttpCall {
@@ -44,7 +45,7 @@ export type HttpAnswer = {
 
 export interface HttpDriver extends BaseDriver {
   readonly family: "http";
-  request(call: HttpCall, signal: AbortSignal): Promise<HttpAnswer>;
+  request(call: HttpCall, signal: StopSignal): Promise<HttpAnswer>;
 }
 
 export interface Mail {
@@ -59,7 +60,7 @@ export type MailReceipt = { message_id: string; accepted: string[]; rejected: st
 
 export interface MailDriver extends BaseDriver {
   readonly family: "smtp";
-  send(mail: Mail, signal: AbortSignal): Promise<MailReceipt>;
+  send(mail: Mail, signal: StopSignal): Promise<MailReceipt>;
 }
 
 export type Driver = SqlDriver | HttpDriver | MailDriver;

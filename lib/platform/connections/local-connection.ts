@@ -4,7 +4,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import { outage } from "@/lib/kernel/base/outage";
 import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
 import { LOCAL } from "./connection-store";
-import { withDeadline } from "./deadline";
+import { withDeadline, type StopSignal } from "./deadline";
 import type { Driver } from "./driver";
 import { createLocalDriver } from "./drivers";
 import { OpenConnection } from "./open-connection";
@@ -44,7 +44,7 @@ class EmbeddedConnection extends OpenConnection {
 
   override async use<Result>(
     signal: AbortSignal | undefined,
-    work: (driver: Driver, signal: AbortSignal) => Promise<Result>,
+    work: (driver: Driver, signal: StopSignal) => Promise<Result>,
   ): Promise<Result> {
     // A start is no part of the statement, so it does not count against the connection's limit.
     if (!this.embedded.isRunning) await withDeadline(signal, LONGEST_SECONDS, () => this.ready());

@@ -1,5 +1,5 @@
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
-import { withDeadline } from "./deadline";
+import { withDeadline, type StopSignal } from "./deadline";
 import type { Driver } from "./driver";
 import { SecretMask } from "./masking";
 
@@ -34,7 +34,7 @@ export class OpenConnection<Kind extends Driver = Driver> {
 
   async use<Result>(
     signal: AbortSignal | undefined,
-    work: (driver: Kind, signal: AbortSignal) => Promise<Result>,
+    work: (driver: Kind, signal: StopSignal) => Promise<Result>,
   ): Promise<Result> {
     this.calls++;
     try {

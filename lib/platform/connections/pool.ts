@@ -1,3 +1,5 @@
+import type { StopSignal } from "./deadline";
+
 const IDLE_MS = 60_000;
 
 export interface Pooled {
@@ -26,7 +28,7 @@ export class LinkPool<Link extends Pooled> {
   ) {}
 
   /** `work` closes a link that it cannot leave clean. */
-  async use<Result>(signal: AbortSignal, work: (link: Link) => Promise<Result>): Promise<Result> {
+  async use<Result>(signal: StopSignal, work: (link: Link) => Promise<Result>): Promise<Result> {
     if (this.lent < this.size) this.lent++;
     else await this.waitForTurn(signal);
     let link: Link | undefined;
@@ -52,7 +54,7 @@ export class LinkPool<Link extends Pooled> {
     while (this.idle[0] && this.idle[0].since < before) this.idle.shift()?.link.close();
   }
 
-  private waitForTurn(signal: AbortSignal): Promise<void> {
+  private waitForTurn(signal: StopSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       const proceed = (): void => {
         signal.removeEventListener("abort", leave);

@@ -154,20 +154,23 @@ describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
     async function kept(expression: string, params: object) {
       const read = reader(expression);
       const plans = async () => (await read(params)).plans;
-      await expect.poll(plans, { interval: 1, timeout: 20_000 }).toBeGreaterThan(0);
+      await expect.poll(plans, { interval: 1 }).toBeGreaterThan(0);
       return read;
     }
     const asOwner = (sql: string) => queryOnce(server.url, sql);
 
     beforeAll(async () => {
-      await addConnection(portico, "single", { ...settings(), pool_size: 1 }, PASSWORD);
+      const asClerk = { ...settings(), username: "clerk", pool_size: 1 };
+      await addConnection(portico, "single", asClerk, PASSWORD);
       await asOwner(`
+        CREATE ROLE clerk LOGIN PASSWORD '${PASSWORD}';
+        ALTER ROLE clerk SET DateStyle = ISO;
         CREATE FUNCTION run(statement text, wanted int) RETURNS int LANGUAGE plpgsql
           AS $$ BEGIN IF wanted = 1 THEN EXECUTE statement; END IF; RETURN wanted; END $$;
         CREATE FUNCTION folded(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE
           AS $$ BEGIN RAISE LOG 'folded %', n; RETURN 100 / n; END $$;
         CREATE TABLE parts AS SELECT 1 AS id, 5 AS size, date '2026-03-01' AS made;
-        GRANT ALL ON parts TO shop`);
+        GRANT ALL ON parts TO clerk`);
     });
 
     test("is gone before another read or a write", async () => {

@@ -1,4 +1,5 @@
 import type { Connections } from "@/lib/platform/connections/connections";
+import type { StopSignal } from "@/lib/platform/connections/deadline";
 import type { DriverOf, Family } from "@/lib/platform/connections/driver";
 import type { OpenConnection } from "@/lib/platform/connections/open-connection";
 import type { Personas } from "@/lib/access/identity/personas";
@@ -28,7 +29,7 @@ export class ConnectionAccess {
     name: string,
     family: Wanted,
     context: CallContext,
-    work: (driver: DriverOf<Wanted>, signal: AbortSignal) => Promise<Result>,
+    work: (driver: DriverOf<Wanted>, signal: StopSignal) => Promise<Result>,
   ): Promise<Result> {
     return (await this.open(name, family, context)).use(context.signal, work);
   }

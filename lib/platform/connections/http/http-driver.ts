@@ -1,5 +1,6 @@
 import { Agent, type Dispatcher, request } from "undici";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { type StopSignal, toAbortSignal } from "../deadline";
 import { type HttpAnswer, type HttpCall, type HttpDriver, isReadMethod } from "../driver";
 import { SecretMask, type SentAs } from "../masking";
 import type { SettingsOf } from "../schemas";
@@ -71,7 +72,7 @@ export class HttpClient implements HttpDriver {
     this.fixedHeaders = { ...Object.fromEntries(own), ...this.credential.headers };
   }
 
-  async request(call: HttpCall, signal: AbortSignal): Promise<HttpAnswer> {
+  async request(call: HttpCall, signal: StopSignal): Promise<HttpAnswer> {
     this.checkHeaders(call);
     let url = this.base.resolve(call.path);
     appendQuery(url, call.query);
@@ -89,7 +90,7 @@ export class HttpClient implements HttpDriver {
     throw new Error(`It redirected more than ${MAX_REDIRECTS} times`);
   }
 
-  async test(signal: AbortSignal): Promise<string> {
+  async test(signal: StopSignal): Promise<string> {
     const call = { method: "GET", path: "", query: [], headers: {} };
     const { statusCode, body } = await this.send(this.base.resolve(""), call, signal);
     await body.dump();
@@ -117,7 +118,7 @@ export class HttpClient implements HttpDriver {
     }
   }
 
-  private send(url: URL, call: HttpCall, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
+  private send(url: URL, call: HttpCall, signal: StopSignal): Promise<Dispatcher.ResponseData> {
     const address = new URL(url);
     const { query } = this.credential;
     if (query) {
@@ -130,7 +131,7 @@ export class HttpClient implements HttpDriver {
       headers: { "user-agent": "Portico", ...call.headers, ...this.fixedHeaders },
       body: call.body,
       idempotent: isReadMethod(call.method),
-      signal,
+      signal: toAbortSignal(signal),
     });
   }
 

@@ -1,6 +1,7 @@
 import net from "node:net";
 import type mysql from "mysql2";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import type { StopSignal } from "../deadline";
 import type { SqlDriver, SqlStatement } from "../driver";
 import { LinkPool } from "../pool";
 import type { SettingsOf } from "../schemas";
@@ -63,7 +64,7 @@ export class MysqlDriver implements SqlDriver {
     this.pool = new LinkPool(settings.pool_size, () => new Session(options).open());
   }
 
-  query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
+  query(statement: SqlStatement, signal: StopSignal): Promise<SqlResult> {
     const bound = bindSql(statement, "mysql", "read");
     return this.withSession(signal, async (session) => {
       await session.command("START TRANSACTION READ ONLY", signal);
@@ -71,7 +72,7 @@ export class MysqlDriver implements SqlDriver {
     });
   }
 
-  execute(statements: readonly SqlStatement[], signal: AbortSignal): Promise<SqlResult[]> {
+  execute(statements: readonly SqlStatement[], signal: StopSignal): Promise<SqlResult[]> {
     const all = statements.map((statement) => bindSql(statement, "mysql", "write"));
     return this.withSession(signal, async (session) => {
       await session.command("START TRANSACTION", signal);
@@ -82,7 +83,7 @@ export class MysqlDriver implements SqlDriver {
     });
   }
 
-  async test(signal: AbortSignal): Promise<string> {
+  async test(signal: StopSignal): Promise<string> {
     const sql = "SELECT VERSION() AS version, CURRENT_USER() AS user";
     const [row] = (await this.query({ sql }, signal)).rows as { version: string; user: string }[];
     return `Connected to ${row?.version} as ${row?.user}.`;
@@ -94,7 +95,7 @@ export class MysqlDriver implements SqlDriver {
 
   /** The reset rolls back whatever `work` has not committed. */
   private withSession<Result>(
-    signal: AbortSignal,
+    signal: StopSignal,
     work: (session: Session) => Promise<Result>,
   ): Promise<Result> {
     return this.pool.use(signal, async (session) => {

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { promisify } from "node:util";
 import mysql from "mysql2";
-import { interruptible } from "../deadline";
+import { interruptible, type StopSignal } from "../deadline";
 import type { Pooled } from "../pool";
 import type { BoundSql } from "../sql/bind";
 import {
@@ -40,20 +40,20 @@ export class Session implements Pooled {
   }
 
   /** Runs one of the driver's own statements. */
-  command(sql: string, signal: AbortSignal): Promise<void> {
+  command(sql: string, signal: StopSignal): Promise<void> {
     return this.attend(signal, (resolve, reject) => {
       this.connection.query(sql, (error) => (error ? reject(error) : resolve()));
     });
   }
 
   /** Signing in again is the one reset that also undoes USE and SET ROLE. */
-  reset(signal: AbortSignal): Promise<void> {
+  reset(signal: StopSignal): Promise<void> {
     return this.attend(signal, (resolve, reject) => {
       this.connection.changeUser({}, (error) => (error ? reject(error) : resolve()));
     });
   }
 
-  async run({ text, parameters }: BoundSql, signal: AbortSignal): Promise<SqlResult> {
+  async run({ text, parameters }: BoundSql, signal: StopSignal): Promise<SqlResult> {
     const times = await timesAmong({ text, parameters }, (table) => this.columnsOf(table, signal));
     const values = parameters.map((parameter, index) => times[index] ?? encode(parameter));
     let received = 0;
@@ -82,7 +82,7 @@ export class Session implements Pooled {
   }
 
   /** None for a name that is no table, such as that of a WITH clause. */
-  private columnsOf(table: string, signal: AbortSignal): Promise<TableColumn[]> {
+  private columnsOf(table: string, signal: StopSignal): Promise<TableColumn[]> {
     return this.attend(signal, (resolve, reject) => {
       this.connection.query<mysql.RowDataPacket[]>(`SHOW COLUMNS FROM ${table}`, (error, rows) => {
         if (error) return NO_SUCH_TABLE.test(error.code) ? resolve([]) : reject(error);
@@ -93,7 +93,7 @@ export class Session implements Pooled {
   }
 
   /** Rows are taken one at a time, so that a result past the cap is never held whole. */
-  private collect(sql: string, values: mysql.ExecuteValues[], signal: AbortSignal): Promise<Reply> {
+  private collect(sql: string, values: mysql.ExecuteValues[], signal: StopSignal): Promise<Reply> {
     return this.attend(signal, (resolve, reject) => {
       const reply: Reply = { fields: [], rows: [], changed: 0 };
       this.connection
@@ -112,7 +112,7 @@ export class Session implements Pooled {
   }
 
   private async attend<Result = void>(
-    signal: AbortSignal,
+    signal: StopSignal,
     start: (resolve: (result: Result) => void, reject: (error: unknown) => void) => void,
   ): Promise<Result> {
     signal.throwIfAborted();

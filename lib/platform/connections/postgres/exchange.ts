@@ -48,7 +48,10 @@ export class Exchange implements pg.Submittable {
     this.connection = connection;
     connection.stream.on("data", this.countBytes);
     connection.on("parameterDescription", this.noteParameters);
-    connection.stream.write(Buffer.concat([...this.messages, serialize.sync()]));
+    const bytes = Buffer.concat([...this.messages, serialize.sync()]);
+    // A write wakes a backend, which often takes this thread's core and leaves its caches cold. So
+    // the calls of one turn of the event loop do their work first, and then write one after another.
+    setImmediate(() => connection.stream.write(bytes));
   }
 
   handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {

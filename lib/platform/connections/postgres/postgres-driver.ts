@@ -3,6 +3,7 @@ import { serialize } from "pg-protocol";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { isList } from "@/lib/kernel/data/dict";
 import { command } from "@/lib/kernel/db/query-in-schema";
+import type { StopSignal } from "../deadline";
 import type { SqlDriver, SqlStatement } from "../driver";
 import { LinkPool } from "../pool";
 import { bindSql, type BoundSql } from "../sql/bind";
@@ -62,7 +63,7 @@ export class PostgresDriver implements SqlDriver {
   }
 
   /** One round trip: the transaction, the statement and the reset travel together. */
-  async query(statement: SqlStatement, signal: AbortSignal): Promise<SqlResult> {
+  async query(statement: SqlStatement, signal: StopSignal): Promise<SqlResult> {
     const bound = bindSql(statement, "postgres", "read");
     return this.withSession(signal, async (session) => {
       if (session.keepsPlans && !hasList(bound)) {
@@ -75,7 +76,7 @@ export class PostgresDriver implements SqlDriver {
   }
 
   /** The commit is sent last and alone, so a call that fails or is abandoned has written nothing. */
-  execute(statements: readonly SqlStatement[], signal: AbortSignal): Promise<SqlResult[]> {
+  execute(statements: readonly SqlStatement[], signal: StopSignal): Promise<SqlResult[]> {
     const all = statements.map((statement) => bindSql(statement, "postgres", "write"));
     const bare = all.length === 1 && all.find(({ code }) => REFUSES_TRANSACTION.test(code));
     return this.withSession(signal, async (session) => {
@@ -98,7 +99,7 @@ export class PostgresDriver implements SqlDriver {
     });
   }
 
-  async test(signal: AbortSignal): Promise<string> {
+  async test(signal: StopSignal): Promise<string> {
     const sql = "SELECT current_setting('server_version') AS version, current_user AS role";
     const [row] = (await this.query({ sql }, signal)).rows as { version: string; role: string }[];
     return `Connected to PostgreSQL ${row?.version} as ${row?.role}.`;
@@ -109,7 +110,7 @@ export class PostgresDriver implements SqlDriver {
   }
 
   private withSession<Result>(
-    signal: AbortSignal,
+    signal: StopSignal,
     work: (session: Session) => Promise<Result>,
   ): Promise<Result> {
     return this.pool.use(signal, async (session) => {
@@ -128,7 +129,7 @@ export class PostgresDriver implements SqlDriver {
   private async runIfKept(
     session: Session,
     bound: BoundSql,
-    signal: AbortSignal,
+    signal: StopSignal,
   ): Promise<SqlResult | undefined> {
     const step = session.streak.note(bound, bound.parameters.map(typeOf));
     if (step === "start") return undefined;
@@ -154,7 +155,7 @@ export class PostgresDriver implements SqlDriver {
     bound: BoundSql,
     opening: readonly Buffer[],
     closing: readonly Buffer[],
-    signal: AbortSignal,
+    signal: StopSignal,
   ): Promise<SqlResult> {
     const parse = parseMessage(bound);
     let head = [...opening, parse];
@@ -173,7 +174,7 @@ export class PostgresDriver implements SqlDriver {
     }
   }
 
-  private async decode(session: Session, reply: Reply, signal: AbortSignal): Promise<SqlResult> {
+  private async decode(session: Session, reply: Reply, signal: StopSignal): Promise<SqlResult> {
     const unseen = this.unseenTypes(reply);
     if (unseen.length > 0) await this.learnTypes(session, unseen, signal);
     const { fields, rows, tag } = reply;
@@ -191,7 +192,7 @@ export class PostgresDriver implements SqlDriver {
   }
 
   /** Only the catalog knows which types are arrays: that of an enum has a new number everywhere. */
-  private async learnTypes(session: Session, types: number[], signal: AbortSignal): Promise<void> {
+  private async learnTypes(session: Session, types: number[], signal: StopSignal): Promise<void> {
     const parse = serialize.parse({ text: ARRAY_TYPES_QUERY });
     const bind = serialize.bind({ values: [`{${types.join()}}`] });
     const [{ rows }] = await session.exchange([parse, bind, DESCRIBE_AND_EXECUTE], signal);
@@ -208,7 +209,7 @@ async function reset(session: Session, commands: Buffer = ROLLBACK_AND_RESET): P
   await session.exchange([commands], deadline).catch(() => session.close());
 }
 
-async function keepPlan(session: Session, bound: BoundSql, signal: AbortSignal): Promise<void> {
+async function keepPlan(session: Session, bound: BoundSql, signal: StopSignal): Promise<void> {
   const parse = parseMessage(bound, KEPT_READ);
   const describe = serialize.describe({ type: "S", name: KEPT_READ });
   const opening = [...dropPlan(session), BEGIN_READ_ONLY, ...session.settings];

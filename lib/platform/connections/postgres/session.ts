@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { command } from "@/lib/kernel/db/query-in-schema";
-import { interruptible } from "../deadline";
+import { interruptible, type StopSignal } from "../deadline";
 import type { Pooled } from "../pool";
 import { Exchange, type Replies, type Reply } from "./exchange";
 import { Streak } from "./kept-plan";
@@ -59,7 +59,7 @@ export class Session implements Pooled {
   }
 
   /** An abort cancels the statement, and this settles once it has stopped. */
-  async exchange(messages: readonly Buffer[], signal: AbortSignal, first?: Reply): Promise<Replies> {
+  async exchange(messages: readonly Buffer[], signal: StopSignal, first?: Reply): Promise<Replies> {
     signal.throwIfAborted();
     let stopping: Promise<void> | undefined;
     const onOverflow = (): void => {

@@ -1,7 +1,7 @@
 import MailComposer from "nodemailer/lib/mail-composer/index.js";
 import SMTPConnection from "nodemailer/lib/smtp-connection/index.js";
 import { PorticoError } from "@/lib/kernel/base/errors";
-import { interruptible } from "../deadline";
+import { interruptible, type StopSignal } from "../deadline";
 import type { Mail, MailDriver, MailReceipt } from "../driver";
 import { LinkPool, type Pooled } from "../pool";
 import type { SettingsOf } from "../schemas";
@@ -44,7 +44,7 @@ class Session implements Pooled {
   send(
     envelope: SMTPConnection.Envelope,
     message: Buffer,
-    signal: AbortSignal,
+    signal: StopSignal,
   ): Promise<SMTPConnection.SentMessageInfo> {
     const sending = this.step<SMTPConnection.SentMessageInfo>((done) =>
       this.connection.send(envelope, message, done),
@@ -83,7 +83,7 @@ export class SmtpDriver implements MailDriver {
     this.pool = new LinkPool(settings.pool_size, connect);
   }
 
-  async send(mail: Mail, signal: AbortSignal): Promise<MailReceipt> {
+  async send(mail: Mail, signal: StopSignal): Promise<MailReceipt> {
     const from = toMailbox(this.settings.from, "from");
     const to = mail.to.map((text) => toMailbox(text, "to"));
     const cc = (mail.cc ?? []).map((text) => toMailbox(text, "cc"));
@@ -108,7 +108,7 @@ export class SmtpDriver implements MailDriver {
     return { message_id: message.messageId(), accepted, rejected };
   }
 
-  async test(signal: AbortSignal): Promise<string> {
+  async test(signal: StopSignal): Promise<string> {
     await this.pool.use(signal, async () => {});
     const { host, username } = this.settings;
     return `Connected to ${host}${username ? ` as ${username}` : ""}. No mail was sent.`;
