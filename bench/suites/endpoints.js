@@ -41,7 +41,9 @@ export default async function endpoints() {
   const results = await alternate({
     "Portico, embedded": await porticoOn("embedded"),
     "Portico, PostgreSQL": await porticoOn("postgres"),
-    "Node-RED 4": await contender({ url: `${(await startNodeRed({ func: TINY.nodeRed })).url}/42` }),
+    "Node-RED 4": await contender({
+      url: `${(await startNodeRed({ func: TINY.nodeRed })).url}/42`,
+    }),
     workerd: await peer(await startWorkerd(TINY.workerd)),
     "bare node:http": await peer(await startBareNode()),
   });

@@ -35,8 +35,12 @@ export default async function query() {
   const nodeRed = await startNodeRed({ func: FLOW, postgresUrl });
 
   const results = await alternate({
-    Portico: await contender(await publish(portico, "orders", HANDLER), (request) => loadPortico(portico, request)),
-    "Node-RED 4 with pg": await contender({ url: `${nodeRed.url}/42` }, (request) => loadWithCpu(request, processesOf(nodeRed.pid, portico.postgresPid))),
+    Portico: await contender(await publish(portico, "orders", HANDLER), (request) =>
+      loadPortico(portico, request),
+    ),
+    "Node-RED 4 with pg": await contender({ url: `${nodeRed.url}/42` }, (request) =>
+      loadWithCpu(request, processesOf(nodeRed.pid, portico.postgresPid)),
+    ),
   });
   printTable(results);
   const ratio = results.Portico.rate / results["Node-RED 4 with pg"].rate;

@@ -148,8 +148,11 @@ describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
   describe("a read that is repeated", () => {
     const single = sqlOn("single");
     const PLANS = "(SELECT count(*) FROM pg_prepared_statements WHERE NOT from_sql)";
-    const reader = (expression: string) => async (params: object, context = {}) =>
-      (await single.query(`SELECT ${expression} AS v, ${PLANS} AS plans`, params, context)).rows[0];
+    const reader =
+      (expression: string) =>
+      async (params: object, context = {}) =>
+        (await single.query(`SELECT ${expression} AS v, ${PLANS} AS plans`, params, context))
+          .rows[0];
     /** Repeats the read until its session has prepared it. */
     async function kept(expression: string, params: object) {
       const read = reader(expression);

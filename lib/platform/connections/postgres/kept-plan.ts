@@ -54,7 +54,12 @@ const READS_CLOCK = /(?<![a-z])(now(?!\()|today|tomorrow|yesterday)(?![a-z])|\\|
  * A string's type is inferred once, and stays when its column's type changes. With these, the read
  * then means the same or is refused. A `date` would drop the time that a `timestamp` now holds.
  */
-const LASTING_TYPES: readonly number[] = [builtins.INT2, builtins.INT4, builtins.INT8, builtins.UUID];
+const LASTING_TYPES: readonly number[] = [
+  builtins.INT2,
+  builtins.INT4,
+  builtins.INT8,
+  builtins.UUID,
+];
 
 export function typesLast(given: readonly number[], inferred: readonly number[]): boolean {
   return inferred.every((type, index) => type === given[index] || LASTING_TYPES.includes(type));

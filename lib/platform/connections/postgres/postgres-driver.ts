@@ -235,7 +235,11 @@ function parseMessage({ text, parameters }: BoundSql, name?: string): Buffer {
   return serialize.parse({ name, text, types: parameters.map(typeOf) });
 }
 
-function bindMessage({ parameters }: BoundSql, wantedTypes: readonly number[], statement?: string): Buffer {
+function bindMessage(
+  { parameters }: BoundSql,
+  wantedTypes: readonly number[],
+  statement?: string,
+): Buffer {
   const values = parameters.map((parameter, index) => encode(parameter, wantedTypes[index]));
   return serialize.bind({ statement, values });
 }
