@@ -109,13 +109,19 @@ function fitsRecord(key: Value | undefined): boolean {
 }
 
 function exportDict(dict: Dict, depth: number): Data {
-  if (!dict.keyAt.every(fitsRecord)) {
+  const { keyAt, valueAt } = dict;
+  if (!keyAt.every(fitsRecord)) {
     return new Map(
       dict.entries().map(([key, item]) => [exportValue(key, depth), exportValue(item, depth)]),
     );
   }
   const record: Record<string, Data> = {};
-  dict.forEach((item, key) => (record[key as string] = exportValue(item, depth)));
+  for (let at = 0; at < keyAt.length; at++) {
+    const key = keyAt[at] as string | undefined;
+    if (key === undefined) continue;
+    const item = valueAt[at] ?? null;
+    record[key] = typeof item === "object" ? exportValue(item, depth) : item;
+  }
   return record;
 }
 

@@ -10,7 +10,15 @@ import {
   getAttribute,
   receiverFor,
 } from "../runtime";
-import { SHARED, isPlainAttribute, machine, setAttribute, typeOf } from "../runtime";
+import {
+  ClassMethod,
+  SHARED,
+  TYPE,
+  isPlainAttribute,
+  machine,
+  setAttribute,
+  typeOf,
+} from "../runtime";
 import { DICT, Dict, Property, ScriptFunction, call, getItem, setItem } from "../runtime";
 import type { Callable, Outcome, Value } from "../runtime";
 
@@ -23,6 +31,9 @@ export class AttributeSite {
   /** The class before that: a base class's method often serves two in turn. */
   otherVersion = EMPTY;
   otherSlot = 0;
+  /** A property of the class with that version. It is shared, so it holds no task's memory. */
+  getterVersion = EMPTY;
+  getter: ScriptFunction | undefined = undefined;
 
   constructor(readonly name: string) {}
 }
@@ -44,13 +55,21 @@ export function plainSlot({ type, attributes }: Instance, site: AttributeSite): 
 
 export function readAttribute(target: Value, site: AttributeSite): Outcome {
   if (target instanceof Instance) {
-    const slot =
-      target.type.version === site.otherVersion ? site.otherSlot : plainSlot(target, site);
+    const { type } = target;
+    if (type.version === site.getterVersion)
+      return site.getter!.entry(site.getter as never, target);
+    const slot = type.version === site.otherVersion ? site.otherSlot : plainSlot(target, site);
     const own = slot === undefined ? undefined : target.slots[slot];
     if (own !== undefined) return own;
-    const member = target.type.lookup(site.name);
-    if (member instanceof Property && member.getter instanceof ScriptFunction)
-      return call(member.getter, [target]);
+    const member = type.lookup(site.name);
+    if (member instanceof Property && member.getter instanceof ScriptFunction) {
+      const { getter } = member;
+      if (getter.mark === SHARED && getter.direct & 2) {
+        site.getterVersion = type.version;
+        site.getter = getter;
+      }
+      return call(getter, [target]);
+    }
   }
   return getAttribute(target, site.name);
 }
@@ -101,7 +120,7 @@ export class MethodSite {
   }
 }
 
-/** Sites that hold a script's method, and through it that task's memory. */
+/** Sites that hold a method that is not shared, and through it one task's memory. */
 const borrowed: MethodSite[] = [];
 
 /** Compiled code outlives a task, so it lets go of the task's methods when that stops running. */
@@ -113,8 +132,8 @@ export function forgetMethods(): void {
 export function findMethod(target: Value, site: MethodSite): Callable | undefined {
   const seenBefore = target instanceof Obj && target.type.version === site.otherVersion;
   if (seenBefore && !target.attributes) return site.otherMethod;
-  if (typeof target === "boolean" || target instanceof Module || target instanceof Type)
-    return undefined;
+  if (target instanceof Type) return findClassMethod(target, site.name);
+  if (typeof target === "boolean" || target instanceof Module) return undefined;
   if (target instanceof Super || target instanceof Struct) return undefined;
   if (!machine.dialect.showsDunders && site.name.startsWith("__")) return undefined;
   const type = typeOf(target);
@@ -122,7 +141,7 @@ export function findMethod(target: Value, site: MethodSite): Callable | undefine
   if (!bindsReceiver(method) || type.slots.has(site.name)) return undefined;
   if (receiverFor(method, target) !== target) return undefined;
   if (target instanceof Obj && target.attributes?.has(site.name)) return undefined;
-  if (type.scripted && !site.borrows) {
+  if (type.scripted && method.mark !== SHARED && !site.borrows) {
     site.borrows = true;
     borrowed.push(site);
   }
@@ -131,6 +150,13 @@ export function findMethod(target: Value, site: MethodSite): Callable | undefine
   site.version = type.version;
   site.method = method;
   return method;
+}
+
+function findClassMethod(type: Type, name: string): Callable | undefined {
+  const member = type.type === TYPE && !name.startsWith("__") ? type.lookup(name) : undefined;
+  return member instanceof ClassMethod && member.method instanceof ScriptFunction
+    ? member.method
+    : undefined;
 }
 
 /** As `findMethod`, for `super().name(…)` on an instance. */

@@ -54,6 +54,8 @@ function emitSpreadCall(w: Writer, { callee, args, at }: Call): Atom {
   const target = emitExpression(w, callee);
   if (args.length === 1 && args[0]!.spread === "**")
     w.perform(at, `callWithMapping(${target},${emitExpression(w, args[0]!.value)})`);
+  else if (args.every(({ keyword, spread }) => !keyword && spread !== "**"))
+    w.perform(at, `call(${target},${emitSpreadArguments(w, args, "null")[0]})`);
   else w.perform(at, `callWithKeywords(${target},${emitSpreadArguments(w, args).join()})`);
   return target;
 }
@@ -148,8 +150,12 @@ function superOperands(w: Writer, node: Expr): [string, string] | undefined {
 }
 
 /** An array of the positional arguments and a Dict of the others. */
-export function emitSpreadArguments(w: Writer, args: readonly Argument[]): [Atom, Atom] {
-  const [positional, keywords] = [w.temp("[]"), w.temp("dictOf()")];
+export function emitSpreadArguments(
+  w: Writer,
+  args: readonly Argument[],
+  noKeywords = "dictOf()",
+): [Atom, Atom] {
+  const [positional, keywords] = [w.temp("[]"), w.temp(noKeywords)];
   for (const { at, keyword, spread, value } of args) {
     w.scoped(() => {
       if (spread === "**") w.perform(at, `spreadKeywords(${keywords},${emitExpression(w, value)})`);

@@ -13,7 +13,7 @@ import {
   charge,
 } from "../runtime";
 import { PENDING, defineModule, directMask, later, nativeSetAttribute, tick } from "../runtime";
-import { FLOAT, MAX_SLOTS, Obj, SMALL_TABLE, Type } from "../runtime";
+import { FLOAT, MAX_SLOTS, SMALL_TABLE, Type, safepoint, typeOf } from "../runtime";
 import type { Builtin, Outcome, Signature, Value } from "../runtime";
 import { recordOf } from "../runtime/displays";
 
@@ -78,7 +78,8 @@ function setter(names: Value, frozen: Value): Builtin {
     if (!(values instanceof List)) throw wrongType(values, "fields", "list", "expected a list");
     tick(sites.length);
     for (let i = from; i < sites.length; i++) {
-      const [site, value] = [sites[i]!, values.items[i]];
+      const site = sites[i]!;
+      const value = values.items[i];
       if (value === undefined || value === missing) continue;
       const isCached =
         target instanceof Instance &&
@@ -92,6 +93,36 @@ function setter(names: Value, frozen: Value): Builtin {
     return null;
   };
   return builtin("store(target, values, missing)", "", store);
+}
+
+/**
+ * The same method, for a body that does no more than store each argument under its parameter's
+ * name. Where those are plain attributes, the body is not called at all.
+ */
+function storing(method: Value, frozen: Value): ScriptFunction {
+  if (!(method instanceof ScriptFunction) || method.entry !== enter)
+    throw wrongType(method, "fields", "function", "expected what with_signature gave");
+  const sites = method.signature.names.slice(1).map((name) => new AttributeSite(name));
+  charge(256 + 64 * sites.length);
+  const learn = (target: Instance, site: AttributeSite): number | undefined =>
+    frozen || target.type.lookup("__setattr__") === undefined ? plainSlot(target, site) : undefined;
+  function entry(callee: ScriptFunction, target: Value, ...given: (Value | undefined)[]): Outcome {
+    if (!(target instanceof Instance) || target.attributes || target.mark === SHARED)
+      return enter(callee, target, ...given);
+    tick(sites.length);
+    charge(8 * sites.length);
+    const { version } = target.type;
+    for (let i = 0; i < sites.length; i++) {
+      const site = sites[i]!;
+      const slot = site.version === version ? site.slot : learn(target, site);
+      if (slot === undefined) return enter(callee, target, ...given);
+      const value = i < given.length ? given[i] : undefined;
+      target.slots[slot] = value === undefined ? callee.defaults[i + 1] : value;
+    }
+    return safepoint(null);
+  }
+  const { code, globals, cells, defaults } = method;
+  return new ScriptFunction({ ...code, entry: entry as never }, globals, cells, defaults);
 }
 
 /** A shared class would otherwise learn its instances' attributes again in each task. */
@@ -114,12 +145,21 @@ function flatReader(names: Value): Builtin {
     for (const site of sites) {
       const slot = target.type.version === site.version ? site.slot : plainSlot(target, site);
       const value = slot === undefined ? undefined : target.slots[slot];
-      if (value === undefined || (value instanceof Obj && value.type !== FLOAT)) return null;
+      if (
+        value === undefined ||
+        (typeof value === "object" && value !== null && value.type !== FLOAT)
+      )
+        return null;
       values.push(value);
     }
     if (canShareKeys) return recordOf(keys, values);
     return Dict.from(keys.map((key, at) => [key, values[at]!]));
   });
+}
+
+function readFlat(target: Value): Outcome {
+  const reader = typeOf(target).lookup("__dataclass_reader__");
+  return reader === undefined ? null : call(reader, [target]);
 }
 
 export const FIELDS_MODULE = defineModule({
@@ -131,6 +171,11 @@ export const FIELDS_MODULE = defineModule({
       "with_signature(body, qualified_name, parameters, positional_count, defaults)",
       "A method with these parameters, which calls body with its receiver and a list of their values.",
       withSignature,
+    ),
+    builtin(
+      "storing(method, frozen)",
+      "A quicker form of a method from with_signature whose body only stores its arguments.",
+      storing,
     ),
     builtin(
       "setter(names, frozen)",
@@ -147,5 +192,6 @@ export const FIELDS_MODULE = defineModule({
       "A function that gives these attributes as a dict, or None unless all are plain text, numbers or None.",
       flatReader,
     ),
+    builtin("read_flat(target)", "What the flat reader of its class gives, or None.", readFlat),
   ],
 });

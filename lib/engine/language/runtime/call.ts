@@ -15,8 +15,8 @@ export function call(callee: Value, args: readonly Value[], names?: readonly str
     const direct = !names && args.length <= MAX_DIRECT && (callee.direct >> args.length) & 1;
     return enter(callee, direct ? args : bind(callee, args, names));
   }
-  if (callee instanceof BoundMethod) return call(callee.method, [callee.receiver, ...args], names);
   if (callee instanceof Type) return instantiate(callee, args, names);
+  if (callee instanceof BoundMethod) return callOn(callee.method, callee.receiver, args, names);
   if (callee instanceof StaticMethod) return call(callee.method, args, names);
   const method = typeOf(callee).lookup("__call__");
   if (method !== undefined) return callMember(method, callee, args, names);
@@ -27,10 +27,46 @@ export function call(callee: Value, args: readonly Value[], names?: readonly str
 /** Spreading an array costs more than most calls, so the usual counts are written out. */
 function enter(callee: Callable, p: readonly unknown[]): Outcome {
   const self = callee as never;
+  if (p.length === 0) return callee.entry(self);
   if (p.length === 1) return callee.entry(self, p[0]);
   if (p.length === 2) return callee.entry(self, p[0], p[1]);
   if (p.length === 3) return callee.entry(self, p[0], p[1], p[2]);
+  if (p.length === 4) return callee.entry(self, p[0], p[1], p[2], p[3]);
+  if (p.length === 5) return callee.entry(self, p[0], p[1], p[2], p[3], p[4]);
   return callee.entry(self, ...p);
+}
+
+/** Calls a method with its receiver first, and joins them in one array only if it must. */
+function enterMethod(method: Callable, receiver: Value, p: readonly Value[]): Outcome {
+  const self = method as never;
+  if (p.length < MAX_DIRECT && (method.direct >> (p.length + 1)) & 1) {
+    if (p.length === 0) return method.entry(self, receiver);
+    if (p.length === 1) return method.entry(self, receiver, p[0]);
+    if (p.length === 2) return method.entry(self, receiver, p[0], p[1]);
+    if (p.length === 3) return method.entry(self, receiver, p[0], p[1], p[2]);
+    if (p.length === 4) return method.entry(self, receiver, p[0], p[1], p[2], p[3]);
+    return method.entry(self, receiver, p[0], p[1], p[2], p[3], p[4]);
+  }
+  return enter(method, bind(method, withFirst(receiver, p)));
+}
+
+/** `[first, ...rest]`, which V8 would build through an iterator. */
+export function withFirst(first: Value, rest: readonly Value[]): Value[] {
+  const all = new Array<Value>(rest.length + 1);
+  all[0] = first;
+  for (let i = 0; i < rest.length; i++) all[i + 1] = rest[i]!;
+  return all;
+}
+
+function callOn(
+  method: Value,
+  first: Value,
+  args: readonly Value[],
+  names?: readonly string[],
+): Outcome {
+  return !names && method instanceof Callable
+    ? enterMethod(method, first, args)
+    : call(method, withFirst(first, args), names);
 }
 
 /** `callee(*args, **kwargs)`. */
@@ -61,14 +97,10 @@ export function callMember(
   names?: readonly string[],
 ): Outcome {
   if (bindsReceiver(member)) {
-    if (member.type === BUILTIN && receiver instanceof Boxed)
-      receiver = receiverFor(member, receiver);
-    const direct = !names && args.length <= 2 && (member.direct >> (args.length + 1)) & 1;
-    return direct
-      ? member.entry(member as never, receiver, args[0], args[1])
-      : call(member, [receiver, ...args], names);
+    if (receiver instanceof Boxed) receiver = receiverFor(member, receiver);
+    return callOn(member, receiver, args, names);
   }
-  if (member instanceof ClassMethod) return call(member.method, [typeOf(receiver), ...args], names);
+  if (member instanceof ClassMethod) return callOn(member.method, typeOf(receiver), args, names);
   if (!(member instanceof Obj && member.type.scripted)) return call(member, args, names);
   const described = callSpecial(member, "__get__", receiver, typeOf(receiver));
   return after(described ?? member, (method) => call(method, args, names), args);
@@ -91,13 +123,16 @@ function bind(callee: Callable, args: readonly Value[], keywords = NO_NAMES): un
   const { names, positional, positionalOnly, optional, varargs, kwargs } = callee.signature;
   const given = args.length - keywords.length;
   if (given > positional && !varargs) throw tooMany(callee, given);
-  const bound = new Array<unknown>(names.length + Number(varargs) + Number(kwargs));
+  const bound = new Array<unknown>(names.length + (varargs ? 1 : 0) + (kwargs ? 1 : 0));
   for (let i = 0; i < given && i < positional; i++) bound[i] = args[i];
   const extra = kwargs ? new Dict() : undefined;
   for (let i = 0; i < keywords.length; i++) {
     const keyword = keywords[i]!;
     if (names.length > 64) tick(names.length >> 4);
-    const index = names.indexOf(keyword, positionalOnly);
+    // Keywords most often come in the order of the parameters.
+    const next = given + i;
+    const isInOrder = next >= positionalOnly && next < names.length && names[next] === keyword;
+    const index = isInOrder ? next : names.indexOf(keyword, positionalOnly);
     if (index < 0 ? extra?.has(keyword) : bound[index] !== undefined) {
       throw repeated(callee, keyword);
     }

@@ -1,6 +1,6 @@
 /** Making classes and their instances. */
 import { inherit } from "./ancestry";
-import { call, callMember, callSpecial } from "./call";
+import { call, callMember, callSpecial, withFirst } from "./call";
 import { truth } from "./compare";
 import type { Dict } from "./dict";
 import { Exception, typeError } from "./errors";
@@ -43,7 +43,8 @@ export function allocate(type: Type): Obj {
 
 /** What calling a class does unless its metaclass has another idea: `__new__`, then `__init__`. */
 export function construct(type: Type, args: readonly Value[], names: Names): Outcome {
-  const native = type.constructors[machine.dialect.name];
+  const { constructors } = type;
+  const native = machine.dialect.pythonSyntax ? constructors.python : constructors.starlark;
   if (native) return call(native, args, names);
   if (!type.allocate) throw typeError(`cannot create '${type.name}' instances`);
   const create = type.lookup("__new__");
@@ -52,7 +53,7 @@ export function construct(type: Type, args: readonly Value[], names: Names): Out
     if (made instanceof Exception) made.args = args.slice(0, args.length - (names?.length ?? 0));
     return initialize(made, args, names);
   }
-  return after(call(create, [type, ...args], names), (made) =>
+  return after(call(create, withFirst(type, args), names), (made) =>
     typeOf(made).isSubtypeOf(type) ? initialize(made, args, names, true) : made,
   );
 }

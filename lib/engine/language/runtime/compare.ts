@@ -58,7 +58,8 @@ function compareNumbers(a: Int, b: Int): number {
 
 /** Asks `a`'s dunder method, then `b`'s reflected one; NOT_IMPLEMENTED when neither answers. */
 export function askBoth(a: Value, b: Value, name: string, reflected: string): Outcome {
-  const [typeA, typeB] = [typeOf(a), typeOf(b)];
+  const typeA = typeOf(a);
+  const typeB = typeOf(b);
   const theirs = typeB.scripted && typeA !== typeB ? typeB.lookup(reflected) : undefined;
   if (theirs === undefined) return askInTurn(a, b, name, reflected);
   const isComparison = !reflected.startsWith("__r");
@@ -74,12 +75,18 @@ export function askBoth(a: Value, b: Value, name: string, reflected: string): Ou
 }
 
 function askInTurn(a: Value, b: Value, name: string, reflected: string): Outcome {
-  const second = (answer: Value): Outcome => {
-    const final = answer === NOT_IMPLEMENTED ? callSpecial(b, reflected, a) : answer;
-    return final === undefined ? NOT_IMPLEMENTED : final;
-  };
   const first = callSpecial(a, name, b);
-  return first === undefined ? second(NOT_IMPLEMENTED) : after(first, second, a);
+  if (first === PENDING) return askSecondLater(a, b, reflected);
+  return first === undefined || first === NOT_IMPLEMENTED ? askSecond(a, b, reflected) : first;
+}
+
+function askSecond(a: Value, b: Value, reflected: string): Outcome {
+  const answer = callSpecial(b, reflected, a);
+  return answer === undefined ? NOT_IMPLEMENTED : answer;
+}
+
+function askSecondLater(a: Value, b: Value, reflected: string): Outcome {
+  return later((answer) => (answer === NOT_IMPLEMENTED ? askSecond(a, b, reflected) : answer), a);
 }
 
 function overrides(value: Value, name: string): boolean {

@@ -51,9 +51,12 @@ const ABSENT: unique symbol = Symbol("absent");
 const MAX_REMEMBERED = 256;
 const LONGEST_REMEMBERED = 64;
 
-/** A slice of a long text keeps all of it alive, and a shared class outlives the task. */
-function detached(name: string): string {
-  return name.length < 13 ? name : Object.keys({ [name]: 0 })[0]!;
+/**
+ * V8's one copy of a name, which a Map finds without comparing characters. Nor does it keep alive a
+ * long text that the name was sliced from, as a shared class otherwise would.
+ */
+export function interned(name: string): string {
+  return Object.keys({ [name]: 0 })[0]!;
 }
 
 /**
@@ -119,7 +122,10 @@ export class Type extends Obj {
     const member = this.search(name);
     if (this.found.size >= MAX_REMEMBERED) this.found.clear();
     if (name.length <= LONGEST_REMEMBERED)
-      this.found.set(detached(name), member === undefined ? ABSENT : member);
+      this.found.set(
+        name.length < 13 ? name : interned(name),
+        member === undefined ? ABSENT : member,
+      );
     return member;
   }
 

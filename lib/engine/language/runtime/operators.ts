@@ -8,9 +8,9 @@ import { forEach, isIterable, toArray } from "./iterate";
 import { LONG_TEXT, charge, chargeText, isPython, tick } from "./machine";
 import * as numbers from "./numbers";
 import { asFloat, asInt } from "./numbers";
-import { FROZENSET, NOT_IMPLEMENTED, SET, typeName, typeOf } from "./object";
+import { FROZENSET, NOT_IMPLEMENTED, SET, interned, typeName, typeOf } from "./object";
 import type { Int, Value } from "./object";
-import { after, safepoint, type Outcome } from "./suspend";
+import { PENDING, after, safepoint, type Outcome } from "./suspend";
 import { searchText } from "./search";
 import { Bytes, Float, List, Range, Tuple } from "./values";
 
@@ -98,15 +98,28 @@ export function nativeOperators(): [
   ]);
 }
 
-const METHOD_NAMES = new Map(
-  Object.entries(OPERATORS).map(([symbol, { name }]) => [
-    symbol,
-    { plain: `__${name}__`, reflected: `__r${name}__`, inPlace: `__i${name}__` },
-  ]),
+/** An operator with its dunder methods. All have one shape, so that V8 reads them quickly. */
+interface Dispatch extends Operator {
+  readonly plain: string;
+  readonly reflected: string;
+  readonly inPlace: string;
+}
+
+const DISPATCH = new Map(
+  Object.entries<Operator>(OPERATORS).map(([symbol, operator]): [string, Dispatch] => {
+    const { name, ints, floats, bools, sets, others } = operator;
+    const [plain, reflected, inPlace] = ["", "r", "i"].map((kind) =>
+      interned(`__${kind}${name}__`),
+    ) as [string, string, string];
+    return [symbol, { name, ints, floats, bools, sets, others, plain, reflected, inPlace }];
+  }),
 );
 
-function isSubclassed(value: Value): boolean {
-  return typeof value === "object" && value !== null && value.type.base?.base !== undefined;
+/** Whether its class may have operators of its own: it is a subclass, or comes from a module. */
+function hasOwnOperators(value: Value): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  const { type } = value;
+  return type.module !== undefined || type.base?.base !== undefined;
 }
 
 /** `a + b` and the like. `shown` is the operator as an error should name it. */
@@ -117,13 +130,25 @@ export function binary(
   shown: string = symbol,
 ): Outcome {
   if (symbol === "%" && typeof a === "string") return callSpecial(a, "__mod__", b) as Outcome;
-  const operator: Operator = OPERATORS[symbol];
-  if (!isSubclassed(a) && !isSubclassed(b)) {
+  const operator = DISPATCH.get(symbol)!;
+  if (!hasOwnOperators(a) && !hasOwnOperators(b)) {
     const result = nativeBinary(operator, a, b);
     if (result !== undefined) return safepoint(result);
   }
-  const { plain, reflected } = METHOD_NAMES.get(symbol)!;
-  return after(askBoth(a, b, plain, reflected), (answer) => {
+  const answer = askBoth(a, b, operator.plain, operator.reflected);
+  return answer === PENDING || answer === NOT_IMPLEMENTED
+    ? unlessAnswered(answer, operator, a, b, shown)
+    : answer;
+}
+
+function unlessAnswered(
+  asked: Outcome,
+  operator: Operator,
+  a: Value,
+  b: Value,
+  shown: string,
+): Outcome {
+  return after(asked, (answer) => {
     const result = answer === NOT_IMPLEMENTED ? nativeBinary(operator, a, b) : answer;
     if (result === undefined) throw unsupported(shown, a, b);
     return result;
@@ -207,7 +232,7 @@ export function inPlace(symbol: BinaryOperator, a: Value, b: Value): Outcome {
   if (typeof a !== "object" || a === null || a instanceof Float) {
     return binary(symbol, a, b, SHOWN_IN_PLACE.get(symbol));
   }
-  const custom = callSpecial(a, METHOD_NAMES.get(symbol)!.inPlace, b);
+  const custom = callSpecial(a, DISPATCH.get(symbol)!.inPlace, b);
   if (custom === undefined) return nativeInPlace(symbol, a, b);
   return after(custom, (answer) => (answer === NOT_IMPLEMENTED ? binary(symbol, a, b) : answer));
 }

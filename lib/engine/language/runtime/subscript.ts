@@ -7,7 +7,7 @@ import { Boxed } from "./instance";
 import { nativeLength, toArray } from "./iterate";
 import { charge, chargeText, isPython, machine, tick } from "./machine";
 import { asInt } from "./numbers";
-import { DICT, LIST, Type, typeName, type Int, type Value } from "./object";
+import { DICT, LIST, TUPLE, Type, typeName, type Int, type Value } from "./object";
 import { repr } from "./repr";
 import { after, finish, safepoint, type Outcome } from "./suspend";
 import { sliceText } from "./text";
@@ -110,16 +110,19 @@ function detach(part: string, whole: string): string {
 
 export function getItem(target: Value, index: Value): Outcome {
   if (typeof target === "object" && target !== null) {
-    if (target.type === DICT) {
+    const { type } = target;
+    if (type === DICT) {
       const value = (target as Dict).get(index);
       if (value !== undefined) return value;
-    } else if (target.type === LIST && typeof index === "number") {
-      const { items } = target as List;
+    } else if ((type === LIST || type === TUPLE) && typeof index === "number") {
+      const { items } = target as List | Tuple;
       if (index >= 0 && index < items.length) return items[index]!;
     } else {
       const custom = callSpecial(target, "__getitem__", index);
       if (custom !== undefined) return custom;
     }
+  } else if (typeof target === "string" && index instanceof Slice) {
+    return safepoint(sliceOf(target, sliceIndexes(index, nativeLength(target)!)));
   }
   return nativeGetItem(target, index);
 }

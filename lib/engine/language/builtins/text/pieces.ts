@@ -34,7 +34,10 @@ export function joined(parts: readonly string[], separator = ""): string {
   return isFew ? parts.reduce((text, part) => text + part, "") : parts.join(separator);
 }
 
-/** `text.replace(pattern, …)` for a global pattern, paying for each replacement as it is made. */
+/**
+ * `text.replace(pattern, …)`, paying for each replacement as it is made. The pattern is global, and
+ * matches no empty text.
+ */
 export function replaced(
   text: string,
   pattern: RegExp,
@@ -43,12 +46,18 @@ export function replaced(
   // V8 would collect every match before the first call, so they are taken one at a time.
   const parts: string[] = [];
   let done = 0;
-  for (const found of text.matchAll(pattern)) {
+  for (;;) {
+    // Set each time, since `replace` may use the same pattern.
+    pattern.lastIndex = done;
+    const found = pattern.exec(text);
+    if (!found) break;
     const replacement = replace(found[0], found.index);
     charge(replacement.length + 32);
     tick();
     parts.push(text.slice(done, found.index), replacement);
     done = found.index + found[0].length;
   }
-  return parts.length === 0 ? text : joined([...parts, text.slice(done)]);
+  if (parts.length === 0) return text;
+  parts.push(text.slice(done));
+  return joined(parts);
 }

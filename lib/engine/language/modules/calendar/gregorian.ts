@@ -37,21 +37,25 @@ export function daysInMonth(year: number, month: number): number {
   return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31;
 }
 
+const DAYS_BEFORE_MONTH = [0, 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
+
+function daysBeforeMonth(year: number, month: number): number {
+  return (DAYS_BEFORE_MONTH[month] ?? 0) + (month > 2 && isLeap(year) ? 1 : 0);
+}
+
 export function toOrdinal(year: number, month: number, day: number): number {
   const past = year - 1;
   const leapDays = Math.floor(past / 4) - Math.floor(past / 100) + Math.floor(past / 400);
-  let ordinal = past * 365 + leapDays + day;
-  for (let earlier = 1; earlier < month; earlier++) ordinal += daysInMonth(year, earlier);
-  return ordinal;
+  return past * 365 + leapDays + daysBeforeMonth(year, month) + day;
 }
 
 export function fromOrdinal(ordinal: number): CivilDate {
   let year = Math.floor(ordinal / 365.2425) + 2;
   while (toOrdinal(year, 1, 1) > ordinal) year--;
-  let month = 1;
-  let day = ordinal - toOrdinal(year, 1, 0);
-  while (day > daysInMonth(year, month)) day -= daysInMonth(year, month++);
-  return [year, month, day];
+  const dayOfYear = ordinal - toOrdinal(year, 1, 0);
+  let month = Math.min((dayOfYear >> 5) + 2, 12);
+  if (daysBeforeMonth(year, month) >= dayOfYear) month--;
+  return [year, month, dayOfYear - daysBeforeMonth(year, month)];
 }
 
 /** From 0 for Monday. */

@@ -1,13 +1,11 @@
 import { expectSafeInt, expectText } from "../../builtins/arguments";
 import { Tuple, builtin, defineModule, error, type Builtin, type Value } from "../../runtime";
-import { daysInMonth, fromOrdinal, isoWeekOf, toOrdinal, LAST_ORDINAL } from "./gregorian";
-import { fromIsoWeek, parseIsoDate, parseIsoDateTime, parseIsoTime, strptime } from "./parse";
+import { fromOrdinal, isoWeekOf, toOrdinal, LAST_ORDINAL } from "./gregorian";
+import { MOMENT_FUNCTIONS } from "./moments";
+import { fromIsoWeek, parseIsoDateTime, parseIsoTime, strptime } from "./parse";
 import { strftime } from "./strftime";
 
-function arithmetic(
-  header: string,
-  compute: (...fields: number[]) => string | number | number[],
-): Builtin {
+function arithmetic(header: string, compute: (...fields: number[]) => number | number[]): Builtin {
   return builtin(header, "", (...values: Value[]) => {
     const result = compute(...values.map((value) => expectSafeInt(value, header)));
     return typeof result === "object" ? new Tuple(result) : result;
@@ -22,8 +20,6 @@ function parser(name: string, parse: (text: string) => Value[]): Builtin {
   );
 }
 
-const padded = (field: number, width: number): string => `${field}`.padStart(width, "0");
-
 /** Somewhat outside the calendar is let through, so that the error can name the year. */
 function inCalendar(ordinal: number): number {
   if (Math.abs(ordinal) <= 1000 * LAST_ORDINAL) return ordinal;
@@ -36,18 +32,13 @@ export const CALENDAR_MODULE = defineModule({
   doc: "",
   only: "python",
   functions: [
-    arithmetic("days_in_month(year, month)", daysInMonth),
     arithmetic("to_ordinal(year, month, day)", (year, month, day) =>
       inCalendar(toOrdinal(year, Math.min(month, 12), day)),
     ),
     arithmetic("from_ordinal(ordinal)", (ordinal) => fromOrdinal(inCalendar(ordinal))),
     arithmetic("iso_week(ordinal)", (ordinal) => isoWeekOf(inCalendar(ordinal))),
     arithmetic("from_iso_week(year, week, weekday)", fromIsoWeek),
-    arithmetic(
-      "iso_date(year, month, day)",
-      (year, month, day) => `${padded(year, 4)}-${padded(month, 2)}-${padded(day, 2)}`,
-    ),
-    parser("parse_iso_date", parseIsoDate),
+    ...MOMENT_FUNCTIONS,
     parser("parse_iso_time", parseIsoTime),
     parser("parse_iso_datetime", parseIsoDateTime),
     builtin(

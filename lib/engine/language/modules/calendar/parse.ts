@@ -36,6 +36,35 @@ export function fromIsoWeek(year: number, week: number, weekday: number): CivilD
   return fromOrdinal(ordinalOfIsoWeek(year, week, weekday));
 }
 
+/** The two forms that nearly all text has. Their fields lie at fixed places. */
+const USUAL_DATE = /^\d{4}-\d\d-\d\d$/;
+const USUAL_DATE_TIME =
+  /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{3}|\.\d{6})?(?:Z|[+-]\d\d:\d\d)?$/;
+
+function digitsAt(text: string, start: number, count = 2): number {
+  let value = 0;
+  for (let at = start; at < start + count; at++) value = value * 10 + text.charCodeAt(at) - 48;
+  return value;
+}
+
+function parseUsualDateTime(text: string): [...CivilDate, ...Clock] {
+  let end = text.length;
+  let offset: number | null = null;
+  const sign = text[end - 6];
+  if (text[end - 1] === "Z") [end, offset] = [end - 1, 0];
+  else if (sign === "+" || sign === "-") {
+    end -= 6;
+    const size = (digitsAt(text, end + 1) * 60 + digitsAt(text, end + 4)) * 60e6;
+    offset = sign === "-" ? 0 - size : size;
+  }
+  const microsecond = digitsAt(text, 20, end - 20) * (end === 23 ? 1000 : 1);
+  // prettier-ignore
+  return [
+    digitsAt(text, 0, 4), digitsAt(text, 5), digitsAt(text, 8),
+    digitsAt(text, 11), digitsAt(text, 14), digitsAt(text, 17), microsecond, offset,
+  ];
+}
+
 function leadingIsoDate(text: string): [CivilDate, rest: string] {
   const found = ISO_DATE.exec(text);
   if (!found) throw notIso(text);
@@ -47,6 +76,7 @@ function leadingIsoDate(text: string): [CivilDate, rest: string] {
 }
 
 export function parseIsoDate(text: string): CivilDate {
+  if (USUAL_DATE.test(text)) return [digitsAt(text, 0, 4), digitsAt(text, 5), digitsAt(text, 8)];
   const [date, rest] = leadingIsoDate(text);
   if (rest !== "") throw notIso(text);
   return date;
@@ -79,6 +109,7 @@ export function parseIsoTime(text: string, whole = text): Clock {
 }
 
 export function parseIsoDateTime(text: string): [...CivilDate, ...Clock] {
+  if (USUAL_DATE_TIME.test(text)) return parseUsualDateTime(text);
   const [date, rest] = leadingIsoDate(text);
   const midnight: Clock = [0, 0, 0, 0, null];
   return [...date, ...(rest === "" ? midnight : parseIsoTime(rest.slice(1), text))];

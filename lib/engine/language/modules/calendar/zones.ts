@@ -66,7 +66,8 @@ function firstUnended(
   periods: Period[],
   hasEnded: (period: Period, next: Period) => boolean,
 ): number {
-  let [low, high] = [0, periods.length - 1];
+  let low = 0;
+  let high = periods.length - 1;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (hasEnded(periods[middle]!, periods[middle + 1]!)) low = middle + 1;
@@ -81,7 +82,8 @@ function describe({ offset, saving, abbreviation }: Period): Tuple {
 
 /** A wall time that is skipped or repeated belongs to the earlier period, unless `fold` is set. */
 function periodAtWall(key: Value, seconds: Value, fold: Value): Tuple {
-  const [periods, wall] = [periodsOf(key), withinData(seconds)];
+  const periods = periodsOf(key);
+  const wall = withinData(seconds);
   const pick = flag(fold) ? Math.min : Math.max;
   const at = firstUnended(
     periods,
@@ -91,7 +93,8 @@ function periodAtWall(key: Value, seconds: Value, fold: Value): Tuple {
 }
 
 function offsetAtUtc(key: Value, seconds: Value): Tuple {
-  const [periods, time] = [periodsOf(key), withinData(seconds)];
+  const periods = periodsOf(key);
+  const time = withinData(seconds);
   const at = firstUnended(periods, ({ until }) => until <= time);
   const [before, { offset }] = [periods[at - 1], periods[at]!];
   return new Tuple([offset, before !== undefined && time + offset < before.until + before.offset]);

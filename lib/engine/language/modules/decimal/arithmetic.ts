@@ -3,7 +3,7 @@ import { chargeInt, roughBits, tick } from "../../runtime";
 import { type Rounding, type Settings, Signal } from "./context";
 import { Decimal, compare, digitCount, fromSigned, infinity } from "./number";
 import { powerOfTen, product, shifted, trimmed } from "./number";
-import { fit, invalid, nanAmong, rescale } from "./rounding";
+import { fit, invalid, isOrdinary, nanAmong, rescale } from "./rounding";
 
 export type Unary = (value: Decimal, settings: Settings) => Decimal;
 export type Binary = (left: Decimal, right: Decimal, settings: Settings) => Decimal;
@@ -22,7 +22,8 @@ export const add: Binary = (left, right, settings) => {
     if (left.special && right.special && left.negative !== right.negative) return invalid(settings);
     return infinity((left.special ? left : right).negative);
   }
-  const [high, given] = left.exponent >= right.exponent ? [left, right] : [right, left];
+  const high = left.exponent >= right.exponent ? left : right;
+  const given = high === left ? right : left;
   const isFar = high.exponent - given.exponent > settings.prec;
   const low = isFar ? broughtNear(given, high, settings.prec) : given;
   const aligned = shifted(high.coefficient, high.exponent - low.exponent);
@@ -177,11 +178,14 @@ export function quantize(
   const { exponent } = like;
   const { prec, Emax } = settings;
   if (exponent < settings.tiniest || exponent > Emax) return invalid(settings);
-  if (!value.isZero && value.adjusted - exponent >= prec) return invalid(settings);
+  // Refused before the zeros are added, since there could be a million.
+  if (value.exponent - exponent >= prec && !value.isZero) return invalid(settings);
   const { result, signals } = rescale(value, exponent, mode);
-  if (result.adjusted > Emax || digitCount(result.coefficient) > prec) return invalid(settings);
+  const fits = isOrdinary(result, settings);
+  if (!fits && (result.adjusted > Emax || digitCount(result.coefficient) > prec))
+    return invalid(settings);
   if (signals) settings.signal(signals);
-  return fit(result, settings);
+  return fits ? result : fit(result, settings);
 }
 
 export const normalize: Unary = (value, settings) => {

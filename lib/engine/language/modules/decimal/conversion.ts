@@ -15,11 +15,12 @@ import {
 import type { Value } from "../../runtime";
 import { ROUNDINGS, type Rounding, Settings, Signal, currentSettings } from "./context";
 import { DECIMAL, Decimal, digitsOf, fromFloat, fromSigned, infinity, parse } from "./number";
-import { powerOfTen, toText, trimmed, wholePart } from "./number";
+import { fromSafeInt, powerOfTen, toText, trimmed, wholePart } from "./number";
 import { invalid, rescale } from "./rounding";
 
 /** An operand of arithmetic: a Decimal or an int, and never a float. */
 export function asOperand(value: Value): Decimal | undefined {
+  if (typeof value === "number") return fromSafeInt(value);
   if (value instanceof Decimal) return value;
   const int = asInt(value);
   return int === undefined ? undefined : fromSigned(BigInt(int));
@@ -82,6 +83,7 @@ function fromParts({ items }: Tuple | List): Decimal {
 
 /** `Decimal(value)`, which is exact whatever the precision. */
 export function construct(given: Value, settings: Settings): Decimal {
+  if (typeof given === "number") return fromSafeInt(given);
   const value = rt.unboxed(given);
   if (typeof value === "string") return fromText(value, settings);
   if (value instanceof Tuple || value instanceof List) return fromParts(value);

@@ -65,6 +65,21 @@ export function fromSigned(value: bigint, exponent = 0): Decimal {
   return new Decimal(value < 0n, value < 0n ? -value : value, exponent);
 }
 
+/** V8 makes a BigInt of a number by way of its runtime, which costs more than most arithmetic. */
+const SMALL_INTS = Array.from({ length: 1000 }, (_, value) => BigInt(value));
+
+/** Of a safe integer that is not negative. */
+function toCoefficient(size: number): bigint {
+  if (size < 1000) return SMALL_INTS[size]!;
+  return size < 1e6
+    ? SMALL_INTS[(size / 1000) | 0]! * 1000n + SMALL_INTS[size % 1000]!
+    : BigInt(size);
+}
+
+export function fromSafeInt(value: number): Decimal {
+  return new Decimal(value < 0, toCoefficient(Math.abs(value)), 0);
+}
+
 const BITS_PER_DIGIT = Math.log2(10);
 const POWERS = Array.from({ length: 80 }, (_, count) => 10n ** BigInt(count));
 
@@ -73,6 +88,11 @@ export function powerOfTen(count: number): bigint {
   if (known !== undefined) return known;
   chargeInt(count * BITS_PER_DIGIT);
   return 10n ** BigInt(count);
+}
+
+/** A quick test, which may also be false of a coefficient of very many digits. */
+export function isWithinDigits(coefficient: bigint, count: number): boolean {
+  return coefficient < POWERS[Math.min(count, POWERS.length - 1)]!;
 }
 
 export function product(left: bigint, right: bigint): bigint {
@@ -121,6 +141,11 @@ export function isWhole(value: Decimal): boolean {
 
 /** Of two numbers that are not NaN. */
 export function compare(left: Decimal, right: Decimal): number {
+  if (left.exponent === right.exponent && !left.special && !right.special) {
+    const ours = left.signed;
+    const theirs = right.signed;
+    return ours === theirs ? 0 : ours > theirs ? 1 : -1;
+  }
   const signOf = (value: Decimal): number => (value.isZero ? 0 : value.negative ? -1 : 1);
   const [sign, otherSign] = [signOf(left), signOf(right)];
   if (sign !== otherSign || sign === 0) return Math.sign(sign - otherSign);
@@ -142,7 +167,23 @@ function readDigits(digits: string): bigint {
   return BigInt(digits);
 }
 
+/** Text such as "12.50", with no sign or exponent, and few enough digits for a safe integer. */
+function parseAmount(text: string): Decimal | undefined {
+  if (text.length === 0 || text.length > 15) return undefined;
+  let size = 0;
+  let point = -1;
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - 48;
+    if (digit >= 0 && digit <= 9) size = size * 10 + digit;
+    else if (text[at] === "." && point < 0 && at > 0) point = at;
+    else return undefined;
+  }
+  return new Decimal(false, toCoefficient(size), point < 0 ? 0 : point + 1 - text.length);
+}
+
 export function parse(text: string): Decimal | undefined {
+  const amount = parseAmount(text);
+  if (amount) return amount;
   const finite = FINITE.exec(text);
   if (finite) {
     const [, sign, whole, fraction = "", power = "0"] = finite;
@@ -187,6 +228,11 @@ export function toText(value: Decimal, letter = "E", engineering = false): strin
   if (value.special) return sign + specialText(value);
   const digits = digitsOf(value.coefficient);
   const beforePoint = value.exponent + digits.length;
+  if (beforePoint > 0 && value.exponent <= 0) {
+    chargeText(digits.length);
+    if (value.exponent === 0) return sign + digits;
+    return `${sign}${digits.slice(0, beforePoint)}.${digits.slice(beforePoint)}`;
+  }
   const inThrees = (count: number): number => ((count % 3) + 3) % 3;
   let point = 1;
   if (value.exponent <= 0 && beforePoint > -6) point = beforePoint;

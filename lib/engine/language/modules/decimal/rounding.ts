@@ -1,6 +1,6 @@
 /** Fitting an exact result into a context, and the NaNs that stand in when there is none. */
 import { type Condition, type Rounding, type Settings, Signal } from "./context";
-import { Decimal, digitCount, infinity, powerOfTen, shifted } from "./number";
+import { Decimal, digitCount, infinity, isWithinDigits, powerOfTen, shifted } from "./number";
 
 /** `half` is the sign of what was dropped, less half a unit. Something other than zeros was. */
 function roundsAway(mode: Rounding, negative: boolean, kept: bigint, half: number): boolean {
@@ -71,9 +71,21 @@ function fitZero(zero: Decimal, settings: Settings): Decimal {
   return new Decimal(zero.negative, 0n, exponent);
 }
 
+/** Whether a finite number is well inside the context's precision and range, as nearly all are. */
+export function isOrdinary({ coefficient, exponent }: Decimal, settings: Settings): boolean {
+  return (
+    exponent >= settings.Emin &&
+    exponent <= settings.top &&
+    isWithinDigits(coefficient, settings.prec)
+  );
+}
+
 /** Rounds to the context's precision and range. */
 export function fit(value: Decimal, settings: Settings): Decimal {
-  if (value.special) return value;
+  return value.special || isOrdinary(value, settings) ? value : fitAtLimits(value, settings);
+}
+
+function fitAtLimits(value: Decimal, settings: Settings): Decimal {
   if (value.coefficient === 0n) return fitZero(value, settings);
   const { prec, rounding, Emin, Emax } = settings;
   const { adjusted } = value;

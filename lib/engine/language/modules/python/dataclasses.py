@@ -1,6 +1,7 @@
 """Classes whose constructor, repr and comparisons are made from their annotations."""
 
 import _fields
+from _fields import read_flat as _read_flat
 from _records import MISSING
 from abc import update_abstractmethods as _update_abstractmethods
 
@@ -134,7 +135,9 @@ def _make_init(cls, declared, positional, frozen):
             self.__post_init__(*extra)
 
     owner = f"{cls.__qualname__}.__init__"
-    return _fields.with_signature(__init__, owner, names, len(positional), defaults)
+    method = _fields.with_signature(__init__, owner, names, len(positional), defaults)
+    only_stores = not (is_reordered or factories or passed_on or has_post_init)
+    return _fields.storing(method, bool(frozen)) if only_stores else method
 
 
 def _make_repr(names):
@@ -270,7 +273,7 @@ _ATOMS = {str, int, float, bool, bytes, type(None)}
 
 
 def _to_dict(instance):
-    made = instance.__dataclass_reader__(instance)
+    made = _read_flat(instance)
     if made is not None:
         return made
     made = {}
@@ -300,6 +303,9 @@ def _unpack(value, build):
 
 def asdict(obj, *, dict_factory=dict):
     """An instance as a dict, with nested dataclasses converted too."""
+    made = _read_flat(obj) if dict_factory is dict else None
+    if made is not None:
+        return made
     _require_instance(obj, "asdict")
     return _to_dict(obj) if dict_factory is dict else _unpack(obj, dict_factory)
 

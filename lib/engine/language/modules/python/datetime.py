@@ -1,6 +1,11 @@
 """Dates, times and durations. The local time zone is always UTC."""
 
 import _calendar
+from _calendar import checked_clock as _checked_clock, checked_fold as _checked_fold
+from _calendar import checked_ordinal as _checked_ordinal, parse_ordinal as _parse_ordinal
+from _calendar import date_text as _date_text, offset_text as _offset_text, time_text as _time_text
+from _calendar import day_of as _day_of, month_of as _month_of, year_of as _year_of
+from _calendar import from_ordinal as _from_ordinal
 from _host import now_microseconds as _now_microseconds
 
 MINYEAR = 1
@@ -8,21 +13,11 @@ MAXYEAR = 9999
 
 _SECOND = 1_000_000
 _DAY = 86_400 * _SECOND
+_SURELY_FITS = 100_000 * _DAY
 _EPOCH_DAY = 719_163
 _LAST_DAY = 3_652_059
 _KEEP = object()
-
-
-def _checked(value, low, high, name):
-    if type(value) is not int and not isinstance(value, int):
-        raise TypeError(f"'{type(value).__name__}' object cannot be interpreted as an integer")
-    if low <= value <= high:
-        return value
-    if name == "year":
-        raise ValueError(f"year {value} is out of range")
-    if name == "day":
-        raise ValueError("day is out of range for month")
-    raise ValueError(f"{name} must be in {low}..{high}")
+_blank = object.__new__
 
 
 def _divide_to_even(numerator, denominator):
@@ -41,30 +36,34 @@ def _qualified(value):
     return f"datetime.{kind.__name__}" if kind.__module__ == "datetime" else kind.__name__
 
 
+def _unordered(reason):
+    if reason is NotImplemented:
+        return reason
+    raise TypeError(reason)
+
+
 class _Ordered:
     """Comparisons from `_compare`, which gives a sign, NotImplemented or why there is no order."""
-
-    def _order(self, other, holds):
-        sign = self._compare(other)
-        if isinstance(sign, str):
-            raise TypeError(sign)
-        return sign if sign is NotImplemented else holds(sign)
 
     def __eq__(self, other):
         sign = self._compare(other)
         return sign if sign is NotImplemented else sign == 0
 
     def __lt__(self, other):
-        return self._order(other, lambda sign: sign < 0)
+        sign = self._compare(other)
+        return sign < 0 if type(sign) is int else _unordered(sign)
 
     def __le__(self, other):
-        return self._order(other, lambda sign: sign <= 0)
+        sign = self._compare(other)
+        return sign <= 0 if type(sign) is int else _unordered(sign)
 
     def __gt__(self, other):
-        return self._order(other, lambda sign: sign > 0)
+        sign = self._compare(other)
+        return sign > 0 if type(sign) is int else _unordered(sign)
 
     def __ge__(self, other):
-        return self._order(other, lambda sign: sign >= 0)
+        sign = self._compare(other)
+        return sign >= 0 if type(sign) is int else _unordered(sign)
 
     def __hash__(self):
         return hash(self._position())
@@ -107,7 +106,7 @@ class timedelta(_Ordered):
         self._set(total)
 
     def _set(self, total):
-        if abs(total // _DAY) > 999_999_999:
+        if not -_SURELY_FITS < total < _SURELY_FITS and abs(total // _DAY) > 999_999_999:
             raise OverflowError(f"days={total // _DAY}; must have magnitude <= 999999999")
         self._total = total
         return self
@@ -191,22 +190,12 @@ class timedelta(_Ordered):
 
 
 def _duration(microseconds):
-    return object.__new__(timedelta)._set(microseconds)
+    return _blank(timedelta)._set(microseconds)
 
 
 def _split_clock(microseconds):
     seconds = microseconds // _SECOND
     return seconds // 3600, seconds // 60 % 60, seconds % 60, microseconds % _SECOND
-
-
-def _offset_text(offset):
-    if offset is None:
-        return ""
-    hours, minutes, seconds, fraction = _split_clock(abs(offset))
-    text = f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"
-    if fraction:
-        return f"{text}:{seconds:02}.{fraction:06}"
-    return f"{text}:{seconds:02}" if seconds else text
 
 
 class tzinfo:
@@ -302,14 +291,11 @@ class date(_Formatted):
     """A day of the Gregorian calendar."""
 
     def __init__(self, year, month, day):
-        self._year = _checked(year, MINYEAR, MAXYEAR, "year")
-        self._month = _checked(month, 1, 12, "month")
-        self._day = _checked(day, 1, _calendar.days_in_month(year, month), "day")
-        self._ordinal = _calendar.to_ordinal(year, month, day)
+        self._ordinal = _checked_ordinal(year, month, day)
 
-    year = property(lambda self: self._year)
-    month = property(lambda self: self._month)
-    day = property(lambda self: self._day)
+    year = property(lambda self: _year_of(self._ordinal))
+    month = property(lambda self: _month_of(self._ordinal))
+    day = property(lambda self: _day_of(self._ordinal))
 
     @classmethod
     def today(cls):
@@ -326,12 +312,12 @@ class date(_Formatted):
         """The date with a day number, where 0001-01-01 is 1."""
         if ordinal < 1:
             raise ValueError("ordinal must be >= 1")
-        return cls(*_calendar.from_ordinal(ordinal))
+        return cls(*_from_ordinal(ordinal))
 
     @classmethod
     def fromisoformat(cls, text, /):
         """Reads an ISO 8601 date."""
-        return cls(*_calendar.parse_iso_date(text))
+        return _date_at(cls, _parse_ordinal(text))
 
     @classmethod
     def fromisocalendar(cls, year, week, day):
@@ -340,9 +326,8 @@ class date(_Formatted):
 
     def replace(self, year=_KEEP, month=_KEEP, day=_KEEP):
         """A copy with some fields changed."""
-        return type(self)(
-            _either(year, self._year), _either(month, self._month), _either(day, self._day)
-        )
+        our_year, our_month, our_day = _from_ordinal(self._ordinal)
+        return type(self)(_either(year, our_year), _either(month, our_month), _either(day, our_day))
 
     def toordinal(self):
         """The day number, where 0001-01-01 is 1."""
@@ -362,7 +347,7 @@ class date(_Formatted):
 
     def isoformat(self):
         """The date as YYYY-MM-DD."""
-        return _calendar.iso_date(self._year, self._month, self._day)
+        return _date_text(self._ordinal)
 
     def strftime(self, format):
         """Writes the value by a format such as "%d %b %Y"."""
@@ -382,12 +367,12 @@ class date(_Formatted):
         return self._ordinal
 
     def _compare(self, other):
-        if not isinstance(other, date) or isinstance(other, datetime):
+        if type(other) is not date and (not isinstance(other, date) or isinstance(other, datetime)):
             return NotImplemented
         return self._ordinal - other._ordinal
 
     def _moved(self, days):
-        return type(self)(*_calendar.from_ordinal(_within_calendar(self._ordinal + days)))
+        return _date_at(type(self), _within_calendar(self._ordinal + days))
 
     def __add__(self, other):
         return self._moved(other.days) if isinstance(other, timedelta) else NotImplemented
@@ -402,7 +387,28 @@ class date(_Formatted):
         return days if days is NotImplemented else _duration(days * _DAY)
 
     def __repr__(self):
-        return f"{_qualified(self)}({self._year}, {self._month}, {self._day})"
+        return f"{_qualified(self)}{_from_ordinal(self._ordinal)}"
+
+
+def _date_at(cls, ordinal):
+    """The ordinal is within the calendar. Only a subclass has its constructor called."""
+    if cls is not date:
+        return cls(*_from_ordinal(ordinal))
+    made = _blank(date)
+    made._ordinal = ordinal
+    return made
+
+
+def _moment_at(cls, ordinal, clock, zone):
+    """As `_date_at`, for a datetime."""
+    if cls is not datetime:
+        return cls(*_from_ordinal(ordinal), *_split_clock(clock), zone)
+    made = _blank(datetime)
+    made._ordinal = ordinal
+    made._clock = clock
+    made._zone = zone
+    made._fold = 0
+    return made
 
 
 def _within_calendar(ordinal):
@@ -434,16 +440,11 @@ def _with_clock(cls):
     return cls
 
 
-def _set_clock(value, hour, minute, second, microsecond, zone, fold):
-    minutes = _checked(hour, 0, 23, "hour") * 60 + _checked(minute, 0, 59, "minute")
-    seconds = minutes * 60 + _checked(second, 0, 59, "second")
-    value._clock = seconds * _SECOND + _checked(microsecond, 0, 999_999, "microsecond")
-    value._zone = _require_zone(zone)
-    value._fold = _checked(fold, 0, 1, "fold")
-
-
 def _offset_of(value):
-    offset = value.utcoffset()
+    zone = value._zone
+    if zone is None:
+        return None
+    offset = zone.utcoffset(value._for_zone())
     return None if offset is None else offset._total
 
 
@@ -457,18 +458,6 @@ def _clock_difference(left, right):
     return left._clock - (ours or 0) - right._clock + (theirs or 0)
 
 
-_TIMESPEC_LENGTHS = {"hours": 2, "minutes": 5, "seconds": 8, "milliseconds": 12, "microseconds": 15}
-
-
-def _clock_text(value, timespec):
-    if timespec == "auto":
-        timespec = "microseconds" if value._clock % _SECOND else "seconds"
-    if timespec not in _TIMESPEC_LENGTHS:
-        raise ValueError("Unknown timespec value")
-    text = "%02d:%02d:%02d.%06d" % _split_clock(value._clock)
-    return text[: _TIMESPEC_LENGTHS[timespec]] + _offset_text(_offset_of(value))
-
-
 def _clock_arguments(value):
     fields = list(_split_clock(value._clock))
     while len(fields) > 2 and fields[-1] == 0:
@@ -479,7 +468,8 @@ def _clock_arguments(value):
 
 def _clock_strftime(value, format, ordinal):
     name = value.tzname() if "%Z" in format else None
-    return _calendar.strftime(format, ordinal, value._clock, _offset_of(value), name or "")
+    offset = _offset_of(value) if "z" in format else None
+    return _calendar.strftime(format, ordinal, value._clock, offset, name or "")
 
 
 @_with_clock
@@ -487,7 +477,9 @@ class time(_Formatted):
     """A time of day, with an optional time zone."""
 
     def __init__(self, hour=0, minute=0, second=0, microsecond=0, tzinfo=None, *, fold=0):
-        _set_clock(self, hour, minute, second, microsecond, tzinfo, fold)
+        self._clock = _checked_clock(hour, minute, second, microsecond)
+        self._zone = _require_zone(tzinfo)
+        self._fold = _checked_fold(fold)
 
     @classmethod
     def fromisoformat(cls, text, /):
@@ -505,7 +497,7 @@ class time(_Formatted):
 
     def isoformat(self, timespec="auto"):
         """The time as HH:MM:SS, with any fraction and offset."""
-        return _clock_text(self, timespec)
+        return _time_text(self._clock, timespec, _offset_of(self))
 
     def strftime(self, format):
         """Writes the time by a format such as "%H:%M"."""
@@ -534,13 +526,17 @@ class datetime(date):
     def __init__(
         self, year, month, day, hour=0, minute=0, second=0, microsecond=0, tzinfo=None, *, fold=0
     ):
-        date.__init__(self, year, month, day)
-        _set_clock(self, hour, minute, second, microsecond, tzinfo, fold)
+        self._ordinal = _checked_ordinal(year, month, day)
+        self._clock = _checked_clock(hour, minute, second, microsecond)
+        self._zone = _require_zone(tzinfo)
+        self._fold = _checked_fold(fold)
 
     @classmethod
     def _from_epoch(cls, microseconds, zone):
-        day = _calendar.from_ordinal(_EPOCH_DAY + microseconds // _DAY)
-        moment = cls(*day, *_split_clock(microseconds % _DAY), zone)
+        ordinal = _EPOCH_DAY + microseconds // _DAY
+        if not 1 <= ordinal <= _LAST_DAY:
+            raise ValueError(f"year {_from_ordinal(ordinal)[0]} is out of range")
+        moment = _moment_at(cls, ordinal, microseconds % _DAY, _require_zone(zone))
         return moment if zone is None or zone is UTC else zone.fromutc(moment)
 
     @classmethod
@@ -576,8 +572,9 @@ class datetime(date):
     @classmethod
     def fromisoformat(cls, text, /):
         """Reads an ISO 8601 date, with an optional time and offset."""
-        *fields, offset = _calendar.parse_iso_datetime(text)
-        return cls(*fields, _zone_at(offset))
+        year, month, day, hour, minute, second, part, offset = _calendar.parse_iso_datetime(text)
+        zone, ordinal = _zone_at(offset), _checked_ordinal(year, month, day)
+        return _moment_at(cls, ordinal, _checked_clock(hour, minute, second, part), zone)
 
     @classmethod
     def strptime(cls, text, format, /):
@@ -599,13 +596,13 @@ class datetime(date):
         fold=_KEEP,
     ):
         """A copy with some fields changed."""
-        current = (self._year, self._month, self._day, *_split_clock(self._clock), self._zone)
+        current = (*_from_ordinal(self._ordinal), *_split_clock(self._clock), self._zone)
         given = (year, month, day, hour, minute, second, microsecond, tzinfo)
         return type(self)(*map(_either, given, current), fold=_either(fold, self._fold))
 
     def date(self):
         """The date part."""
-        return date(self._year, self._month, self._day)
+        return _date_at(date, self._ordinal)
 
     def time(self):
         """The time part, without the time zone."""
@@ -634,7 +631,7 @@ class datetime(date):
 
     def isoformat(self, sep="T", timespec="auto"):
         """The value as YYYY-MM-DDTHH:MM:SS, with any fraction and offset."""
-        return date.isoformat(self) + sep + _clock_text(self, timespec)
+        return _date_text(self._ordinal) + sep + _time_text(self._clock, timespec, _offset_of(self))
 
     def strftime(self, format):
         """Writes the value by a format such as "%Y-%m-%d %H:%M"."""
@@ -659,9 +656,9 @@ class datetime(date):
     def __add__(self, other):
         if not isinstance(other, timedelta):
             return NotImplemented
-        days, clock = divmod(self._clock + other._total, _DAY)
-        day = _calendar.from_ordinal(_within_calendar(self._ordinal + days))
-        return type(self)(*day, *_split_clock(clock), self._zone)
+        clock = self._clock + other._total
+        ordinal = _within_calendar(self._ordinal + clock // _DAY)
+        return _moment_at(type(self), ordinal, clock % _DAY, self._zone)
 
     def __sub__(self, other):
         if isinstance(other, timedelta):
@@ -697,7 +694,7 @@ class datetime(date):
         return self.isoformat(" ")
 
     def __repr__(self):
-        day = f"{self._year}, {self._month}, {self._day}"
+        day = "%d, %d, %d" % _from_ordinal(self._ordinal)
         return f"{_qualified(self)}({day}, {_clock_arguments(self)})"
 
 

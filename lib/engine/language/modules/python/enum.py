@@ -1,6 +1,6 @@
 """Classes with a fixed set of named values."""
 
-_plain_property = property
+_plain_property, _type = property, type
 _UNSET = object()
 
 
@@ -221,7 +221,9 @@ class EnumType(type):
     def __call__(cls, value, names=None, *, module=None, qualname=None, type=None, start=1, boundary=None):
         if names is not None:
             return cls._derive(value, names, module or "__main__", type, start, boundary)
-        found = value if isinstance(value, cls) else _find(cls, value)
+        found = value if _type(value) is not str and isinstance(value, cls) else _find(cls, value)
+        if _type(found) is cls:
+            return found
         if found is None:
             found = cls._missing_(value)
         if found is None:

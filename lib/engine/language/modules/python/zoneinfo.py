@@ -3,6 +3,8 @@
 import datetime as _datetime
 
 import _zones
+from _zones import offset_at_utc as _offset_at_utc, period_at_wall as _period_at_wall
+from datetime import _duration
 
 _SECOND = 1_000_000
 _EPOCH_DAY = 719_163
@@ -53,17 +55,17 @@ class ZoneInfo(_datetime.tzinfo):
         """The offset and its daylight saving part, in seconds, and the abbreviation."""
         if dt is None:
             return _zones.only_period(self._key)
-        return _zones.period_at_wall(self._key, _wall_seconds(dt), dt._fold)
+        return _period_at_wall(self._key, _wall_seconds(dt), dt._fold)
 
     def utcoffset(self, dt):
         """How far the zone is ahead of UTC at a local time."""
         period = self._period(dt)
-        return period and _datetime._duration(period[0] * _SECOND)
+        return period and _duration(period[0] * _SECOND)
 
     def dst(self, dt):
         """How much of the offset is daylight saving time."""
         period = self._period(dt)
-        return period and _datetime._duration(period[1] * _SECOND)
+        return period and _duration(period[1] * _SECOND)
 
     def tzname(self, dt):
         """The zone's abbreviation at a local time, such as "CEST"."""
@@ -76,8 +78,8 @@ class ZoneInfo(_datetime.tzinfo):
             raise TypeError("fromutc: argument must be a datetime")
         if dt._zone is not self:
             raise ValueError("fromutc: dt.tzinfo is not self")
-        offset, is_repeated = _zones.offset_at_utc(self._key, _wall_seconds(dt))
-        local = dt + _datetime._duration(offset * _SECOND)
+        offset, is_repeated = _offset_at_utc(self._key, _wall_seconds(dt))
+        local = dt + _duration(offset * _SECOND)
         return local.replace(fold=1) if is_repeated else local
 
     def __copy__(self):
