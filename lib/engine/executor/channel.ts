@@ -56,7 +56,15 @@ export class Channel<Sent extends Message, Received> {
 
   /** For a message that is known to be small, or that later ones on other subjects depend on. */
   sendWhole(...message: Sent): void {
-    const line = encodeData(message);
+    this.sendLine(encodeData(message));
+  }
+
+  /** For a small message with nothing in it that `encodeData` would tag. */
+  sendPlain(message: Sent): void {
+    this.sendLine(JSON.stringify(message));
+  }
+
+  private sendLine(line: string): void {
     if (this.outgoing === "") setImmediate(this.flush);
     this.outgoing += line + "\n";
     if (++this.waiting >= BATCH) this.flush();

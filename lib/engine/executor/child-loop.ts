@@ -13,6 +13,7 @@ import net from "node:net";
 import { messageOf } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { restAfter } from "@/lib/kernel/data/slices";
+import { tuneV8 } from "@/lib/kernel/base/tune-v8";
 import { CappedLog } from "./capped-log";
 import { Channel } from "./channel";
 import { type Fault, failure, type JobOutcome } from "./job";
@@ -69,6 +70,7 @@ interface ActiveJob {
 export function serveJobs<Content, Prepared, Input>(
   environment: Environment<Content, Prepared, Input>,
 ): void {
+  tuneV8();
   // A terminal signals the whole process group, and the parent still has requests to finish.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
   const socket = new net.Socket({ fd: CHANNEL_FD });

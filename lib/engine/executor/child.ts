@@ -169,6 +169,7 @@ export class Child {
       memoryBytes,
     ];
     if (running.isLarge) this.channel.send(...start);
+    else if (running.job.isPlain) this.channel.sendPlain(start);
     else this.channel.sendWhole(...start);
     this.jobs.set(running.id, running);
     this.lastStartAt = running.placedAt = performance.now();

@@ -32,7 +32,7 @@ export class RunningJob implements HostCallControl {
     readonly job: Job,
     private readonly onSettled: (outcome: JobOutcome) => void,
   ) {
-    this.isLarge = isLarge(job.input);
+    this.isLarge = !job.isPlain && isLarge(job.input);
   }
 
   get signal(): AbortSignal {

@@ -63,6 +63,19 @@ describe("JSON", () => {
     );
   });
 
+  it("reads a short text, which may take the native way, as it reads a long one", () => {
+    const number = fc.stringMatching(/^-?(0|[1-9][09]{0,18})(\.[059]{1,18})?([eE][-+]?[0-9])?$/);
+    const name = fc.constantFrom("a", "2", "10", "\\u0031", "__proto__", "\\u005f_proto__", "1.0");
+    const pairs = fc.array(fc.tuple(name, number), { maxLength: 2 });
+    fc.assert(
+      fc.property(pairs, (fields) => {
+        const text = `{"z":0${fields.map(([key, value]) => `,"${key}" :${value}`).join("")}}`;
+        expect(encodeData(parseJson(text))).toBe(encodeData(parseJson(text.padEnd(10_000))));
+      }),
+      { ...SEEDED, numRuns: 3_000 },
+    );
+  });
+
   it("skips a byte order mark, and has no negative integer zero", () => {
     expect(parseJson('\ufeff {"a": -0}\r\n')).toEqual({ a: 0 });
   });

@@ -22,16 +22,46 @@ const SPACE = 0x20;
  * Throws a `SyntaxError` that gives the line and column.
  */
 export function parseJson(text: string): Data {
-  return new JsonParser(text).advance(Infinity) as Data;
+  return parseNatively(text) ?? (new JsonParser(text).advance(Infinity) as Data);
 }
 
 /** `parseJson`, for a text that may be large. */
 export function* parsingJson(text: string): Work<Data> {
+  const quick = parseNatively(text);
+  if (quick !== undefined) return quick;
   const parser = new JsonParser(text);
   for (;;) {
     const value = parser.advance(STRIDE);
     if (value !== undefined) return value;
     yield;
+  }
+}
+
+/**
+ * Signs of what `JSON.parse` would lose: `1.0` and `1e3` being floats, the digits of a long number,
+ * `-0`, and a key that a record would reorder or misread. A sign inside a string only costs speed.
+ */
+const NEEDS_CARE =
+  /\d(?:\.0+(?![\d"])|[eE][-+\d]|[\d.]{15})|-0(?![.\d])|"\d+"\s*:|__proto__|\\u00[35-7]/;
+
+/** Whether the text has enough brackets to be nested deeper than `depth`. */
+function opensOver(text: string, depth: number): boolean {
+  let count = 0;
+  for (const bracket of "[{") {
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) count++;
+  }
+  return count > depth;
+}
+
+/** Several times as fast, for the short and ordinary texts that most are. */
+function parseNatively(text: string): Data | undefined {
+  if (text.length > STRIDE || NEEDS_CARE.test(text)) return undefined;
+  try {
+    const value = JSON.parse(text) as Data;
+    return opensOver(text, MAX_JSON_DEPTH) ? undefined : value;
+  } catch {
+    // The parser below says where the fault is.
+    return undefined;
   }
 }
 

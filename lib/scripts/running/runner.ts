@@ -73,7 +73,14 @@ export class Runner {
     const auditOnly = request.withoutValues ? wholeSource(version) : undefined;
     const context = { actor, scriptId, sessionId, readOnly, beforeWrite, auditOnly };
     const run = { ...request.run, runId: request.run?.runId ?? sessionId };
-    const task = { task: "call", function: request.function, args, kwargs, run } as const;
+    const task = {
+      task: "call",
+      function: request.function,
+      args,
+      request: request.request,
+      kwargs,
+      run,
+    } as const;
     return this.execute(
       version.program,
       task,
@@ -100,6 +107,7 @@ export class Runner {
     const outcome = await this.executor.run({
       program,
       input: task,
+      isPlain: task.task === "call" && task.request !== undefined,
       lane,
       fairnessKey,
       timeoutMs,

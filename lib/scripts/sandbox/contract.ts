@@ -2,6 +2,7 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
+import type { PlainRequest } from "./request";
 
 export interface SourceModule {
   /** Its name in tracebacks. */
@@ -38,6 +39,8 @@ export interface CallTask extends Circumstances {
   task: "call" | "test";
   function: string;
   args?: readonly Data[];
+  /** In place of `args`. */
+  request?: PlainRequest;
   kwargs?: DataDict;
 }
 

@@ -20,6 +20,7 @@ import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from ".
 import { compileModule, PREDECLARED } from "./predeclared";
 import { scriptReference } from "./reference";
 import { Surroundings, TestSurroundings } from "./surroundings";
+import { assemblePlainRequest } from "./request";
 
 const FROZEN = { frozen: true };
 
@@ -55,7 +56,9 @@ function compileOrThrow(module: SourceModule): Program {
   throw new Error(lines.join("\n"));
 }
 
-function callFunction(task: Task, { function: name, args = [], kwargs }: CallTask): Outcome {
+function callFunction(task: Task, input: CallTask): Outcome {
+  const { function: name, request, kwargs } = input;
+  const args = request ? [assemblePlainRequest(request)] : (input.args ?? []);
   const callee = task.global(name);
   if (callee === undefined) throw halt(`The script does not define ${name}.`);
   const named = kwargs ? dictEntries(kwargs) : [];

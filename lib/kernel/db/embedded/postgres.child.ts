@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { PGLiteSocketServer } from "@electric-sql/pglite-socket";
 import { messageOf } from "@/lib/kernel/base/errors";
+import { tuneV8 } from "@/lib/kernel/base/tune-v8";
 import { createDatabase, holdsDatabase } from "./database-files";
 import type { Report } from "./database-process";
 import { isDiskFull } from "./disk";
@@ -35,6 +36,10 @@ process.on("uncaughtException", (error) => {
 
 // Ctrl-C reaches the whole process group, and the parent still has rows to flush.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
+
+// Emscripten makes an Error for each file that PostgreSQL looks for and does not find.
+Error.stackTraceLimit = 0;
+tuneV8();
 
 const heartbeat = new Heartbeat(Number(parentId), Number(stuckSeconds));
 

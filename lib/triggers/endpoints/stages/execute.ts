@@ -6,7 +6,7 @@ import type { RunError, RunOutcome, Scripts, ScriptVersion } from "@/lib/scripts
 import type { Binding } from "../binding";
 import { HANDLER } from "../binding-store";
 import { errorAnswer } from "./answers";
-import { type Received, toHandlerRequest } from "./handler-request";
+import { type Received, toHandlerRequest, toPlainRequest } from "./handler-request";
 import { InvalidResponse, makingResponse } from "./handler-response";
 import { capture } from "./capture";
 
@@ -46,12 +46,14 @@ export async function execute(
   { requestId, readOnly }: { requestId: string; readOnly?: boolean },
 ): Promise<HandledRequest> {
   let answered: HttpResponse | undefined;
+  const request = toPlainRequest(received);
   const outcome = await scripts.call({
     source: "endpoint",
     name: binding.endpoint,
     version,
     function: HANDLER,
-    args: [toHandlerRequest(received)],
+    request,
+    args: request ? undefined : [toHandlerRequest(received)],
     lane: "live",
     fairnessKey: binding.scriptId,
     timeoutMs: binding.timeout_seconds * 1000,

@@ -2,9 +2,16 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import { decodeHeader } from "@/lib/kernel/http/header-text";
 import type { HttpRequest } from "@/lib/kernel/http/records";
-import { assembleRequest, type Pairs, withoutCredentials } from "@/lib/scripts/sandbox/request";
+import {
+  assembleRequest,
+  type Pairs,
+  type PlainRequest,
+  withoutCredentials,
+} from "@/lib/scripts/sandbox/request";
 import type { Content } from "./body";
 import type { PathParameters } from "./route";
+
+const MAX_PLAIN_BODY_BYTES = 8_192;
 
 /** A request that has been read in full. */
 export interface Received {
@@ -23,6 +30,10 @@ function headerPairs(headers: IncomingHttpHeaders): Pairs<string> {
   return pairs;
 }
 
+function queryPairs(query: string): Pairs<string> {
+  return query ? [...new URLSearchParams(query)] : [];
+}
+
 export function visibleHeaders(headers: IncomingHttpHeaders): Pairs<string> {
   return withoutCredentials(headerPairs(headers));
 }
@@ -32,7 +43,7 @@ export function toHandlerRequest({ request, parameters, content, caller }: Recei
     method: request.method,
     path: request.path,
     params: parameters,
-    query: request.query ? [...new URLSearchParams(request.query)] : [],
+    query: queryPairs(request.query),
     headers: headerPairs(request.headers),
     body: content.bytes,
     json: content.json,
@@ -40,4 +51,22 @@ export function toHandlerRequest({ request, parameters, content, caller }: Recei
     files: content.form?.files ?? [],
     caller,
   });
+}
+
+/** Undefined for a request that has no such form. */
+export function toPlainRequest(received: Received): PlainRequest | undefined {
+  const { request, parameters, content, caller } = received;
+  const { bytes, json, form } = content;
+  if (form || bytes.length > (json === null ? 0 : MAX_PLAIN_BODY_BYTES)) return undefined;
+  const headers = visibleHeaders(request.headers);
+  const text = bytes.length === 0 ? "" : bytes.toString();
+  return [
+    request.method,
+    request.path,
+    parameters,
+    queryPairs(request.query),
+    headers,
+    text,
+    caller,
+  ];
 }
