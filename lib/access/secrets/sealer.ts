@@ -7,15 +7,18 @@ const KEY_PURPOSE = "kept-data";
 const ROWS_AT_ONCE = 20;
 
 /**
- * Every table that has a `sealed` column, with the SQL for the name of a row. To keep more data
- * encrypted, add its table here, and `portico admin rotate-key` covers it.
+ * Every encrypted column, with the SQL for the name of a row. To keep more data
+ * encrypted, add its column here, and `portico admin rotate-key` covers it.
  */
-const ROW_NAMES = {
-  failures: "id",
-  script_recordings: "script_id || '/' || id",
+const SEALED_COLUMNS = {
+  failures: { table: "failures", column: "sealed", rowName: "id" },
+  script_recordings: { table: "script_recordings", column: "sealed", rowName: "script_id || '/' || id" },
+  run_args: { table: "script_runs", column: "sealed_args", rowName: "script_id" },
+  run_errors: { table: "script_runs", column: "sealed_error", rowName: "id" },
+  run_reports: { table: "script_runs", column: "sealed_report", rowName: "id" },
 } as const;
 
-export type SealedTable = keyof typeof ROW_NAMES;
+export type SealedKind = keyof typeof SEALED_COLUMNS;
 
 interface SealedRow {
   part: string;
@@ -33,29 +36,30 @@ export class Sealer {
   }
 
   /** It compresses first, which the database can no longer do afterwards. */
-  seal(table: SealedTable, row: string, text: string): Uint8Array<ArrayBuffer> {
+  seal(kind: SealedKind, row: string, text: string): Uint8Array<ArrayBuffer> {
     const compressed = deflateRawSync(text, { level: constants.Z_BEST_SPEED });
-    return encrypt(this.#key, `${table}/${row}`, compressed);
+    return encrypt(this.#key, `${kind}/${row}`, compressed);
   }
 
-  open(table: SealedTable, row: string, sealed: Uint8Array): string {
-    return inflateRawSync(decrypt(this.#key, `${table}/${row}`, sealed)).toString();
+  open(kind: SealedKind, row: string, sealed: Uint8Array): string {
+    return inflateRawSync(decrypt(this.#key, `${kind}/${row}`, sealed)).toString();
   }
 
   /** Encrypts every sealed row under the key of `next`. */
   async resealAll(tx: Transaction, next: Sealer): Promise<void> {
-    for (const [table, rowName] of Object.entries(ROW_NAMES)) {
+    for (const [kind, { table, column, rowName }] of Object.entries(SEALED_COLUMNS)) {
       // A cursor holds a few rows at a time, and does not meet those that it has changed.
       await tx.$executeRawUnsafe(`
         DECLARE resealing CURSOR FOR
-        SELECT tableoid::text AS part, ctid::text AS place, '${table}/' || ${rowName} AS name, sealed
-        FROM ${table} WHERE sealed IS NOT NULL`);
+        SELECT tableoid::text AS part, ctid::text AS place, '${kind}/' || ${rowName} AS name,
+          ${column} AS sealed
+        FROM ${table} WHERE ${column} IS NOT NULL`);
       const fetchRows = (): Promise<SealedRow[]> =>
         tx.$queryRawUnsafe(`FETCH ${ROWS_AT_ONCE} FROM resealing`);
       for (let rows; (rows = await fetchRows()).length > 0;) {
         for (const { part, place, name, sealed } of rows) {
           await tx.$executeRawUnsafe(
-            `UPDATE ${table} SET sealed = $3 WHERE tableoid = $1::text::oid AND ctid = $2::text::tid`,
+            `UPDATE ${table} SET ${column} = $3 WHERE tableoid = $1::text::oid AND ctid = $2::text::tid`,
             part,
             place,
             encrypt(next.#key, name, decrypt(this.#key, name, sealed)),

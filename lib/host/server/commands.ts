@@ -13,10 +13,8 @@ import { importFiles, type ImportRequest } from "@/lib/host/transfer/files/impor
 import { checkBackup, restoreBackup } from "@/lib/host/transfer/restore";
 import type { LocalTarget } from "@/lib/host/transfer/restore-local";
 import type { ApplicationServices } from "./application";
-import { Sealer } from "@/lib/access/secrets/sealer";
-import { upgradeKeptData } from "@/lib/scripts/keeping/upgrade";
 import type { Config } from "./config";
-import type { Storage } from "./storage";
+import { sealPlainData, type Storage } from "./storage";
 
 /** The running server, or else what a command opens for itself. A command uses one of the two. */
 export interface CommandHost {
@@ -119,7 +117,7 @@ export const commands = {
       local,
       replace: args.replace,
     });
-    await upgradeKeptData(db.pool, new Sealer(rootKey));
+    await sealPlainData(db.pool, rootKey);
     await host.reload();
     return notes;
   },

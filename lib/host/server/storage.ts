@@ -16,6 +16,7 @@ import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { localTimeoutSeconds } from "@/lib/platform/connections/local-connection";
 import { Sealer } from "@/lib/access/secrets/sealer";
 import { upgradeKeptData } from "@/lib/scripts/keeping/upgrade";
+import { upgradeRuns } from "@/lib/triggers/runs/upgrade-runs";
 import type { Config } from "./config";
 import { openServerDatabase } from "./server-databases";
 
@@ -120,5 +121,12 @@ export async function prepareStorage({ db, rootKey, directory }: Storage): Promi
   }).catch((error: unknown) => {
     throw directory && isOutage(explainOutage(error)) ? cannotUse(directory.path, error) : error;
   });
-  await upgradeKeptData(db.pool, new Sealer(rootKey));
+  await sealPlainData(db.pool, rootKey);
+}
+
+/** Encrypts what release 0.1.0 stored as plain text. */
+export async function sealPlainData(pool: Database["pool"], rootKey: RootKey): Promise<void> {
+  const sealer = new Sealer(rootKey);
+  await upgradeKeptData(pool, sealer);
+  await upgradeRuns(pool, sealer);
 }

@@ -3,6 +3,7 @@ import { handler, publish } from "@/lib/testing/endpoints";
 import { bareCaller } from "@/lib/testing/mcp-client";
 import { CUSTOMER, failAtPartner, FIXED_PARTNER_SCRIPT, PLANTED } from "@/lib/testing/partner";
 import { startPortico } from "@/lib/testing/portico";
+import { addRunnable } from "@/lib/testing/runs";
 import { createScript, saveScript } from "@/lib/testing/scripts";
 
 const portico = await startPortico();
@@ -86,6 +87,23 @@ describe("credentials", () => {
     const test = `def test_main():\n    testing.replay("${draft.run_id}")\n    print(main())\n`;
     const saved = await saveScript(portico, id, source + test);
     expect(saved.body.tests).toMatchObject([{ passed: true, log: "stand-in-000001\n" }]);
+  });
+
+  test.each([
+    ["succeeded", 'return run.params["name"]'],
+    ["failed", 'fail("refused " + token)'],
+  ])("are not in the log of a run that %s, whose row is encrypted", async (status, lastLine) => {
+    const job = await addRunnable(portico, [
+      'token = platform.kv.get("access_token", "planted-" + "run-5b")',
+      'print(token, run.params["password"], run.params["name"])',
+      lastLine,
+    ]);
+    const args = { password: "planted-argument-8d", name: CUSTOMER };
+    const run = await job.run({ args });
+    expect(run).toMatchObject({ status, args });
+    expect(run.log).toBe(`stand-in-000001 stand-in-000002 ${CUSTOMER}\n`);
+    expect(JSON.stringify([run.error, run.traceback])).not.toMatch(PLANTED);
+    expect(await stored()).not.toMatch(/planted|Zebedee/);
   });
 
   test("are not in what a failed tool call leaves in the server's log", async () => {

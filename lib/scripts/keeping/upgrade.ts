@@ -7,7 +7,7 @@ import { BULK_DEADLINE_MS } from "@/lib/kernel/db/server-client";
 import { withTransaction } from "@/lib/kernel/db/with-transaction";
 import { type Evidence, NOT_CAPTURED, withoutValues, withStandIns } from "../activity/evidence";
 import type { Recording } from "../types";
-import { keptRecording } from "./kept-recording";
+import { keptWithTests, withoutGeneratedTests } from "./generated-tests";
 
 const ROWS_PER_TRANSACTION = 100;
 /** Those rows have no type of their own, but a Python error's message begins with it. */
@@ -60,7 +60,20 @@ const upgradeRecording: Upgrade = async (client, { script_id, id }, source, seal
     [script_id, id],
   );
   if (!rows[0]) return;
-  const recording = keptRecording(decodeData<Recording>(rows[0].body), source);
+  const { rows: versions } = await client.query<{ number: number; source: string }>(
+    `SELECT number, source FROM script_versions WHERE script_id = $1 AND strpos(source, $2) > 0
+     ORDER BY number DESC FOR UPDATE`,
+    [script_id, id],
+  );
+  const before = versions.map((version) => version.source);
+  const { recording, sources } = keptWithTests(id, decodeData<Recording>(rows[0].body), before, source);
+  for (const [index, { number }] of versions.entries()) {
+    if (sources[index] === before[index]) continue;
+    await client.query(
+      "UPDATE script_versions SET source = $3 WHERE script_id = $1 AND number = $2",
+      [script_id, number, sources[index]],
+    );
+  }
   await client.query(`UPDATE script_recordings SET body = NULL, sealed = $3 WHERE ${thisRow}`, [
     script_id,
     id,
@@ -70,12 +83,12 @@ const upgradeRecording: Upgrade = async (client, { script_id, id }, source, seal
 
 const TABLES = [
   {
-    table: "failures",
+    tables: "failures",
     plainRows: "SELECT script_id, id, version FROM failures WHERE evidence IS NOT NULL",
     upgrade: upgradeFailure,
   },
   {
-    table: "script_recordings",
+    tables: "script_recordings, script_versions",
     plainRows: `SELECT script_id, kept.id, version FROM script_recordings kept
                 JOIN scripts ON scripts.id = script_id WHERE body IS NOT NULL`,
     upgrade: upgradeRecording,
@@ -95,12 +108,12 @@ export async function upgradeKeptData(pool: pg.Pool, sealer: Sealer): Promise<vo
         script_id,
         version,
       ]);
-      last = { version: wanted, source: rows[0]?.source ?? "" };
+      last = { version: wanted, source: withoutGeneratedTests(rows[0]?.source ?? "") };
     }
     return last.source;
   }
 
-  for (const { table, plainRows, upgrade } of TABLES) {
+  for (const { tables, plainRows, upgrade } of TABLES) {
     const { rows } = await pool.query<PlainRow>(`${plainRows} ORDER BY 1, 3, 2`);
     for (let start = 0; start < rows.length; start += ROWS_PER_TRANSACTION) {
       await withTransaction(pool, async (client) => {
@@ -110,7 +123,7 @@ export async function upgradeKeptData(pool: pg.Pool, sealer: Sealer): Promise<vo
       });
     }
     // An update leaves the old row in the table's file.
-    const rewrite = { text: `VACUUM FULL ${table}`, query_timeout: BULK_DEADLINE_MS };
+    const rewrite = { text: `VACUUM FULL ${tables}`, query_timeout: BULK_DEADLINE_MS };
     if (rows.length > 0) await pool.query(rewrite);
   }
 }

@@ -1,9 +1,9 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
-import type { DataDict } from "@/lib/kernel/data/dict";
-import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Revisions } from "@/lib/kernel/db/revisions";
-import type { RunOutcome, Script, Scripts } from "@/lib/scripts/types";
+import type { RunOutcome, Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { RUN_SOURCE } from "@/lib/scripts/activity/schemas";
+import { withStandIns } from "@/lib/scripts/activity/evidence";
+import { wholeSource } from "@/lib/scripts/keeping/kept-recording";
 import type { OutputStore } from "./outputs/output-store";
 import { runOutputs } from "./outputs/run-outputs";
 import type { ClaimedRun, Ending, RunQueue } from "./run-queue";
@@ -22,8 +22,14 @@ export function whyNotRunnable({ name, status }: Script): string | undefined {
   return status === "active" ? undefined : `The script ${name} is ${status}.`;
 }
 
-function toEnding(outcome: RunOutcome, run: ClaimedRun): Ending {
-  const { log } = outcome;
+/** `scripts.call` gives stand-ins only to a failure's log, and a run keeps its log however it ends. */
+function keptLog({ log, recording }: RunOutcome, version: ScriptVersion): string {
+  if (log === "") return log;
+  const evidence = { function: "main", traceback: "", frames: [], log, recording };
+  return withStandIns({ message: "", evidence }, wholeSource(version)).evidence.log;
+}
+
+function toEnding(outcome: RunOutcome, run: ClaimedRun, log: string): Ending {
   if (outcome.status === "succeeded") return { status: "succeeded", result: outcome.result, log };
   const { message, traceback, frames } = outcome.error;
   switch (outcome.status) {
@@ -77,7 +83,7 @@ export async function executeRun(
     sessionId: run.id,
     run: {
       runId: run.id,
-      params: decodeData<DataDict>(run.args),
+      params: queue.argsOf(run),
       fireTime: run.fireTime?.toISOString().replace(".000Z", "Z"),
     },
     outputs: runOutputs(outputs, run, beforeWrite),
@@ -85,5 +91,5 @@ export async function executeRun(
     beforeCall: () => revisions.fresh(),
     beforeWrite,
   });
-  return toEnding(outcome, run);
+  return toEnding(outcome, run, keptLog(outcome, version));
 }

@@ -6,9 +6,10 @@ import type { Page } from "@/lib/kernel/operations/schemas";
 import { OUTPUT_FIELDS, toOutputView } from "./outputs/output-store";
 import type { StoredError } from "./run-queue";
 import type { RunDetail, RunStatus, RunSummary, RunTrigger } from "./schemas";
+import type { SealedRuns } from "./sealed-runs";
 
 const KEPT_MS = 365 * DAY_MS;
-const HEAVY_FIELDS = { args: true, result: true, log: true } as const;
+const HEAVY_FIELDS = { sealedArgs: true, sealedReport: true, args: true, result: true, log: true } as const;
 
 export interface RunFilter {
   status?: RunStatus;
@@ -20,11 +21,7 @@ export function hasEnded(status: RunStatus): boolean {
   return status !== "queued" && status !== "running";
 }
 
-function errorOf(run: Pick<Run, "error">): StoredError | undefined {
-  return run.error === null ? undefined : decodeData<StoredError>(run.error);
-}
-
-function toSummary(run: Omit<Run, keyof typeof HEAVY_FIELDS>): RunSummary {
+function toSummary(run: Omit<Run, keyof typeof HEAVY_FIELDS>, sealed: SealedRuns): RunSummary {
   const { startedAt, finishedAt } = run;
   return {
     run_id: run.id,
@@ -40,13 +37,13 @@ function toSummary(run: Omit<Run, keyof typeof HEAVY_FIELDS>): RunSummary {
     started_at: startedAt?.toISOString() ?? null,
     finished_at: finishedAt?.toISOString() ?? null,
     duration_ms: startedAt && finishedAt && finishedAt.getTime() - startedAt.getTime(),
-    error: errorOf(run)?.message ?? null,
+    error: sealed.openError(run) ?? (run.error && decodeData<StoredError>(run.error).message),
   };
 }
 
 /** Reads what runs have left behind. It checks no one's access. */
 export class RunHistory {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Database, private readonly sealed: SealedRuns) {}
 
   async find(id: string): Promise<RunDetail | undefined> {
     const run = await this.db.prisma.run.findUnique({
@@ -60,16 +57,16 @@ export class RunHistory {
       },
     });
     if (!run) return undefined;
-    const error = errorOf(run);
+    const { result, log, traceback = null, frames = [] } = this.sealed.openReport(run);
     return {
-      ...toSummary(run),
-      args: decodeData(run.args),
+      ...toSummary(run, this.sealed),
+      args: this.sealed.openArgs(run),
       timeout_seconds: run.timeoutSeconds,
       cancelled_by: run.cancelledBy,
-      ...(run.result !== null && { result: decodeData(run.result) }),
-      log: run.log,
-      traceback: error?.traceback ?? null,
-      frames: error?.frames ?? [],
+      ...(result !== undefined && { result }),
+      log,
+      traceback,
+      frames,
       outputs: run.outputs.map(toOutputView),
     };
   }
@@ -88,7 +85,7 @@ export class RunHistory {
     });
     const last = rows.length > limit ? rows[limit - 1] : undefined;
     return {
-      items: rows.slice(0, limit).map(toSummary),
+      items: rows.slice(0, limit).map((run) => toSummary(run, this.sealed)),
       next_cursor: last ? String(last.sequence) : null,
     };
   }
@@ -99,7 +96,7 @@ export class RunHistory {
       omit: HEAVY_FIELDS,
       orderBy: { sequence: "desc" },
     });
-    return run && toSummary(run);
+    return run && toSummary(run, this.sealed);
   }
 
   sweep(now: Date): Promise<unknown> {

@@ -7,6 +7,7 @@ import type { DataDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import type { RunError } from "@/lib/scripts/types";
 import type { RunStatus, RunTrigger } from "./schemas";
+import type { SealedRuns } from "./sealed-runs";
 
 /** Measured on the database's clock, so that replicas whose clocks differ agree on who has died. */
 const LEASE = "now() + interval '15 seconds'";
@@ -14,7 +15,7 @@ const MAX_ATTEMPTS = 3;
 const MAX_QUEUED_PER_SCRIPT = 10_000;
 
 const CLAIMED = `
-  id, script_id AS "scriptId", version, trigger, args, fire_time AS "fireTime",
+  id, script_id AS "scriptId", version, trigger, sealed_args AS "sealedArgs", fire_time AS "fireTime",
   timeout_seconds AS "timeoutSeconds"`;
 
 export interface NewRun {
@@ -28,8 +29,7 @@ export interface NewRun {
 
 export interface ClaimedRun extends Omit<NewRun, "requestedBy" | "args"> {
   id: string;
-  /** Encoded. */
-  args: string;
+  sealedArgs: Uint8Array;
   fireTime: Date | null;
 }
 
@@ -60,12 +60,12 @@ function endRuns(which: string): string {
     WITH ended AS (
       UPDATE script_runs
       SET status = CASE WHEN cancelled_by IS NOT NULL AND $2 = 'interrupted' THEN 'cancelled' ELSE $2 END,
-        finished_at = $1, lease_until = NULL, result = $3, log = $4, error = $5
-      WHERE status = 'running' AND ${which} RETURNING *
+        finished_at = $1, lease_until = NULL, sealed_report = $3, sealed_error = $4, error = $5
+      WHERE status = 'running' AND sealed_args IS NOT NULL AND ${which} RETURNING *
     ), retries AS (
-      INSERT INTO script_runs (id, script_id, version, trigger, requested_by, args, fire_time,
+      INSERT INTO script_runs (id, script_id, version, trigger, requested_by, sealed_args, fire_time,
         timeout_seconds, status, attempt, retry_of, queued_at)
-      SELECT gen_random_uuid(), script_id, version, trigger, requested_by, args, fire_time,
+      SELECT gen_random_uuid(), script_id, version, trigger, requested_by, sealed_args, fire_time,
         timeout_seconds, 'queued', attempt + 1, id, $1
       FROM ended
       WHERE status = 'interrupted' AND NOT wrote AND attempt < ${MAX_ATTEMPTS} AND NOT EXISTS (
@@ -80,6 +80,7 @@ function endRuns(which: string): string {
 export class RunQueue {
   constructor(
     private readonly pool: pg.Pool,
+    private readonly sealed: SealedRuns,
     private readonly clock: Clock,
   ) {}
 
@@ -87,7 +88,7 @@ export class RunQueue {
     const id = randomUUID();
     const { scriptId, version, trigger, requestedBy, args, timeoutSeconds } = run;
     const { rowCount } = await this.pool.query(
-      `INSERT INTO script_runs (id, script_id, version, trigger, requested_by, args,
+      `INSERT INTO script_runs (id, script_id, version, trigger, requested_by, sealed_args,
          timeout_seconds, status, queued_at)
        SELECT $1, $2, $3, $4, $5, $6, $7, 'queued', $8
        WHERE (SELECT count(*) FROM script_runs WHERE status = 'queued' AND script_id = $2) < $9`,
@@ -97,7 +98,7 @@ export class RunQueue {
         version,
         trigger,
         requestedBy,
-        encodeData(args),
+        this.sealed.sealArgs(scriptId, args),
         timeoutSeconds,
         this.now(),
         MAX_QUEUED_PER_SCRIPT,
@@ -113,13 +114,17 @@ export class RunQueue {
   async claim(count: number): Promise<ClaimedRun[]> {
     const { rows } = await this.pool.query<ClaimedRun>(
       `WITH next AS MATERIALIZED (
-         SELECT id AS chosen FROM script_runs WHERE status = 'queued'
+         SELECT id AS chosen FROM script_runs WHERE status = 'queued' AND sealed_args IS NOT NULL
          ORDER BY fire_time NULLS LAST, sequence LIMIT $2 FOR UPDATE SKIP LOCKED)
        UPDATE script_runs SET status = 'running', started_at = $1, lease_until = ${LEASE}
        FROM next WHERE id = chosen RETURNING ${CLAIMED}`,
       [this.now(), count],
     );
     return rows;
+  }
+
+  argsOf(run: ClaimedRun): DataDict {
+    return this.sealed.openArgs(run);
   }
 
   /** Tells which runs may go on: the rest have been cancelled, deleted or given up for dead. */
@@ -147,12 +152,13 @@ export class RunQueue {
     id: string,
     { status, result, log = "", error }: Ending,
   ): Promise<EndedRun | undefined> {
+    const report = { result, traceback: error?.traceback, frames: error?.frames };
     const { rows } = await this.pool.query<EndedRun>(endRuns("id = $6"), [
       this.now(),
       status,
-      result === undefined ? null : encodeData(result),
-      log.replaceAll("\0", "\uFFFD"),
-      error && encodeData(error),
+      this.sealed.sealReport(id, { ...report, log: log.replaceAll("\0", "\uFFFD") }),
+      error && this.sealed.sealError(id, error.message),
+      null,
       id,
     ]);
     return rows[0];
@@ -161,7 +167,7 @@ export class RunQueue {
   /** Ends the runs whose lease has lapsed, or with `all`, every one that is marked as running. */
   async endAbandoned(all: boolean): Promise<EndedRun[]> {
     const error = encodeData({ message: REPLICA_DIED });
-    const values = [this.now(), "interrupted", null, "", error, all];
+    const values = [this.now(), "interrupted", null, null, error, all];
     return (await this.pool.query<EndedRun>(endRuns("($6 OR lease_until < now())"), values)).rows;
   }
 

@@ -1,25 +1,30 @@
 import type { Clock } from "@/lib/kernel/base/clock";
+import type { DataDict } from "@/lib/kernel/data/dict";
+import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Schedule } from "@/lib/kernel/db/generated/client";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Scripts } from "@/lib/scripts/types";
+import type { SealedRuns } from "./sealed-runs";
 import { Timetable } from "./timetable";
 
 /**
  * Moves a schedule on and adds its run, as one statement. Every replica tries it for the same fire,
- * and only the one that still finds the old `next_fire_at` gets a row to insert.
+ * and only the one that still finds the old `next_fire_at` gets a row to insert. If the arguments
+ * have changed since they were read and sealed, the next tick fires it.
  */
 const FIRE = `
   WITH fired AS (
-    UPDATE script_schedules SET next_fire_at = $3 WHERE script_id = $1 AND next_fire_at = $2
-    RETURNING args, timeout_seconds
+    UPDATE script_schedules SET next_fire_at = $3
+    WHERE script_id = $1 AND next_fire_at = $2 AND args = $7
+    RETURNING timeout_seconds
   ), previous AS (
     SELECT count(*) > 0 AS unfinished FROM script_runs
     WHERE script_id = $1 AND trigger = 'schedule' AND status IN ('queued', 'running')
   )
-  INSERT INTO script_runs (id, script_id, version, trigger, args, fire_time, timeout_seconds,
+  INSERT INTO script_runs (id, script_id, version, trigger, sealed_args, fire_time, timeout_seconds,
     status, queued_at, finished_at)
-  SELECT gen_random_uuid(), $1, $4, 'schedule', args, $5, timeout_seconds,
+  SELECT gen_random_uuid(), $1, $4, 'schedule', $8, $5, timeout_seconds,
     CASE WHEN unfinished THEN 'skipped_overlap' ELSE 'queued' END,
     $6::timestamptz, CASE WHEN unfinished THEN $6::timestamptz END
   FROM fired, previous WHERE $4::int IS NOT NULL`;
@@ -30,6 +35,7 @@ export class Scheduler {
     private readonly db: Database,
     private readonly revisions: Revisions,
     private readonly scripts: Scripts,
+    private readonly sealed: SealedRuns,
     private readonly clock: Clock,
   ) {}
 
@@ -40,7 +46,7 @@ export class Scheduler {
     for (const schedule of due) await this.fire(schedule, now);
   }
 
-  private async fire({ scriptId, cron, timezone, nextFireAt }: Schedule, now: Date): Promise<void> {
+  private async fire({ scriptId, cron, timezone, nextFireAt, args }: Schedule, now: Date): Promise<void> {
     const timetable = new Timetable(cron, timezone);
     const script = await this.scripts.get(scriptId);
     // While a script is not active, its fires pass with no run.
@@ -53,6 +59,8 @@ export class Scheduler {
       version,
       fireTime,
       now,
+      args,
+      this.sealed.sealArgs(scriptId, decodeData<DataDict>(args)),
     ]);
   }
 }

@@ -1,3 +1,4 @@
+import { Sealer } from "@/lib/access/secrets/sealer";
 import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
 import type { ConcernSource } from "@/lib/kernel/operations/attention";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
@@ -18,6 +19,7 @@ import { runScriptTool } from "./run-script-tool";
 import { Runs } from "./runs";
 import { Scheduler } from "./scheduler";
 import { Schedules, scheduleUses } from "./schedules";
+import { SealedRuns } from "./sealed-runs";
 import { Ticker } from "./ticker";
 import { Waiters } from "./waiters";
 import { Worker } from "./worker";
@@ -60,9 +62,9 @@ function failingSchedules(invoker: Invoker<ReturnType<typeof scheduleOperations>
   };
 }
 
-function wireWorker(host: TriggerHost, queue: RunQueue, outputs: OutputStore, waiters: Waiters) {
+function wireWorker(host: TriggerHost, queue: RunQueue, scheduler: Scheduler, outputs: OutputStore, waiters: Waiters) {
   const { core, identity, platform, scripts } = host;
-  const { db, revisions, clock, log, config, baseUrl } = core;
+  const { db, revisions, log, config, baseUrl } = core;
   const { PORTICO_MAX_RUNS: places } = readEnvironment(config.env, {
     PORTICO_MAX_RUNS: positiveInteger.default(DEFAULT_MAX_RUNS),
   });
@@ -85,7 +87,6 @@ function wireWorker(host: TriggerHost, queue: RunQueue, outputs: OutputStore, wa
       return reporter.report(run, error);
     },
   });
-  const scheduler = new Scheduler(db, revisions, scripts, clock);
   const tick = core.loops.watch("schedules", async () => {
     await worker.renewLeases();
     await worker.recover(false);
@@ -134,11 +135,13 @@ function wireCleanUp({ identity, scripts }: TriggerHost): void {
 export function scheduleTrigger(host: TriggerHost) {
   const { core, invoker, identity, platform, scripts } = host;
   const { db, revisions, clock } = core;
-  const queue = new RunQueue(db.pool, clock);
-  const history = new RunHistory(db);
+  const sealed = new SealedRuns(new Sealer(core.rootKey));
+  const queue = new RunQueue(db.pool, sealed, clock);
+  const scheduler = new Scheduler(db, revisions, scripts, sealed, clock);
+  const history = new RunHistory(db, sealed);
   const outputs = new OutputStore(db, clock);
   const waiters = new Waiters();
-  const { worker, ...background } = wireWorker(host, queue, outputs, waiters);
+  const { worker, ...background } = wireWorker(host, queue, scheduler, outputs, waiters);
   const runs = new Runs({ scripts, queue, history, worker, waiters });
   const schedules = new Schedules({ db, revisions, scripts, history, clock });
 

@@ -4,6 +4,7 @@ import { parseJson, toPlain } from "@/lib/kernel/data/json";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
 import { createScript, encodedRecording } from "@/lib/scripts/authoring/inputs";
 import type { Wanted } from "@/lib/scripts/authoring/rehearsal";
+import { keptWithTests } from "@/lib/scripts/keeping/generated-tests";
 import { pathOf } from "@/lib/scripts/store";
 import type { Recording } from "@/lib/scripts/types";
 import { type Files, fromSegment, LOCK_FILE, RECORDING_FILE, SCRIPT_FILE } from "./layout";
@@ -84,6 +85,19 @@ async function recordingsOf(
   return recordings;
 }
 
+/** Does to a source and its `recordings` what the upgrade did to the server's own. */
+function upgradeTests(original: string, recordings: Map<string, Recording>): string {
+  let source = original;
+  for (const [id, recording] of recordings) {
+    if (recording.standIns) continue;
+    const kept = keptWithTests(id, recording, [source], source);
+    if (kept.sources[0] === source) continue;
+    source = kept.sources[0] ?? source;
+    recordings.set(id, kept.recording);
+  }
+  return source;
+}
+
 async function parseScript(
   sourceFile: string,
   files: Files,
@@ -107,7 +121,10 @@ async function parseScript(
       ? undefined
       : await problems.attempt(manifestFile, () => parseManifest(text, readers));
   const recordings = await recordingsOf(stem, files, problems);
-  return script && { ...script, sourceFile, manifestFile, manifest: settings, recordings };
+  if (!script) return undefined;
+  // Only release 0.1.0 exported no lock file.
+  const source = LOCK_FILE in files ? script.source : upgradeTests(script.source, recordings);
+  return { ...script, source, sourceFile, manifestFile, manifest: settings, recordings };
 }
 
 function parseLock(text: string, problems: Problems): Lock {
