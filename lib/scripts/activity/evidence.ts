@@ -93,6 +93,13 @@ export function withStandIns(failure: KeptFailure, source: string): KeptFailure 
   return { message, evidence: { ...evidence, recording, input: undefined, incomplete: TOO_LARGE } };
 }
 
+/** For a log or an error that is kept apart from any failure. `recording` is that of its call. */
+export function proseWithStandIns(text: string, recording: Recording, source: string): string {
+  if (text === "") return text;
+  const evidence = { function: "", traceback: "", frames: [], log: text, recording };
+  return withStandIns({ message: "", evidence }, source).evidence.log;
+}
+
 function replaceInFailure({ message, evidence }: KeptFailure, source: string): KeptFailure {
   const { recording, input, request, log, traceback } = evidence;
   const given = [input?.args ?? null, input?.kwargs ?? null];

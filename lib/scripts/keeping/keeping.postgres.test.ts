@@ -106,6 +106,14 @@ describe("credentials", () => {
     expect(await stored()).not.toMatch(/planted|Zebedee/);
   });
 
+  test("are not in the audit row of an execute_script that failed", async () => {
+    await portico.ok("PUT", "/admin/settings/mcp", { execScript: true });
+    const code = 'fail("refused " + platform.kv.get("access_token", "planted-" + "once-2f"))';
+    const told = await bareCaller(portico.url, portico.adminKey).refusal("execute_script", { code });
+    expect(told).toContain("refused stand-in-000001");
+    expect(await stored()).not.toContain("planted-once");
+  });
+
   test("are not in what a failed tool call leaves in the server's log", async () => {
     await createScript(portico, "def enter(password):\n    return {}[password]\n", {
       name: "door",

@@ -47,7 +47,7 @@ async function expectSealedTestToPass() {
   const { api } = await scriptNamed("partner");
   const { source } = await portico.ok("GET", api);
   const { tests } = await portico.ok("PUT", `${api}/source`, { source });
-  expect(tests).toMatchObject([{ passed: true, log: "signed in with stand-in-000001\n" }]);
+  expect(tests).toMatchObject([{ passed: true, log: "signed in with stand-in-000002\n" }]);
 }
 
 const OLD_RUN = {

@@ -1,8 +1,8 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Revisions } from "@/lib/kernel/db/revisions";
-import type { RunOutcome, Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
+import type { RunOutcome, Script, Scripts } from "@/lib/scripts/types";
 import { RUN_SOURCE } from "@/lib/scripts/activity/schemas";
-import { withStandIns } from "@/lib/scripts/activity/evidence";
+import { proseWithStandIns } from "@/lib/scripts/activity/evidence";
 import { wholeSource } from "@/lib/scripts/keeping/kept-recording";
 import type { OutputStore } from "./outputs/output-store";
 import { runOutputs } from "./outputs/run-outputs";
@@ -20,13 +20,6 @@ interface ExecutionParts {
 
 export function whyNotRunnable({ name, status }: Script): string | undefined {
   return status === "active" ? undefined : `The script ${name} is ${status}.`;
-}
-
-/** `scripts.call` gives stand-ins only to a failure's log, and a run keeps its log however it ends. */
-function keptLog({ log, recording }: RunOutcome, version: ScriptVersion): string {
-  if (log === "") return log;
-  const evidence = { function: "main", traceback: "", frames: [], log, recording };
-  return withStandIns({ message: "", evidence }, wholeSource(version)).evidence.log;
 }
 
 function toEnding(outcome: RunOutcome, run: ClaimedRun, log: string): Ending {
@@ -91,5 +84,7 @@ export async function executeRun(
     beforeCall: () => revisions.fresh(),
     beforeWrite,
   });
-  return toEnding(outcome, run, keptLog(outcome, version));
+  // Only a failure's log has stand-ins already, and a run keeps its log however it ends.
+  const log = proseWithStandIns(outcome.log, outcome.recording, wholeSource(version));
+  return toEnding(outcome, run, log);
 }

@@ -1,6 +1,7 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Gate } from "@/lib/platform/gate";
 import { builtIn, type BuiltInTool } from "@/lib/platform/tool";
+import { proseWithStandIns } from "@/lib/scripts/activity/evidence";
 import { MAX_SOURCE_BYTES } from "@/lib/scripts/authoring/inputs";
 import { scriptLanguage } from "@/lib/scripts/schemas";
 import type { Scripts } from "@/lib/scripts/types";
@@ -47,8 +48,9 @@ export function executeScript(scripts: Scripts, gate: Gate): PortalTool {
           const outcome = await scripts.runSource(request);
           if (outcome.status === "succeeded")
             return outcome.result ?? outcome.log.replace(/\n$/, "");
-          // The code is the caller's own, and so is its traceback.
-          throw new PorticoError("invalid_input", outcome.error.traceback || outcome.error.message);
+          // The code is the caller's own, and so is its traceback. But the audit log keeps that.
+          const told = outcome.error.traceback || outcome.error.message;
+          throw new PorticoError("invalid_input", proseWithStandIns(told, outcome.recording, source));
         },
       };
     },
