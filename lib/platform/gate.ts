@@ -28,6 +28,8 @@ interface GateParts {
   audit: Audit;
   rateLimit: ToolRateLimit;
   standby: boolean;
+  /** An error may quote the arguments of its call, and the audit log keeps it for long. */
+  withoutCredentials(error: string, args: DataRecord): string;
 }
 
 /** The one way to call a tool: persona, mode, allowlist, rate limit, audit row. */
@@ -67,7 +69,10 @@ export class Gate {
       }
       return await call.run();
     } catch (thrown) {
-      error = context.auditOnly === undefined ? messageOf(thrown) : kindOf(thrown);
+      error =
+        context.auditOnly === undefined
+          ? this.parts.withoutCredentials(messageOf(thrown), args)
+          : kindOf(thrown);
       throw explainOutage(thrown);
     } finally {
       finish({ success: error === undefined, error, durationMs: performance.now() - startedAt });

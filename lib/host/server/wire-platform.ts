@@ -15,6 +15,8 @@ import { kvTools } from "@/lib/platform/tools/kv-tools";
 import { sqlTools } from "@/lib/platform/tools/sql-tools";
 import { secretOperations } from "@/lib/access/secrets/operations";
 import { SecretStore } from "@/lib/access/secrets/secret-store";
+import type { DataRecord } from "@/lib/kernel/data/data";
+import { proseWithStandIns } from "@/lib/scripts/activity/evidence";
 import type { Core } from "@/lib/kernel/core";
 import type { IdentityWiring } from "./wire-identity";
 
@@ -50,6 +52,11 @@ function wireRateLimit({ config, clock, metrics }: Core): ToolRateLimit {
   return new ToolRateLimit(perMinute, clock, () => metrics.rateLimited.inc({ limiter: "tool" }));
 }
 
+function withoutCredentials(error: string, args: DataRecord): string {
+  const call = { tool: "", args, started_ms: 0, duration_ms: 0 };
+  return proseWithStandIns(error, { calls: [call] }, "");
+}
+
 export async function wirePlatform({ core, identity: { personas, audit } }: Below) {
   const { db, revisions, config } = core;
   const secrets = new SecretStore(db, revisions, core.rootKey);
@@ -59,7 +66,7 @@ export async function wirePlatform({ core, identity: { personas, audit } }: Belo
   core.sweeper.register("expired key-value state", (now) => kv.sweep(now));
 
   const rateLimit = wireRateLimit(core);
-  const gate = new Gate({ personas, connections, audit, rateLimit, standby: config.standby });
+  const gate = new Gate({ personas, connections, audit, rateLimit, standby: config.standby, withoutCredentials });
   const access = new ConnectionAccess(connections, personas);
   for (const tool of [...sqlTools(access), httpTool(access), emailTool(access), ...kvTools(kv)]) {
     gate.register(tool);

@@ -106,6 +106,16 @@ describe("credentials", () => {
     expect(await stored()).not.toMatch(/planted|Zebedee/);
   });
 
+  test("are not in the audit row of a call whose error quotes one", async () => {
+    const job = await addRunnable(portico, [
+      'platform.query("SELECT :api_token::int", params={"api_token": "planted-" + "quoted-7a"})',
+    ]);
+    const { run_id } = await job.run();
+    expect(await stored()).not.toContain("planted-quoted");
+    const audited = await portico.api("GET", `/admin/audit?session_id=${run_id}&tool_name=sql_query`);
+    expect(audited.text).toContain("stand-in-000001");
+  });
+
   test("are not in the audit row of an execute_script that failed", async () => {
     await portico.ok("PUT", "/admin/settings/mcp", { execScript: true });
     const code = 'fail("refused " + platform.kv.get("access_token", "planted-" + "once-2f"))';
