@@ -26,6 +26,21 @@ test("a run starts once, whenever the second press comes", async ({ admin: page,
   expect((await portico.ok("GET", `${script.api}/runs`)).items).toHaveLength(1);
 });
 
+test("a run whose answer is lost is not taken for one that never started", async ({
+  admin: page,
+  portico,
+  allowConsoleErrors,
+}) => {
+  allowConsoleErrors(/ERR_FAILED/);
+  const script = await addScript(portico, "started-unseen", MAIN);
+  await page.goto(`${script.page}/runs`);
+  await button(page, "Run now").click();
+  await page.route(`**${script.api}/runs`, (route) => route.fetch().then(() => route.abort()));
+  await button(page, "Start run").click();
+  await expect(page.getByRole("dialog")).toContainText("may have gone through");
+  expect((await portico.ok("GET", `${script.api}/runs`)).items).toHaveLength(1);
+});
+
 test("the example is installed once", async ({ page, portico }) => {
   const author = await addUser(portico, ["author"], { password: "a long password" });
   await signIn(page, author);

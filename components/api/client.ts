@@ -31,7 +31,25 @@ function parseAnswer(text: string, headers: Headers): unknown {
   return answer;
 }
 
-export const api = createClient<Operations>("", () => ({ "x-csrf-token": csrfToken }), parseAnswer);
+/** A write whose answer was lost. Called a plain failure, it would be sent again and made twice. */
+export class UnconfirmedWrite extends Error {
+  constructor(cause: unknown) {
+    super("No answer came back, so this may have gone through. Check before you try again.", { cause });
+  }
+}
+
+/** The connection failed, or a proxy gave up on Portico. Portico's own 504 has the code `timeout`. */
+function isUnanswered(error: unknown): boolean {
+  const isFromProxy = hasStatus(error, 502) || (hasStatus(error, 504) && error.code !== "timeout");
+  return isFromProxy || error instanceof TypeError;
+}
+
+const send = createClient<Operations>("", () => ({ "x-csrf-token": csrfToken }), parseAnswer);
+
+export const api: typeof send = (route, ...rest) =>
+  send(route, ...rest).catch((error: unknown) => {
+    throw !route.startsWith("GET ") && isUnanswered(error) ? new UnconfirmedWrite(error) : error;
+  });
 
 /** The address of a GET operation, for a download link. */
 export function urlOf<Key extends Route>(route: Key, input: Input<Key>): string {

@@ -1,7 +1,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useMemo, useRef } from "react";
 import { toast } from "sonner";
-import { api, describeError, hasStatus, type Input } from "@/components/api/client";
+import { api, describeError, hasStatus, type Input, UnconfirmedWrite } from "@/components/api/client";
 import { useEdit } from "@/components/api/edits";
 import { useScript } from "@/components/scripts/script-context";
 import { plural } from "@/components/ui/format";
@@ -89,7 +89,7 @@ export function useSave({ onSaved, onRefused, onConflict }: SaveEvents): Saving 
     }
     fail(
       isUnsure
-        ? `The save was not confirmed, and may have gone through. Saving again is safe. ${describeError(error)}`
+        ? `The save was not confirmed, and may have gone through. Saving again is safe. ${describeError(error instanceof UnconfirmedWrite ? error.cause : error)}`
         : `Not saved. ${describeError(error)}`,
     );
   }
