@@ -34,7 +34,9 @@ function parseAnswer(text: string, headers: Headers): unknown {
 /** A write whose answer was lost. Called a plain failure, it would be sent again and made twice. */
 export class UnconfirmedWrite extends Error {
   constructor(cause: unknown) {
-    super("No answer came back, so this may have gone through. Check before you try again.", { cause });
+    super("No answer came back, so this may have gone through. Check before you try again.", {
+      cause,
+    });
   }
 }
 

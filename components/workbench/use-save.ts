@@ -1,7 +1,13 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useMemo, useRef } from "react";
 import { toast } from "sonner";
-import { api, describeError, hasStatus, type Input, UnconfirmedWrite } from "@/components/api/client";
+import {
+  api,
+  describeError,
+  hasStatus,
+  type Input,
+  UnconfirmedWrite,
+} from "@/components/api/client";
 import { useEdit } from "@/components/api/edits";
 import { useScript } from "@/components/scripts/script-context";
 import { plural } from "@/components/ui/format";

@@ -12,7 +12,11 @@ const ROWS_AT_ONCE = 20;
  */
 const SEALED_COLUMNS = {
   failures: { table: "failures", column: "sealed", rowName: "id" },
-  script_recordings: { table: "script_recordings", column: "sealed", rowName: "script_id || '/' || id" },
+  script_recordings: {
+    table: "script_recordings",
+    column: "sealed",
+    rowName: "script_id || '/' || id",
+  },
   run_args: { table: "script_runs", column: "sealed_args", rowName: "script_id" },
   run_errors: { table: "script_runs", column: "sealed_error", rowName: "id" },
   run_reports: { table: "script_runs", column: "sealed_report", rowName: "id" },

@@ -66,7 +66,14 @@ export async function wirePlatform({ core, identity: { personas, audit } }: Belo
   core.sweeper.register("expired key-value state", (now) => kv.sweep(now));
 
   const rateLimit = wireRateLimit(core);
-  const gate = new Gate({ personas, connections, audit, rateLimit, standby: config.standby, withoutCredentials });
+  const gate = new Gate({
+    personas,
+    connections,
+    audit,
+    rateLimit,
+    standby: config.standby,
+    withoutCredentials,
+  });
   const access = new ConnectionAccess(connections, personas);
   for (const tool of [...sqlTools(access), httpTool(access), emailTool(access), ...kvTools(kv)]) {
     gate.register(tool);

@@ -25,7 +25,9 @@ const literals = new Literals("python");
 function valueOf(literal: string): Data | undefined {
   try {
     if (!literal.startsWith("b")) return JSON.parse(literal) as Data;
-    const json = literal.slice(1).replace(/\\(.)/g, (escape, kind) => (kind === "x" ? "\\u00" : escape));
+    const json = literal
+      .slice(1)
+      .replace(/\\(.)/g, (escape, kind) => (kind === "x" ? "\\u00" : escape));
     return new Uint8Array(Buffer.from(JSON.parse(json) as string, "latin1"));
   } catch {
     // Someone has since written it in another way, which makes it theirs.

@@ -111,17 +111,22 @@ describe("credentials", () => {
       'platform.query("SELECT :api_token::int", params={"api_token": "planted-" + "quoted-7a"})',
     ]);
     const { run_id } = await job.run();
-    expect(await stored()).not.toContain("planted-quoted");
-    const audited = await portico.api("GET", `/admin/audit?session_id=${run_id}&tool_name=sql_query`);
+    expect(await stored()).not.toMatch(PLANTED);
+    const audited = await portico.api(
+      "GET",
+      `/admin/audit?session_id=${run_id}&tool_name=sql_query`,
+    );
     expect(audited.text).toContain("stand-in-000001");
   });
 
   test("are not in the audit row of an execute_script that failed", async () => {
     await portico.ok("PUT", "/admin/settings/mcp", { execScript: true });
-    const code = 'fail("refused " + platform.kv.get("access_token", "planted-" + "once-2f"))';
-    const told = await bareCaller(portico.url, portico.adminKey).refusal("execute_script", { code });
+    const code = 'fail("refused " + platform.kv.get("access_token", "plan" + "ted-once-2f"))';
+    const told = await bareCaller(portico.url, portico.adminKey).refusal("execute_script", {
+      code,
+    });
     expect(told).toContain("refused stand-in-000001");
-    expect(await stored()).not.toContain("planted-once");
+    expect(await stored()).not.toMatch(PLANTED);
   });
 
   test("are not in what a failed tool call leaves in the server's log", async () => {

@@ -66,7 +66,12 @@ const upgradeRecording: Upgrade = async (client, { script_id, id }, source, seal
     [script_id, id],
   );
   const before = versions.map((version) => version.source);
-  const { recording, sources } = keptWithTests(id, decodeData<Recording>(rows[0].body), before, source);
+  const { recording, sources } = keptWithTests(
+    id,
+    decodeData<Recording>(rows[0].body),
+    before,
+    source,
+  );
   for (const [index, { number }] of versions.entries()) {
     if (sources[index] === before[index]) continue;
     await client.query(

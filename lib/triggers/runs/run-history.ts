@@ -9,7 +9,13 @@ import type { RunDetail, RunStatus, RunSummary, RunTrigger } from "./schemas";
 import type { SealedRuns } from "./sealed-runs";
 
 const KEPT_MS = 365 * DAY_MS;
-const HEAVY_FIELDS = { sealedArgs: true, sealedReport: true, args: true, result: true, log: true } as const;
+const HEAVY_FIELDS = {
+  sealedArgs: true,
+  sealedReport: true,
+  args: true,
+  result: true,
+  log: true,
+} as const;
 
 export interface RunFilter {
   status?: RunStatus;
@@ -43,7 +49,10 @@ function toSummary(run: Omit<Run, keyof typeof HEAVY_FIELDS>, sealed: SealedRuns
 
 /** Reads what runs have left behind. It checks no one's access. */
 export class RunHistory {
-  constructor(private readonly db: Database, private readonly sealed: SealedRuns) {}
+  constructor(
+    private readonly db: Database,
+    private readonly sealed: SealedRuns,
+  ) {}
 
   async find(id: string): Promise<RunDetail | undefined> {
     const run = await this.db.prisma.run.findUnique({

@@ -46,7 +46,10 @@ export class Scheduler {
     for (const schedule of due) await this.fire(schedule, now);
   }
 
-  private async fire({ scriptId, cron, timezone, nextFireAt, args }: Schedule, now: Date): Promise<void> {
+  private async fire(
+    { scriptId, cron, timezone, nextFireAt, args }: Schedule,
+    now: Date,
+  ): Promise<void> {
     const timetable = new Timetable(cron, timezone);
     const script = await this.scripts.get(scriptId);
     // While a script is not active, its fires pass with no run.

@@ -62,7 +62,13 @@ function failingSchedules(invoker: Invoker<ReturnType<typeof scheduleOperations>
   };
 }
 
-function wireWorker(host: TriggerHost, queue: RunQueue, scheduler: Scheduler, outputs: OutputStore, waiters: Waiters) {
+function wireWorker(
+  host: TriggerHost,
+  queue: RunQueue,
+  scheduler: Scheduler,
+  outputs: OutputStore,
+  waiters: Waiters,
+) {
   const { core, identity, platform, scripts } = host;
   const { db, revisions, log, config, baseUrl } = core;
   const { PORTICO_MAX_RUNS: places } = readEnvironment(config.env, {

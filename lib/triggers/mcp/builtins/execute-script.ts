@@ -50,7 +50,10 @@ export function executeScript(scripts: Scripts, gate: Gate): PortalTool {
             return outcome.result ?? outcome.log.replace(/\n$/, "");
           // The code is the caller's own, and so is its traceback. But the audit log keeps that.
           const told = outcome.error.traceback || outcome.error.message;
-          throw new PorticoError("invalid_input", proseWithStandIns(told, outcome.recording, source));
+          throw new PorticoError(
+            "invalid_input",
+            proseWithStandIns(told, outcome.recording, source),
+          );
         },
       };
     },
