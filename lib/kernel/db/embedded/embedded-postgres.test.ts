@@ -4,6 +4,7 @@ import pg from "pg";
 import { pino } from "pino";
 import { afterAll, expect, test } from "vitest";
 import { createDataDirectory } from "@/lib/testing/embedded-template";
+import { skipTransactionIds } from "@/lib/testing/transaction-ids";
 import { MIB, sizeOf } from "./disk";
 import { EmbeddedPostgres } from "./embedded-postgres";
 
@@ -68,6 +69,40 @@ test.each([
   await expect(pool.query(sql)).rejects.toThrow("Connection terminated");
   await expect.poll(() => logs.join()).toMatch(logged);
   expect(await value("SELECT count(*) FROM counted")).toBe(1000);
+});
+
+test("writes go on past two billion transactions, where PostgreSQL stops unless all is frozen", async () => {
+  const directory = path.join(root, "local");
+  async function inOneLife(sql: string, { killed = false } = {}) {
+    const aged = new EmbeddedPostgres(directory, path.join(root, "aged"), log);
+    const client = new pg.Pool({ ...aged.connection, max: 1 }).on("error", () => {});
+    try {
+      return (await client.query(sql)).rows;
+    } finally {
+      if (killed) await aged.cancel();
+      await client.end();
+      await aged.stop();
+    }
+  }
+  // As in `local`, the role is no superuser, and a cancel has left a temporary table behind.
+  await inOneLife(
+    `CREATE TABLE ledger AS SELECT 1 AS n; CREATE TEMP TABLE abandoned (n int);
+     UPDATE pg_authid SET rolsuper = false, rolcreatedb = false`,
+    { killed: true },
+  );
+  await inOneLife("SELECT");
+  skipTransactionIds(directory, 1_200_000_000);
+  await inOneLife("INSERT INTO ledger VALUES (2)");
+  // PostgreSQL's refusal begins three million short of 2 ** 31. A longer skip would jump over it.
+  skipTransactionIds(directory, 946_000_000);
+  const [last] = await inOneLife(`
+    INSERT INTO ledger VALUES (3) RETURNING pg_current_xact_id()::text::float8 AS id,
+      (SELECT array_agg(n ORDER BY n) FROM ledger) AS earlier,
+      (SELECT max(age(datfrozenxid)) FROM pg_database) AS oldest`);
+  expect(last.id).toBeGreaterThan(2 ** 31 - 3_000_000);
+  expect(last.earlier).toEqual([1, 2]);
+  expect(last.oldest).toBeLessThan(150_000_000);
+  expect(logs.join()).not.toContain("upkeep failed");
 });
 
 test("a database that was never made is created ahead of its first caller", async () => {

@@ -37,3 +37,25 @@ export async function dropSpareLog(engine: Engine): Promise<void> {
   // One stays, so that a disk with no room left can still take the writes that make some.
   for (const name of spares.sort().slice(1)) engine.deleteFile(LOG_FOLDER, name);
 }
+
+/**
+ * PostgreSQL refuses all writes once anything has gone unfrozen for two billion transactions, which
+ * is under three months at 300 a second. A vacuum reaches neither the template databases, which the
+ * one session never opens, nor the temporary tables of a process that was killed.
+ */
+export async function dropWhatCannotBeFrozen(engine: Engine): Promise<void> {
+  const commands = await engine.run(`
+    WITH spare AS (
+      SELECT datname, datistemplate FROM pg_catalog.pg_database
+      WHERE datname IN ('template0', 'template1') AND datname <> current_database())
+    SELECT sql FROM (
+      SELECT 1, format('ALTER DATABASE %I IS_TEMPLATE false', datname) FROM spare WHERE datistemplate
+      UNION ALL
+      SELECT 2, format('DROP DATABASE %I', datname) FROM spare
+      UNION ALL
+      -- A session's first temporary table clears out those of the session before.
+      SELECT 3, 'CREATE TEMP TABLE first (); DISCARD TEMP'
+      WHERE EXISTS (SELECT FROM pg_catalog.pg_class WHERE relpersistence = 't')
+    ) AS steps (place, sql) ORDER BY place`);
+  for (const command of commands) await engine.run(command);
+}

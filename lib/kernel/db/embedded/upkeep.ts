@@ -7,7 +7,7 @@ import { escapeLiteral } from "pg";
 import { messageOf } from "@/lib/kernel/base/errors";
 import { MIB, roomAt } from "./disk";
 import type { Engine } from "./engine";
-import { dropAbandonedFiles, dropSpareLog } from "./leftovers";
+import { dropAbandonedFiles, dropSpareLog, dropWhatCannotBeFrozen } from "./leftovers";
 import { LOG_EVERY_TABLE } from "./logged-tables";
 import {
   DUE_COMMANDS,
@@ -49,6 +49,7 @@ export class Upkeep {
   /** A whole round, before any caller is let in. It reclaims what was wasted without upkeep. */
   async catchUp(): Promise<void> {
     this.steps.push(
+      () => dropWhatCannotBeFrozen(this.engine),
       () => dropAbandonedFiles(this.engine),
       () => this.logEveryTable(),
     );
