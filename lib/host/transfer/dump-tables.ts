@@ -3,7 +3,9 @@ import type { BackupEntry } from "./backup-file";
 import { listTables } from "./catalog";
 import { BATCH_BYTES } from "./streaming";
 
-const MAX_BATCH_ROWS = 2_000;
+/** Together these keep one fetch within 16 MB. */
+const ROWS_AT_ONCE = 1_000;
+const LARGE_ROW_BYTES = 16_000;
 
 /** Each partition, with the indexes that it does not get from its table. */
 const PARTITIONS = `
@@ -20,31 +22,46 @@ const SEQUENCES = `
   SELECT quote_ident(sequencename) AS name, last_value::text AS value FROM pg_sequences
   WHERE schemaname = current_schema() AND last_value IS NOT NULL`;
 
-/** A fetch can be far larger than was meant, when large rows follow small ones. */
-function* inBatches(rows: string[]): Generator<string[]> {
-  let start = 0;
-  let bytes = 0;
-  for (const [index, row] of rows.entries()) {
-    bytes += row.length;
-    if (bytes < BATCH_BYTES && index < rows.length - 1) continue;
-    yield rows.slice(start, index + 1);
-    start = index + 1;
-    bytes = 0;
+interface FetchedRow {
+  /** Null for a large row, which the other two then locate. */
+  whole: string | null;
+  part: number;
+  place: string;
+}
+
+/** Rows run from a few bytes to many megabytes, in any order, so a large one is fetched alone. */
+async function* readRows(client: pg.ClientBase, table: string): AsyncGenerator<string[]> {
+  // OFFSET keeps the planner from making each row's text twice.
+  await client.query(`
+    DECLARE dump NO SCROLL CURSOR FOR
+    SELECT CASE WHEN octet_length(whole) <= ${LARGE_ROW_BYTES} THEN whole END AS whole, part, place
+    FROM (SELECT stored::text, tableoid, ctid FROM ${table} stored OFFSET 0) AS _ (whole, part, place)`);
+  const alone = `SELECT stored::text AS whole FROM ${table} stored WHERE tableoid = $1 AND ctid = $2`;
+  for (;;) {
+    const { rows } = await client.query<FetchedRow>(`FETCH ${ROWS_AT_ONCE} FROM dump`);
+    if (rows.length === 0) break;
+    yield rows.map((row) => row.whole).filter((whole) => whole !== null);
+    for (const { part, place } of rows.filter((row) => row.whole === null)) {
+      const large = await client.query<{ whole: string }>(alone, [part, place]);
+      yield large.rows.map((row) => row.whole);
+    }
   }
+  await client.query("CLOSE dump");
 }
 
 async function* dumpRows(client: pg.ClientBase, table: string): AsyncGenerator<BackupEntry> {
-  await client.query(`DECLARE dump NO SCROLL CURSOR FOR SELECT whole::text FROM ${table} whole`);
-  // Rows run from a few bytes to many megabytes, so each batch is sized from the one before.
-  for (let count = 1; ;) {
-    const fetched = await client.query<{ whole: string }>(`FETCH ${count} FROM dump`);
-    const rows = fetched.rows.map((row) => row.whole);
-    if (rows.length === 0) break;
-    for (const batch of inBatches(rows)) yield { type: "rows", table, rows: batch };
-    const bytes = rows.reduce((sum, row) => sum + row.length, 0);
-    count = Math.min(count * 4, MAX_BATCH_ROWS, Math.ceil((rows.length * BATCH_BYTES) / bytes));
+  let rows: string[] = [];
+  let bytes = 0;
+  for await (const fetched of readRows(client, table)) {
+    for (const row of fetched) {
+      rows.push(row);
+      bytes += row.length;
+      if (bytes < BATCH_BYTES) continue;
+      yield { type: "rows", table, rows };
+      [rows, bytes] = [[], 0];
+    }
   }
-  await client.query("CLOSE dump");
+  if (rows.length > 0) yield { type: "rows", table, rows };
 }
 
 /** Reads every table, whatever the schema is. The caller's transaction makes it one snapshot. */
