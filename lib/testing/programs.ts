@@ -15,10 +15,14 @@ export function findProgram(name: string): string | undefined {
     .find((file) => fs.existsSync(file));
 }
 
-/** Whether tests that need `name` can run. In CI nothing is skipped: a missing program fails. */
-export function canTestWith(name: string): boolean {
-  if (findProgram(name)) return true;
-  if (process.env.CI) throw new Error(`${name} is not installed, and CI skips no tests.`);
-  console.warn(`${name} is not installed: skipping the tests that need it.`);
+/** Answers false, so that tests are skipped. In CI nothing is skipped, and it throws. */
+export function skipBecause(reason: string): false {
+  if (process.env.CI) throw new Error(`${reason}, and CI skips no tests.`);
+  console.warn(`${reason}: skipping the tests that need it.`);
   return false;
+}
+
+/** Whether tests that need the program `name` can run. */
+export function canTestWith(name: string): boolean {
+  return findProgram(name) !== undefined || skipBecause(`${name} is not installed`);
 }

@@ -14,10 +14,13 @@ import {
   publishStore,
   useStore,
 } from "@/lib/testing/embedded-load";
+import { bareCaller } from "@/lib/testing/mcp-client";
 import { PorticoProcess, runPortico } from "@/lib/testing/portico-process";
-import { canMountSmallDisk, mountSmallDisk } from "@/lib/testing/small-disk";
+import { skipBecause } from "@/lib/testing/programs";
+import { canMountSmallDisk, mountSmallDisk, NO_SMALL_DISK } from "@/lib/testing/small-disk";
 
-const disk = canMountSmallDisk() ? await mountSmallDisk(600) : undefined;
+const hasDisk = canMountSmallDisk() || skipBecause(NO_SMALL_DISK);
+const disk = hasDisk ? await mountSmallDisk(600) : undefined;
 const directory = disk?.directory ?? fs.mkdtempSync(path.join(os.tmpdir(), "portico-test-"));
 const env: Record<string, string> = { ...ADMIN_ENV, PORTICO_DATA_DIR: directory };
 const portico = await new PorticoProcess(env).start();
@@ -91,9 +94,16 @@ describe.runIf(disk)("a disk", () => {
 });
 
 test("a stopped database is replaced, and its callers get 503 meanwhile", async () => {
+  const source = 'def one():\n    return platform.query("SELECT 1")["rows"]\n';
+  const { id } = await portico.ok("POST", "/portal/scripts", { name: "reader", source });
+  const tool = { name: "one", function: "one", description: "Reads.", enable_provider: true };
+  await portico.ok("POST", `/portal/scripts/${id}/tools`, tool);
   const hung = DATABASES.map((database) => databaseProcess(portico, database)!.pid);
   process.kill(hung[1]!, "SIGSTOP");
   expect((await useStore(portico, "local")).status).toBe(503);
+  await expect.poll(async () => (await useStore(portico, "local")).status, PATIENTLY).toBe(200);
+  process.kill(databaseProcess(portico, "local")!.pid, "SIGSTOP");
+  expect(await bareCaller(portico.url, portico.adminKey).refusal("one")).toContain("Retry shortly");
   process.kill(hung[0]!, "SIGSTOP");
   const statuses = await Promise.all([
     saveKey(),

@@ -35,14 +35,27 @@ const schemasWithTables = async (url: string) => {
 };
 
 /** It leaves `portico` running, with another root key. */
-async function backUpRestoreAndRotate(portico: TestPortico) {
+async function runEveryCommand(portico: TestPortico) {
   const { env } = portico.options;
   const file = path.join(folder, `${roleOf(env.DATABASE_URL!)}.backup`);
   const secret = { value: "s3cret", allow_connections: ["webhook"] };
   await portico.ok("PUT", "/admin/secrets/hook", secret);
+  const failing = 'def handle(req):\n    fail("sealed away")\n';
+  const { id } = await portico.ok("POST", "/portal/scripts", { name: "failing", source: failing });
+  const script = `/portal/scripts/${id}`;
+  await portico.ok("PUT", `${script}/endpoint`, { endpoint: "failing", auth_mode: "signed_in" });
+  await portico.fetch("/endpoints/failing", { headers: { "x-api-key": portico.adminKey } });
+  const failures = async () => (await portico.ok("GET", `${script}/failures`)).items;
+  await expect.poll(failures).toHaveLength(1);
   await backUpTo(file, readConfig(env, {}));
   await portico.ok("DELETE", "/admin/secrets/hook");
   await runCommand(readConfig(env, {}), "restore", { file, replace: true });
+
+  const { files } = await runCommand(readConfig(env, {}), "exportFiles", {});
+  const source = Object.keys(files).find((name) => name.endsWith("/failing.star"))!;
+  files[source] += "# Imported\n";
+  await runCommand(readConfig(env, {}), "importFiles", { files, dryRun: false });
+  expect((await portico.ok("GET", script)).source).toContain("# Imported");
 
   const newKey = "n".repeat(32);
   const rotate = () => rotateRootKey(readConfig({ ...env, PORTICO_NEW_SECRET_KEY: newKey }, {}));
@@ -51,6 +64,9 @@ async function backUpRestoreAndRotate(portico: TestPortico) {
   await rotate();
   env.PORTICO_SECRET_KEY = newKey;
   await portico.start();
+  const [failure] = await failures();
+  const resealed = await portico.ok("GET", `${script}/failures/${failure.id}`);
+  expect(resealed.traceback).toContain("sealed away");
   return portico.services.platform.secrets.read("hook", "webhook");
 }
 
@@ -162,8 +178,8 @@ describe.skipIf(!canTestWith("pgbouncer"))("behind PgBouncer, with ?schema=", ()
     expect((await calling).body.error.message).toContain("cancelled");
   });
 
-  test("backup, restore and rotate-key work", async () => {
-    expect(await backUpRestoreAndRotate(portico)).toMatchObject({ value: "s3cret" });
+  test("backup, restore, import and rotate-key work", async () => {
+    expect(await runEveryCommand(portico)).toMatchObject({ value: "s3cret" });
     expect(await schemasWithTables(own)).toEqual(["My portal"]);
   });
 });
@@ -200,8 +216,8 @@ describe("a role that owns only a schema", () => {
     expect(await schemasWithTables(own)).toEqual([roleOf(own)]);
   });
 
-  test("backup, restore and rotate-key work", async () => {
-    expect(await backUpRestoreAndRotate(portico)).toMatchObject({ value: "s3cret" });
+  test("backup, restore, import and rotate-key work", async () => {
+    expect(await runEveryCommand(portico)).toMatchObject({ value: "s3cret" });
   });
 
   test("a query past its deadline gets 503, and is cancelled at the server", async () => {
@@ -226,14 +242,20 @@ describe("a role that owns only a schema", () => {
     const patiently = { timeout: 40_000 };
     expect(await metric()).toBe("0");
 
-    proxy.cutOff();
     const { db } = portico.services.core;
+    // With these open, the queries meet dead connections, and not only a failure to connect.
+    await Promise.all([1, 2, 3, 4].map(() => db.pool.query("SELECT pg_sleep(0.1)")));
+    proxy.cutOff();
     const queries = [db.prisma.user.count(), db.pool.query("SELECT 1")];
     const caught = Promise.all(queries.map((query) => query.catch(explainOutage)));
+    const bearer = { authorization: `Bearer ${portico.adminKey}` };
     clock.advance(24 * 3600_000);
+    const listing = postRpc(portico.url, { method: "tools/list" }, bearer);
     await expect.poll(metric, patiently).toBe("1");
     expect(await checks()).toMatchObject({ database: "failing", schedules: "stuck" });
     expect(portico.logs.join()).toContain('loop \\"schedules\\" is stuck');
+
+    expect((await listing).status).toBe(503);
 
     proxy.reconnect();
     expect(await caught).toMatchObject([{ status: 503 }, { status: 503 }]);

@@ -8,7 +8,8 @@ const DISK_FULL = "53100";
 /** PostgreSQL's classes for a lost connection, a lack of resources and a shutdown. */
 const LOST_STATE = /^(08...|53...|57P0.)$/;
 const LOST_SOCKET = /^(EPIPE|ECONNRESET|ECONNREFUSED|ETIMEDOUT)$/;
-const LOST_IN_PRISMA = /^(P1001|P1008|P1017)$/;
+/** Prisma wraps an `outage` from the driver in an error of its own, and keeps only the code. */
+const LOST_IN_PRISMA = /^(P1001|P1008|P1017|unavailable)$/;
 const LOST_IN_WORDS =
   /^(Connection terminated|timeout exceeded when trying to connect|Client .* is not queryable)|Unable to start a transaction in the given time/;
 

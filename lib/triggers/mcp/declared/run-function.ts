@@ -37,6 +37,12 @@ function toldToCaller(tool: Accepted, outcome: RunFailure, requestId: string): P
         `${name} was interrupted, and may have done part of its work.`,
       );
     case "failed": {
+      if (outcome.outage) {
+        return new PorticoError(
+          "unavailable",
+          `${name} could not use the database, and may have done part of its work. Retry shortly.`,
+        );
+      }
       if (outcome.error.deliberate) return new PorticoError("internal", outcome.error.message);
       if (outcome.error.message === RESULT_TOO_LARGE) {
         return new PorticoError("internal", `${name} ran. ${RESULT_TOO_LARGE}`);
