@@ -13,7 +13,7 @@ import {
   publishStore,
   useStore,
 } from "@/lib/testing/embedded-load";
-import { canMountSmallDisk, mountSmallDisk } from "@/lib/testing/small-disk";
+import { canMountSmallDisk, mountSmallDisk, NO_SMALL_DISK } from "@/lib/testing/small-disk";
 import { afterSuite, cleanUp } from "../harness/cleanup.js";
 import { printTable, target } from "../harness/compare.js";
 import { startPortico } from "../harness/portico.js";
@@ -34,7 +34,8 @@ async function seconds(work) {
 async function untilServed(portico, database) {
   const deadline = Date.now() + RETURN_SECONDS * 1000;
   for (;;) {
-    const { status, mark } = await useStore(portico, database);
+    const late = delay(RETURN_SECONDS * 1000, { status: "no answer" }, { ref: false });
+    const { status, mark } = await Promise.race([useStore(portico, database), late]);
     if (status === 200) return mark;
     assert.equal(status, 503);
     assert.ok(Date.now() < deadline, `${database} did not come back`);
@@ -66,10 +67,11 @@ async function overwrite(database) {
   );
   printTable({ [database]: { grownMiB, peakMiB: (peak - before) / MIB, secondsToRecover } });
   target(`MiB that ${OVERWRITES} overwrites added to ${database}`, grownMiB, { atMost: 256 });
+  target("the most on the way", (peak - before) / MIB, { atMost: 256 });
 }
 
 async function fullDisk() {
-  if (!canMountSmallDisk()) return console.log("Skipped: it needs Linux with user namespaces.");
+  assert.ok(canMountSmallDisk(), NO_SMALL_DISK);
   const disk = await mountSmallDisk(400);
   afterSuite(disk.remove);
   const portico = await startWithStore({ PORTICO_DATA_DIR: disk.directory });
@@ -106,9 +108,11 @@ async function stoppedProcess() {
     };
   }
   DATABASES.forEach(stop);
+  const impatience = setTimeout(() => portico.child.kill("SIGKILL"), RETURN_SECONDS * 1000);
   rows["SIGTERM, with both stopped"] = {
-    seconds: await seconds(async () => assert.equal(await portico.stop(), 0)),
+    seconds: await seconds(async () => assert.equal(await portico.stop(), 0, "SIGTERM hung")),
   };
+  clearTimeout(impatience);
   printTable(rows);
 }
 
