@@ -6,7 +6,8 @@ import path from "node:path";
 
 const PRIVATELY = ["--map-root-user", "--mount"];
 
-export const NO_SMALL_DISK = "A small disk takes Linux with user namespaces, which this machine lacks";
+export const NO_SMALL_DISK =
+  "A small disk takes Linux with user namespaces, which this machine lacks";
 
 export function canMountSmallDisk(): boolean {
   const mount = ["mount", "-t", "tmpfs", "tmpfs", os.tmpdir()];
