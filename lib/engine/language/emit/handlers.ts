@@ -3,6 +3,7 @@ import type { Try, With } from "../syntax/ast";
 import { emitExpression } from "./expressions";
 import { emitBlock } from "./statements";
 import { emitAssign, emitBind } from "./variables";
+import type { Atom } from "./unit";
 import type { Region, Writer } from "./writer";
 
 const EXITS = ["return", "break", "continue"] as const;
@@ -26,7 +27,7 @@ export function emitTry(w: Writer, node: Try): void {
   runCleanup();
   w.rethrow(exception);
   w.place(cleanup);
-  emitBlock(w, node.cleanup);
+  whileHandling(w, exception, () => emitBlock(w, node.cleanup));
   w.line(`pc=${then};continue;`);
   w.place(end);
 }
@@ -40,8 +41,8 @@ function emitExcept(w: Writer, { body, handlers, otherwise }: Try): void {
   w.place(raised);
   const outer = w.handling;
   const exception = (w.handling = w.temp("r"));
-  const handlerRaised = w.label();
-  w.guarded(handlerRaised, () => {
+  whileHandling(w, exception, () => {
+    const recovered = w.label();
     for (const { at, classes, target, body: recovery } of handlers) {
       const next = w.label();
       if (classes)
@@ -51,14 +52,34 @@ function emitExcept(w: Writer, { body, handlers, otherwise }: Try): void {
       if (target) emitBind(w, target, exception);
       w.maybe(() => emitBlock(w, recovery));
       if (target) emitBind(w, target, "void 0");
-      w.line(`M.meter.lastCaught=${outer ?? "void 0"};`);
-      w.jump(end);
+      w.jump(recovered);
       w.place(next);
     }
+    w.rethrow(exception);
+    w.place(recovered);
   });
   w.handling = outer;
-  w.line(`r=${exception};`);
-  w.place(handlerRaised);
+  w.place(end);
+}
+
+/**
+ * Code during which `exception`, unless it is null, is the one that `logging.exception`,
+ * `traceback.format_exc` and a callee's bare `raise` see. Every way out brings back the one before.
+ */
+function whileHandling(w: Writer, exception: Atom, write: () => void): void {
+  const previous = w.temp("M.meter.lastCaught");
+  const restore = (): void => w.line(`M.meter.lastCaught=${previous};`);
+  const [raised, end] = [w.label(), w.label()];
+  const region: Region = { labels: {} };
+  w.line(`M.meter.lastCaught=${exception}??${previous};`);
+  w.handled.push({ exception, previous });
+  w.guarded(raised, () => w.within(region, write));
+  w.handled.pop();
+  restore();
+  w.jump(end);
+  w.passExits(region, EXITS, restore);
+  w.place(raised);
+  restore();
   w.rethrow(`withContext(r,${exception})`);
   w.place(end);
 }
@@ -81,7 +102,8 @@ export function emitWith(w: Writer, node: With, index = 0): void {
   w.passExits(region, EXITS, leave);
   w.place(raised);
   const exception = w.temp("r");
-  w.jump(end, w.perform(at, `exitContext(${manager},${exception})`));
+  whileHandling(w, exception, () => w.perform(at, `exitContext(${manager},${exception})`));
+  w.jump(end, "r");
   w.rethrow(exception);
   w.place(end);
 }

@@ -67,6 +67,8 @@ export class Writer {
   handler = 0;
   /** The exception of the enclosing `except`. */
   handling: Atom | undefined;
+  /** For each enclosing block that handles an exception: it, and the one that was handled before. */
+  readonly handled: { exception: Atom; previous: Atom }[] = [];
   /** A class body's `__annotations__`. */
   annotations: Atom | undefined;
   /** The names that a class body binds, when it may have a metaclass that wants to see each. */
@@ -153,8 +155,14 @@ export class Writer {
   /** Hands a generator's item out; what is sent back is then in `r`. */
   yield(offset: number, value: Atom): void {
     const site = this.label(offset);
+    // What a generator is handling is not its consumer's.
+    const outside = this.handled[0]?.previous;
+    if (outside) this.line(`M.meter.lastCaught=${outside};`);
     this.line(`pc=${site};y=${value};break S;`);
     this.place(site);
+    if (!outside) return;
+    const inside = this.handled.map(({ exception }) => exception).reverse();
+    this.line(`${outside}=M.meter.lastCaught;M.meter.lastCaught=${inside.join("??")}??${outside};`);
   }
 
   /** Where a loop counts its turn and may pause. */

@@ -1,7 +1,8 @@
 /** What copy.py, traceback.py and logging.py need to know of objects, and Python cannot say. */
 import * as rt from "../runtime";
-import { Dict, Exception, List, Obj, Tuple, builtin, defineModule, typeError } from "../runtime";
+import { Dict, List, Obj, Tuple, builtin, defineModule, typeError } from "../runtime";
 import type { Value } from "../runtime";
+import { Traceback, currentStack } from "../runtime/traceback";
 
 const CONSTANT_CLASSES = [
   rt.Float,
@@ -41,8 +42,8 @@ function attributes(value: Value): Dict {
   return Dict.from(own.filter((entry): entry is [Value, Value] => entry[1] !== undefined));
 }
 
-function framesOf(exception: Value): List {
-  const trace = exception instanceof Exception ? exception.trace : [];
+function framesOf(traceback: Value): List {
+  const trace = traceback instanceof Traceback ? traceback.trace.slice(0, traceback.length) : [];
   rt.charge(128 * trace.length);
   return new List(
     trace.toReversed().map(({ name, source, offset }) => {
@@ -60,9 +61,10 @@ export const OBJECTS_MODULE = defineModule({
     builtin("is_constant(value)", "", isConstant),
     builtin("blank(value)", "", blank),
     builtin("attributes(value)", "", attributes),
+    builtin("stack()", "The calls under way, as a traceback.", currentStack),
     builtin("handled()", "The exception being handled.", () => rt.machine.meter.lastCaught ?? null),
     builtin(
-      "frames(exception)",
+      "frames(traceback)",
       "Each frame's file, line, function and text, outermost first.",
       framesOf,
     ),

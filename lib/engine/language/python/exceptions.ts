@@ -2,6 +2,7 @@
 import * as rt from "../runtime";
 import { EXCEPTIONS, Exception, Property, Tuple, after, builtin } from "../runtime";
 import type { Outcome, Type, Value } from "../runtime";
+import { TRACEBACK, tracebackOf, type Traceback } from "../runtime/traceback";
 
 type Setter = (self: Exception, value: Value) => Outcome<unknown>;
 
@@ -64,7 +65,13 @@ defineAttribute(
   (self) => self.hidesContext,
   (self, value) => (self.hidesContext = value === true),
 );
-defineDerived(BaseException, "__traceback__", () => null);
+defineAttribute(
+  BaseException,
+  "__traceback__",
+  (self) => tracebackOf(self),
+  // Scripts set it only to drop or restore frames, and a failure is more use with all of them.
+  () => {},
+);
 defineDerived(EXCEPTIONS.StopIteration, "value", (args) => args[0]);
 defineDerived(EXCEPTIONS.SystemExit, "code", (args) => args[0]);
 defineDerived(EXCEPTIONS.OSError, "errno", (args) => (args.length > 1 ? args[0] : null));
@@ -101,3 +108,13 @@ rt.defineMethods(BaseException, [
   builtin("add_note(note, /)", "Adds a line to __notes__.", addNote, "python"),
 ]);
 rt.defineMethods(EXCEPTIONS.OSError, [builtin("__str__()", "The message.", describeOsError)]);
+
+rt.defineProperties(TRACEBACK, [
+  builtin("tb_next()", "The traceback from the next call inwards, or None.", (self: Traceback) =>
+    tracebackOf(self, self.length - 1),
+  ),
+  builtin("tb_lineno()", "The line that was running.", ({ trace, length }: Traceback) => {
+    const entry = trace[length - 1];
+    return entry ? entry.source.position(entry.offset).line : 0;
+  }),
+]);

@@ -46,6 +46,7 @@ export class Meter {
   journal: Journal | undefined;
   /** The task has printed, waited, or taken anything from its host. */
   usedHost = false;
+  /** The exception that is being handled, here or in a caller. emit/handlers.ts keeps it. */
   lastCaught: Exception | undefined;
   /** The loader that emitted code imports through. */
   modules: object | undefined;

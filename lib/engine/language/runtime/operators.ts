@@ -8,7 +8,7 @@ import { forEach, isIterable, toArray } from "./iterate";
 import { LONG_TEXT, charge, chargeText, isPython, tick } from "./machine";
 import * as numbers from "./numbers";
 import { asFloat, asInt } from "./numbers";
-import { FROZENSET, NOT_IMPLEMENTED, SET, interned, typeName, typeOf } from "./object";
+import { FROZENSET, NOT_IMPLEMENTED, Obj, SET, interned, typeName, typeOf } from "./object";
 import type { Int, Value } from "./object";
 import { PENDING, after, safepoint, type Outcome } from "./suspend";
 import { searchText } from "./search";
@@ -349,7 +349,9 @@ export function nativeContains(container: Value, item: Value): Outcome<boolean> 
   }
   if (container instanceof Boxed) return nativeContains(container.value, item);
   if (container instanceof Bytes) return bytesContain(container.data, item);
-  if (container instanceof Range) return rangeContains(container, item);
+  // A Decimal, or an instance with `__eq__`, is compared with each number in turn.
+  if (container instanceof Range && (!isPython() || asFloat(item) !== undefined || !(item instanceof Obj)))
+    return rangeContains(container, item);
   if (typeof item === "string" && (container instanceof List || container instanceof Tuple)) {
     tick((container.items.length >> 2) * (1 + (item.length >> 8)));
     if (container.items.includes(item)) return true;

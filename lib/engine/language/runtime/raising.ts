@@ -5,6 +5,7 @@ import { EXCEPTIONS, Exception, error, typeError } from "./errors";
 import { machine } from "./machine";
 import { Type, typeName, typeOf, type Value } from "./object";
 import { after, type Outcome } from "./suspend";
+import { tracebackOf } from "./traceback";
 import { Tuple } from "./values";
 
 function isExceptionClass(value: Value): value is Type {
@@ -29,7 +30,7 @@ export function toRaise(value: Value, cause?: Value): Outcome<Exception> {
 }
 
 /** For an exception that leaves the `except` block of another. */
-export function withContext(exception: Exception, handled: Exception): Exception {
+export function withContext(exception: Exception, handled: Exception | null): Exception {
   if (exception !== handled) exception.context ??= handled;
   return exception;
 }
@@ -64,8 +65,9 @@ export function enterContext(manager: Value): Outcome {
 
 /** Says whether the manager swallows the exception. */
 export function exitContext(manager: Value, exception: Exception | null): Outcome<boolean> {
+  const traceback = exception && tracebackOf(exception);
   return after(
-    callSpecial(manager, "__exit__", exception?.type ?? null, exception, null) ?? null,
+    callSpecial(manager, "__exit__", exception?.type ?? null, exception, traceback) ?? null,
     truth,
   );
 }

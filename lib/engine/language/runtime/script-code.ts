@@ -145,5 +145,5 @@ export function caught(code: Code, pc: number, raw: unknown, depth: number): Exc
   // V8 takes time in proportion to the function's size to throw.
   tick(10 + (sites.offsets.length >> 4));
   machine.depth = depth + 1;
-  return (machine.meter.lastCaught = thrown);
+  return thrown;
 }

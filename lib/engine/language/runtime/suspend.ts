@@ -213,10 +213,18 @@ function takeUnwound(stack: Frame[]): void {
   for (let frame; (frame = machine.unwound.pop());) stack.push(frame);
 }
 
+let resuming: readonly Frame[] = [];
+
+/** Gives `read` the frames of the calls under way, outermost first. They exist only in a pause. */
+export function withCallers<T>(read: (frames: readonly Frame[]) => T): Outcome<T> {
+  return later(() => read(resuming));
+}
+
 /** Resumes the frames of `stack` from the top, until none is left or they suspend again. */
 export function resumeStack(stack: Frame[], input: () => unknown): unknown {
   let result: unknown;
   let failed = false;
+  resuming = stack;
   try {
     result = input();
   } catch (thrown) {

@@ -141,6 +141,11 @@ function callMethod(target: Value, name: string, args: Value[]): Outcome {
   return after(getAttribute(target, name), (method) => call(method, args), args);
 }
 
+function encodeWith(encoder: Obj, value: Value): Outcome {
+  const options = DUMP_NAMES.map((name) => getOwn(encoder, name));
+  return after(getAttribute(encoder, "default"), (fallback) => serialize(value, options, fallback), value);
+}
+
 ENCODER.allocate = (type) => new Instance(type);
 defineMethods(ENCODER, [
   builtin(`__init__(*, ${DUMP_OPTIONS})`, "", (encoder: Obj, ...options: Optional[]) => {
@@ -154,18 +159,10 @@ defineMethods(ENCODER, [
       throw notSerializable(value);
     },
   ),
-  builtin("encode(o)", "A value as JSON.", (encoder: Obj, value: Value) =>
-    after(
-      getAttribute(encoder, "default"),
-      (fallback) =>
-        serialize(
-          value,
-          DUMP_NAMES.map((name) => getOwn(encoder, name)),
-          fallback,
-        ),
-      value,
-    ),
+  builtin("iterencode(o)", "A value as JSON, in one piece.", (encoder: Obj, value: Value) =>
+    after(encodeWith(encoder, value), (text) => new List([text])),
   ),
+  builtin("encode(o)", "A value as JSON.", encodeWith),
 ]);
 
 function decodeError(text: string, { offset, python }: JsonFault): Exception {

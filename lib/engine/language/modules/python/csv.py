@@ -41,6 +41,24 @@ _OPTIONS = [name for name in vars(Dialect) if not name.startswith("_")]
 _dialects = {"excel": excel, "excel-tab": excel_tab, "unix": unix_dialect}
 
 
+_field_limit = 131072
+
+
+def field_size_limit(new_limit=None):
+    """Gives the old limit and notes a new one. Only the memory limit really bounds a field."""
+    global _field_limit
+    old = _field_limit
+    if new_limit is not None:
+        _field_limit = new_limit
+    return old
+
+
+def unregister_dialect(name):
+    """Forgets a dialect's name."""
+    get_dialect(name)
+    del _dialects[name]
+
+
 def _settle(dialect, options):
     base = get_dialect(dialect) if isinstance(dialect, str) else dialect
     settled = Dialect()
@@ -168,6 +186,11 @@ class reader:
         yield "".join(chars), quoted
 
 
+def _is_numeric_object(value):
+    kind = type(value)
+    return isinstance(value, (int, float)) or hasattr(kind, "__float__") or hasattr(kind, "__int__")
+
+
 class writer:
     """Writes rows as lines of text to anything with a write method."""
 
@@ -189,12 +212,14 @@ class writer:
     def _field(self, value):
         dialect = self.dialect
         quote, quoting = dialect.quotechar, dialect.quoting
-        text = self._escape("" if value is None else str(value), [dialect.escapechar])
+        # A member of a `str` enum is written as its value, which `str` would not give.
+        text = str.__str__(value) if isinstance(value, str) else "" if value is None else str(value)
+        text = self._escape(text, [dialect.escapechar])
         if quoting == QUOTE_NONE:
             return self._escape(text, [quote, *self._separators])
         needs_quotes = (
             quoting == QUOTE_ALL
-            or (quoting == QUOTE_NONNUMERIC and not isinstance(value, (int, float)))
+            or (quoting == QUOTE_NONNUMERIC and not _is_numeric_object(value))
             or (dialect.doublequote and quote in text)
             or any([char in text for char in self._separators])
         )

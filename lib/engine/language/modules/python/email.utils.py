@@ -54,16 +54,26 @@ def formataddr(pair, charset="utf-8"):
     return f'"{quote(name)}" <{address}>' if needs_quotes else f"{name} <{address}>"
 
 
+def _address(text):
+    """Spaces around @ and dots mean nothing. Any other stays, so that a typo is no one's address."""
+    local, at, domain = text.strip().rpartition("@")
+    if local.startswith('"'):
+        return local.rstrip() + at + domain.lstrip()
+    if "@" in local or at and not domain:
+        return ""
+    return ".".join([part.strip() for part in local.split(".")]) + at + domain.lstrip()
+
+
 def _mailbox(tokens):
     comments = " ".join([_unescaped(token[1:].removesuffix(")")) for token in tokens if token[0] == "("])
     words = [token for token in tokens if token[0] != "("]
     angled = next((at for at, word in enumerate(words) if word[0] == "<"), None)
     if angled is None:
-        joined = ("" if any(["@" in word for word in words]) else " ").join(words)
-        return comments, joined if "@" in joined or not words else unquote(words[0])
+        joined = " ".join(words)
+        return comments, _address(joined) if "@" in joined or not words else unquote(words[0])
     name = " ".join([unquote(word) for word in words[:angled]])
     before = [token for token in tokens[: tokens.index(words[angled])] if token[0] == "("]
-    return f"{name} ({comments})" if before else name, words[angled][1:].removesuffix(">").strip()
+    return f"{name} ({comments})" if before else name, _address(words[angled][1:].removesuffix(">"))
 
 
 def getaddresses(fieldvalues):

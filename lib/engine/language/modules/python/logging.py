@@ -13,11 +13,17 @@ BASIC_FORMAT = "%(levelname)s:%(name)s:%(message)s"
 _names = {0: "NOTSET", 10: "DEBUG", 20: "INFO", 30: "WARNING", 40: "ERROR", 50: "CRITICAL"}
 _levels = {"WARN": WARN, "FATAL": FATAL} | {name: level for level, name in _names.items()}
 _disabled_up_to = NOTSET
+_first_record_time = None
 
 
 def getLevelName(level):
     """A level's name, or a name's level."""
     return _names.get(level, _levels.get(level, f"Level {level}"))
+
+
+def getLevelNamesMapping():
+    """Each level, by its name."""
+    return dict(_levels)
 
 
 def addLevelName(level, levelName):
@@ -42,6 +48,13 @@ def _level_of(level):
     return _levels[level]
 
 
+def _milliseconds_since_first(now):
+    global _first_record_time
+    if _first_record_time is None:
+        _first_record_time = now
+    return (now - _first_record_time) * 1000
+
+
 class LogRecord:
     """One message, with what is known about it."""
 
@@ -49,13 +62,20 @@ class LogRecord:
         self.name = name
         self.levelno = level
         self.levelname = getLevelName(level)
-        self.pathname = self.filename = self.module = pathname
+        self.pathname = pathname
+        self.filename = (pathname or "").rpartition("/")[2]
+        self.module = self.filename.removesuffix(".py")
         self.lineno = lineno
         self.funcName = func
         self.msg = msg
         self.args = args[0] if args and len(args) == 1 and isinstance(args[0], dict) and args[0] else args
         self.exc_info = exc_info
+        self.exc_text = None
+        self.stack_info = sinfo
+        self.thread = self.process = 1
+        self.threadName, self.processName = "MainThread", "MainProcess"
         self.created = _time.time()
+        self.relativeCreated = _milliseconds_since_first(self.created)
         self.msecs = int(self.created % 1 * 1000) + 0.0
 
     def getMessage(self):
@@ -63,8 +83,34 @@ class LogRecord:
         return str(self.msg) % self.args if self.args else str(self.msg)
 
 
+_record_factory = LogRecord
+
+
+def getLogRecordFactory():
+    """What makes each record."""
+    return _record_factory
+
+
+def setLogRecordFactory(factory):
+    """Sets what makes each record, for example to add a field to all of them."""
+    global _record_factory
+    _record_factory = factory
+
+
+def makeLogRecord(dict):
+    """A record with these attributes."""
+    record = _record_factory(None, None, "", 0, "", (), None, None)
+    for name, value in dict.items():
+        setattr(record, name, value)
+    return record
+
+
 class Formatter:
     """Turns a record into text, by a format such as "%(levelname)s %(message)s"."""
+
+    converter = _time.gmtime
+    default_time_format = "%Y-%m-%d %H:%M:%S"
+    default_msec_format = "%s,%03d"
 
     def __init__(self, fmt=None, datefmt=None, style="%", validate=True, *, defaults=None):
         if style not in ("%", "{", "$"):
@@ -76,27 +122,47 @@ class Formatter:
 
     def formatTime(self, record, datefmt=None):
         """The record's time, in UTC."""
-        text = _time.strftime(datefmt or "%Y-%m-%d %H:%M:%S", _time.gmtime(record.created))
-        return text if datefmt else f"{text},{int(record.msecs):03}"
+        convert = vars(self).get("converter", type(self).converter)
+        # CPython's own converters are builtins, which do not become methods of a class.
+        if convert not in (_time.gmtime, _time.localtime):
+            convert = self.converter
+        text = _time.strftime(datefmt or self.default_time_format, convert(record.created))
+        if datefmt or not self.default_msec_format:
+            return text
+        return self.default_msec_format % (text, record.msecs)
 
     def formatException(self, ei):
         """The traceback of a record's exc_info."""
         return "".join(_traceback.format_exception(ei[1])).removesuffix("\n")
 
-    def format(self, record):
-        """The record as text."""
-        record.message = record.getMessage()
-        if "asctime" in self._fmt:
-            record.asctime = self.formatTime(record, self.datefmt)
+    def formatStack(self, stack_info):
+        """The text of a record's stack_info."""
+        return stack_info
+
+    def usesTime(self):
+        """Whether the format shows the time."""
+        return "asctime" in self._fmt
+
+    def formatMessage(self, record):
+        """The format, with the record's fields filled in."""
         fields = self._defaults | vars(record)
         if self._style == "$":
             from string import Template
 
-            text = Template(self._fmt).substitute(fields)
-        else:
-            text = self._fmt % fields if self._style == "%" else self._fmt.format(**fields)
-        if record.exc_info:
-            return text.removesuffix("\n") + "\n" + self.formatException(record.exc_info)
+            return Template(self._fmt).substitute(fields)
+        return self._fmt % fields if self._style == "%" else self._fmt.format(**fields)
+
+    def format(self, record):
+        """The record as text."""
+        record.message = record.getMessage()
+        if self.usesTime():
+            record.asctime = self.formatTime(record, self.datefmt)
+        text = self.formatMessage(record)
+        if record.exc_info and not record.exc_text:
+            record.exc_text = self.formatException(record.exc_info)
+        for more in record.exc_text, record.stack_info and self.formatStack(record.stack_info):
+            if more:
+                text = text.removesuffix("\n") + "\n" + more
         return text
 
 
@@ -136,10 +202,32 @@ class Filterer:
         return all(getattr(each, "filter", each)(record) for each in self.filters)
 
 
+def _write(text, stream):
+    # The log is not standard output, so redirect_stdout does not take it.
+    redirected = _host.swap_output(None)
+    try:
+        print(text, end="", file=stream)
+    finally:
+        _host.swap_output(redirected)
+
+
 class Handler(Filterer):
     """Sends records somewhere. A subclass defines emit."""
 
     formatter = None
+    name = None
+
+    def set_name(self, name):
+        """Names the handler."""
+        self.name = name
+
+    def get_name(self):
+        """The handler's name."""
+        return self.name
+
+    def handleError(self, record):
+        """Reports, in the script's log, why a record could not be sent."""
+        _write(f"--- Logging error ---\n{_objects.handled()!r}\nMessage: {record.msg!r}\n", None)
 
     def setFormatter(self, fmt):
         """Sets how records become text."""
@@ -180,19 +268,17 @@ class StreamHandler(Handler):
         super().__init__()
         self.stream = stream
 
+    def setStream(self, stream):
+        """Changes the stream, and gives the old one."""
+        old, self.stream = self.stream, stream
+        return None if old is stream else old
+
     def emit(self, record):
         # As in CPython, a message that cannot be formatted is reported, and fails nothing.
         try:
-            text, stream = self.format(record) + self.terminator, self.stream
-        except Exception as problem:
-            text = f"--- Logging error ---\n{problem!r}\nMessage: {record.msg!r}\n"
-            stream = None
-        # The log is not standard output, so redirect_stdout does not take it.
-        redirected = _host.swap_output(None)
-        try:
-            print(text, end="", file=stream)
-        finally:
-            _host.swap_output(redirected)
+            _write(self.format(record) + self.terminator, self.stream)
+        except Exception:
+            self.handleError(record)
 
 
 lastResort = StreamHandler()
@@ -287,8 +373,14 @@ class Logger(Filterer, _Levels):
             return
         if exc_info and not isinstance(exc_info, tuple):
             exception = exc_info if isinstance(exc_info, BaseException) else _objects.handled()
-            exc_info = (exception and type(exception), exception, None)
-        record = LogRecord(self.name, level, "(unknown file)", 0, msg, args, exc_info, "(unknown function)")
+            exc_info = (exception and type(exception), exception, exception and exception.__traceback__)
+        calls = _objects.frames(_objects.stack()) or [("(unknown file)", 0, "(unknown function)", "")]
+        calls = calls[: max(1, len(calls) + 1 - stacklevel)]
+        file, line, function, _ = calls[-1]
+        stack = None
+        if stack_info:
+            stack = "Stack (most recent call last):\n" + "".join(_traceback.format_list(calls))[:-1]
+        record = _record_factory(self.name, level, file, line, msg, args, exc_info, function, stack)
         for key, value in (extra or {}).items():
             if key in ("message", "asctime") or key in vars(record):
                 raise KeyError(f"Attempt to overwrite {key!r} in LogRecord")
@@ -318,6 +410,11 @@ class LoggerAdapter(_Levels):
         """The message and the keywords to log."""
         return msg, kwargs | {"extra": self.extra}
 
+    def __getattr__(self, name):
+        if name in ("name", "setLevel", "getEffectiveLevel", "isEnabledFor", "hasHandlers"):
+            return getattr(self.logger, name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
     def log(self, level, msg, *args, **kwargs):
         """Logs msg % args at a level."""
         if self.logger.isEnabledFor(level):
@@ -325,8 +422,26 @@ class LoggerAdapter(_Levels):
             self.logger.log(level, msg, *args, **kwargs)
 
 
-root = Logger("root", WARNING)
+root = Logger.root = Logger("root", WARNING)
 _loggers = {}
+_logger_class = Logger
+
+
+def getLoggerClass():
+    """The class of new loggers."""
+    return _logger_class
+
+
+def setLoggerClass(klass):
+    """Sets the class of new loggers."""
+    global _logger_class
+    if not issubclass(klass, Logger):
+        raise TypeError(f"logger not derived from logging.Logger: {klass.__name__}")
+    _logger_class = klass
+
+
+def shutdown():
+    """Does nothing: no record is held back."""
 
 
 def getLogger(name=None):
@@ -336,7 +451,7 @@ def getLogger(name=None):
     if not isinstance(name, str):
         raise TypeError("A logger name must be a string")
     if name not in _loggers:
-        _loggers[name] = Logger(name)
+        _loggers[name] = _logger_class(name)
     return _loggers[name]
 
 

@@ -53,6 +53,13 @@ class Random:
         """The generator's state, for setstate."""
         return self._source().copy(), self._spare_gauss
 
+    def __deepcopy__(self, memo=None):
+        made = type(self)()
+        made.setstate(self.getstate())
+        return made
+
+    __copy__ = __deepcopy__
+
     def setstate(self, state):
         """Goes back to a state from getstate."""
         self._twister, self._spare_gauss = state[0].copy(), state[1]

@@ -24,14 +24,73 @@ def format_exception_only(exc, /, value=_NOT_GIVEN):
     return [line + "\n" for line in (first, *notes)]
 
 
-def _format_one(exception, limit):
-    frames = _objects.frames(exception)
+class FrameSummary:
+    """One call: its filename, lineno, name and line."""
+
+    def __init__(self, filename, lineno, name, *, line=None):
+        self.filename, self.lineno, self.name, self.line = filename, lineno, name, line
+
+    def __getitem__(self, index):
+        return (self.filename, self.lineno, self.name, self.line)[index]
+
+    def __len__(self):
+        return 4
+
+    def __repr__(self):
+        return f"<FrameSummary file {self.filename}, line {self.lineno} in {self.name}>"
+
+
+class StackSummary(list):
+    """A list of FrameSummary objects, outermost first."""
+
+    def format(self):
+        """The text of each call."""
+        return format_list(self)
+
+
+def format_list(extracted_list):
+    """The text of each call that extract_tb or extract_stack gave."""
+    return [
+        f'  File "{filename}", line {number}, in {function}\n' + (f"    {text}\n" if text else "")
+        for filename, number, function, text in extracted_list
+    ]
+
+
+def extract_tb(tb, limit=None):
+    """The calls in an exception's __traceback__."""
+    frames = _objects.frames(tb)
     if limit is not None:
         frames = frames[:limit] if limit >= 0 else frames[limit:]
-    lines = [
-        f'  File "{filename}", line {line}, in {function}\n    {text}\n'
-        for filename, line, function, text in frames
-    ]
+    return StackSummary([FrameSummary(*place, line=text) for *place, text in frames])
+
+
+def format_tb(tb, limit=None):
+    """The text of each call in an exception's __traceback__."""
+    return extract_tb(tb, limit).format()
+
+
+def print_tb(tb, limit=None, file=None):
+    """Prints the calls in an exception's __traceback__."""
+    print("".join(format_tb(tb, limit)), end="", file=file)
+
+
+def extract_stack(*, limit=None):
+    """The calls that led here."""
+    return extract_tb(_objects.stack(), limit and -limit)
+
+
+def format_stack(*, limit=None):
+    """The text of each call that led here."""
+    return extract_stack(limit=limit).format()
+
+
+def print_stack(*, limit=None, file=None):
+    """Prints the calls that led here."""
+    print("".join(format_stack(limit=limit)), end="", file=file)
+
+
+def _format_one(exception, limit):
+    lines = [] if exception is None else format_tb(exception.__traceback__, limit)
     heading = ["Traceback (most recent call last):\n"] if lines else []
     return heading + lines + format_exception_only(exception)
 

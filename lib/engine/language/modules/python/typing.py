@@ -41,6 +41,9 @@ OrderedDict = _CollectionForm("typing.OrderedDict")
 Pattern = _Form("typing.Pattern")
 Required = _Form("typing.Required")
 Self = _Form("typing.Self")
+SupportsFloat = _Form("typing.SupportsFloat")
+SupportsIndex = _Form("typing.SupportsIndex")
+SupportsInt = _Form("typing.SupportsInt")
 TextIO = _Form("typing.TextIO")
 TypeAlias = _Form("typing.TypeAlias")
 TypeGuard = _Form("typing.TypeGuard")
@@ -62,12 +65,16 @@ Generator = _Form("typing.Generator", _abc.Generator)
 Hashable = _Form("typing.Hashable", _abc.Hashable)
 Iterable = _Form("typing.Iterable", _abc.Iterable)
 Iterator = _Form("typing.Iterator", _abc.Iterator)
+ItemsView = _Form("typing.ItemsView", _abc.ItemsView)
+KeysView = _Form("typing.KeysView", _abc.KeysView)
 Mapping = _Form("typing.Mapping", _abc.Mapping)
 MutableMapping = _Form("typing.MutableMapping", _abc.MutableMapping)
 MutableSequence = _Form("typing.MutableSequence", _abc.MutableSequence)
 MutableSet = _Form("typing.MutableSet", _abc.MutableSet)
+Reversible = _Form("typing.Reversible", _abc.Reversible)
 Sequence = _Form("typing.Sequence", _abc.Sequence)
 Sized = _Form("typing.Sized", _abc.Sized)
+ValuesView = _Form("typing.ValuesView", _abc.ValuesView)
 
 
 class TypeVar(_Form):
@@ -185,6 +192,16 @@ def final(f):
 def assert_never(arg, /):
     """Fails: marks code that should not be reached."""
     raise AssertionError(f"Expected code to be unreachable, but got: {_describe(arg)}")
+
+
+def is_typeddict(tp):
+    """Whether a class derives from TypedDict."""
+    return isinstance(tp, type) and tp is not TypedDict and TypedDict in tp.__mro__
+
+
+def no_type_check(arg):
+    """Marks a function or class whose annotations are not types."""
+    return arg
 
 
 def get_origin(tp):

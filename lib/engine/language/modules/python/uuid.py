@@ -9,10 +9,22 @@ _int, _bytes = int, bytes
 _VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4))
 
 
+RESERVED_NCS = "reserved for NCS compatibility"
+RFC_4122 = "specified in RFC 4122"
+RESERVED_MICROSOFT = "reserved for Microsoft compatibility"
+RESERVED_FUTURE = "reserved for future definition"
+
+
+def _swapped(raw):
+    return raw[3::-1] + raw[5:3:-1] + raw[7:5:-1] + raw[8:]
+
+
 class UUID:
     """A 128-bit identifier, read from text, 16 bytes or an int."""
 
-    def __init__(self, hex=None, bytes=None, *, int=None, version=None):
+    def __init__(self, hex=None, bytes=None, bytes_le=None, *, int=None, version=None):
+        if bytes_le is not None and bytes is None:
+            bytes = _swapped(bytes_le)
         if [hex, bytes, int].count(None) != 2:
             raise TypeError("one of the hex, bytes or int arguments must be given")
         if hex is not None:
@@ -56,6 +68,19 @@ class UUID:
     def version(self):
         """The version number, or None outside RFC 4122."""
         return _int(self._hex[12], 16) if self._hex[16] in "89ab" else None
+
+    @property
+    def variant(self):
+        """Which layout the identifier has, such as RFC_4122."""
+        digit = _int(self._hex[16], 16)
+        if digit < 12:
+            return RESERVED_NCS if digit < 8 else RFC_4122
+        return RESERVED_MICROSOFT if digit < 14 else RESERVED_FUTURE
+
+    @property
+    def bytes_le(self):
+        """The 16 bytes in the order of a Microsoft GUID."""
+        return _swapped(self.bytes)
 
     def __int__(self):
         return self.int
