@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { toData, type DialectName } from ".";
+import { MODULES } from "./modules";
+import { isInternalName } from "./runtime/define";
 import { runScript } from "./testing/run-script";
 
 const python = (source: string) => runScript(source, { dialect: "python" });
@@ -204,7 +206,77 @@ abc.ABC.__abstractmethods__ = {"leak"}`;
     expect(python(`import collections\nhasattr(collections.Counter, "leak")`).value).toBe(false);
   });
 
-  test.each(["os", "sys", "subprocess", "builtins", "_records"])("cannot import %s", (name) => {
-    expect(python(`import ${name}`).error?.type).toBe("ModuleNotFoundError");
+  const privateModules = MODULES.map(({ name }) => name).filter(isInternalName);
+
+  test.each(["os", "sys", "subprocess", "builtins", ...privateModules])(
+    "cannot import %s",
+    (name) => {
+      expect(python(`import ${name}`).error?.type).toBe("ModuleNotFoundError");
+    },
+  );
+});
+
+describe("the private native modules, which a script can reach through the public ones", () => {
+  const PRELUDE = `import copy, decimal, fractions, http, math, re, struct, zlib, zoneinfo
+import xml.etree.ElementTree as ET
+def members(module): return [getattr(module, name) for name in dir(module) if not name.startswith("__")]
+class Text(str): pass
+class Plain: pass
+try: 1 / 0
+except Exception as caught: problem = caught
+odd = [None, -1, 2**70, math.nan, "__proto__", "prec", "UTC", Text("UTC"), b"abcd", ["__proto__"], {}, len, str, Plain, Plain(),
+       math, re.compile("a"), iter([]), http.HTTPStatus.OK, decimal.Decimal("1.5"), problem, problem.__traceback__,
+       *copy._objects.attributes(decimal.Context()).values()]
+`;
+
+  test.each([
+    ["_objects", "members(copy._objects)"],
+    ["_zones", "members(zoneinfo._zones)"],
+    ["_ratios", "[fractions._hash_ratio]"],
+    [
+      "decimal",
+      `[lambda a, b: decimal.Context._on(a).create_decimal(b), lambda a: decimal.setcontext(decimal.Context._on(a)),
+        lambda a, b: decimal._Signals(a, b).__setitem__(decimal.Inexact, 1), lambda a, b: decimal._Signals(a, b)[decimal.Inexact]]`,
+    ],
+    ["_floats", "[struct._float_bytes, struct._float_of]"],
+    [
+      "_deflate",
+      "[zlib._inflater, lambda a, b: zlib._deflater(a, 15, b, 0), lambda a, b: zlib._inflater(15).step(a, b, 0)]",
+    ],
+    ["_xml_reader", "[ET._Reader, lambda a, b: ET._Reader(None).feed(a, b)]"],
+  ])("%s gives a script's value or exception for any arguments", (_, helpers) => {
+    const source = `${PRELUDE}
+answered = 0
+for helper in ${helpers}:
+    for arguments in [(), *[(a,) for a in odd], *[(a, b, *c) for a in odd for b in odd for c in ((), (0,))]]:
+        try: result = helper(*arguments)
+        except Exception: continue
+        answered += 1
+        assert not [name for name in ${JSON.stringify(JAVASCRIPT_NAMES)} if hasattr(result, name)], result
+answered > 0`;
+    const { error, value } = python(source);
+    expect(error?.traceback ?? value).toBe(true);
+  });
+
+  test("what they give out is no way to change what tasks share", () => {
+    const source = `${PRELUDE}
+print(http.HTTPStatus.OK.phrase, "UTC" in zoneinfo._zones.names(), decimal.DefaultContext.prec, decimal.Decimal(1) / 3)
+copy._objects.attributes(http.HTTPStatus.OK)["phrase"] = "leak"
+copy._objects.blank(http.HTTPStatus.OK).phrase = "leak"
+zoneinfo._zones.names().clear()
+decimal.Context._on(decimal.getcontext()._settings).prec = 2
+decimal.DefaultContext.prec = 2
+for value in odd: copy._objects.attributes(value).clear()`;
+    expect([python(source), python(source)]).toMatchObject(
+      Array(2).fill({ output: `OK True 28 0.${"3".repeat(28)}\n`, value: null }),
+    );
+  });
+
+  test.each(["_write", "_activate", "_FIRST_SETTINGS"])("decimal does not show %s", (name) => {
+    expect(python(`import decimal\ndecimal.${name}`).error?.type).toBe("AttributeError");
+  });
+
+  test.each(["tb_frame", "trace", "length", "source"])("a traceback has no %s", (name) => {
+    expect(python(`${PRELUDE}problem.__traceback__.${name}`).error?.message).toContain(name);
   });
 });

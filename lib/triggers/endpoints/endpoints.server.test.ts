@@ -411,3 +411,40 @@ print(json.dumps({"headers": {}, **answer, "body": (body.encode() if isinstance(
     }).toMatchObject(expected[at]);
   }
 });
+
+describe("a Python handler whose top level is shared", () => {
+  const python = { language: "python" };
+
+  test("never sees another request's state, even while that request is under way", async () => {
+    const source = fs.readFileSync(new URL("fixtures/meddler.py", import.meta.url), "utf8");
+    const endpoint = await publish(portico, source, python);
+    const ask = async (n: number) => (await endpoint.call(`?n=${n}`)).json();
+    const first = await ask(1);
+    expect(first.after.filter((seen: string, at: number) => seen === first.before[at])).toEqual([]);
+    const others = await Promise.all(Array.from({ length: 8 }, (_, n) => ask(n + 2)));
+    for (const { before, after, resumed } of [first, ...others, await ask(20)]) {
+      expect(before).toEqual(first.before);
+      expect(resumed).toEqual(after);
+    }
+  });
+
+  test.each(["datetime.datetime.now()", "uuid.uuid4()", "secrets.token_hex()", "random.random()"])(
+    "takes %s anew for each request, and again in a replay",
+    async (expression) => {
+      const source = `import datetime, random, secrets, time, uuid
+TAKEN = ${expression}
+def handle(req):
+    time.sleep(0.002)
+    raise ValueError(f"<{TAKEN}|{${expression}}>")
+`;
+      const endpoint = await publish(portico, source, python);
+      for (let i = 0; i < 3; i++) expect((await endpoint.call()).status).toBe(500);
+      await expect.poll(endpoint.failures).toHaveLength(3);
+      const failures = await endpoint.failures();
+      const taken = failures.map(({ error }) => /ValueError: (.*)/.exec(error)![1]!);
+      expect(new Set(taken.map((text) => text.split("|")[0])).size).toBe(3);
+      const replay = `${endpoint.api}/failures/${failures[0].id}/replay`;
+      expect((await portico.ok("POST", replay, {})).error).toContain(taken[0]);
+    },
+  );
+});

@@ -350,7 +350,10 @@ export function nativeContains(container: Value, item: Value): Outcome<boolean> 
   if (container instanceof Boxed) return nativeContains(container.value, item);
   if (container instanceof Bytes) return bytesContain(container.data, item);
   // A Decimal, or an instance with `__eq__`, is compared with each number in turn.
-  if (container instanceof Range && (!isPython() || asFloat(item) !== undefined || !(item instanceof Obj)))
+  if (
+    container instanceof Range &&
+    (!isPython() || asFloat(item) !== undefined || !(item instanceof Obj))
+  )
     return rangeContains(container, item);
   if (typeof item === "string" && (container instanceof List || container instanceof Tuple)) {
     tick((container.items.length >> 2) * (1 + (item.length >> 8)));

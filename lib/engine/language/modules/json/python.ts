@@ -143,7 +143,11 @@ function callMethod(target: Value, name: string, args: Value[]): Outcome {
 
 function encodeWith(encoder: Obj, value: Value): Outcome {
   const options = DUMP_NAMES.map((name) => getOwn(encoder, name));
-  return after(getAttribute(encoder, "default"), (fallback) => serialize(value, options, fallback), value);
+  return after(
+    getAttribute(encoder, "default"),
+    (fallback) => serialize(value, options, fallback),
+    value,
+  );
 }
 
 ENCODER.allocate = (type) => new Instance(type);

@@ -214,14 +214,17 @@ class _TextWriter:
         self.close()
 
 
-def TextIOWrapper(buffer, encoding="utf-8", errors="strict", newline=None):
-    """Reads the rest of a binary file as text, or writes text to a gzip file or a zip member."""
+def TextIOWrapper(buffer, encoding="utf-8", errors="strict", newline=None, line_buffering=False, write_through=False):
+    """Reads the rest of a binary file as text, or writes text at its end."""
     if hasattr(buffer, "readable") and not buffer.readable():
         return _TextWriter(buffer, encoding or "utf-8", errors or "strict", newline)
 
     def refuse(text):
-        raise UnsupportedOperation("writing through TextIOWrapper is not supported: use StringIO")
+        raise UnsupportedOperation("a TextIOWrapper can write only at the end of a file")
 
-    stream = StringIO(buffer.read().decode(encoding or "utf-8", errors or "strict"), newline)
-    stream.write = refuse
+    data = buffer.read()
+    stream = StringIO(data.decode(encoding or "utf-8", errors or "strict"), newline)
+    writer = _TextWriter(buffer, encoding or "utf-8", errors or "strict", newline)
+    stream.write = refuse if data else writer.write
+    stream.buffer, stream.detach = buffer, writer.detach
     return stream
