@@ -61,7 +61,7 @@ test("scripts and libraries are saved, and their tests pass", async () => {
       tests.push(...(await createScript(portico, source, { name, language })).tests);
     }
   }
-  expect(tests).toMatchObject([{ passed: true }, { passed: true }]);
+  expect(tests).toMatchObject([{ passed: true }, { passed: true }, { passed: true }]);
 });
 
 test("a handler is drafted with a request", async () => {
