@@ -137,11 +137,12 @@ export class Type extends Obj {
   private search(name: string, from = 0): Value | undefined {
     const { mro } = this;
     for (let i = from; i < mro.length; i++) {
-      const { members, implicit } = mro[i]!;
+      const ancestor = mro[i]!;
+      const { members } = ancestor;
       const own = (machine.dialect.pythonSyntax ? members.python : members.starlark).get(name);
       if (own !== undefined) return own;
       // In `class A(dict, Mixin)`, what a dict does by itself comes before the mixin's method.
-      if (this.mixed && implicit?.has(name)) break;
+      if (this.mixed && ancestor.implicit?.has(name)) break;
     }
     return undefined;
   }

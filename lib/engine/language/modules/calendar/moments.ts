@@ -10,6 +10,7 @@ import { parseIsoDate } from "./parse";
 
 function outOfRange(name: string, value: number | bigint, low: number, high: number): unknown {
   if (name === "year") return valueError(`year ${value} is out of range`);
+  if (name === "fold") return valueError("fold must be either 0 or 1");
   if (name === "day") return valueError("day is out of range for month");
   return valueError(`${name} must be in ${low}..${high}`);
 }

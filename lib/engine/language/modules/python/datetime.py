@@ -463,7 +463,8 @@ def _clock_arguments(value):
     while len(fields) > 2 and fields[-1] == 0:
         fields.pop()
     zone = [] if value._zone is None else [f"tzinfo={value._zone!r}"]
-    return ", ".join([*map(str, fields), *zone, *["fold=1"] * value._fold])
+    fold = ["fold=1"] * value._fold
+    return ", ".join([*map(str, fields), *(zone + fold if isinstance(value, time) else fold + zone)])
 
 
 def _clock_strftime(value, format, ordinal):

@@ -1,6 +1,6 @@
 /**
  * Chooses a pattern's engine. RE2 (linear.ts) takes every pattern that it can, so that no text can
- * make those slow. The rest go to backtracking.ts.
+ * make those slow. The rest go to backtracking.ts. simple.ts is a short cut for small matches.
  */
 import { tick } from "../../runtime";
 import { Shared } from "../../runtime/census";
@@ -8,6 +8,7 @@ import { Backtracker } from "./backtracking";
 import { compileInstructions, type Instructions } from "./instructions";
 import { LinearPattern, compileLinear } from "./linear";
 import type { Anchor, Search } from "./search";
+import { SimplePattern } from "./simple";
 import { PatternError, parse, type Parsed } from "./syntax";
 
 /** Compiling cannot be interrupted, so this bounds how long it takes. */
@@ -22,6 +23,7 @@ export class CompiledPattern extends Shared {
   /** About how much memory it takes, in RE2's instructions. */
   readonly size: number;
   private readonly parsed: Parsed;
+  private readonly simple: SimplePattern | undefined;
   private readonly forAscii: LinearPattern | Instructions;
   private forUnicode: LinearPattern | Instructions | undefined;
 
@@ -31,6 +33,7 @@ export class CompiledPattern extends Shared {
       throw new PatternError(`the pattern is longer than ${MAX_PATTERN_LENGTH} characters`, 0);
     tick(pattern.length);
     this.parsed = parse(pattern, flags);
+    this.simple = SimplePattern.of(this.parsed);
     this.flags = this.parsed.flags;
     this.groupNames = this.parsed.groupNames;
     this.closingOrder = [...this.parsed.groups.keys()];
@@ -42,7 +45,10 @@ export class CompiledPattern extends Shared {
   }
 
   searcher(text: string, anchor: Anchor): Search {
-    const program = isAscii(text) ? this.forAscii : (this.forUnicode ??= this.compile(false));
+    const ascii = isAscii(text);
+    const quick = ascii ? this.simple?.matcher(text, anchor) : undefined;
+    if (quick) return quick;
+    const program = ascii ? this.forAscii : (this.forUnicode ??= this.compile(false));
     if (program instanceof LinearPattern) return program.searcher(text, anchor);
     return (from, afterEmpty) => new Backtracker(program, text, anchor, from, afterEmpty).run();
   }
