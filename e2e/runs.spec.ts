@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { expect, expectAccessible, test } from "./harness/test";
-import { addScript, block, button, cursorLine } from "./harness/workbench";
+import { addScript, block, button, cursorLine, openTab, pasteSource } from "./harness/workbench";
 
 test("a schedule that is set in the browser fires, and its CSV is downloaded from the run's page", async ({
   admin: page,
@@ -79,4 +79,11 @@ def main():
   await expect(details).toContainText("Failed");
   await block(page, "traceback").getByRole("button").click();
   await expect(cursorLine(page)).toHaveText("9");
+
+  await openTab(page, "Failures");
+  await expect(page.getByRole("figure")).toContainText("1 failure");
+  await page.getByText("division by zero").first().click();
+  await pasteSource(page, 'def main():\n    return run.params["n"] + 7\n');
+  await button(page, "Replay").click();
+  await expect(block(page, "result")).toHaveText("7");
 });

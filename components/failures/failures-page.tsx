@@ -59,7 +59,7 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
   };
   const statistics = useApiQuery(
     "GET /portal/scripts/{id}/statistics",
-    { id, range, source },
+    { id, range, source: source ?? "all" },
     REFRESH,
   );
   const groups = useApiQuery("GET /portal/scripts/{id}/failure-groups", { id, ...filter }, REFRESH);

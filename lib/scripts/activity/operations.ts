@@ -19,7 +19,9 @@ const withSource = byFailure.extend({
 
 const chart = z.strictObject({
   range: schemas.range.default("24h"),
-  source: schemas.activitySource.optional().describe("Default: all but `run`"),
+  source: schemas.activitySource
+    .optional()
+    .describe("One source, or `all`. Default: all but `run`"),
 });
 
 export function activityOperations(activity: Activity, scripts: Scripts, db: Database) {

@@ -4,6 +4,8 @@ import { platformCall, traceFrame } from "@/lib/scripts/schemas";
 
 /** Runs last far longer than requests, so a chart leaves them out unless it is asked for them. */
 export const RUN_SOURCE = "run";
+/** Asks a chart for runs along with the rest. */
+export const ALL_SOURCES = "all";
 
 export const activitySource = z
   .string()

@@ -5,7 +5,13 @@ import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { Loops } from "@/lib/kernel/telemetry/loops";
 import { BatchWriter } from "./batch-writer";
 import { percentile } from "./latency";
-import { type Range, RUN_SOURCE, type Statistics, type TrafficFigures } from "./schemas";
+import {
+  ALL_SOURCES,
+  type Range,
+  RUN_SOURCE,
+  type Statistics,
+  type TrafficFigures,
+} from "./schemas";
 import { addLatency, addTally, emptyTally, type Tally } from "./tally";
 import type { ScriptScope } from "./visible-scripts";
 
@@ -51,7 +57,7 @@ const READ_ROLLUPS = `
     latencies::float8[]
   FROM traffic_rollups
   WHERE script_id = ANY($1) AND step_seconds = $2 AND starts_at >= $3
-    AND coalesce(source = $4, source <> '${RUN_SOURCE}')`;
+    AND coalesce($4::text IN (source, '${ALL_SOURCES}'), source <> '${RUN_SOURCE}')`;
 
 interface MinuteTally extends Tally {
   scriptId: string;
