@@ -2,6 +2,7 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import type { ToolIdentity } from "@/lib/access/identity/patterns";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 
 /** The provider of the built-in tools. */
 export const PLATFORM_PROVIDER = "platform";
@@ -27,7 +28,7 @@ export interface CallContext {
   /** The `session_id` of the audit rows. */
   sessionId: string;
   /** Aborts at the deadline, or when the caller goes away. Read only by calls that wait. */
-  readonly signal?: AbortSignal;
+  readonly signal?: StopSignal;
   /** The running script, which owns the key-value namespace. Without one, the user owns it. */
   scriptId?: string;
   /** Refuses every write: set inside a tool that was declared read-only. */

@@ -3,6 +3,7 @@ import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Transaction } from "@/lib/kernel/db/database";
 import type { Fault, JobProgram } from "@/lib/engine/executor/job";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import type { Circumstances, Outline, ProgramContent, RunInfo } from "./sandbox/contract";
 import type {
   DraftRun,
@@ -91,7 +92,7 @@ export interface RunRequest {
   /** Default 64 MiB. */
   memoryBytes?: number;
   /** Ends the run, as `cancelled`. */
-  signal?: AbortSignal;
+  signal?: StopSignal;
   /** The `session_id` of its audit rows. */
   sessionId: string;
   /** Refuses every platform call that would write. */

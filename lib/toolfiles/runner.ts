@@ -12,6 +12,7 @@ import {
 } from "@/lib/engine/executor/job";
 import type { RequestContext } from "@/lib/triggers/mcp/core/entries";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { toAbortSignal } from "@/lib/kernel/base/stop-signal";
 import { type Access, type AccessOptions, callerAccess, operatorAccess } from "./host/access";
 import { answerCall } from "./host/answer-call";
 import { finishWrites } from "./host/finish-writes";
@@ -146,7 +147,12 @@ export class FileRunner {
       memoryBytes: access === this.operator ? OPERATOR_MEMORY_BYTES : undefined,
       signal: request?.signal,
       onCall: (name, args, { signal }) =>
-        answerCall(name, args, { access, signal, request, transport: this.options.transport }),
+        answerCall(name, args, {
+          access,
+          signal: toAbortSignal(signal),
+          request,
+          transport: this.options.transport,
+        }),
     });
     return finishWrites(outcome, access);
   }

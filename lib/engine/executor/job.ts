@@ -1,4 +1,5 @@
 import type { Data } from "@/lib/kernel/data/data";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 
 export const MIB = 1024 * 1024;
 export const DEFAULT_MEMORY_BYTES = 64 * MIB;
@@ -20,8 +21,8 @@ export interface JobProgram<Content extends object = object> {
 }
 
 export interface HostCallControl {
-  /** Aborts when the job ends early. It is made when first read, since that has a cost. */
-  readonly signal: AbortSignal;
+  /** Aborts when the job ends early. */
+  readonly signal: StopSignal;
 }
 
 export interface Job {
@@ -34,7 +35,7 @@ export interface Job {
   fairnessKey?: string;
   timeoutMs: number;
   memoryBytes?: number;
-  signal?: AbortSignal;
+  signal?: StopSignal;
   /**
    * Answers the script's calls to its host. A `PorticoError` becomes an error that the script may
    * catch, and a `FatalCallError` one that it may not. Any other is logged, and kept from it.

@@ -1,6 +1,9 @@
 import { isLarge } from "@/lib/kernel/data/pieces";
+import { CallSignal } from "@/lib/kernel/base/stop-signal";
 import { failure, type HostCallControl, type Job, type JobFailure, type JobOutcome } from "./job";
 import { MAX_JOB_ID } from "./protocol";
+
+const ENDED_EARLY = new DOMException("The script ended before this call did.", "AbortError");
 
 let lastId = 0;
 
@@ -25,7 +28,7 @@ export class RunningJob implements HostCallControl {
   moved = false;
   /** Set once the child has been told to stop it. */
   stopping: { at: number; outcome: JobFailure } | undefined;
-  private controller: AbortController | undefined;
+  readonly signal = new CallSignal();
   private settled = false;
 
   constructor(
@@ -33,14 +36,6 @@ export class RunningJob implements HostCallControl {
     private readonly onSettled: (outcome: JobOutcome) => void,
   ) {
     this.isLarge = !job.isPlain && isLarge(job.input);
-  }
-
-  get signal(): AbortSignal {
-    if (!this.controller) {
-      this.controller = new AbortController();
-      if (this.isOver) this.controller.abort();
-    }
-    return this.controller.signal;
   }
 
   /** Whether its outcome is decided, even if the child has yet to let go of it. */
@@ -59,7 +54,7 @@ export class RunningJob implements HostCallControl {
 
   beginStopping(status: JobFailure["status"], message: string): void {
     this.stopping = { at: performance.now(), outcome: failure(status, message) };
-    this.controller?.abort();
+    this.signal.abort(ENDED_EARLY);
   }
 
   /** The child knows a stopped job's log and where it was, but not why it was stopped. */
@@ -70,7 +65,7 @@ export class RunningJob implements HostCallControl {
 
   /** Ends it with no word from the child. */
   abandon(outcome: JobFailure): void {
-    this.controller?.abort();
+    this.signal.abort(ENDED_EARLY);
     this.settle(outcome);
   }
 

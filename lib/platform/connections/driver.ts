@@ -1,6 +1,6 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
-import type { StopSignal } from "./deadline";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import type { SqlResult } from "./sql/result";
 
 /** The live side of a connection. Each call stops what it is doing when its signal aborts. */

@@ -3,8 +3,9 @@ import { type Environment, positiveInteger, readEnvironment } from "@/lib/kernel
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { outage } from "@/lib/kernel/base/outage";
 import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import { LOCAL } from "./connection-store";
-import { withDeadline, type StopSignal } from "./deadline";
+import { withDeadline } from "./deadline";
 import type { Driver } from "./driver";
 import { createLocalDriver } from "./drivers";
 import { OpenConnection } from "./open-connection";

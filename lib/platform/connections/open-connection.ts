@@ -1,5 +1,6 @@
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
-import { withDeadline, type StopSignal } from "./deadline";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
+import { withDeadline } from "./deadline";
 import type { Driver } from "./driver";
 import { SecretMask } from "./masking";
 
@@ -33,7 +34,7 @@ export class OpenConnection<Kind extends Driver = Driver> {
   async ready(): Promise<void> {}
 
   async use<Result>(
-    signal: AbortSignal | undefined,
+    signal: StopSignal | undefined,
     work: (driver: Kind, signal: StopSignal) => Promise<Result>,
   ): Promise<Result> {
     this.calls++;

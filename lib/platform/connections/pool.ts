@@ -1,4 +1,4 @@
-import type { StopSignal } from "./deadline";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 
 const IDLE_MS = 60_000;
 

@@ -1,8 +1,8 @@
 import type { Connections } from "@/lib/platform/connections/connections";
-import type { StopSignal } from "@/lib/platform/connections/deadline";
 import type { DriverOf, Family } from "@/lib/platform/connections/driver";
 import type { OpenConnection } from "@/lib/platform/connections/open-connection";
 import type { Personas } from "@/lib/access/identity/personas";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import type { CallContext } from "../tool";
 
 /** Opens connections for tools, as the caller: a secret may be limited to some personas. */

@@ -20,20 +20,6 @@ export interface ScriptHost {
   testing?(call: TestingCall): Data | Promise<Data>;
 }
 
-/**
- * The signal is made only if a call reads it. V8 is slow to build a literal that has a getter, so
- * this is a class, and a copy made by spreading it has no signal.
- */
-class ScriptCall {
-  readonly origin = "script";
-
-  constructor(private readonly control: HostCallControl) {}
-
-  get signal(): AbortSignal {
-    return this.control.signal;
-  }
-}
-
 /** The real platform, behind its gate. */
 export class LiveHost implements ScriptHost {
   outage: PorticoError | undefined;
@@ -53,7 +39,7 @@ export class LiveHost implements ScriptHost {
         `${tool} does not take the arguments ${keys.join(", ")}.`,
       );
     }
-    const context = Object.assign(new ScriptCall(control), this.context);
+    const context = { origin: "script", signal: control.signal, ...this.context } as const;
     if (this.beforeCall) await this.beforeCall();
     try {
       return await this.gate.call(tool, args as DataRecord, context);

@@ -1,6 +1,6 @@
 import { Agent, type Dispatcher, request } from "undici";
 import { PorticoError } from "@/lib/kernel/base/errors";
-import { type StopSignal, toAbortSignal } from "../deadline";
+import { type StopSignal, toAbortSignal } from "@/lib/kernel/base/stop-signal";
 import { type HttpAnswer, type HttpCall, type HttpDriver, isReadMethod } from "../driver";
 import { SecretMask, type SentAs } from "../masking";
 import type { SettingsOf } from "../schemas";

@@ -1,7 +1,7 @@
 import net from "node:net";
 import type mysql from "mysql2";
 import { PorticoError } from "@/lib/kernel/base/errors";
-import type { StopSignal } from "../deadline";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import type { SqlDriver, SqlStatement } from "../driver";
 import { LinkPool } from "../pool";
 import type { SettingsOf } from "../schemas";

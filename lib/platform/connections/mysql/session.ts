@@ -1,7 +1,8 @@
 import type { Socket } from "node:net";
 import { promisify } from "node:util";
 import mysql from "mysql2";
-import { interruptible, type StopSignal } from "../deadline";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
+import { interruptible } from "../deadline";
 import type { Pooled } from "../pool";
 import type { BoundSql } from "../sql/bind";
 import {

@@ -3,7 +3,7 @@ import { serialize } from "pg-protocol";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { isList } from "@/lib/kernel/data/dict";
 import { command } from "@/lib/kernel/db/query-in-schema";
-import type { StopSignal } from "../deadline";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import type { SqlDriver, SqlStatement } from "../driver";
 import { LinkPool } from "../pool";
 import { bindSql, type BoundSql } from "../sql/bind";

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { command } from "@/lib/kernel/db/query-in-schema";
-import { interruptible, type StopSignal } from "../deadline";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
+import { interruptible } from "../deadline";
 import type { Pooled } from "../pool";
 import { Exchange, type Replies, type Reply } from "./exchange";
 import { Streak } from "./kept-plan";

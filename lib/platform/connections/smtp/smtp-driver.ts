@@ -1,7 +1,8 @@
 import MailComposer from "nodemailer/lib/mail-composer/index.js";
 import SMTPConnection from "nodemailer/lib/smtp-connection/index.js";
 import { PorticoError } from "@/lib/kernel/base/errors";
-import { interruptible, type StopSignal } from "../deadline";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
+import { interruptible } from "../deadline";
 import type { Mail, MailDriver, MailReceipt } from "../driver";
 import { LinkPool, type Pooled } from "../pool";
 import type { SettingsOf } from "../schemas";
