@@ -80,3 +80,21 @@ test.each([
 ])("hovering the end of %j describes %s", (before, expected) => {
   expect(describeAt(before, vocabulary)?.name).toBe(expected);
 });
+
+test("a name is known by what a Python import calls it", () => {
+  const reference = [
+    entry("xml.etree.ElementTree.parse", "function", "parse(source)"),
+    entry("decimal.Decimal", "type", "Decimal(value)"),
+    entry("decimal.Decimal.from_float", "method", "from_float(f)"),
+  ];
+  const python: Vocabulary = { ...vocabulary, language: "python", reference };
+  const imports =
+    "import re, xml.etree.ElementTree as ET\nfrom decimal import (\n  Context,\n  Decimal as D)\n";
+  const offered = (before) => suggestionsAt(before, python).map(({ label }) => label);
+  expect(offered(`${imports}ET.pa`)).toEqual(["parse"]);
+  expect(offered(`${imports}D.`)).toEqual(["from_float"]);
+  expect(offered("from decimal import Context, De")).toEqual(["Decimal"]);
+  expect(describeAt(`${imports}D`, python)?.name).toBe("decimal.Decimal");
+  expect(describeAt("from decimal import Decimal", python)?.name).toBe("decimal.Decimal");
+  expect(signatureAt(`${imports}ET.parse(`, python)?.signature).toBe("parse(source)");
+});

@@ -2,6 +2,7 @@ import type { ReferenceEntry, ScriptFunction, ScriptLanguage } from "@/lib/scrip
 import { CONNECTION_KINDS } from "@/lib/platform/declarations";
 import { cursorContext, type OpenCall, trailingName } from "./cursor-context";
 import { CONSTANTS, KEYWORDS } from "./grammar";
+import { fullName, moduleBeingImported } from "./imported-names";
 
 /** What the editor knows about: the same table as `help()`, and what this deployment has. */
 export interface Vocabulary {
@@ -80,8 +81,12 @@ function helpFor(call: OpenCall | undefined, vocabulary: Vocabulary): SignatureH
   return { signature: entry.signature, doc: entry.doc, parameters, active };
 }
 
+function withFullName(call: OpenCall | undefined, source: string): OpenCall | undefined {
+  return call && { ...call, callee: fullName(call.callee, source) };
+}
+
 export function signatureAt(before: string, vocabulary: Vocabulary): SignatureHelp | undefined {
-  return helpFor(cursorContext(before).call, vocabulary);
+  return helpFor(withFullName(cursorContext(before).call, before), vocabulary);
 }
 
 function requestKeys({ reference }: Vocabulary): ReferenceEntry[] {
@@ -124,14 +129,17 @@ export function suggestionsAt(before: string, vocabulary: Vocabulary): Suggestio
   const typed = trailingName(before);
   if (/^\d/.test(typed) || /["']$/.test(before)) return [];
   const entries = entriesOf(vocabulary);
+  const module = moduleBeingImported(before);
+  if (module) return unique(membersOf(`${module}.`, entries));
   const prefix = typed.slice(0, typed.lastIndexOf(".") + 1);
   if (prefix) {
-    const members = membersOf(prefix, entries);
+    const members = membersOf(fullName(prefix, before), entries);
     const methods = entries.filter(({ name }) => VALUE_TYPES.test(name)).map(toSuggestion);
     return unique(members.length > 0 ? members : methods);
   }
 
-  const parameters = call?.argument === typed ? (helpFor(call, vocabulary)?.parameters ?? []) : [];
+  const parameters =
+    call?.argument === typed ? (signatureAt(before, vocabulary)?.parameters ?? []) : [];
   const words = before.slice(0, before.length - typed.length).match(/\b[A-Za-z_]\w+/g) ?? [];
   return unique([
     ...parameters.map(({ name }) => ({ label: `${name}=`, kind: "parameter" as const })),
@@ -148,7 +156,7 @@ export function suggestionsAt(before: string, vocabulary: Vocabulary): Suggestio
 export function describeAt(before: string, vocabulary: Vocabulary): ReferenceEntry | undefined {
   const { inComment, stringStart } = cursorContext(before);
   if (inComment) return undefined;
-  if (stringStart === undefined) return lookUp(trailingName(before), vocabulary);
+  if (stringStart === undefined) return lookUp(fullName(trailingName(before), before), vocabulary);
   if (!REQUEST_KEY_OPENING.test(before.slice(0, stringStart).slice(-20))) return undefined;
   return requestKeys(vocabulary).find(
     ({ name }) => name === `req.${before.slice(stringStart + 1)}`,
