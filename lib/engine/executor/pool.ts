@@ -41,7 +41,9 @@ export class ChildPool {
     const { children } = this;
     if (children.every((child) => child.isBusy) && children.some(({ jobs }) => jobs.size > 1)) {
       const computing = children.reduce((sum, child) => sum + child.computing, 0);
-      const wanted = Math.min(this.size, Math.max(children.length + 1, computing));
+      // Small jobs cost the server as much as they cost a child, so they leave it a core.
+      const forSmallJobs = Math.min(children.length + 1, this.size - 1);
+      const wanted = Math.min(this.size, Math.max(forSmallJobs, computing));
       while (children.length < wanted) this.add();
     }
     // Requests that arrived together were all given to one child, before any had used its CPU.

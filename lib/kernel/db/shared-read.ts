@@ -1,5 +1,8 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 
+/** A read that this many share is a sign of load. */
+const CROWD = 3;
+
 function withDeadline(work: Promise<void>, deadlineMs: number): Promise<void> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
@@ -18,13 +21,23 @@ export function sharedRead(read: () => Promise<void>, deadlineMs: number): () =>
   let running: Promise<void> = Promise.resolve();
   let waiting: Promise<void> | undefined;
 
+  let callers = 0;
+  let isCrowded = false;
+
   function start(): Promise<void> {
     waiting = undefined;
+    isCrowded = callers >= CROWD;
+    callers = 0;
     return withDeadline(read(), deadlineMs);
   }
 
   // Waiting for the end of this turn of the event loop gathers the requests that came with it.
-  const endOfTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+  // Under load a read costs as much as a request does, so it is worth a millisecond to gather more.
+  const gather = (): Promise<void> =>
+    new Promise((resolve) => (isCrowded ? setTimeout(resolve, 1) : setImmediate(resolve)));
 
-  return () => (waiting ??= running = running.then(endOfTurn, endOfTurn).then(start));
+  return () => {
+    callers++;
+    return (waiting ??= running = running.then(gather, gather).then(start));
+  };
 }
