@@ -1,28 +1,21 @@
-import { ADMIN_ENV, createDeployment } from "@/lib/testing/deployment";
 import { startOidcProvider } from "@/lib/testing/oidc-provider";
-import { PorticoProcess } from "@/lib/testing/portico-process";
 import { expect, test as base } from "./harness/test";
 
 const test = base.extend<object, { provider: Awaited<ReturnType<typeof startOidcProvider>> }>({
   provider: [
-    async ({ porticoEnv: _ }, use) => {
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from it
+    async ({}, use) => {
       const provider = await startOidcProvider();
       await use(provider);
       provider.stop();
     },
     { scope: "worker" },
   ],
-  portico: [
-    async ({ provider }, use) => {
-      const deployment = await createDeployment(process.env.PORTICO_TEST_POSTGRES_URL);
-      const portico = new PorticoProcess({ ...ADMIN_ENV, ...deployment.env, ...provider.env });
-      provider.register((await portico.start()).url);
-      await use(portico);
-      await portico.stop();
-      await deployment.remove();
-    },
-    { scope: "worker", timeout: 120_000 },
-  ],
+  porticoEnv: [({ provider }, use) => use(provider.env), { scope: "worker" }],
+  portico: ({ portico, provider }, use) => {
+    provider.register(portico.url);
+    return use(portico);
+  },
 });
 
 test("single sign-on refuses a stranger, and lets a member in with their roles", async ({

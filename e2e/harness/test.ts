@@ -1,23 +1,10 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, type BrowserContext, expect, type Page } from "@playwright/test";
-import { ADMIN, ADMIN_ENV, createDeployment } from "@/lib/testing/deployment";
-import { PorticoProcess } from "@/lib/testing/portico-process";
+import { ADMIN } from "@/lib/testing/deployment";
+import type { PorticoProcess } from "@/lib/testing/portico-process";
+import { type Env, FileServers } from "./file-servers";
 
 export { ADMIN, expect };
-
-type Env = Record<string, string | undefined>;
-
-/** Runs the real `portico serve` on empty storage while `use` does. */
-async function withPortico(env: Env, use: (portico: PorticoProcess) => Promise<void>) {
-  const deployment = await createDeployment(process.env.PORTICO_TEST_POSTGRES_URL);
-  const portico = new PorticoProcess({ ...ADMIN_ENV, ...deployment.env, ...env });
-  try {
-    await use(await portico.start());
-  } finally {
-    await portico.stop();
-    await deployment.remove();
-  }
-}
 
 /** Chromium logs every refusal of the API as an error, though the page expects and shows it. */
 const REFUSAL = /^Failed to load resource: the server responded with a status of 4\d\d/;
@@ -46,6 +33,8 @@ async function watch(context: BrowserContext): Promise<string[]> {
 }
 
 interface TestFixtures {
+  /** The server of this test's file. */
+  portico: PorticoProcess;
   /** Console errors that this test causes on purpose. */
   allowConsoleErrors: (pattern: RegExp) => void;
   /** `page`, signed in as the administrator. */
@@ -53,16 +42,24 @@ interface TestFixtures {
 }
 
 interface WorkerFixtures {
-  /** Variables for the server. Files that set none share one server, and so use names of their own. */
+  /** Variables for the server. */
   porticoEnv: Env;
-  portico: PorticoProcess;
+  servers: FileServers;
 }
 
 export const test = base.extend<TestFixtures, WorkerFixtures>({
   porticoEnv: [{}, { scope: "worker", option: true }],
-  portico: [
-    ({ porticoEnv }, use) => withPortico(porticoEnv, use),
+  servers: [
+    async ({ porticoEnv }, use) => {
+      const servers = new FileServers(porticoEnv);
+      await use(servers);
+      await servers.stop();
+    },
     { scope: "worker", timeout: 120_000 },
+  ],
+  portico: [
+    async ({ servers }, use, { file }) => use(await servers.of(file)),
+    { timeout: 120_000 },
   ],
   baseURL: ({ portico }, use) => use(portico.url),
   allowConsoleErrors: [
