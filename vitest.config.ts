@@ -15,7 +15,11 @@ const SLOW_TESTS = [
 const globalSetup = "lib/testing/global-setup.ts";
 const hasPostgres = Boolean(process.env.PORTICO_TEST_POSTGRES_URL) || canTestWith("initdb");
 
+/** Loading the whole server takes longer than most files' tests, so a worker loads it once. */
+const serverOptions = { globalSetup, isolate: false };
+
 const shared = {
+  setupFiles: "lib/testing/each-file.ts",
   testTimeout: 60_000,
   hookTimeout: 90_000,
   expect: { poll: { timeout: 15_000, interval: 25 } },
@@ -41,10 +45,8 @@ export default defineConfig(({ mode }) => ({
           ...(mode === "quick" ? SLOW_TESTS : []),
         ],
       }),
-      project("embedded", [SERVER_TESTS], { globalSetup }),
-      ...(hasPostgres
-        ? [project("postgres", [SERVER_TESTS, POSTGRES_TESTS], { globalSetup })]
-        : []),
+      project("embedded", [SERVER_TESTS], serverOptions),
+      ...(hasPostgres ? [project("postgres", [SERVER_TESTS, POSTGRES_TESTS], serverOptions)] : []),
     ],
   },
 }));

@@ -1,9 +1,10 @@
-import { afterAll, inject } from "vitest";
+import { inject } from "vitest";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { type Flags, readConfig } from "@/lib/host/server/config";
 import { type RunningServer, serve } from "@/lib/host/server/serve";
 import type { TriggerFactory } from "@/lib/triggers/trigger";
 import { ApiCaller } from "./api-caller";
+import { afterFile } from "./cleanups";
 import { ADMIN_ENV, createDeployment } from "./deployment";
 
 /** The superuser's address in the `postgres` project, and undefined in the `embedded` one. */
@@ -29,11 +30,6 @@ export class TestClock implements Clock {
   }
 }
 
-const cleanups: (() => Promise<unknown>)[] = [];
-afterAll(async () => {
-  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-});
-
 /** A whole server in this process, on a real port. It is stopped when the test file ends. */
 export class TestPortico extends ApiCaller {
   /** Every line that it has logged. */
@@ -42,7 +38,7 @@ export class TestPortico extends ApiCaller {
 
   constructor(readonly options: PorticoOptions & { env: Record<string, string | undefined> }) {
     super();
-    cleanups.push(() => this.stop());
+    afterFile(() => this.stop());
   }
 
   get application() {
@@ -107,7 +103,7 @@ export class TestPortico extends ApiCaller {
 /** Empty storage of this project's kind, removed when the test file ends. */
 export async function freshEnvironment(serverUrl = postgresUrl): Promise<Record<string, string>> {
   const deployment = await createDeployment(serverUrl);
-  cleanups.push(deployment.remove);
+  afterFile(deployment.remove);
   return { ...ADMIN_ENV, ...deployment.env };
 }
 

@@ -8,18 +8,15 @@ import { addUser, browserSession } from "@/lib/testing/identity";
 import { bareCaller, GENERATIONS, newClient, postRpc, textOf } from "@/lib/testing/mcp-client";
 import { memoryOauthProvider, pkcePair } from "@/lib/testing/oauth";
 import { onPostgres, startPortico, TestClock } from "@/lib/testing/portico";
+import * as documents from "./fetch-document";
 
 /** The real fetch, which lets through only the loopback mocks that a test lists here. */
-const mockAuthorities = vi.hoisted(() => new Map<string, string>());
-vi.mock("./fetch-document", async (importOriginal) => {
-  const { fetchDocument } = await importOriginal<typeof import("./fetch-document")>();
+const mockAuthorities = new Map<string, string>();
+const { fetchDocument } = documents;
+vi.spyOn(documents, "fetchDocument").mockImplementation((url) => {
   const mayConnect = (address: string) => ["127.0.0.1", "::1"].includes(address);
-  return {
-    fetchDocument(url: URL) {
-      const ca = mockAuthorities.get(url.origin);
-      return fetchDocument(url, ca ? { mayConnect, ca } : undefined);
-    },
-  };
+  const ca = mockAuthorities.get(url.origin);
+  return fetchDocument(url, ca ? { mayConnect, ca } : undefined);
 });
 
 const REDIRECT = "http://127.0.0.1:9/callback?app=1";

@@ -1,9 +1,9 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
 import { startPortico } from "@/lib/testing/portico";
 import { toolCaller } from "@/lib/testing/tools";
 
-process.env.TZ = "Pacific/Auckland";
+vi.stubEnv("TZ", "Pacific/Auckland");
 
 const portico = await startPortico();
 const call = toolCaller(portico);

@@ -4,7 +4,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { afterAll, vi } from "vitest";
+import { vi } from "vitest";
+import { afterFile } from "@/lib/testing/cleanups";
 import { packageRoot } from "@/lib/kernel/base/paths";
 import { type Generation, newClient } from "@/lib/testing/mcp-client";
 import { PORTICO_BIN } from "@/lib/testing/portico-process";
@@ -15,11 +16,6 @@ export const EXAMPLE_FLAGS = ["tools", "resources", "prompts"].flatMap((kind) =>
   path.join(EXAMPLE, kind),
 ]);
 
-const cleanups: (() => unknown)[] = [];
-afterAll(async () => {
-  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-});
-
 export function writeFiles(folder: string, files: Record<string, string | Uint8Array>): void {
   for (const [name, content] of Object.entries(files)) {
     fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
@@ -29,7 +25,7 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
 
 export function makeFolder(files: Record<string, string | Uint8Array> = {}): string {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "portico-tools-")));
-  cleanups.push(() => fs.rmSync(folder, { recursive: true }));
+  afterFile(() => fs.rmSync(folder, { recursive: true }));
   writeFiles(folder, files);
   return folder;
 }
@@ -91,14 +87,14 @@ export async function launchStdio(
   transport.stderr?.on("data", (chunk) => (log.text += chunk));
   const client = newClient(generation);
   await client.connect(transport);
-  cleanups.push(() => client.close());
+  afterFile(() => client.close());
   const toolNames = async () => (await client.listTools()).tools.map((tool) => tool.name);
   return { client, log, toolNames, pid: transport.pid! };
 }
 
 export async function launchHttp(args: string[], launch: Launch = {}, address = "127.0.0.1:0") {
   const { child, output, closed } = spawnMcp(["--server", address, ...args], launch);
-  cleanups.push(() => (child.kill(), closed));
+  afterFile(() => (child.kill(), closed));
   const url = await vi.waitFor(
     () => {
       const found = /listening on (https?):\/\/[^\s"]+:(\d+)/.exec(output.stderr);
