@@ -3,6 +3,7 @@ import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import type { ToolIdentity } from "@/lib/access/identity/patterns";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
+import type { Recovery, Step } from "./step";
 
 /** The provider of the built-in tools. */
 export const PLATFORM_PROVIDER = "platform";
@@ -42,11 +43,14 @@ export interface CallContext {
   auditOnly?: string;
   /** Awaited before each write. If it throws, the write is not made. */
   beforeWrite?(): Promise<void>;
+  /** Given in a run, and nowhere else. Each call has its own. */
+  step?: Step;
 }
 
 /** A call whose arguments have been checked, and which has done nothing yet. */
 export interface PreparedCall {
   mutates: boolean;
+  recovery?: Recovery;
   /** The connection that it uses, which the caller's persona must allow. */
   connection?: string;
   /** The audit row's parameters. They hold no secret, and no more of the caller's data than needed. */

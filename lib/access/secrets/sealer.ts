@@ -20,6 +20,7 @@ const SEALED_COLUMNS = {
   run_args: { table: "script_runs", column: "sealed_args", rowName: "script_id" },
   run_errors: { table: "script_runs", column: "sealed_error", rowName: "id" },
   run_reports: { table: "script_runs", column: "sealed_report", rowName: "id" },
+  run_calls: { table: "script_run_calls", column: "sealed", rowName: "run_id || '/' || number" },
 } as const;
 
 export type SealedKind = keyof typeof SEALED_COLUMNS;

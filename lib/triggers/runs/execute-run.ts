@@ -7,6 +7,7 @@ import { wholeSource } from "@/lib/scripts/keeping/kept-recording";
 import type { OutputStore } from "./outputs/output-store";
 import { runOutputs } from "./outputs/run-outputs";
 import type { ClaimedRun, Ending, RunQueue } from "./run-queue";
+import type { Stops } from "./worker";
 
 /** A report holds more than a request does: an output alone may be 100 MiB. */
 const RUN_MEMORY_BYTES = 256 * 1024 * 1024;
@@ -27,10 +28,11 @@ function toEnding(outcome: RunOutcome, run: ClaimedRun, log: string): Ending {
   const { message, traceback, frames } = outcome.error;
   switch (outcome.status) {
     case "cancelled":
-      return { status: "cancelled", log };
+      // The queue knows whether someone cancelled it, or its server is stopping.
+      return { status: "queued", log };
     case "busy":
     case "killed":
-      return { status: "interrupted", log, error: { message } };
+      return { status: "queued", log, error: { message } };
     case "timeout": {
       const late = `It ran past its time limit of ${run.timeoutSeconds} s.`;
       return { status: "failed", log, error: { message: late, traceback, frames } };
@@ -44,7 +46,7 @@ function toEnding(outcome: RunOutcome, run: ClaimedRun, log: string): Ending {
 export async function executeRun(
   { scripts, revisions, queue, outputs }: ExecutionParts,
   run: ClaimedRun,
-  signal: AbortSignal,
+  { abort: signal }: Stops,
 ): Promise<Ending> {
   await revisions.fresh();
   const script = await scripts.get(run.scriptId);
@@ -60,7 +62,7 @@ export async function executeRun(
   let wrote = false;
   async function beforeWrite(): Promise<void> {
     if (signal.aborted) throw new PorticoError("conflict", "This run has been ended.");
-    if (!wrote) await queue.markWrote(run.id);
+    if (!wrote) await queue.markWrote(run);
     wrote = true;
   }
 

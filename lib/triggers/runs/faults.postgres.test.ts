@@ -96,10 +96,7 @@ test("kill -9 leaves no run stuck, and repeats only the one that had written not
     (await survivor.ok("GET", `${path}/runs`)).items;
   await expect
     .poll(() => runsOf(reader))
-    .toMatchObject([
-      { status: "succeeded", attempt: 2, retry_of: read.run_id },
-      { status: "interrupted" },
-    ]);
+    .toMatchObject([{ status: "succeeded", run_id: read.run_id }]);
   expect(await runsOf(writer)).toMatchObject([{ status: "interrupted" }]);
   expect((await sql(survivor, "SELECT * FROM marks WHERE name = 'written'")).row_count).toBe(1);
 });

@@ -87,7 +87,7 @@ function wireWorker(
     queue,
     places,
     log,
-    execute: (run, signal) => executeRun({ scripts, revisions, queue, outputs }, run, signal),
+    execute: (run, stops) => executeRun({ scripts, revisions, queue, outputs }, run, stops),
     onEnded(run, error) {
       waiters.wake(run.id);
       return reporter.report(run, error);
@@ -97,7 +97,7 @@ function wireWorker(
     await worker.renewLeases();
     await worker.recover(false);
     await scheduler.fireDue();
-    worker.wake();
+    await worker.wakeDue();
   });
   const ticker = new Ticker(tick, log);
 

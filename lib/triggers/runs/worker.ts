@@ -12,23 +12,46 @@ import {
 /** How long a stopping server waits for its runs: within the 30 s that orchestrators allow. */
 const SHUTDOWN_GRACE_MS = 20_000;
 const STORE_RETRY_MS = 1_000;
+const FIRST_BACK_OFF_MS = 250;
+const LONGEST_BACK_OFF_MS = 60_000;
+
+/** The two ways in which the worker ends an attempt early. */
+export interface Stops {
+  /** At once, even in the middle of a write. */
+  abort: AbortSignal;
+  /** As soon as no write is under way. The run goes back to the queue. */
+  handOver: AbortSignal;
+}
+
+interface Attempt {
+  run: ClaimedRun;
+  abort: AbortController;
+  handOver: AbortController;
+  done: Promise<void>;
+}
 
 interface WorkerParts {
   queue: RunQueue;
-  execute(run: ClaimedRun, signal: AbortSignal): Promise<Ending>;
+  execute(run: ClaimedRun, stops: Stops): Promise<Ending>;
   onEnded(run: EndedRun, error: string | undefined): Promise<void>;
   /** How many runs this replica takes at once. */
   places: number;
   log: Logger;
 }
 
+/** Gives the fault that cut an attempt short some time to pass, and more if it keeps coming back. */
+async function backOff({ stalls }: ClaimedRun, { abort, handOver }: Stops): Promise<void> {
+  const delay = Math.min(FIRST_BACK_OFF_MS * 2 ** stalls, LONGEST_BACK_OFF_MS);
+  await sleep(delay, undefined, { signal: AbortSignal.any([abort, handOver]) }).catch(() => {});
+}
+
 /** Takes runs from the queue and sees each through to its end. */
 export class Worker {
-  private readonly active = new Map<string, { controller: AbortController; done: Promise<void> }>();
+  /** By lease, since a run can be claimed again while its last attempt is still winding up. */
+  private readonly active = new Map<string, Attempt>();
   private claiming: Promise<void> | undefined;
   private claimAgain = false;
   private accepting = false;
-  private outOfTime = false;
 
   constructor(private readonly parts: WorkerParts) {}
 
@@ -48,13 +71,19 @@ export class Worker {
 
   /** Keeps this replica's runs alive, and stops those that were cancelled on any replica. */
   async renewLeases(): Promise<void> {
-    const ids = [...this.active.keys()];
-    if (ids.length === 0) return;
-    const wanted = await this.parts.queue.renew(ids);
-    for (const id of ids) if (!wanted.has(id)) this.abort(id);
+    const attempts = [...this.active.values()];
+    if (attempts.length === 0) return;
+    const wanted = await this.parts.queue.renew(attempts.map(({ run }) => run));
+    for (const { run, abort } of attempts) if (!wanted.has(run.lease)) abort.abort();
   }
 
-  /** Ends the runs of replicas that have died. `all` is for a server that has no other replica. */
+  /** Queues the waiting runs whose time has come, and looks for work. */
+  async wakeDue(): Promise<void> {
+    await this.parts.queue.wakeDue();
+    this.wake();
+  }
+
+  /** Queues the runs of replicas that have died. `all` is for a server that has no other replica. */
   async recover(all: boolean): Promise<void> {
     for (const run of await this.parts.queue.endAbandoned(all)) {
       await this.parts.onEnded(run, REPLICA_DIED);
@@ -62,20 +91,25 @@ export class Worker {
   }
 
   abort(id: string): void {
-    this.active.get(id)?.controller.abort();
+    for (const { run, abort } of this.active.values()) if (run.id === id) abort.abort();
+  }
+
+  /** Gives a run back to the queue, as soon as it is not in the middle of a write. */
+  handOver(id: string): void {
+    for (const { run, handOver } of this.active.values()) if (run.id === id) handOver.abort();
   }
 
   stopAccepting(): void {
     this.accepting = false;
   }
 
-  /** Lets runs finish for a while, then interrupts the rest. */
+  /** Gives every run back to the queue. A write that is under way gets a while to finish. */
   async stop(): Promise<void> {
     this.stopAccepting();
     await this.claiming;
+    for (const { handOver } of this.active.values()) handOver.abort();
     const timer = setTimeout(() => {
-      this.outOfTime = true;
-      for (const id of this.active.keys()) this.abort(id);
+      for (const { abort } of this.active.values()) abort.abort();
     }, SHUTDOWN_GRACE_MS);
     await Promise.all(Array.from(this.active.values(), (run) => run.done));
     clearTimeout(timer);
@@ -94,29 +128,29 @@ export class Worker {
   }
 
   private begin(run: ClaimedRun): void {
-    const controller = new AbortController();
-    const done = this.complete(run, controller.signal)
+    const [abort, handOver] = [new AbortController(), new AbortController()];
+    const done = this.complete(run, { abort: abort.signal, handOver: handOver.signal })
       .catch((err: unknown) => this.parts.log.error({ err, run_id: run.id }, "Could not end a run"))
       .finally(() => {
-        this.active.delete(run.id);
+        this.active.delete(run.lease);
         this.wake();
       });
-    this.active.set(run.id, { controller, done });
+    this.active.set(run.lease, { run, abort, handOver, done });
   }
 
-  private async complete(run: ClaimedRun, signal: AbortSignal): Promise<void> {
+  private async complete(run: ClaimedRun, stops: Stops): Promise<void> {
     let ending: Ending;
     try {
-      ending = await this.parts.execute(run, signal);
+      ending = await this.parts.execute(run, stops);
     } catch (error) {
       // The fault is Portico's or its database's, and not the script's.
-      ending = { status: "interrupted", error: { message: messageOf(error) } };
+      ending = { status: "queued", error: { message: messageOf(error) } };
     }
-    if (ending.status === "cancelled" && this.outOfTime) {
-      ending = { ...ending, status: "interrupted", error: { message: REPLICA_DIED } };
-    }
-    const ended = await this.store(run, ending, signal);
+    if (ending.status === "queued" && ending.error) await backOff(run, stops);
+    const ended = await this.store(run, ending, stops.abort);
     if (ended) await this.parts.onEnded(ended, ending.error?.message);
+    // It may have been woken while it was parking.
+    else if (ending.status === "waiting") await this.parts.queue.wakeDue();
   }
 
   /** A result outlasts a database that is down for a while. */
@@ -127,7 +161,7 @@ export class Worker {
   ): Promise<EndedRun | undefined> {
     for (;;) {
       try {
-        return await this.parts.queue.end(run.id, ending);
+        return await this.parts.queue.end(run, ending);
       } catch (error) {
         if (signal.aborted) throw error;
         await sleep(STORE_RETRY_MS);

@@ -1,0 +1,41 @@
+// What a tool may ask of a run's journal. The journal itself is in `lib/triggers/runs/journal`.
+import type pg from "pg";
+import type { Data } from "@/lib/kernel/data/data";
+
+/** The pool of Portico's own database, or one of its connections inside a transaction. */
+export type Queryable = Pick<pg.ClientBase, "query">;
+
+/**
+ * How a write is settled when its run's server dies in the middle of it. Without one, a person
+ * decides whether to send it again.
+ *
+ * - `resend`: making it twice does no more than making it once.
+ * - `step`: the tool tells `context.step` before anything takes effect.
+ */
+export type Recovery = "resend" | "step";
+
+/** What a PostgreSQL connection needs to find out later whether a transaction was committed. */
+export type CommitProof = { connection: string; transaction: string; epoch: string };
+
+/** One call of a run. Let whatever these methods throw pass: it may be the end of the attempt. */
+export interface Step {
+  readonly runId: string;
+  /** How many writes and waits the run made before this call. It is the same in every attempt. */
+  readonly place: number;
+  /** When the call was first made, which is earlier than now if it has parked. */
+  readonly startedAt: number;
+  /** The call has parked before. */
+  readonly woken: boolean;
+
+  /** Stores the intent to write. The gate calls it, unless the call's recovery is `step`. */
+  intend(recovery?: "resend"): Promise<void>;
+  /** Commits `work` together with its result's entry. Inside `work`, use `db` alone. */
+  commit(work: (db: Queryable) => Promise<Data>): Promise<Data>;
+  /**
+   * Commits `work`, and ends the attempt. The same call is made again at `until`, or sooner if
+   * someone sets the run's `wake_at`.
+   */
+  park(until: Date | null, work?: (db: Queryable) => Promise<unknown>): Promise<never>;
+  /** Stores what the call will give if the COMMIT that it is about to send succeeds. */
+  beforeCommit(proof: CommitProof, result: Data): Promise<void>;
+}
