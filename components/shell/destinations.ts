@@ -1,4 +1,5 @@
 import {
+  Bell,
   BookOpen,
   Bot,
   Database,
@@ -47,6 +48,7 @@ const ADMINISTRATION: DestinationGroup[] = [
   {
     title: "Settings",
     destinations: [
+      { href: "/admin/settings/alerts", label: "Alerts", icon: Bell },
       { href: "/admin/settings/bot-check", label: "Bot check", icon: Bot },
       { href: "/admin/settings/mcp", label: "MCP", icon: Plug },
     ],

@@ -19,6 +19,7 @@ export function everyPage({ script, failureId, run }) {
     "connected-apps": "/connected-apps",
     ...Object.fromEntries(admin.map((name) => [name, `/admin/${name}`])),
     "sql-console": "/admin/connections/local",
+    alerts: "/admin/settings/alerts",
     "bot-check": "/admin/settings/bot-check",
     mcp: "/admin/settings/mcp",
   };

@@ -110,6 +110,9 @@ export const CALLER_TABLE: Record<string, Row> = {
     write: true,
   })),
 
+  "GET /admin/settings/alerts": row(admin),
+  "PUT /admin/settings/alerts": row(admin, () => ({ emails: ["ops@example.com"] })),
+  "POST /admin/settings/alerts/test": row(admin, undefined, 409),
   "GET /admin/settings/bot-check": row(admin),
   "PUT /admin/settings/bot-check": row(admin, () => ({ difficulty: 4 })),
   "POST /admin/settings/bot-check/challenge": row(admin),

@@ -22,6 +22,7 @@ import type { OperationTable, RouteKey } from "@/lib/kernel/operations/operation
 import type { Connections } from "@/lib/platform/connections/connections";
 import type { Gate } from "@/lib/platform/gate";
 import type { Activity } from "@/lib/scripts/activity/activity";
+import type { Alerts } from "@/lib/scripts/alerts/alerts";
 import type { ScriptOperations } from "@/lib/scripts/authoring/operations";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
 import type { Scripts, ScriptUse } from "@/lib/scripts/types";
@@ -40,6 +41,7 @@ export interface TriggerHost {
   platform: { gate: Gate; secrets: SecretStore; connections: Connections };
   scripts: Scripts;
   activity: Activity;
+  alerts: Alerts;
 }
 
 export interface Trigger {

@@ -118,7 +118,10 @@ function SmtpFields(): ReactNode {
           hint="Addresses, or @example.com for a whole domain."
         />
       )}
-      <SwitchField name="notices" label="Tell owners when a scheduled run fails" />
+      <SwitchField
+        name="notices"
+        label="Send Portico's notices: alerts, and requests for approval"
+      />
     </>
   );
 }

@@ -15,8 +15,14 @@ import { addKey, addUser, browserSession } from "@/lib/testing/identity";
 import { startPortico, type TestPortico } from "@/lib/testing/portico";
 
 const SESSION = "session without its CSRF token";
-/** Refusals belong in the audit log, and the counts of earlier requests are stored on a timer. */
-const NOT_COMPARED = ["audit_events", "traffic_rollups", "refusal_counts", "refusal_samples"];
+/** Refusals belong in the audit log, and a timer stores earlier requests' counts and sends notices. */
+const NOT_COMPARED = [
+  "audit_events",
+  "traffic_rollups",
+  "refusal_counts",
+  "refusal_samples",
+  "notices",
+];
 
 let portico: TestPortico;
 let fixtures: Fixtures;

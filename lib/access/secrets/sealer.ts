@@ -12,6 +12,7 @@ const ROWS_AT_ONCE = 20;
  */
 const SEALED_COLUMNS = {
   failures: { table: "failures", column: "sealed", rowName: "id" },
+  notices: { table: "notices", column: "sealed", rowName: "id" },
   script_recordings: {
     table: "script_recordings",
     column: "sealed",

@@ -9,6 +9,7 @@ import { mcpTrigger } from "@/lib/triggers/mcp/trigger";
 import { scheduleTrigger } from "@/lib/triggers/runs/trigger";
 import type { Trigger, TriggerFactory, TriggerHost } from "@/lib/triggers/trigger";
 import type { Config } from "./config";
+import { wireAlerts } from "./wire-alerts";
 import { wireIdentity } from "./wire-identity";
 import { wirePlatform } from "./wire-platform";
 import { wireScripts } from "./wire-scripts";
@@ -37,17 +38,19 @@ export async function wireServices(
   const identity = await wireIdentity(core);
   const platform = await wirePlatform({ core, identity });
   const scripts = await wireScripts({ core, identity, platform });
+  const { alerts, operations: alerting } = wireAlerts({ core, identity, platform, scripts });
   const base = new Invoker(identity.guard, {
     ...identity.operations,
     ...platform.operations,
     ...scripts.operations,
+    ...alerting,
     ...attentionOperations(core.attention),
   });
   core.attention.add(expiringKeys(base, core.clock));
   core.attention.add(libraryUpdates(base));
 
   const { service, activity } = scripts;
-  const host = { core, invoker: base, identity, platform, scripts: service, activity };
+  const host = { core, invoker: base, identity, platform, scripts: service, activity, alerts };
   const endpoints = register(host, endpointTrigger(host));
   const runs = register(host, scheduleTrigger(host));
   const more = moreTriggers.map((create) => register(host, create(host)));
@@ -60,7 +63,19 @@ export async function wireServices(
   const published = base.add({ ...endpoints.operations, ...runs.operations, ...mcp.operations });
   const invoker = published.add(templateOperations(published));
   const routes = [...identity.routes, ...triggers.flatMap((trigger) => trigger.routes ?? [])];
-  return { core, invoker, identity, platform, scripts, endpoints, runs, mcp, triggers, routes };
+  return {
+    core,
+    invoker,
+    identity,
+    platform,
+    scripts,
+    alerts,
+    endpoints,
+    runs,
+    mcp,
+    triggers,
+    routes,
+  };
 }
 
 export type Services = Awaited<ReturnType<typeof wireServices>>;

@@ -26,6 +26,7 @@ const NOT_EDITS = [
   // They run something.
   "POST /admin/connections/{name}/sql",
   "POST /admin/connections/{name}/test",
+  "POST /admin/settings/alerts/test",
   "POST /admin/settings/bot-check/verify",
   "POST /portal/scripts/{id}/console",
   "POST /portal/scripts/{id}/dry-run",
@@ -93,6 +94,7 @@ describe("of writers who all read the same, on any replica, exactly one succeeds
       kind: "http",
       base_url: `http://127.0.0.1/${n}`,
     }),
+    "PUT /admin/settings/alerts": (n) => ({ emails: [`${n}@example.com`] }),
     "PUT /admin/settings/bot-check": (n) => ({ rate_threshold: n }),
     "PUT /admin/settings/mcp": (n) => ({ mutationAllowlist: other(n) }),
     "PATCH /portal/scripts/{id}": (n) => ({ id, description: `${n}` }),

@@ -108,7 +108,7 @@ const smtp = z.strictObject({
     .nullable()
     .default(null)
     .describe("Addresses, or `@example.com` for a domain. `null` allows any recipient."),
-  notices: z.boolean().default(false).describe("Mails owners when a scheduled run fails."),
+  notices: z.boolean().default(false).describe("Sends Portico's own alerts and questions."),
 });
 
 export const connectionInput = z.discriminatedUnion("kind", [postgres, mysql, http, smtp]);

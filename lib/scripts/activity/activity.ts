@@ -4,6 +4,7 @@ import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Scripts } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { Loops } from "@/lib/kernel/telemetry/loops";
+import type { Alerts } from "../alerts/alerts";
 import { FailureLog } from "./failure-log";
 import { FailureReader } from "./failure-reader";
 import { RefusalLog } from "./refusal-log";
@@ -15,6 +16,8 @@ export class Activity {
   readonly refusals: RefusalLog;
   readonly failures: FailureLog;
   readonly failureReader: FailureReader;
+  /** Set at start-up. It is built after this, since it looks scripts up. */
+  alerts: Pick<Alerts, "succeeded" | "failed"> | undefined;
 
   constructor(
     db: Database,

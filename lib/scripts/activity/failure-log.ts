@@ -1,9 +1,10 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import type { Sealer } from "@/lib/access/secrets/sealer";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Prisma } from "@/lib/kernel/db/generated/client";
+import type { TraceFrame } from "@/lib/scripts/schemas";
 import type { ScriptVersion } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { Loops } from "@/lib/kernel/telemetry/loops";
@@ -26,6 +27,8 @@ const TRIM = `
     ORDER BY sequence DESC OFFSET $3 LIMIT 1)`;
 
 export interface FailedCall extends KeptFailure {
+  id: string;
+  cause: string;
   source: string;
   /** The endpoint's or tool's name. */
   name: string;
@@ -37,7 +40,7 @@ export interface FailedCall extends KeptFailure {
 }
 
 /** The same for failures at one place whose messages differ only in their values. */
-function causeOf({ status, message, evidence: { frames } }: FailedCall): string {
+export function causeOf(message: string, status = 500, frames: readonly TraceFrame[] = []): string {
   const shape = message.slice(0, MAX_ERROR_LENGTH).replace(/"[^"]*"|'[^']*'|\S*\d\S*/g, "_");
   // A limit is met at whichever line happens to be running.
   const frame = status === 500 ? frames.at(-1) : undefined;
@@ -90,8 +93,7 @@ export class FailureLog {
   }
 
   private toRow(call: FailedCall): Prisma.FailureCreateManyInput {
-    const { version, evidence } = call;
-    const id = randomUUID();
+    const { id, version, evidence } = call;
     return {
       id,
       scriptId: version.scriptId,
@@ -104,7 +106,7 @@ export class FailureLog {
       durationMs: call.durationMs,
       error: storableText(call.message, MAX_ERROR_LENGTH),
       line: evidence.frames.findLast((frame) => frame.file === version.name)?.line,
-      cause: causeOf(call),
+      cause: call.cause,
       sealed: this.sealer.seal("failures", id, encodeEvidence(evidence)),
     };
   }

@@ -1,6 +1,9 @@
+import { randomUUID } from "node:crypto";
 import type { Data } from "@/lib/kernel/data/data";
 import type { Activity } from "../activity/activity";
 import { type Evidence, withoutValues, withStandIns } from "../activity/evidence";
+import { causeOf } from "../activity/failure-log";
+import { RUN_SOURCE } from "../activity/schemas";
 import { wholeSource } from "../keeping/kept-recording";
 import type { RunError, RunFailure, RunOutcome, RunRequest } from "../types";
 import type { Runner } from "./runner";
@@ -36,7 +39,7 @@ const STATUS_BY_FAILURE: Record<RunFailure["status"], number | undefined> = {
 export class ScriptCalls {
   constructor(
     private readonly runner: Runner,
-    private readonly activity: Pick<Activity, "traffic" | "failures">,
+    private readonly activity: Pick<Activity, "traffic" | "failures" | "alerts">,
   ) {}
 
   async call(call: ScriptCall): Promise<RunOutcome> {
@@ -48,6 +51,9 @@ export class ScriptCalls {
       return this.failed(call, { status: "failed", error: verdict, log, recording, durationMs });
     }
     this.count(call, verdict, durationMs, false);
+    const { source, name, version } = call;
+    if (verdict < 500)
+      this.alertsOf(call)?.succeeded(version.scriptId, source, name, version.number);
     return outcome;
   }
 
@@ -68,10 +74,31 @@ export class ScriptCalls {
       ? withoutValues({ message, evidence }, error.type)
       : withStandIns({ message, evidence }, wholeSource(version));
     const { failures } = this.activity;
-    await failures.keep({ source, name, version, requestId, status, durationMs, ...kept });
+    const id = randomUUID();
+    const cause = causeOf(kept.message, status, kept.evidence.frames);
+    const { scriptId, number } = version;
+    const page = `/automations/${scriptId}/failures?failure=${id}`;
+    const seen = { scriptId, source, name, version: number, cause, page };
+    this.alertsOf(call)?.failed({ ...seen, message: kept.message });
+    await failures.keep({
+      id,
+      cause,
+      source,
+      name,
+      version,
+      requestId,
+      status,
+      durationMs,
+      ...kept,
+    });
     if (call.withoutValues) return outcome;
     const told = { ...error, message: kept.message, traceback: kept.evidence.traceback };
     return { ...outcome, error: told, log: kept.evidence.log };
+  }
+
+  /** A run may be retried, or end without any call, so its trigger says how it has ended. */
+  private alertsOf({ source }: ScriptCall): Activity["alerts"] {
+    return source === RUN_SOURCE ? undefined : this.activity.alerts;
   }
 
   private count(call: ScriptCall, status: number, durationMs: number, failed: boolean): void {

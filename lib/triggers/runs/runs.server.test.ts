@@ -2,7 +2,6 @@ import { describe, expect, test } from "vitest";
 import { addUser } from "@/lib/testing/identity";
 import { startPortico, TestClock } from "@/lib/testing/portico";
 import { addRunnable, FOREVER } from "@/lib/testing/runs";
-import { startMailbox } from "@/lib/testing/smtp";
 import { actorWith, toolCaller } from "@/lib/testing/tools";
 
 const clock = new TestClock();
@@ -262,29 +261,18 @@ describe("a schedule", () => {
     await cancel((await job.history())[0]);
   });
 
-  test("that fails is listed as failing, and mailed to the script's owner", async () => {
-    const mailbox = await startMailbox();
-    await portico.ok("PUT", "/admin/connections/notices", { ...mailbox.connection, notices: true });
+  test("that fails is listed as failing", async () => {
     const job = await addRunnable(portico, ['fail("no stock")'], { key: author.key });
     await job.run();
     clock.set("2029-01-01T00:30Z");
     await portico.ok("PUT", `${job.path}/schedule`, { cron: "0 * * * *" }, { key: author.key });
     await tickAt("2029-01-01T01:00Z");
-    await expect
-      .poll(() => mailbox.messages)
-      .toMatchObject([
-        {
-          recipients: [author.email],
-          subject: expect.stringContaining(job.name),
-          text: expect.stringContaining("no stock"),
-        },
-      ]);
+    await job.reaches("failed", "failed");
     const failing = async (key: string) =>
       (await portico.ok("GET", "/portal/schedules?failing=true", undefined, { key })).items;
     expect(await failing(author.key)).toMatchObject([
       { script_name: job.name, last_run: { status: "failed" } },
     ]);
     expect(await failing((await addUser(portico, ["author"])).key)).toEqual([]);
-    await mailbox.stop();
   });
 });

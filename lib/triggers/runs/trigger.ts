@@ -69,19 +69,16 @@ function wireWorker(
   outputs: OutputStore,
   waiters: Waiters,
 ) {
-  const { core, identity, platform, scripts } = host;
-  const { db, revisions, log, config, baseUrl } = core;
+  const { core, identity, scripts, alerts } = host;
+  const { db, revisions, log, config } = core;
   const { PORTICO_MAX_RUNS: places } = readEnvironment(config.env, {
     PORTICO_MAX_RUNS: positiveInteger.default(DEFAULT_MAX_RUNS),
   });
   const reporter = new RunReporter({
     scripts,
-    users: identity.users,
+    alerts,
     audit: identity.audit,
-    connections: platform.connections,
     registry: core.metrics.registry,
-    log,
-    baseUrl,
   });
   const worker = new Worker({
     queue,
@@ -118,7 +115,6 @@ function wireWorker(
     async stop(): Promise<void> {
       await worker.stop();
       await ticker.stop();
-      await reporter.flush();
     },
   };
 }
