@@ -77,7 +77,7 @@ test("the console tries a draft, and signs a request to the live webhook", async
   await page.goto(`${script.page}/endpoint`);
   await button(page, "Edit binding").click();
   await page.getByRole("radio", { name: "Signed webhook" }).check();
-  await page.getByLabel("Scheme").selectOption("Other HMAC");
+  await page.getByLabel("Sender").selectOption("Other HMAC");
   await button(page, "New secret").click();
   const secret = page.getByRole("dialog", { name: "New secret" });
   await secret.getByLabel("Name").fill("console-hook");

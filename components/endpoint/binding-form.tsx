@@ -15,19 +15,14 @@ import {
   TagsField,
   TextField,
 } from "@/components/ui/form-fields";
+import { SENDER_NAMES, SENDERS } from "@/lib/triggers/endpoints/webhooks/senders";
 import { AUTH_MODES } from "./auth-modes";
 import { type BindingValues, newBinding, toInput, toValues } from "./binding-values";
 import type { Binding } from "./use-binding";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
-const SCHEMES = [
-  { value: "github", label: "GitHub" },
-  { value: "stripe", label: "Stripe" },
-  { value: "slack", label: "Slack" },
-  { value: "standard", label: "Standard Webhooks" },
-  { value: "hmac", label: "Other HMAC" },
-];
+const SCHEMES = SENDER_NAMES.map((value) => ({ value, label: SENDERS[value].title }));
 
 interface BindingFormProps {
   /** The binding to change, in a dialog. Without one, this makes a new binding. */
@@ -123,15 +118,24 @@ function SignatureFields(): ReactNode {
   return (
     <div className="flex flex-col gap-4 rounded-md border bg-canvas p-3">
       <div className="grid gap-4 sm:grid-cols-2">
-        <SelectField name="signature.scheme" label="Scheme" options={SCHEMES} />
+        <SelectField name="signature.scheme" label="Sender" options={SCHEMES} />
         <SecretField
           required
           name="signature.secret_name"
           label="Secret"
-          hint="The key that the sender signs with."
+          hint={SENDERS[scheme].secret}
           usedFor="webhook"
         />
       </div>
+      {scheme === "meta" && (
+        <SecretField
+          required
+          name="signature.verify_secret_name"
+          label="Verify token"
+          hint="A text of your choice, which you also give to Meta. Portico answers Meta’s handshake with it."
+          usedFor="webhook"
+        />
+      )}
       {scheme === "hmac" && (
         <div className="grid gap-4 sm:grid-cols-3">
           <TextField required mono name="signature.header" label="Header" />

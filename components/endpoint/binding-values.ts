@@ -9,6 +9,7 @@ export interface BindingValues extends Omit<BindingFields, "signature"> {
   signature: {
     scheme: SignatureSettings["scheme"];
     secret_name: string;
+    verify_secret_name: string;
     header: string;
     encoding: "hex" | "base64";
     prefix: string;
@@ -18,6 +19,7 @@ export interface BindingValues extends Omit<BindingFields, "signature"> {
 const SIGNATURE = {
   scheme: "github",
   secret_name: "",
+  verify_secret_name: "",
   header: "X-Signature",
   encoding: "hex",
   prefix: "",
@@ -52,20 +54,24 @@ export function toValues(binding: BindingFields): BindingValues {
   };
 }
 
+function signatureOf(values: BindingValues["signature"]): SignatureSettings {
+  const { scheme, secret_name, verify_secret_name, ...hmac } = values;
+  if (scheme === "hmac") return { scheme, secret_name, ...hmac };
+  return scheme === "meta" ? { scheme, secret_name, verify_secret_name } : { scheme, secret_name };
+}
+
 /** Leaves out what belongs to an auth mode that is not the chosen one. */
 export function toInput(
   id: string,
   values: BindingValues,
 ): Input<"PUT /portal/scripts/{id}/endpoint"> {
   const { auth_mode, allowed_roles } = values;
-  const { scheme, secret_name, ...hmac } = values.signature;
-  const signature = scheme === "hmac" ? { scheme, secret_name, ...hmac } : { scheme, secret_name };
   return {
     ...values,
     id,
     allowed_roles: auth_mode === "signed_in" && allowed_roles?.length ? allowed_roles : null,
     open_reads: auth_mode === "public" && values.open_reads,
-    signature: auth_mode === "signature" ? signature : null,
+    signature: auth_mode === "signature" ? signatureOf(values.signature) : null,
     max_memory_bytes: Math.round(values.max_memory_bytes * MIB),
     max_body_bytes: Math.round(values.max_body_bytes * KIB),
   };

@@ -42,12 +42,25 @@ function scriptString(text: string): string {
   return JSON.stringify(text).replaceAll("<", "\\u003c");
 }
 
-/** A plain HTML form that passes the bot check, whichever provider is set. */
+const FIELDS = `  <label>Name <input name="name" required></label>
+  <label>Email <input name="email" type="email" required></label>
+  <label>Message <textarea name="message" required></textarea></label>`;
+
+/** A form that the browser sends itself, and so leaves for whatever page the handler names. */
+export function plainForm({ url, solverUrl }: Pick<FormOptions, "url" | "solverUrl">): string {
+  return `<form action="${url}" method="post"
+      enctype="multipart/form-data" accept-charset="utf-8">
+${FIELDS}
+  <label>Attachment <input name="attachment" type="file"></label>
+  <button>Send</button>
+</form>
+<script src="${solverUrl}"></script>`;
+}
+
+/** A form that stays on its page, and shows how the sending went. */
 export function htmlForm({ endpoint, url, solverUrl, method }: FormOptions): string {
   return `<form id="portico-form">
-  <label>Name <input name="name" required></label>
-  <label>Email <input name="email" type="email" required></label>
-  <label>Message <textarea name="message" required></textarea></label>
+${FIELDS}
   <div id="portico-check"></div>
   <button>Send</button>
   <output></output>
@@ -72,8 +85,9 @@ export function htmlForm({ endpoint, url, solverUrl, method }: FormOptions): str
         method: ${scriptString(method)},
         headers: { "Content-Type": "application/json", [PlatformBotCheck.header]: answer },
         body: JSON.stringify(Object.fromEntries(new FormData(form))),
+        redirect: "manual",
       });
-      if (!response.ok) throw new Error("the server answered " + response.status);
+      if (response.status >= 400) throw new Error(await problemIn(response));
       form.reset();
       output.value = "Thank you.";
     } catch (error) {
@@ -82,5 +96,12 @@ export function htmlForm({ endpoint, url, solverUrl, method }: FormOptions): str
       form.ariaBusy = null;
     }
   });
+  // The handler's own words, from {"error": "..."}, {"message": "..."} or plain text.
+  async function problemIn(response) {
+    const isText = response.headers.get("Content-Type")?.startsWith("text/plain");
+    const body = await (isText ? response.text() : response.json()).catch(() => null);
+    const words = [body?.error?.message, body?.error, body?.message, body];
+    return words.find((text) => text && typeof text === "string") ?? "status " + response.status;
+  }
 </script>`;
 }

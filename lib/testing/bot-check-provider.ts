@@ -18,6 +18,7 @@ export class MockProvider {
   /** The variables that point Portico at it. */
   env: Record<string, string> = {};
   private readonly spentByToken = new Map<string, boolean>();
+  private readonly hostnameByToken = new Map<string, string>();
   private readonly server = http.createServer(async (request, response) => {
     const form = Object.fromEntries(new URLSearchParams(await text(request)));
     this.calls.push(form);
@@ -25,7 +26,13 @@ export class MockProvider {
     const code = this.errorCode(request, form);
     const status = code === "invalid-input-secret" ? 400 : 200;
     response.writeHead(status, { "content-type": "application/json" });
-    response.end(JSON.stringify({ success: !code, "error-codes": code ? [code] : [] }));
+    response.end(
+      JSON.stringify({
+        success: !code,
+        hostname: this.hostnameByToken.get(form.response),
+        "error-codes": code ? [code] : [],
+      }),
+    );
   });
 
   async start(): Promise<this> {
@@ -43,10 +50,11 @@ export class MockProvider {
     this.server.closeAllConnections();
   }
 
-  /** What the widget would give a person. */
-  issueToken(): string {
+  /** What the widget would give a person, on a page of that host. */
+  issueToken(hostname = "127.0.0.1"): string {
     const token = `token.${randomUUID()}`;
     this.spentByToken.set(token, false);
+    this.hostnameByToken.set(token, hostname);
     return token;
   }
 

@@ -10,6 +10,7 @@ import {
 import type { Item } from "@/components/api/client";
 import { useEditForm } from "@/components/api/edits";
 import { TagsField, TextField } from "@/components/ui/form-fields";
+import { MINUTE_MS } from "@/lib/kernel/base/time";
 
 export type Secret = Item<"GET /admin/secrets">;
 
@@ -23,9 +24,17 @@ interface SecretDialogProps {
 
 type Values = Pick<Secret, "name" | "allow_connections" | "allow_personas"> & {
   value: string;
+  /** In the reader's zone, as a `datetime-local` input holds it. Empty for none. */
+  previous_valid_until: string;
   /** The only sign that someone else has replaced the value. */
   last_saved: string;
 };
+
+function toLocalInput(instant: string): string {
+  const date = new Date(instant);
+  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * MINUTE_MS);
+  return shifted.toISOString().slice(0, "yyyy-mm-ddThh:mm".length);
+}
 
 export function secretValues(secret: Secret | undefined, allow: string[] = []): Values {
   return {
@@ -33,6 +42,9 @@ export function secretValues(secret: Secret | undefined, allow: string[] = []): 
     value: "",
     allow_connections: secret?.allow_connections ?? allow,
     allow_personas: secret?.allow_personas ?? [],
+    previous_valid_until: secret?.previous_valid_until
+      ? toLocalInput(secret.previous_valid_until)
+      : "",
     last_saved: secret ? `${secret.updated_at} by ${secret.updated_by}` : "",
   };
 }
@@ -49,12 +61,32 @@ export function SecretDialog({ secret, allow, onSaved, onClose }: SecretDialogPr
       onClose();
     },
   });
+  const [newValue, uses] = form.watch(["value", "allow_connections"]);
+  const shownUntil = form.formState.defaultValues?.previous_valid_until;
+  const canOverlap = Boolean(secret && uses.includes("webhook") && (newValue || shownUntil));
+
+  function submit({
+    last_saved,
+    value,
+    previous_valid_until: until,
+    ...rest
+  }: Values): Promise<unknown> {
+    const instant = canOverlap && until ? new Date(until).toISOString() : null;
+    // The input drops the seconds, so a time that nobody touched is not sent back.
+    const isUntouched = !value && until === shownUntil;
+    return save({
+      ...rest,
+      value: value || undefined,
+      previous_valid_until: isUntouched ? undefined : instant,
+    });
+  }
+
   return (
     <FormDialog
       title={secret ? `Edit ${secret.name}` : "New secret"}
       submitLabel="Save secret"
       form={form}
-      onSubmit={({ last_saved, value, ...rest }) => save({ ...rest, value: value || undefined })}
+      onSubmit={submit}
       onClose={onClose}
     >
       {!secret && <TextField required mono name="name" label="Name" rules={unusedName(taken)} />}
@@ -66,6 +98,15 @@ export function SecretDialog({ secret, allow, onSaved, onClose }: SecretDialogPr
         autoComplete="new-password"
         hint={secret ? "Leave it empty to keep the stored value." : "It cannot be read back."}
       />
+      {canOverlap && (
+        <TextField
+          optional
+          name="previous_valid_until"
+          label={newValue ? "Accept the replaced value until" : "Accept the previous value until"}
+          type="datetime-local"
+          hint="Until then, a webhook may be signed with either value. Empty stops the old one at once."
+        />
+      )}
       <TagsField
         name="allow_connections"
         label="Allowed for"

@@ -31,7 +31,16 @@ function Uses({ uses }: { uses: Secret["used_by"] }): ReactNode {
 const COLUMNS: Column<Secret>[] = [
   {
     header: "Name",
-    cell: ({ name }) => <span className="font-mono font-medium wrap-anywhere">{name}</span>,
+    cell: ({ name, previous_valid_until }) => (
+      <>
+        <span className="font-mono font-medium wrap-anywhere">{name}</span>
+        {previous_valid_until && (
+          <div className="text-xs text-muted">
+            Previous value works until <Time exact value={previous_valid_until} />
+          </div>
+        )}
+      </>
+    ),
   },
   { header: "Used by", cell: (secret) => <Uses uses={secret.used_by} /> },
   {

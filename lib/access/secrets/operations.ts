@@ -29,6 +29,7 @@ export function secretOperations(secrets: SecretStore) {
       summary: "Store a secret, or change what may use it",
       permission: "admin",
       input: secretInput.extend({ used_by: ignored, updated_by: ignored, updated_at: ignored }),
+      audited: ["previous_valid_until"],
       output: secretView,
       edits: editableSecret,
       shows: editableSecret,

@@ -19,6 +19,14 @@ export const secretInput = z.strictObject({
     .min(1, "A secret cannot be empty")
     .optional()
     .describe("Required for a new secret. Leave it out to keep the stored value."),
+  previous_valid_until: z.iso
+    .datetime({ offset: true, error: "Give a time with its zone, such as 2030-01-31T12:00:00Z" })
+    .nullable()
+    .optional()
+    .describe(
+      "Until when webhooks still accept the value that is replaced. " +
+        "With no new value it moves that time, and null ends it.",
+    ),
   allow_connections: names
     .default([])
     .describe("The connections that may use it, or `bot_check` or `webhook`."),
@@ -36,6 +44,7 @@ export const secretView = z.object({
   name: z.string(),
   allow_connections: z.array(z.string()),
   allow_personas: z.array(z.string()),
+  previous_valid_until: timestamp.nullable().describe("Null unless a previous value still works."),
   used_by: z.array(secretUse),
   updated_by: z.string(),
   updated_at: timestamp,

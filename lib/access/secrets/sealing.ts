@@ -35,9 +35,15 @@ export function unseal(rootKey: RootKey, name: string, sealed: Uint8Array): stri
 /** Encrypts every stored secret under a new root key, and tells how many there were. */
 export async function resealSecrets(tx: Transaction, from: RootKey, to: RootKey): Promise<number> {
   const rows = await tx.secret.findMany();
-  for (const { name, sealedValue, updatedAt } of rows) {
-    const resealed = seal(to, name, unseal(from, name, sealedValue));
-    await tx.secret.update({ where: { name }, data: { sealedValue: resealed, updatedAt } });
+  for (const { name, sealedValue, sealedPrevious, updatedAt } of rows) {
+    const reseal = (sealed: Uint8Array): Uint8Array<ArrayBuffer> =>
+      seal(to, name, unseal(from, name, sealed));
+    const data = {
+      sealedValue: reseal(sealedValue),
+      sealedPrevious: sealedPrevious && reseal(sealedPrevious),
+      updatedAt,
+    };
+    await tx.secret.update({ where: { name }, data });
   }
   return rows.length;
 }

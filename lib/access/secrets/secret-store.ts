@@ -1,3 +1,4 @@
+import type { Clock } from "@/lib/kernel/base/clock";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { RootKey } from "@/lib/kernel/base/root-key";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
@@ -5,6 +6,7 @@ import type { Secret } from "@/lib/kernel/db/generated/client";
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import type { Editable } from "@/lib/kernel/operations/editable";
+import { previousAfter, previousValidUntil } from "./rotation";
 import type { SecretInput, SecretUse, SecretView } from "./schemas";
 import { seal, unseal } from "./sealing";
 
@@ -13,12 +15,13 @@ export const CALLERLESS_USES: readonly string[] = ["bot_check", "webhook"];
 
 /** A `problem` is a sentence for an administrator, and never holds the value. */
 type SecretReading =
-  { ok: true; value: string; allowPersonas: readonly string[] } | { ok: false; problem: string };
+  | { ok: true; value: string; previous?: string; allowPersonas: readonly string[] }
+  | { ok: false; problem: string };
 
 /** Lists what one feature uses secrets for. It may run in a transaction: use `tx` alone. */
 export type SecretUseFinder = (tx: Transaction) => Promise<(SecretUse & { secret: string })[]>;
 
-type OpenedSecret = Secret & { value: string };
+type OpenedSecret = Secret & { value: string; previous: string | undefined };
 
 /** Holds credentials encrypted. A value leaves it only for a use that the secret names. */
 export class SecretStore {
@@ -29,10 +32,13 @@ export class SecretStore {
     private readonly db: Database,
     private readonly revisions: Revisions,
     private readonly rootKey: RootKey,
+    private readonly clock: Clock,
   ) {
     this.opened = revisions.cache(["secrets"], async (name) => {
       const row = await db.prisma.secret.findUnique({ where: { name } });
-      return row && { ...row, value: unseal(rootKey, name, row.sealedValue) };
+      if (!row) return null;
+      const previous = row.sealedPrevious ? unseal(rootKey, name, row.sealedPrevious) : undefined;
+      return { ...row, value: unseal(rootKey, name, row.sealedValue), previous };
     });
   }
 
@@ -44,7 +50,9 @@ export class SecretStore {
       const problem = `The secret "${name}" does not list "${use}" in allow_connections.`;
       return { ok: false, problem };
     }
-    return { ok: true, value: secret.value, allowPersonas: secret.allowPersonas };
+    const { value, allowPersonas } = secret;
+    const overlaps = use === "webhook" && previousValidUntil(secret, this.clock.now());
+    return { ok: true, value, previous: overlaps ? secret.previous : undefined, allowPersonas };
   }
 
   /** A secret shows what uses it, and cannot be deleted while anything does. */
@@ -56,13 +64,13 @@ export class SecretStore {
     const where = { name: { gt: after } };
     const rows = await this.db.prisma.secret.findMany({ where, take, orderBy: { name: "asc" } });
     const usesOf = await this.findUses(this.db.prisma);
-    return rows.map((row) => toView(row, usesOf(row.name)));
+    return rows.map((row) => toView(row, usesOf(row.name), this.clock.now()));
   }
 
   async describe(name: string): Promise<SecretView> {
     const row = await this.db.prisma.secret.findUnique({ where: { name } });
     if (!row) throw noSuchSecret(name);
-    return toView(row, (await this.findUses(this.db.prisma))(name));
+    return toView(row, (await this.findUses(this.db.prisma))(name), this.clock.now());
   }
 
   async put(
@@ -78,13 +86,18 @@ export class SecretStore {
     }
     await this.revisions.write(["secrets"], async (tx) => {
       await precondition?.(tx);
+      const stored = await tx.secret.findUnique({ where: { name } });
       const sealedValue =
-        value === undefined
-          ? (await tx.secret.findUnique({ where: { name } }))?.sealedValue
-          : seal(this.rootKey, name, value);
+        value === undefined ? stored?.sealedValue : seal(this.rootKey, name, value);
       if (!sealedValue) throw invalidField("value", "A new secret needs a value");
+      // A request that is sent twice must not push the real previous value out.
+      const replaces =
+        stored !== null &&
+        value !== undefined &&
+        value !== unseal(this.rootKey, name, stored.sealedValue);
       const data = {
         sealedValue,
+        ...previousAfter(input, stored, replaces, this.clock.now()),
         allowConnections: input.allow_connections,
         allowPersonas: input.allow_personas,
         updatedBy,
@@ -106,6 +119,13 @@ export class SecretStore {
     });
   }
 
+  /** Erases the previous values that no longer work. It is no edit, so `updated_at` stays. */
+  async sweep(now: Date): Promise<void> {
+    await this.db.prisma.$executeRaw`
+      UPDATE secrets SET sealed_previous = NULL, previous_valid_until = NULL
+      WHERE previous_valid_until <= ${now}`;
+  }
+
   private async findUses(tx: Transaction): Promise<(secret: string) => SecretUse[]> {
     const uses: Awaited<ReturnType<SecretUseFinder>> = [];
     for (const finder of this.finders) uses.push(...(await finder(tx)));
@@ -118,7 +138,7 @@ export const editableSecret: Editable<{ name: string }, SecretView> = {
   read: "GET /admin/secrets/{name}",
   async load(tx, { name }) {
     const row = await tx.secret.findUnique({ where: { name } });
-    return row && toView(row, []);
+    return row && toView(row, [], Date.now());
   },
   // The time stands for the value, of which a tag must tell nothing.
   edited: (secret) => [secret.allow_connections, secret.allow_personas, secret.updated_at],
@@ -128,11 +148,12 @@ function noSuchSecret(name: string): PorticoError {
   return new PorticoError("not_found", `There is no secret named "${name}".`);
 }
 
-function toView(row: Secret, uses: SecretUse[]): SecretView {
+function toView(row: Secret, uses: SecretUse[], now: number): SecretView {
   return {
     name: row.name,
     allow_connections: row.allowConnections,
     allow_personas: row.allowPersonas,
+    previous_valid_until: previousValidUntil(row, now)?.toISOString() ?? null,
     used_by: uses,
     updated_by: row.updatedBy,
     updated_at: row.updatedAt.toISOString(),

@@ -59,7 +59,8 @@ function withoutCredentials(error: string, args: DataRecord): string {
 
 export async function wirePlatform({ core, identity: { personas, audit } }: Below) {
   const { db, revisions, config } = core;
-  const secrets = new SecretStore(db, revisions, core.rootKey);
+  const secrets = new SecretStore(db, revisions, core.rootKey, core.clock);
+  core.sweeper.register("previous values of secrets", (now) => secrets.sweep(now));
   const store = new ConnectionStore(db, revisions);
   const connections = wireConnections(core, store, secrets);
   const kv = new KvStore(db.pool, core.clock);

@@ -29,12 +29,16 @@ const order = async (portico: TestPortico) => {
   const response = await portico.fetch("/endpoints/orders/42", { headers });
   return [response.status, await response.text()];
 };
-const secretOf = async (portico: TestPortico) =>
-  ((await portico.services.platform.secrets.read("hook", "webhook")) as any).value;
+async function secretOf(portico: TestPortico) {
+  const secret: any = await portico.services.platform.secrets.read("hook", "webhook");
+  return `${secret.value} after ${secret.previous}`;
+}
 
 await original.ok("POST", "/portal/templates/orders/install");
+await original.ok("PUT", "/admin/secrets/hook", { value: "old" });
 await original.ok("PUT", "/admin/secrets/hook", {
   value: "s3cret",
+  previous_valid_until: new Date(Date.now() + 86_400_000).toISOString(),
   allow_connections: ["webhook"],
 });
 const answer = await order(original);
@@ -75,7 +79,7 @@ test("it restores into PostgreSQL, where two replicas answer as the original did
   }
   const second = await first.replica();
   expect([await order(first), await order(second)]).toEqual([answer, answer]);
-  expect(await secretOf(second)).toBe("s3cret");
+  expect(await secretOf(second)).toBe("s3cret after old");
 
   const rotating = { ...server, PORTICO_NEW_SECRET_KEY: "n".repeat(32) };
   const rotation = await runPortico(["admin", "rotate-key"], rotating);
@@ -106,7 +110,7 @@ test("after the root key is rotated, secrets and API keys work, and the old key 
   expect(await runPortico(["admin", "rotate-key"], rotating)).toMatchObject({ code: 0 });
   await expect(new TestPortico({ env: server }).start()).rejects.toThrow(/not the key/);
   const rotated = await new TestPortico({ env: { ...server, PORTICO_SECRET_KEY: newKey } }).start();
-  expect([await secretOf(rotated), await order(rotated)]).toEqual(["s3cret", answer]);
+  expect([await secretOf(rotated), await order(rotated)]).toEqual(["s3cret after old", answer]);
 });
 
 test("an embedded deployment's key file is rotated in place, and the old key is kept", async () => {
@@ -117,7 +121,7 @@ test("an embedded deployment's key file is rotated in place, and the old key is 
   const retired = /the old one in (\S+)\.\n/.exec(stdout)![1]!;
   expect(fs.readFileSync(retired, "utf8").trim()).toBe(rootKey);
   expect(fs.statSync(retired).mode & 0o777).toBe(0o600);
-  expect(await secretOf(await original.start())).toBe("s3cret");
+  expect(await secretOf(await original.start())).toBe("s3cret after old");
 });
 
 test("a backup is not restored under a server that has another root key", async () => {

@@ -9,7 +9,8 @@ import type { ScriptScope } from "@/lib/scripts/activity/visible-scripts";
 import type { Scripts } from "@/lib/scripts/types";
 import type { SecretUseFinder, SecretStore } from "@/lib/access/secrets/secret-store";
 import type { TriggerUse } from "@/lib/triggers/trigger";
-import { type Binding, type BindingFields, bindingFields } from "./binding";
+import { type Binding, type BindingFields, bindingFields, type SignatureSettings } from "./binding";
+import { keyProblem } from "./webhooks/signatures";
 
 export const HANDLER = "handle";
 
@@ -45,6 +46,14 @@ function checkModeFields({ auth_mode, signature, allowed_roles }: BindingFields)
   if (auth_mode !== "signed_in" && allowed_roles?.length) {
     throw invalidField("allowed_roles", 'Callers have roles only when auth_mode is "signed_in"');
   }
+}
+
+/** The secrets that a signature names, each with the field that names it. */
+function secretsOf(signature: SignatureSettings | null): [field: string, name: string][] {
+  if (!signature) return [];
+  const signing: [string, string] = ["secret_name", signature.secret_name];
+  if (signature.scheme !== "meta") return [signing];
+  return [signing, ["verify_secret_name", signature.verify_secret_name]];
 }
 
 interface Parts {
@@ -147,8 +156,17 @@ export class BindingStore {
         "The bot check's provider is none: choose a provider, or set allow_public_without_check",
       );
     }
-    const secret = signature && (await secrets.read(signature.secret_name, "webhook"));
-    if (secret && !secret.ok) throw invalidField("signature.secret_name", secret.problem);
+    if (!signature) return;
+    if (signature.scheme === "meta" && signature.verify_secret_name === signature.secret_name) {
+      const reason =
+        "Use a secret of its own: the verify token travels in an address, which proxies log";
+      throw invalidField("signature.verify_secret_name", reason);
+    }
+    for (const [field, name] of secretsOf(signature)) {
+      const secret = await secrets.read(name, "webhook");
+      const problem = secret.ok ? keyProblem(signature, secret.value) : secret.problem;
+      if (problem) throw invalidField(`signature.${field}`, problem);
+    }
   }
 }
 
@@ -164,6 +182,6 @@ export const webhookSecretUses: SecretUseFinder = async (db) => {
   const signed = { settings: { path: ["auth_mode"], equals: "signature" } };
   const bindings = (await db.endpoint.findMany({ where: signed })).map(toBinding);
   return bindings.flatMap(({ signature, endpoint }) =>
-    signature ? [{ secret: signature.secret_name, kind: "webhook", name: endpoint }] : [],
+    secretsOf(signature).map(([, secret]) => ({ secret, kind: "webhook", name: endpoint })),
   );
 };

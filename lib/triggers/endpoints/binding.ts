@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { timestamp } from "@/lib/kernel/operations/schemas";
 import { templateProblem } from "./path-template";
+import { SENDER_NAMES } from "./webhooks/senders";
 
 const MIB = 1024 * 1024;
 const HIGHEST_RATE_LIMIT = 100_000_000;
@@ -35,8 +36,13 @@ const secretName = z.string().min(1).max(200);
 
 const signature = z.discriminatedUnion("scheme", [
   z.strictObject({
-    scheme: z.enum(["github", "stripe", "slack", "standard"]),
+    scheme: z.enum(SENDER_NAMES).exclude(["meta", "hmac"]),
     secret_name: secretName,
+  }),
+  z.strictObject({
+    scheme: z.literal("meta"),
+    secret_name: secretName,
+    verify_secret_name: secretName.describe("The secret that holds the handshake's verify token"),
   }),
   z.strictObject({
     scheme: z.literal("hmac"),
@@ -128,6 +134,11 @@ export interface Binding extends BindingFields {
 
 export function holdsAllowedRole({ allowed_roles }: Binding, actor: Actor): boolean {
   return !allowed_roles?.length || allowed_roles.some((role) => actor.roles.includes(role));
+}
+
+/** Meta's handshake is a GET, whichever methods the handler takes. */
+export function answeredMethods({ methods, signature }: Binding): Binding["methods"] {
+  return signature?.scheme === "meta" && !methods.includes("GET") ? [...methods, "GET"] : methods;
 }
 
 /** For a request to a public endpoint. */

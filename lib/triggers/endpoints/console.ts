@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
-import type { Clock } from "@/lib/kernel/base/clock";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import { decodeHeader, encodeHeader } from "@/lib/kernel/http/header-text";
 import { madeRequest } from "@/lib/kernel/http/made-request";
-import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
+import type { HttpResponse } from "@/lib/kernel/http/records";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
 import {
   operation,
@@ -17,20 +16,20 @@ import { callerOf } from "@/lib/scripts/running/caller";
 import { checkScript } from "@/lib/scripts/authoring/inputs";
 import { type DraftRun, draftRun } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
-import type { SecretStore } from "@/lib/access/secrets/secret-store";
 import type { ScriptOperations } from "@/lib/scripts/authoring/operations";
 import { type Binding, bindingFields, HEADER_NAME, httpMethod } from "./binding";
 import type { BindingStore } from "./binding-store";
 import { PathTemplate } from "./path-template";
 import type { Pipeline } from "./pipeline";
-import { sign } from "./signatures";
 import { errorAnswer } from "./stages/answers";
-import { SIGNED_CALLER, webhookSecret } from "./stages/authenticate";
+import { SIGNED_CALLER } from "./stages/authenticate";
 import { parseBody, receiveBody } from "./stages/body";
 import { bodyAsText } from "./stages/capture";
-import { toHandlerRequest } from "./stages/handler-request";
+import { type Received, toHandlerRequest } from "./stages/handler-request";
 import { InvalidResponse, toResponse } from "./stages/handler-response";
 import { matchPath, MOUNT, splitPath } from "./stages/route";
+import { withoutSecret } from "./webhooks/signatures";
+import type { Webhooks } from "./webhooks/webhooks";
 
 const bodyEncoding = z.enum(["text", "base64"]);
 
@@ -84,18 +83,17 @@ function bodyOf({ body, body_encoding }: ConsoleInput): Buffer {
   return Buffer.from(body, body_encoding === "text" ? "utf8" : "base64");
 }
 
-function toRequest(name: string, input: ConsoleInput, added = {}): HttpRequest {
+function headOf(name: string, input: ConsoleInput): Received["request"] {
   const given = Object.entries(input.headers).map(([key, value]) => [
     key.toLowerCase(),
     encodeHeader(value),
   ]);
-  const head = {
+  return {
     method: input.method,
     path: `${MOUNT}/${name}${input.path}`,
     query: input.query.replace(/^\?/, ""),
-    headers: { ...(Object.fromEntries(given) as Record<string, string>), ...added },
+    headers: Object.fromEntries(given) as Record<string, string>,
   };
-  return madeRequest(head, bodyOf(input));
 }
 
 function show(response: HttpResponse, method: string, findings: Findings): ConsoleOutput {
@@ -129,13 +127,12 @@ interface Parts {
   scripts: Scripts;
   bindings: BindingStore;
   pipeline: Pipeline;
-  secrets: SecretStore;
+  webhooks: Webhooks;
   invoker: Invoker<ScriptOperations>;
-  clock: Clock;
 }
 
 /** The request console: one request to a script's live endpoint, or to its unsaved source. */
-export function consoleOperations({ scripts, bindings, pipeline, secrets, invoker, clock }: Parts) {
+export function consoleOperations({ scripts, bindings, pipeline, webhooks, invoker }: Parts) {
   async function sendLive(input: ConsoleInput, actor: Actor): Promise<[HttpResponse, Findings]> {
     if (!isAdmin(actor) || actor.authType === "script") {
       const message = "Only an administrator can send to the live endpoint from the console.";
@@ -145,11 +142,10 @@ export function consoleOperations({ scripts, bindings, pipeline, secrets, invoke
       throw invalidField("source", "The live endpoint runs the saved version");
     }
     const { endpoint, signature } = await bindings.require(input.id);
-    const signed = signature
-      ? sign(signature, await webhookSecret(secrets, signature), bodyOf(input), clock.now())
-      : {};
+    const [head, body] = [headOf(endpoint, input), bodyOf(input)];
+    const signed = signature ? await webhooks.signed(signature, head, body) : head;
     const findings = { ...NOTHING_RAN };
-    const response = await pipeline.answer(toRequest(endpoint, input, signed), {
+    const response = await pipeline.answer(madeRequest(signed, body), {
       actor,
       onRefused: (refusal) => (findings.refusal = refusal.message),
       onExecuted({ log, recording, durationMs, error }) {
@@ -169,7 +165,11 @@ export function consoleOperations({ scripts, bindings, pipeline, secrets, invoke
     context: OperationContext,
   ): Promise<[HttpResponse, Findings]> {
     const binding = await bindings.ofScript(script.id);
-    const request = toRequest(binding?.endpoint ?? script.name, input);
+    const head = headOf(binding?.endpoint ?? script.name, input);
+    const headers = binding?.signature
+      ? withoutSecret(binding.signature, head.headers)
+      : head.headers;
+    const request = madeRequest({ ...head, headers }, bodyOf(input));
     const template = input.path_template ?? binding?.path;
     const { rest } = splitPath(request.path);
     const parameters = template === undefined ? [] : matchPath(new PathTemplate(template), rest);

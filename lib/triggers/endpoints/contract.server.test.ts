@@ -217,6 +217,49 @@ describe.each(ADAPTERS)("through %s", (_name, adapter) => {
       expect([req.form, req.files]).toEqual([{ a }, {}]);
     });
 
+    const multipart = (parts: string[], type = "") => {
+      const body = `${parts.map((part) => `--b\r\nContent-Disposition: form-data; ${part}\r\n`).join("")}--b--\r\n`;
+      return post(Buffer.from(body, "latin1"), {
+        "content-type": `multipart/form-data; boundary=b${type}`,
+      });
+    };
+
+    test("reads names, file names and fields in the charset of the whole form", async () => {
+      const parts = [
+        'name="gr\xf6\xdfe"\r\n\r\n\x80 \x93a\x94',
+        'name="own"\r\nContent-Type: text/plain; charset=utf-8\r\n\r\n\xc3\xa9',
+        'name="f"; filename="\x80.txt"\r\n\r\n\xc3\xa9',
+      ];
+      const labelled = await seen(multipart(parts, "; charset=windows-1252"));
+      const byField = await seen(multipart([...parts, 'name="_charset_"\r\n\r\nwindows-1252']));
+      for (const req of [labelled, byField]) {
+        expect(req.form).toMatchObject({ größe: "€ “a”", own: "é" });
+        expect(req.files.f).toMatchObject([{ filename: "€.txt", body: "é" }]);
+      }
+      const type = { "content-type": "application/x-www-form-urlencoded" };
+      expect((await seen(post("a=%80&_charset_=windows-1252", type))).form.a).toBe("€");
+      expect((await multipart(parts, "; charset=ebcdic")).status).toBe(415);
+    });
+
+    test("takes a part with no file name for a file, unless its type is text", async () => {
+      const part = (type: string, bytes: string) =>
+        `name="${type}"\r\nContent-Type: ${type}\r\n\r\n${bytes}`;
+      const files = ["image/jpeg", "application/pdf", "image/svg+xml"];
+      const fields = ["text/csv", "application/json", "application/ld+json", "application/xml"];
+      const req = await seen(
+        multipart([
+          ...files.map((type) => part(type, "\0\xc3\xa9")),
+          ...fields.map((type) => part(type, "1")),
+        ]),
+      );
+      expect(req.form).toEqual(Object.fromEntries(fields.map((type) => [type, "1"])));
+      expect(req.files).toEqual(
+        Object.fromEntries(
+          files.map((type) => [type, [{ filename: "", content_type: type, body: "\0é" }]]),
+        ),
+      );
+    });
+
     test("refuses a form in an unknown charset, and names it", async () => {
       const type = "application/x-www-form-urlencoded; charset=ebcdic";
       for (const sent of [post("a=1", { "content-type": type }), fieldIn("ebcdic", "1")]) {

@@ -1,5 +1,5 @@
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
-import type { Binding } from "./binding";
+import { answeredMethods, type Binding } from "./binding";
 import type { BindingStore } from "./binding-store";
 import { PathTemplate } from "./path-template";
 import { EndpointLimits } from "./stages/limits";
@@ -49,7 +49,9 @@ export class EndpointDirectory {
     this.lastLoaded.set(binding.endpoint, binding);
     const limits = this.limits.get(binding.scriptId) ?? new EndpointLimits();
     this.limits.set(binding.scriptId, limits);
-    const methods = binding.methods.flatMap((name) => (name === "GET" ? [name, "HEAD"] : name));
+    const methods = answeredMethods(binding).flatMap((name) =>
+      name === "GET" ? [name, "HEAD"] : name,
+    );
     return {
       binding,
       template: new PathTemplate(binding.path),

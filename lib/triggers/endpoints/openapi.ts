@@ -1,10 +1,11 @@
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { porticoVersion } from "@/lib/kernel/base/paths";
 import type { Script, Scripts } from "@/lib/scripts/types";
-import { type Binding, holdsAllowedRole, needsBotCheck } from "./binding";
+import { answeredMethods, type Binding, holdsAllowedRole, needsBotCheck } from "./binding";
 import { HANDLER } from "./binding-store";
 import { PathTemplate } from "./path-template";
-import { signatureHeaders } from "./signatures";
+import { META_TOKEN } from "./webhooks/handshakes";
+import { signatureHeaders } from "./webhooks/signatures";
 
 type Json = Record<string, unknown>;
 
@@ -18,7 +19,8 @@ const COMPONENTS = {
       type: "apiKey",
       in: "header",
       name: "X-Bot-Check",
-      description: "What `PlatformBotCheck.answer(name)` of /botcheck/solver.js resolves with",
+      description:
+        "What `PlatformBotCheck.answer(name)` of /botcheck/solver.js resolves with. A form may send it in a field of the same name",
     },
   },
   schemas: {
@@ -49,6 +51,9 @@ function accessOf(binding: Binding, method: string): { security: Json[]; refusal
       refusals: { 401: refusal("No valid API key"), 403: refusal("The key may not call this") },
     };
   }
+  if (isHandshake(binding, method)) {
+    return { security: [], refusals: { 403: refusal("The verify token is wrong") } };
+  }
   if (binding.auth_mode === "signature") {
     return { security: [], refusals: { 401: refusal("The signature is wrong or stale") } };
   }
@@ -56,22 +61,31 @@ function accessOf(binding: Binding, method: string): { security: Json[]; refusal
   return { security: [{ botCheck: [] }], refusals: { 403: refusal("The bot check failed") } };
 }
 
-function parametersOf({ path, signature }: Binding): Json[] {
+function isHandshake({ signature }: Binding, method: string): boolean {
+  return signature?.scheme === "meta" && (method === "GET" || method === "HEAD");
+}
+
+function parametersOf(binding: Binding, method: string): Json[] {
+  const { path, signature } = binding;
   const required = (place: string) => (name: string) => ({
     name,
     in: place,
     required: true,
     schema: TEXT,
   });
-  return [
-    ...new PathTemplate(path).parameters.map(required("path")),
-    ...(signature ? signatureHeaders(signature).map(required("header")) : []),
-  ];
+  const inPath = new PathTemplate(path).parameters.map(required("path"));
+  if (isHandshake(binding, method)) {
+    return [...inPath, ...[META_TOKEN, "hub.challenge"].map(required("query"))];
+  }
+  return [...inPath, ...(signature ? signatureHeaders(signature).map(required("header")) : [])];
 }
 
 function operationOf(binding: Binding, script: Script, method: string): Json {
   const doc = script.version.functions.find(({ name }) => name === HANDLER)?.doc;
-  const text = doc?.trim() || script.description || binding.endpoint;
+  const handshake = isHandshake(binding, method);
+  const text = handshake
+    ? "Meta's handshake"
+    : doc?.trim() || script.description || binding.endpoint;
   const { security, refusals } = accessOf(binding, method);
   const requestBody = {
     description: `At most ${binding.max_body_bytes} bytes`,
@@ -83,11 +97,11 @@ function operationOf(binding: Binding, script: Script, method: string): Json {
     summary: text.split("\n", 1)[0],
     description: text,
     "x-auth-mode": binding.auth_mode,
-    parameters: parametersOf(binding),
+    parameters: parametersOf(binding, method),
     ...(["POST", "PUT", "PATCH"].includes(method) && { requestBody }),
     security,
     responses: {
-      200: { description: "The handler's answer" },
+      200: { description: handshake ? "The challenge" : "The handler's answer" },
       ...refusals,
       429: refusal("Past a rate limit; `Retry-After` says when to come back"),
       default: { description: "Another answer of the handler, or an error in the usual envelope" },
@@ -112,7 +126,10 @@ export async function describeEndpoints(
     const script = await scripts.get(binding.scriptId);
     if (script?.status !== "active" || !isShownTo(actor, binding, script)) continue;
     paths[`/endpoints/${binding.endpoint}${binding.path.replace(/\/$/, "")}`] = Object.fromEntries(
-      binding.methods.map((method) => [method.toLowerCase(), operationOf(binding, script, method)]),
+      answeredMethods(binding).map((method) => [
+        method.toLowerCase(),
+        operationOf(binding, script, method),
+      ]),
     );
   }
   return {

@@ -64,15 +64,14 @@ export class Pipeline {
     const parameters = matchPath(template, rest);
     limits.checkRequest(binding, clock.now());
     const arrival = { request, foreignOrigin, operator: operator?.actor };
-    const { caller, actor, ticket, checkBody, readOnly } = await authenticate(
-      this.parts,
-      binding,
-      arrival,
-    );
+    const credentials = await authenticate(this.parts, binding, arrival);
+    const { caller, actor, checkBody, readOnly } = credentials;
     if (actor) limits.spendCaller(binding, actor, clock.now());
 
     const sent = await receiveBody(request, binding.max_body_bytes);
-    checkBody?.(sent);
+    const checked = checkBody && (await checkBody(sent));
+    if (checked?.handshake) return checked.handshake;
+    const ticket = checked?.ticket ?? credentials.ticket;
     const version = runnableVersion(await scripts.get(binding.scriptId), actor);
     if (!audit.hasRoom()) throw new Refusal("overloaded", "The audit log is behind.", 1);
     if (ticket?.confirm) {
@@ -86,8 +85,9 @@ export class Pipeline {
       if (ticket) await ticket.redeem();
       redeemed = true;
       const startedAt = performance.now();
-      const content = await parseBody(sent, request.headers, binding.max_body_bytes);
-      const received = { request, parameters, content, caller };
+      const body = checked?.body ?? sent;
+      const content = await parseBody(body, request.headers, binding.max_body_bytes);
+      const received = { request: checked?.head ?? request, parameters, content, caller };
       const execution = await execute(scripts, binding, version, received, { requestId, readOnly });
       const durationMs = performance.now() - startedAt;
       const handled = { binding, version, requestId, received, execution, durationMs };

@@ -21,6 +21,7 @@ import { bindingOperations } from "./operations";
 import { Pipeline } from "./pipeline";
 import { endpointHooks } from "./script-hooks";
 import { Recorder } from "./stages/record";
+import { Webhooks } from "./webhooks/webhooks";
 
 const ENDPOINT = "/portal/scripts/{id}/endpoint";
 
@@ -65,7 +66,15 @@ function wireBotCheck(core: Core, secrets: SecretStore): BotCheck {
   });
   const providers = readProviders(core.config.env);
   const signingKey = core.rootKey.derive("challenges");
-  return new BotCheck({ settings, ledger, providers, secrets, signingKey, clock });
+  return new BotCheck({
+    settings,
+    ledger,
+    providers,
+    secrets,
+    signingKey,
+    clock,
+    ownUrl: () => core.baseUrl(),
+  });
 }
 
 export function endpointTrigger(host: TriggerHost) {
@@ -83,7 +92,8 @@ export function endpointTrigger(host: TriggerHost) {
   const directory = new EndpointDirectory(bindings, revisions);
   const { publicUrl } = core.config;
   const door = new FrontDoor({ revisions, directory, recorder, publicUrl, log });
-  const auth = { authenticator, botCheck, secrets, clock };
+  const webhooks = new Webhooks({ secrets, clock, baseUrl: core.baseUrl });
+  const auth = { authenticator, botCheck, webhooks, clock };
   const pipeline = new Pipeline({ ...auth, door, scripts, audit, recorder });
 
   const botCheckSetup = botCheckOperations(botCheck);
@@ -93,7 +103,7 @@ export function endpointTrigger(host: TriggerHost) {
     uses: scriptUses,
     operations: {
       ...bindingOperations({ db, bindings, scripts, failures: activity.failureReader }),
-      ...consoleOperations({ scripts, bindings, pipeline, secrets, invoker, clock }),
+      ...consoleOperations({ scripts, bindings, pipeline, webhooks, invoker }),
       ...botCheckSetup,
     },
     routes: [pipeline.route, challengeRoute(door, botCheck, clock), solverRoute()],

@@ -95,6 +95,37 @@ describe("proof of work", () => {
     expect(await form.outcome(late)).toBe("403 expired_answer");
   });
 
+  test("a form may carry its answer in any place among its fields, and the handler never sees it", async () => {
+    const form = await publicForm(
+      {},
+      handler('return {"json": [req["form"], b"X-Bot" in req["body"]]}'),
+    );
+    for (const Kind of [URLSearchParams, FormData]) {
+      for (const names of ["!", "!a", "a!", "a!b"]) {
+        const body = new Kind();
+        for (const name of names) {
+          if (name === "!") body.append("X-Bot-Check", await form.solve());
+          else body.append(name, "é &");
+        }
+        const fields = Object.fromEntries([...names.replace("!", "")].map((name) => [name, "é &"]));
+        expect(await (await form.send(undefined, { body })).json(), names).toEqual([fields, false]);
+        expect(await form.outcome(undefined, { body })).toBe("403 reused_answer");
+      }
+    }
+    const quoted = new FormData();
+    quoted.set(
+      "note",
+      `Content-Disposition: form-data; name="X-Bot-Check"\r\n\r\n${await form.solve()}`,
+    );
+    for (const body of [quoted, new URLSearchParams({ "Not-X-Bot-Check": await form.solve() })]) {
+      expect(await form.outcome(undefined, { body })).toBe("403 missing_answer");
+    }
+    expect(await form.outcome(undefined, { headers: { origin: "null" } })).toBe(
+      "403 unlisted_origin",
+    );
+    expect((await form.refusals()).samples[0].detail).toContain("Referrer-Policy");
+  });
+
   test("a key is no answer, and open_reads lets only reads by", async () => {
     const form = await publicForm();
     expect((await form.call("", { key: portico.adminKey })).status).toBe(403);
@@ -258,6 +289,23 @@ describe.each(["turnstile", "hcaptcha"])("%s", (name) => {
 
     provider.override = (response) => response.end('{"success":true}');
     expect(await form.outcome(token)).toBe("403 reused_answer");
+  });
+
+  test("refuses a token that was made on a site which is not listed", async () => {
+    await useProvider(name);
+    const form = await publicForm({
+      allowed_origins: ["https://shop.example:8443", "https://bücher.example"],
+    });
+    const from = (hostname: string) => form.outcome(provider.issueToken(hostname));
+    for (const listed of ["shop.example", "SHOP.example", "xn--bcher-kva.example", "127.0.0.1"]) {
+      expect(await from(listed), listed).toBe("200");
+    }
+    for (const other of ["other.example", "www.shop.example", "shop.example.other.example", ""]) {
+      expect(await from(other), other).toBe("403 other_site_answer");
+    }
+    expect(await from("not-provided")).toBe(name === "hcaptcha" ? "200" : "403 other_site_answer");
+    const body = new URLSearchParams({ "X-Bot-Check": provider.issueToken("other.example") });
+    expect(await form.outcome(undefined, { body })).toBe("403 other_site_answer");
   });
 
   test("is 503 when the fault is theirs or ours", async () => {

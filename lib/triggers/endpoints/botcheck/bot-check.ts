@@ -10,6 +10,8 @@ import { type Provider, type ProviderName, verifyToken } from "./providers";
 import type { BotCheckSettings, Challenge } from "./settings";
 
 export const BOT_CHECK_HEADER = "x-bot-check";
+/** Where a form that has no such header carries its answer. */
+export const BOT_CHECK_FIELD = "X-Bot-Check";
 
 /** Well past the few minutes for which a provider accepts its own token. */
 const TOKEN_REMEMBERED_MS = HOUR_MS;
@@ -34,6 +36,14 @@ interface Parts {
   secrets: SecretStore;
   signingKey: Buffer;
   clock: Clock;
+  /** Never from a request's `Host`, which is the caller's to choose. */
+  ownUrl(): string;
+}
+
+/** What an answer is for. A trial has no origins, and passes on whichever site it was made. */
+interface Target {
+  endpoint: string;
+  allowed_origins?: readonly string[];
 }
 
 export function refusesPublicEndpoints(settings: BotCheckSettings): boolean {
@@ -76,11 +86,13 @@ export class BotCheck {
   }
 
   /** Makes the checks that cost nothing and use nothing up. There is no ticket when none is needed. */
-  async screen(endpoint: string, answer: string | undefined): Promise<Ticket | undefined> {
+  async screen(target: Target, answer: string | undefined): Promise<Ticket | undefined> {
+    const { endpoint } = target;
     const { ledger, signingKey, clock } = this.parts;
     const settings = await this.requireServing();
     if (settings.provider === "none") return undefined;
-    if (!answer) throw new Refusal("missing_answer", "The request has no X-Bot-Check header.");
+    if (!answer)
+      throw new Refusal("missing_answer", "The request has no X-Bot-Check header or field.");
     if (settings.provider === "pow") {
       const { challenge, expiresAt } = checkAnswer(signingKey, endpoint, answer, clock.now());
       return {
@@ -94,7 +106,7 @@ export class BotCheck {
     }
     return {
       ...this.ticket(answer, endpoint, clock.now() + TOKEN_REMEMBERED_MS),
-      confirm: () => this.askProvider(provider, settings, answer),
+      confirm: () => this.askProvider(provider, settings, answer, target),
     };
   }
 
@@ -125,9 +137,17 @@ export class BotCheck {
     provider: Provider,
     settings: BotCheckSettings,
     token: string,
+    { allowed_origins }: Target,
   ): Promise<void> {
     const secret = await this.parts.secrets.read(settings.secret_name, "bot_check");
     if (!secret.ok) throw new Refusal("bot_check_unavailable", secret.problem);
-    await verifyToken(provider, { secret: secret.value, siteKey: settings.site_key, token });
+    const asked = { secret: secret.value, siteKey: settings.site_key, token };
+    const madeOn = await verifyToken(provider, asked);
+    if (madeOn === undefined || !allowed_origins) return;
+    const origins = [...allowed_origins, this.parts.ownUrl()];
+    const hostname = URL.parse(`https://${madeOn}`)?.hostname;
+    if (origins.some((origin) => new URL(origin).hostname === hostname)) return;
+    const detail = `${provider.title} made the token on "${madeOn}", which is not in allowed_origins.`;
+    throw new Refusal("other_site_answer", detail);
   }
 }

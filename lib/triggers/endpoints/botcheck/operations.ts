@@ -74,7 +74,7 @@ export function botCheckOperations(botCheck: BotCheck) {
       output: z.object({ passed: z.boolean(), reason: z.string().nullable() }),
       run: async ({ answer }) => {
         try {
-          const ticket = await botCheck.screen(TRIAL_ENDPOINT, answer);
+          const ticket = await botCheck.screen({ endpoint: TRIAL_ENDPOINT }, answer);
           await ticket?.confirm?.();
           await ticket?.redeem();
           return { passed: true, reason: null };

@@ -15,6 +15,8 @@ export interface Provider {
   callerFaults: readonly string[];
   /** Whether it takes the site key, and then refuses a token that was made for another. */
   pinsSiteKey: boolean;
+  /** What it gives as the `hostname` when it is too busy to say. */
+  unknownHostname?: string;
 }
 
 const address = z.url({ protocol: /^https?$/, error: "must be an http or https address" });
@@ -47,17 +49,22 @@ export function readProviders(env: Environment): Record<ProviderName, Provider> 
         "invalid-or-already-seen-response",
       ],
       pinsSiteKey: true,
+      unknownHostname: "not-provided",
     },
   };
 }
 
-const verdict = z.object({ success: z.boolean(), "error-codes": z.array(z.string()).nullish() });
+const verdict = z.object({
+  success: z.boolean(),
+  hostname: z.string().nullish(),
+  "error-codes": z.array(z.string()).nullish(),
+});
 
-/** Returns only when the provider plainly accepts the token. */
+/** Returns only when the provider plainly accepts the token, with the page's host if it names one. */
 export async function verifyToken(
   provider: Provider,
   { secret, siteKey, token }: { secret: string; siteKey: string; token: string },
-): Promise<void> {
+): Promise<string | undefined> {
   const unavailable = (what: string): Refusal =>
     new Refusal("bot_check_unavailable", `${provider.title} ${what}`.replaceAll(secret, "***"));
 
@@ -75,7 +82,9 @@ export async function verifyToken(
   // A refusal's codes may come with a 4xx status, so the body is read whatever the status is.
   const { data } = verdict.safeParse(await response.json().catch(() => undefined));
   if (!data) throw unavailable(`answered ${response.status} with no verdict.`);
-  if (data.success && response.ok) return;
+  if (data.success && response.ok) {
+    return data.hostname === provider.unknownHostname ? undefined : (data.hostname ?? undefined);
+  }
   const codes = data["error-codes"] ?? [];
   const reasons = codes.join(", ") || "no reason given";
   const blamesToken = codes.every((code) => provider.callerFaults.includes(code));

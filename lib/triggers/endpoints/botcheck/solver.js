@@ -3,11 +3,19 @@
 //   const answer = await PlatformBotCheck.answer("contact", { container });
 //   await fetch(url, { method: "POST", headers: { [PlatformBotCheck.header]: answer }, body });
 //
+// A plain form that posts to an endpoint needs no code: its answer is added as it is submitted.
+//
 // It has its own SHA-256, since `crypto.subtle` is missing on plain http and slow for short texts.
 // It hashes in slices on the page's thread, since a page's policy may forbid workers.
 (() => {
   "use strict";
 
+  // A second copy on the page would answer each form again, without end.
+  if (window.PlatformBotCheck) return;
+
+  const NAME = "X-Bot-Check";
+  /** A form that is answered with a download or a 204 stays on the page, and must work again. */
+  const BUSY_AFTER_SENDING_MS = 10_000;
   const SLICE_MS = 6;
   const HASHES_BETWEEN_CLOCK_READS = 1000;
   const BLOCK_BYTES = 64;
@@ -217,5 +225,83 @@
     return solve(await fetchChallenge(endpoint, options.signal), options);
   }
 
-  window.PlatformBotCheck = Object.freeze({ header: "X-Bot-Check", answer, solve });
+  window.PlatformBotCheck = Object.freeze({ header: NAME, answer, solve });
+
+  // Plain forms. A field that is named `action` or `method` hides the form's own property, so
+  // those are read as attributes.
+
+  const busyForms = new Map();
+  const problems = new WeakMap();
+  let isResubmitting = false;
+
+  function endpointOf({ target: form, submitter }) {
+    const setting = (name) => submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name);
+    if (setting("method")?.toLowerCase() !== "post") return undefined;
+    const { origin, pathname } = new URL(setting("action") || location.href, document.baseURI);
+    return origin === portico ? /^\/endpoints\/([^/]+)/.exec(pathname)?.[1] : undefined;
+  }
+
+  function release(form) {
+    clearTimeout(busyForms.get(form));
+    busyForms.delete(form);
+    form.removeAttribute("aria-busy");
+  }
+
+  /** The browser reads the fields at once, so the answer need not stay in the form. */
+  function resubmit(form, submitter, value) {
+    const field = Object.assign(document.createElement("input"), {
+      type: "hidden",
+      name: NAME,
+      value,
+    });
+    form.prepend(field);
+    isResubmitting = true;
+    try {
+      form.requestSubmit(submitter?.form === form ? submitter : null);
+    } finally {
+      isResubmitting = false;
+      field.remove();
+    }
+  }
+
+  function showProblem(form, { message }) {
+    const problem = Object.assign(document.createElement("p"), {
+      textContent: `Not sent: ${message}`,
+    });
+    problem.setAttribute("role", "alert");
+    problems.set(form, form.appendChild(problem));
+  }
+
+  async function submitWithAnswer(event) {
+    // A page that sends the form with its own code has stopped the submission by now.
+    const endpoint = event.defaultPrevented ? undefined : endpointOf(event);
+    if (!endpoint) return;
+    event.preventDefault();
+    const { target: form, submitter } = event;
+    if (busyForms.has(form)) return;
+    busyForms.set(form, undefined);
+    form.setAttribute("aria-busy", "true");
+    problems.get(form)?.remove();
+    try {
+      const value = await answer(endpoint, { container: form });
+      // The visitor may have emptied a field in the meantime.
+      const skipsChecks = form.noValidate || submitter?.formNoValidate;
+      if (!skipsChecks && !form.reportValidity()) return release(form);
+      resubmit(form, submitter, value);
+      busyForms.set(form, setTimeout(release, BUSY_AFTER_SENDING_MS, form));
+    } catch (error) {
+      release(form);
+      showProblem(form, error);
+    }
+  }
+
+  window.addEventListener("submit", submitWithAnswer);
+  // The page's own listeners have seen this submission once already.
+  window.addEventListener(
+    "submit",
+    (event) => isResubmitting && event.stopImmediatePropagation(),
+    true,
+  );
+  // Back may bring the page back exactly as it was left.
+  window.addEventListener("pagehide", () => busyForms.forEach((_timer, form) => release(form)));
 })();

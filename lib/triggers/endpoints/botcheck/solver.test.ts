@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { findAnswer } from "@/lib/testing/endpoints";
 import { checkAnswer, issueChallenge } from "./proof-of-work";
 
-const page: any = {};
+const page: any = new EventTarget();
 const source = readFileSync(new URL("./solver.js", import.meta.url), "utf8");
 new Function("window", "document", "location", source)(page, {}, { href: "http://127.0.0.1/" });
 const { solve } = page.PlatformBotCheck;

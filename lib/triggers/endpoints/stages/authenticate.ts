@@ -2,20 +2,33 @@ import { Refusal } from "@/lib/scripts/activity/refusal";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { Clock } from "@/lib/kernel/base/clock";
 import {
+  BOT_CHECK_FIELD,
   BOT_CHECK_HEADER,
   type BotCheck,
   type Ticket,
 } from "@/lib/triggers/endpoints/botcheck/bot-check";
 import type { DataRecord } from "@/lib/kernel/data/data";
-import type { HttpRequest } from "@/lib/kernel/http/records";
+import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import type { Authenticator, Identified } from "@/lib/access/identity/authenticator";
 import { CredentialRefusal } from "@/lib/access/identity/credential-refusal";
 import { reachesEndpoint } from "@/lib/access/identity/reach";
 import { callerOf } from "@/lib/scripts/running/caller";
-import type { SecretStore } from "@/lib/access/secrets/secret-store";
-import { type Binding, holdsAllowedRole, needsBotCheck, type SignatureSettings } from "../binding";
-import { signatureCheck } from "../signatures";
+import { type Binding, holdsAllowedRole, needsBotCheck } from "../binding";
+import { withoutSecret } from "../webhooks/signatures";
+import type { Webhooks } from "../webhooks/webhooks";
+import { essenceOf, findField, MULTIPART, URL_ENCODED } from "./find-field";
+import type { Received } from "./handler-request";
 import { mayComeFromOtherSite } from "./other-site";
+
+/** What a request's body adds to its headers. */
+interface CheckedBody {
+  /** Portico's own answer to a sender's handshake, which reaches no handler. */
+  handshake?: HttpResponse;
+  ticket?: Ticket;
+  /** What the handler gets, when that is less than was sent. */
+  body?: Buffer;
+  head?: Received["request"];
+}
 
 /** What a request's headers prove, and what is left to check once its body is in. */
 interface Credentials {
@@ -24,14 +37,14 @@ interface Credentials {
   actor?: Actor;
   /** It has a browser's session, and another site may have caused it. */
   readOnly?: boolean;
-  checkBody?(body: Uint8Array): void;
+  checkBody?(body: Buffer): CheckedBody | Promise<CheckedBody>;
   ticket?: Ticket;
 }
 
 export interface AuthParts {
   authenticator: Authenticator;
   botCheck: BotCheck;
-  secrets: SecretStore;
+  webhooks: Webhooks;
   clock: Clock;
 }
 
@@ -45,15 +58,6 @@ interface Arrival {
 const ANONYMOUS: Credentials = { caller: null };
 
 export const SIGNED_CALLER: DataRecord = { user_id: null, email: null, auth_type: "signature" };
-
-export async function webhookSecret(
-  secrets: SecretStore,
-  { secret_name }: SignatureSettings,
-): Promise<string> {
-  const secret = await secrets.read(secret_name, "webhook");
-  if (secret.ok) return secret.value;
-  throw new Refusal("signature_unavailable", secret.problem);
-}
 
 function refusalFor({ code, reason, keyName }: CredentialRefusal): Refusal {
   const detail = `Refused: ${reason}${keyName ? ` ("${keyName}")` : ""}.`;
@@ -99,15 +103,27 @@ async function anyone(parts: AuthParts, binding: Binding, arrival: Arrival): Pro
     return ANONYMOUS;
   }
   const answer = headers[BOT_CHECK_HEADER]?.toString();
-  return { caller: null, ticket: await parts.botCheck.screen(binding.endpoint, answer) };
+  const { "content-type": type = "" } = headers;
+  if (answer || ![URL_ENCODED, MULTIPART].includes(essenceOf(type))) {
+    return { caller: null, ticket: await parts.botCheck.screen(binding, answer) };
+  }
+  // A plain HTML form can set no header. Its answer is cut out, so that nothing stores or mails it.
+  async function checkBody(sent: Buffer): Promise<CheckedBody> {
+    const field = findField(sent, type, BOT_CHECK_FIELD);
+    const ticket = await parts.botCheck.screen(binding, field?.value);
+    const body = field && Buffer.concat([sent.subarray(0, field.start), sent.subarray(field.end)]);
+    return { ticket, body };
+  }
+  return { caller: null, checkBody };
 }
 
 async function signed(parts: AuthParts, binding: Binding, arrival: Arrival): Promise<Credentials> {
   const { signature } = binding;
   if (!signature) throw new Refusal("signature_unavailable", "The binding has no signature.");
-  const secret = await webhookSecret(parts.secrets, signature);
-  const check = signatureCheck(signature, secret, arrival.request.headers);
-  return { caller: SIGNED_CALLER, checkBody: (body) => check(body, parts.clock.now()) };
+  const { method, path, query, headers } = arrival.request;
+  const check = await parts.webhooks.screen(signature, arrival.request, Boolean(arrival.operator));
+  const head = { method, path, query, headers: withoutSecret(signature, headers) };
+  return { caller: SIGNED_CALLER, checkBody: (body) => ({ handshake: check(body), head }) };
 }
 
 const BY_MODE = { signed_in: signedIn, public: anyone, signature: signed };

@@ -8,7 +8,8 @@ import { parsingJson } from "@/lib/kernel/data/json";
 import { inSlices } from "@/lib/kernel/data/slices";
 import { UnknownCharset } from "@/lib/kernel/http/charset";
 import type { HttpRequest } from "@/lib/kernel/http/records";
-import { readingForm } from "./form";
+import { essenceOf, MULTIPART, URL_ENCODED } from "./find-field";
+import { readingForm, withFormCharset } from "./form";
 import { type Form, parseMultipart } from "./multipart";
 
 const inflate = promisify(gunzip);
@@ -67,15 +68,14 @@ async function parse(
   limit: number,
 ): Promise<Content> {
   const bytes = encoding && sent.length > 0 ? await decode(sent, encoding, limit) : sent;
-  // A client that sends the header twice has its values joined with a comma.
-  const mediaType = type.split(/[;,]/, 1)[0]?.trim().toLowerCase() ?? "";
-  if (mediaType === "application/x-www-form-urlencoded") {
-    const fields = await inSlices(readingForm(bytes, type));
+  const mediaType = essenceOf(type);
+  if (mediaType === URL_ENCODED) {
+    const fields = await inSlices(readingForm(bytes, withFormCharset(bytes, type)));
     return { bytes, json: null, form: { fields, files: [] } };
   }
   if (bytes.length === 0) return { bytes, json: null };
-  if (mediaType === "multipart/form-data") {
-    return { bytes, json: null, form: await parseMultipart(bytes, type) };
+  if (mediaType === MULTIPART) {
+    return { bytes, json: null, form: await parseMultipart(bytes, withFormCharset(bytes, type)) };
   }
   const isJson = mediaType === "application/json" || mediaType.endsWith("+json");
   return { bytes, json: isJson ? await readJson(bytes) : null };

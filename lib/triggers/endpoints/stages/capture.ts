@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { KeptInput } from "@/lib/scripts/running/calls";
 import { BOT_CHECK_HEADER } from "@/lib/triggers/endpoints/botcheck/bot-check";
 import type { Binding } from "../binding";
-import { signatureHeaders } from "../signatures";
+import { signatureHeaders } from "../webhooks/signatures";
 import { type Received, toHandlerRequest, visibleHeaders } from "./handler-request";
 
 const MAX_KEPT_BODY_BYTES = 64 * 1024;

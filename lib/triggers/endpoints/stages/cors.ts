@@ -4,6 +4,9 @@ import type { Binding } from "../binding";
 
 const ALLOWED_HEADERS = "Content-Type, Authorization, X-API-Key, X-Bot-Check";
 const PREFLIGHT_CACHE_SECONDS = "600";
+const HIDDEN_ORIGIN =
+  "The browser hid the page's origin. It does so for a local file, and for a plain form on a page " +
+  "whose Referrer-Policy is no-referrer or same-origin: use strict-origin there.";
 
 /** The origin of the page that sent the request, when that page is not Portico's own. */
 export function foreignOrigin(
@@ -17,7 +20,8 @@ export function foreignOrigin(
 
 export function checkOrigin({ allowed_origins }: Binding, origin: string | undefined): void {
   if (origin === undefined || allowed_origins.includes(origin)) return;
-  throw new Refusal("unlisted_origin", `${origin} is not in allowed_origins.`);
+  const detail = origin === "null" ? HIDDEN_ORIGIN : `${origin} is not in allowed_origins.`;
+  throw new Refusal("unlisted_origin", detail);
 }
 
 export function isPreflight({ method, headers }: HttpRequest): boolean {

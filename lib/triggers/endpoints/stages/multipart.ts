@@ -1,14 +1,14 @@
 import type { Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { Busboy } from "./busboy";
+import { MAX_PARTS } from "./find-field";
+import { mediaType, UnknownCharset } from "@/lib/kernel/http/charset";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import { messageOf } from "@/lib/kernel/base/errors";
 import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import { Fields } from "@/lib/scripts/sandbox/request";
 
-/** Each part costs far more than its few bytes, so their number has a limit of its own. */
-const MAX_PARTS = 1_000;
 /** Bytes between two chances to pause. */
 const STRIDE = 64 * 1024;
 
@@ -37,7 +37,7 @@ function readParts(bytes: Buffer, type: string): Promise<[Fields, Upload[]]> {
     const fields = new Fields();
     const uploads: Upload[] = [];
     const limits = { parts: MAX_PARTS, fieldSize: Infinity };
-    const parser = new Busboy({ headers: { "content-type": type }, limits })
+    const parser = new Busboy({ headers: { "content-type": type }, limits }, mediaType(type))
       .on("field", (name = "", value) => fields.add(name, value))
       .on("file", (name = "", stream, filename = "", _encoding, contentType) => {
         const body = buffer(stream);
@@ -65,7 +65,7 @@ export async function parseMultipart(bytes: Buffer, type: string): Promise<Form>
     }
     return { fields, files };
   } catch (error) {
-    if (error instanceof Refusal) throw error;
+    if (error instanceof Refusal || error instanceof UnknownCharset) throw error;
     throw new Refusal("malformed_body", `The body is not a multipart form: ${messageOf(error)}`);
   }
 }

@@ -1,4 +1,4 @@
-import { createHmac } from "node:crypto";
+import { createHmac, generateKeyPairSync, sign as signWithKey } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { sign, signatureCheck } from "./signatures";
 
@@ -6,10 +6,20 @@ const SECRET = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
 const BODY = '{"test": 2432232314}';
 const TIME = 1614265330;
 
+function deliveryOf(body: string, headers = {}) {
+  return {
+    baseUrl: "https://p.example",
+    path: "/endpoints/a",
+    query: "",
+    headers,
+    body: Buffer.from(body),
+  };
+}
+
 function verdict(scheme: any, headers: any, { secret = SECRET, body = BODY, now = TIME } = {}) {
   try {
     const settings = typeof scheme === "string" ? { scheme } : scheme;
-    signatureCheck(settings, secret, headers)(Buffer.from(body), now * 1000);
+    signatureCheck(settings, [secret], headers)(deliveryOf(body, headers), now * 1000);
     return "accepted";
   } catch (refusal: any) {
     return refusal.reason;
@@ -55,6 +65,24 @@ describe("Standard Webhooks' published vector", () => {
     ]);
   });
 
+  test("a whpk_ key takes v1a, and is no key for v1", () => {
+    const { publicKey, privateKey } = generateKeyPairSync("ed25519");
+    const raw = Buffer.from(publicKey.export({ format: "jwk" }).x!, "base64url");
+    const signed = Buffer.from(`${headers["webhook-id"]}.${TIME}.${BODY}`);
+    const check = (value: string) =>
+      verdict(
+        "standard",
+        { ...headers, "webhook-signature": value },
+        { secret: `whpk_${raw.toString("base64")}` },
+      );
+    expect(
+      check(`${signature} v1a,${signWithKey(null, signed, privateKey).toString("base64")}`),
+    ).toBe("accepted");
+    expect(check(`v1,${createHmac("sha256", raw).update(signed).digest("base64")}`)).toBe(
+      "wrong_signature",
+    );
+  });
+
   test("a secret that decodes to no key signs nothing", () => {
     expect(verdict("standard", headers, { secret: "whsec_" })).toBe("signature_unavailable");
   });
@@ -70,6 +98,11 @@ test("Stripe: any v1 may match, and only age counts", () => {
   expect(check(`t=${TIME},v1=${digest}`, TIME + 301)).toBe("stale_signature");
   expect(check(`t=${TIME},v1=${digest}`, TIME - 301)).toBe("accepted");
   expect(check(`t=never,v1=${hmac(`never.${BODY}`)}`)).toBe("wrong_signature");
+});
+
+test("Paddle: any h1 may match", () => {
+  const header = `ts=${TIME};h1=${hmac(`${TIME}:${BODY}`)};h1=${"0".repeat(64)}`;
+  expect(verdict("paddle", { "paddle-signature": header })).toBe("accepted");
 });
 
 test("Slack signs its timestamp header", () => {
@@ -88,12 +121,14 @@ test("hmac has the header, encoding and prefix that it is given", () => {
   expect(verdict(CUSTOM, { "x-shop-hmac": hmac(BODY, "base64") })).toBe("wrong_signature");
 });
 
-test.each([...["github", "stripe", "slack", "standard"].map((scheme) => ({ scheme })), CUSTOM])(
-  "what is signed for $scheme passes for that body and secret alone",
-  (settings: any) => {
-    const headers = sign(settings, SECRET, Buffer.from(BODY), TIME * 1000);
-    expect(verdict(settings, headers)).toBe("accepted");
-    expect(verdict(settings, headers, { body: `${BODY}\n` })).toBe("wrong_signature");
-    expect(verdict(settings, headers, { secret: "whsec_b3RoZXI=" })).toBe("wrong_signature");
-  },
-);
+test.each([
+  ...["github", "stripe", "slack", "standard", "svix", "paddle", "zoom"].map((scheme) => ({
+    scheme,
+  })),
+  CUSTOM,
+])("what is signed for $scheme passes for that body and secret alone", (settings: any) => {
+  const { headers } = sign(settings, SECRET, deliveryOf(BODY), TIME * 1000);
+  expect(verdict(settings, headers)).toBe("accepted");
+  expect(verdict(settings, headers, { body: `${BODY}\n` })).toBe("wrong_signature");
+  expect(verdict(settings, headers, { secret: "whsec_b3RoZXI=" })).toBe("wrong_signature");
+});
