@@ -3,13 +3,13 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { useApiList } from "@/components/api/hooks";
 import { useScript } from "@/components/scripts/script-context";
-import { HttpStatus } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { formatDuration, plural } from "@/components/ui/format";
 import { QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import type { FailureFilter, FailureGroup, FailureSummary } from "@/lib/scripts/activity/schemas";
+import { describeSource, FailureBadge } from "./failure-badge";
 
 interface GroupRowProps {
   group: FailureGroup;
@@ -26,11 +26,11 @@ export function GroupRow({ group, expanded, onToggle, onOpen }: GroupRowProps): 
         className="flex min-w-0 flex-1 items-start gap-3 py-2.5 pl-4 text-left -outline-offset-2"
         onClick={() => onOpen(latest.id)}
       >
-        <HttpStatus status={latest.status} />
+        <FailureBadge of={latest} />
         <span className="min-w-0">
           <span className="line-clamp-2 font-mono text-xs/5 wrap-anywhere">{latest.error}</span>
           <span className="block text-xs text-muted">
-            Version {latest.version}
+            In {describeSource(latest)} · version {latest.version}
             {latest.line !== null && `, line ${latest.line}`} · latest{" "}
             <Time value={latest.occurred_at} />
             {count > 1 && (

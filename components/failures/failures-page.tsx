@@ -7,11 +7,12 @@ import { type Series, SeriesChart } from "@/components/charts/series-chart";
 import { useScript } from "@/components/scripts/script-context";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { formatCount, plural } from "@/components/ui/format";
+import { formatCount, humanize, plural } from "@/components/ui/format";
 import { SearchInput, Select } from "@/components/ui/input";
 import { PageBody } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
+import { FAILURE_KINDS } from "./failure-badge";
 import { GroupRow, Occurrences } from "./failure-group";
 import { OpenFailure } from "./open-failure";
 
@@ -23,15 +24,7 @@ const REFRESH = { refetchInterval: 5000, keepPrevious: true };
 
 const STATUSES = [
   { value: "", label: "Any status" },
-  { value: "500", label: "500 Failed" },
-  { value: "503", label: "503 Unavailable" },
-  { value: "504", label: "504 Timed out" },
-];
-const SOURCES = [
-  { value: "", label: "All sources" },
-  { value: "endpoint", label: "Endpoint" },
-  { value: "tool", label: "Tools" },
-  { value: "run", label: "Runs" },
+  ...Object.entries(FAILURE_KINDS).map(([value, label]) => ({ value, label })),
 ];
 
 /** The list, or with a failure open, the editor beside that failure. */
@@ -63,6 +56,10 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
     REFRESH,
   );
   const groups = useApiQuery("GET /portal/scripts/{id}/failure-groups", { id, ...filter }, REFRESH);
+  const sources = [...new Set(["", ...(groups.data?.sources ?? []), url.source])].map((value) => ({
+    value,
+    label: humanize(value) || "All sources",
+  }));
   const empty =
     url.q || url.status || url.source ? (
       <EmptyState
@@ -91,7 +88,7 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
         />
         <Select
           aria-label="Source"
-          options={SOURCES}
+          options={sources}
           className="mr-auto"
           value={url.source}
           onChange={(event) => setUrl({ source: event.target.value })}

@@ -1,25 +1,28 @@
 "use client";
 import { ArrowLeft, FlaskConical } from "lucide-react";
 import Link from "next/link";
+import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { Evidence, Fault } from "@/components/execution/evidence";
 import { HttpMessage } from "@/components/execution/http-message";
+import { runPath } from "@/components/runs/run-labels";
 import { useScript } from "@/components/scripts/script-context";
 import { useMe } from "@/components/shell/session";
-import { HttpStatus } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Facts, Section } from "@/components/ui/card";
 import { JsonBlock } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
 import { QueryView } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
+import { versionPath } from "@/components/versions/source-view";
 import { useDraft } from "@/components/workbench/draft";
 import { DraftOutcome, OutcomeHeading } from "@/components/workbench/draft-outcome";
 import { useJump } from "@/components/workbench/jump";
 import { RunButton } from "@/components/workbench/panel-actions";
 import { Workbench } from "@/components/workbench/workbench";
 import type { FailureDetail } from "@/lib/scripts/activity/schemas";
+import { describeSource, FailureBadge } from "./failure-badge";
 
 interface OpenFailureProps {
   failureId: string;
@@ -109,7 +112,15 @@ function Repair({ failure }: { failure: FailureDetail }): ReactNode {
 function FailureRecord({ failure }: { failure: FailureDetail }): ReactNode {
   const script = useScript();
   const { isAdmin } = useMe();
-  const { request, request_id, version } = failure;
+  const router = useRouter();
+  const jump = useJump();
+  const { request, request_id, script_id, source, version } = failure;
+  const isCurrent = version === script.version;
+  const run = source === "run" && (
+    <Link href={runPath({ script_id, run_id: request_id })} className="link">
+      Open the run
+    </Link>
+  );
   const audit = (
     <Link href={`/admin/audit?session_id=${encodeURIComponent(request_id)}`} className="link">
       {request_id}
@@ -118,19 +129,24 @@ function FailureRecord({ failure }: { failure: FailureDetail }): ReactNode {
   return (
     <>
       <OutcomeHeading
-        title={failure.source === "endpoint" ? "Failed request" : `Call of ${failure.name}`}
+        title={source === "endpoint" ? "Failed request" : `Failed ${describeSource(failure)}`}
         durationMs={failure.duration_ms}
       >
-        <HttpStatus status={failure.status} />
+        <FailureBadge of={failure} />
       </OutcomeHeading>
-      <Fault of={failure} onJump={useJump()} />
+      <Fault
+        of={failure}
+        onJump={(frame) =>
+          isCurrent ? jump(frame) : router.push(versionPath(script_id, version, frame.line))
+        }
+      />
       <div className="text-xs">
         <Facts
           facts={{
             When: <Time exact value={failure.occurred_at} />,
-            Version:
-              version === script.version ? version : `${version}; its lines may have moved since`,
-            "Request id": isAdmin ? audit : request_id,
+            Version: isCurrent ? version : `${version}; its lines may have moved since`,
+            [run ? "Run id" : "Request id"]: isAdmin ? audit : request_id,
+            "To resume it": run,
           }}
         />
       </div>
@@ -148,7 +164,7 @@ function FailureRecord({ failure }: { failure: FailureDetail }): ReactNode {
       )}
       {failure.arguments !== null && (
         <Section title="Arguments">
-          <JsonBlock label="tool arguments" value={failure.arguments} />
+          <JsonBlock label="call arguments" value={failure.arguments} />
         </Section>
       )}
       <Evidence of={failure} />

@@ -3,12 +3,12 @@ import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useApiQuery } from "@/components/api/hooks";
-import { HttpStatus } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import type { FailureSummary } from "@/lib/scripts/activity/schemas";
+import { describeSource, FailureBadge } from "./failure-badge";
 
 const limit = 100;
 const SHOWN = 5;
@@ -28,7 +28,7 @@ function pathOf({ script_id, id }: FailureSummary): string {
 }
 
 const COLUMNS: Column<FailureSummary>[] = [
-  { header: "Status", className: "w-px", cell: ({ status }) => <HttpStatus status={status} /> },
+  { header: "Status", className: "w-px", cell: (failure) => <FailureBadge of={failure} /> },
   {
     header: "Error",
     className: "w-full max-w-0 truncate",
@@ -42,7 +42,7 @@ const COLUMNS: Column<FailureSummary>[] = [
     header: "In",
     hideBelow: "sm",
     className: "whitespace-nowrap text-muted",
-    cell: ({ source, name }) => (source === "endpoint" ? `/${name}` : name),
+    cell: describeSource,
   },
   {
     header: "When",

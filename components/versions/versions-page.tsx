@@ -8,7 +8,6 @@ import { useScript } from "@/components/scripts/script-context";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { CodeBlock } from "@/components/ui/code";
 import { Confirm } from "@/components/ui/confirm";
 import { Select } from "@/components/ui/input";
 import { PageBody } from "@/components/ui/page";
@@ -18,10 +17,11 @@ import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
 import type { VersionDetail, VersionSummary } from "@/lib/scripts/schemas";
 import { DiffView } from "./diff-view";
+import { SourceView } from "./source-view";
 
 export function VersionsPage(): ReactNode {
   const script = useScript();
-  const [url, setUrl] = useUrlState({ version: "", against: "" });
+  const [url, setUrl] = useUrlState({ version: "", against: "", line: "" });
   const open = Number(url.version) || script.version;
   const versions = useApiList("GET /portal/scripts/{id}/versions", { id: script.id, limit: 30 });
   const version = useApiQuery(
@@ -41,7 +41,9 @@ export function VersionsPage(): ReactNode {
                     <button
                       aria-current={item.version === open}
                       className="w-full px-4 py-2.5 text-left -outline-offset-2 hover:bg-subtle/60 aria-[current=true]:bg-accent-soft"
-                      onClick={() => setUrl({ version: String(item.version), against: "" })}
+                      onClick={() =>
+                        setUrl({ version: String(item.version), against: "", line: "" })
+                      }
                     >
                       <VersionLabel version={item} isCurrent={item.version === script.version} />
                     </button>
@@ -60,8 +62,9 @@ export function VersionsPage(): ReactNode {
                 .map((item) => item.version)
                 .filter((n) => n !== detail.version)}
               against={Number(url.against || detail.version - 1)}
+              line={Number(url.line)}
               onCompare={(against) => setUrl({ against })}
-              onRestored={() => setUrl({ version: "", against: "" })}
+              onRestored={() => setUrl({ version: "", against: "", line: "" })}
             />
           )}
         </QueryView>
@@ -99,6 +102,8 @@ interface VersionCardProps {
   others: number[];
   /** The version to compare with, or 0 for none. */
   against: number;
+  /** The line of the whole source to mark, or 0 for none. */
+  line: number;
   onCompare(against: string): void;
   onRestored(): void;
 }
@@ -107,6 +112,7 @@ function VersionCard({
   version,
   others,
   against,
+  line,
   onCompare,
   onRestored,
 }: VersionCardProps): ReactNode {
@@ -154,7 +160,7 @@ function VersionCard({
       {against > 0 ? (
         <Comparison version={version} against={against} />
       ) : (
-        <CodeBlock label="source" text={version.source} className="max-h-none" />
+        <SourceView source={version.source} marked={line} />
       )}
     </Card>
   );

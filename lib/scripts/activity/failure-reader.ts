@@ -93,6 +93,11 @@ export class FailureReader {
     });
   }
 
+  async sources(scriptId: string): Promise<string[]> {
+    const rows = await this.db.prisma.failure.groupBy({ by: ["source"], where: { scriptId } });
+    return rows.map(({ source }) => source).sort();
+  }
+
   async latest(
     actor: Actor,
     scriptId: string,

@@ -48,10 +48,15 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       summary: "Group a script's failures by cause",
       permission,
       input: schemas.failureFilter.extend(byId.shape),
-      output: pageOf(schemas.failureGroup),
+      output: pageOf(schemas.failureGroup).extend({
+        sources: z
+          .array(z.string())
+          .describe("Those of all its kept failures, whatever the filter"),
+      }),
       run: async ({ id, ...filter }, actor) => {
         await scripts.requireVisible(actor, id);
-        return { items: await failures.groups(id, filter), next_cursor: null };
+        const items = await failures.groups(id, filter);
+        return { items, next_cursor: null, sources: await failures.sources(id) };
       },
     }),
     "GET /portal/scripts/{id}/failures/{failure_id}": operation({
