@@ -11,7 +11,7 @@ export interface AuditIntent {
   /** Shared by all the rows of one request. */
   sessionId: string;
   userId?: string;
-  /** Plain JSON values, with no secret among them. */
+  /** Plain JSON values, with no secret among them. A frozen record is read only once. */
   parameters?: Record<string, unknown>;
 }
 

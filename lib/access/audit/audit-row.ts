@@ -21,20 +21,31 @@ export interface AuditRow {
   parameters: string;
 }
 
-/** NUL, which PostgreSQL refuses, and the two separators of a batch. */
+/** NUL, which PostgreSQL refuses, and the three separators of a batch. */
 // eslint-disable-next-line no-control-regex
-const UNSTORABLE = /[\0\x1e\x1f]/g;
+const UNSTORABLE = /[\0\x1d-\x1f]/g;
 
 /** Half of a surrogate pair needs no care: it becomes U+FFFD on its way into UTF-8. */
 function storable(text: string, maxLength: number): string {
+  if (text.length <= maxLength && text.search(UNSTORABLE) < 0) return text;
   return text.slice(0, maxLength).replace(UNSTORABLE, "\uFFFD");
 }
 
 /** JSON escapes every control character. */
-function parametersText(parameters: AuditIntent["parameters"] = {}): string {
+function written(parameters: object): string {
   const text = JSON.stringify(parameters);
   if (text.length <= MAX_PARAMETERS_LENGTH) return text;
   return JSON.stringify({ truncated: text.slice(0, MAX_PARAMETERS_LENGTH) });
+}
+
+const frozenTexts = new WeakMap<object, string>();
+
+function parametersText(parameters: AuditIntent["parameters"] = {}): string {
+  let text = frozenTexts.get(parameters);
+  if (text !== undefined) return text;
+  text = written(parameters);
+  if (Object.isFrozen(parameters)) frozenTexts.set(parameters, text);
+  return text;
 }
 
 export function toRow(

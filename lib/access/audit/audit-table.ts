@@ -4,28 +4,76 @@ import { createPartition, dayOf } from "./partitions";
 
 const INSERT_TIMEOUT_MS = 10_000;
 
-// A batch is one text, cut at ASCII's record and unit separators, which `toRow` keeps out of the
-// fields. The embedded database reads that in half the time of JSON. OFFSET 0 has it cut only once.
+// A batch is one text, cut at ASCII's separators, which `toRow` keeps out of the fields. The embedded
+// database reads that in half the time of JSON. Under load most rows differ only in their time, id
+// and duration, so a line holds a group: what its rows share, and then a list for each of those.
+// OFFSET 0 has each step done only once for a line.
 const INSERT = `
   INSERT INTO audit_events (occurred_at, serial, source, event_kind, tool_name, principal,
                             session_id, user_id, success, error, duration_ms, parameters)
-  SELECT to_timestamp(field[1]::float8 / 1000), field[2]::bigint, field[3], field[4], field[5],
-         field[6], field[7], nullif(field[8], ''), nullif(field[9], '')::boolean,
-         nullif(field[10], ''), nullif(field[11], '')::float8, field[12]
-  FROM (SELECT string_to_array(line, chr(31)) AS field
-        FROM string_to_table($1, chr(30)) AS line OFFSET 0) AS batch`;
+  SELECT to_timestamp(unnest(times)::float8 / 1000), unnest(serials), source, event_kind, tool_name,
+         principal, concat(string_to_table(session_ids, chr(29))), user_id, success, error, unnest(durations), parameters
+  FROM (
+    SELECT field[1] AS source, field[2] AS event_kind, field[3] AS tool_name, field[4] AS principal,
+           nullif(field[5], '') AS user_id, nullif(field[6], '')::boolean AS success,
+           nullif(field[7], '') AS error, field[8] AS parameters, field[9]::bigint[] AS times,
+           field[10]::bigint[] AS serials, field[11]::float8[] AS durations, field[12] AS session_ids
+    FROM (SELECT string_to_array(line, chr(31)) AS field
+          FROM string_to_table($1, chr(30)) AS line OFFSET 0) AS lines
+    OFFSET 0) AS groups`;
 
 // Looking for a conflict slows every row, so only a batch that may have one does it.
 const UPSERT = `${INSERT}
   ON CONFLICT (occurred_at, serial) DO UPDATE
   SET success = excluded.success, error = excluded.error, duration_ms = excluded.duration_ms`;
 
-function lineOf(row: AuditRow): string {
-  const { occurredAt, serial, source, eventKind, toolName, principal, sessionId, userId } = row;
-  const what = `${occurredAt}\x1f${serial}\x1f${source}\x1f${eventKind}\x1f${toolName}`;
-  const who = `${principal}\x1f${sessionId}\x1f${userId ?? ""}`;
-  const outcome = `${row.success ?? ""}\x1f${row.error ?? ""}\x1f${row.durationMs ?? ""}`;
-  return `${what}\x1f${who}\x1f${outcome}\x1f${row.parameters}`;
+type Group = [first: AuditRow, ...others: AuditRow[]];
+
+function areAlike(row: AuditRow, other: AuditRow): boolean {
+  return (
+    row.source === other.source &&
+    row.eventKind === other.eventKind &&
+    row.toolName === other.toolName &&
+    row.principal === other.principal &&
+    row.userId === other.userId &&
+    row.success === other.success &&
+    row.error === other.error
+  );
+}
+
+function groupsOf(rows: AuditRow[]): Group[] {
+  const groups: Group[] = [];
+  const latestByParameters = new Map<string, Group>();
+  for (const row of rows) {
+    const latest = latestByParameters.get(row.parameters);
+    if (latest && areAlike(row, latest[0])) latest.push(row);
+    else {
+      const group: Group = [row];
+      groups.push(group);
+      latestByParameters.set(row.parameters, group);
+    }
+  }
+  return groups;
+}
+
+function lineOf(group: Group): string {
+  const [{ source, eventKind, toolName, principal, userId, success, error, parameters }] = group;
+  const numbers = (read: (row: AuditRow) => number | undefined): string =>
+    `{${JSON.stringify(group.map(read)).slice(1, -1)}}`;
+  return [
+    source,
+    eventKind,
+    toolName,
+    principal,
+    userId,
+    success,
+    error,
+    parameters,
+    numbers((row) => row.occurredAt),
+    numbers((row) => row.serial),
+    numbers((row) => row.durationMs),
+    group.map((row) => row.sessionId).join("\x1d"),
+  ].join("\x1f");
 }
 
 /** Stores a batch whole or not at all. With `mayExist`, a row that is there takes its outcome. */
@@ -45,7 +93,7 @@ export function auditTable(db: Database): StoreRows {
         if (!readyDays.has(dayOf(occurredAt))) await prepare(dayOf(occurredAt));
       }
       const text = mayExist ? UPSERT : INSERT;
-      const values = [rows.map(lineOf).join("\x1e")];
+      const values = [groupsOf(rows).map(lineOf).join("\x1e")];
       const query = { text, values, query_timeout: INSERT_TIMEOUT_MS };
       await db.pool.query(query);
     } catch (error) {

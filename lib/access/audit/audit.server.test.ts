@@ -58,6 +58,39 @@ test("text that PostgreSQL refuses, or cannot index, does not cost a batch", asy
   expect((await portico.api("GET", "/admin/audit?principal=%00")).status).toBe(400);
 });
 
+test("rows that are stored as a group keep their own fields", async () => {
+  const parameters = Object.freeze({ text: '{"a",b}' });
+  const differences: Partial<AuditEvent>[] = [
+    { sessionId: "", durationMs: 1.25 },
+    { sessionId: '{"NULL", \\}' },
+    { sessionId: "NULL", durationMs: 0 },
+    { source: "cli" },
+    { eventKind: "api_call" },
+    { principal: "user:ada" },
+    { userId: "ada" },
+    { success: false },
+    { error: "no" },
+    { sessionId: "", parameters: {} },
+  ];
+  const events = differences
+    .flatMap((fields) => [fields, {}])
+    .map((fields) => event("usual", { toolName: "grouped", parameters, ...fields }));
+  for (const each of events) portico.services.identity.audit.record(each);
+  expect((await search("tool_name=grouped")).reverse()).toMatchObject(
+    events.map((each) => ({
+      source: each.source,
+      event_kind: each.eventKind,
+      principal: each.principal,
+      session_id: each.sessionId,
+      user_id: each.userId ?? null,
+      success: each.success,
+      error: each.error ?? null,
+      duration_ms: each.durationMs ?? null,
+      parameters: each.parameters,
+    })),
+  );
+});
+
 test("a batch whose acknowledgement was lost is not stored twice", async () => {
   const { db, log } = portico.services.core;
   const store = auditTable(db);

@@ -21,11 +21,23 @@ interface Handled {
   durationMs: number;
 }
 
+interface Description {
+  toolName: string;
+  parameters: Record<string, unknown>;
+}
+
+function haveSameFields(one: Record<string, unknown>, other: Record<string, unknown>): boolean {
+  for (const name in other) if (one[name] !== other[name]) return false;
+  return true;
+}
+
 /** Leaves each request's traces: its metrics, and its audit row or its refusal. */
 export class Recorder {
   private readonly requests: Counter<"endpoint" | "status_class">;
   private readonly durations: DurationHistogram<"endpoint">;
   private readonly refusals: Counter<"endpoint" | "reason">;
+  /** By caller, or by binding where there is none. */
+  private readonly lastDescriptions = new WeakMap<object, Description>();
 
   constructor(
     private readonly activity: Activity,
@@ -70,29 +82,42 @@ export class Recorder {
   }
 
   private writeAuditRow(handled: Handled, operator: Actor | undefined): void {
-    const { binding, version, received, execution } = handled;
+    const { binding, version, execution } = handled;
     const { error } = execution;
-    const { status } = execution.response;
+    const { toolName, parameters } = this.describe(handled, operator);
     this.audit.record({
       source: "endpoint",
       eventKind: "endpoint_request",
-      toolName: `endpoint:${binding.endpoint}`,
+      toolName,
       principal: version.actor.principal,
       sessionId: handled.requestId,
       userId: version.actor.userId,
-      success: status < 500,
+      success: execution.response.status < 500,
       error: (error && !binding.capture_failures ? errorWithoutValues(error) : error)?.message,
       durationMs: handled.durationMs,
-      parameters: {
-        endpoint: binding.endpoint,
-        script: version.name,
-        version: version.number,
-        method: received.request.method,
-        status,
-        auth_mode: binding.auth_mode,
-        caller: received.caller,
-        console_user: operator?.email,
-      },
+      parameters,
     });
+  }
+
+  /** A caller's next request is usually like its last, and the log then need not write it anew. */
+  private describe(handled: Handled, operator: Actor | undefined): Description {
+    const { binding, version, received, execution } = handled;
+    const parameters = {
+      endpoint: binding.endpoint,
+      script: version.name,
+      version: version.number,
+      method: received.request.method,
+      status: execution.response.status,
+      auth_mode: binding.auth_mode,
+      caller: received.caller,
+      console_user: operator?.email,
+    };
+    const subject = received.caller ?? binding;
+    const last = this.lastDescriptions.get(subject);
+    if (last && haveSameFields(last.parameters, parameters)) return last;
+    const toolName = `endpoint:${binding.endpoint}`;
+    const description = { toolName, parameters: Object.freeze(parameters) };
+    this.lastDescriptions.set(subject, description);
+    return description;
   }
 }
