@@ -15,7 +15,7 @@ import type {
   ScriptStatus,
 } from "./schemas";
 import type { ScriptCall } from "./running/calls";
-import type { PlainRequest } from "./sandbox/request";
+import type { PlainRequest } from "./sandbox/plain-request";
 
 /** A library version that a version loads. */
 export type Pin = { name: string; scriptId: string; version: number };
@@ -81,7 +81,7 @@ export interface RunRequest {
   function: string;
   /** Frozen for the script, as `req` is. */
   args?: readonly Data[];
-  /** In place of `args`, for a function that takes `req`. */
+  /** In place of `args`, for a function that takes `req`. The value is then a `PlainResult`. */
   request?: PlainRequest;
   kwargs?: DataDict;
   /** `live` takes one of the handlers' places. Each lane has its own child processes. */

@@ -4,6 +4,9 @@
  * Nearly all messages are small. Each is one line of JSON, and those that are sent in one turn of
  * the event loop leave in one write, which is what makes a round trip cost microseconds.
  *
+ * The messages of the usual request hold only strings, and skip even JSON: a line gives their
+ * lengths, and they follow it as they are.
+ *
  * A large message, such as a 10 MiB body, would hold the sender's thread, then the socket, then the
  * receiver's thread. It is sent in pieces instead, and small messages pass between the pieces. So
  * messages about different jobs may arrive in any order. Messages about one job cannot: a job has
@@ -23,6 +26,10 @@ const LINE_LENGTH = 4_096;
 const LINE_PIECES = 256;
 /** Starts a line of pieces. A whole message starts with "[". */
 const PIECES_MARK = "+";
+/** Starts a line of lengths, each of which ends with a comma. */
+const TEXTS_MARK = "=";
+const COMMA = 0x2c;
+const ZERO = 0x30;
 
 type Message = [kind: string, subject?: unknown, ...details: unknown[]];
 /** With no pieces, it says that the message is called off. */
@@ -32,6 +39,8 @@ export class Channel<Sent extends Message, Received> {
   private outgoing = "";
   private waiting = 0;
   private partialLine = "";
+  /** A line of lengths, and as much of its strings as has come. */
+  private partialTexts = "";
   private lastSerial = 0;
   /** The serial number of the large message that is being sent on each subject. */
   private readonly sending = new Map<unknown, number>();
@@ -56,17 +65,23 @@ export class Channel<Sent extends Message, Received> {
 
   /** For a message that is known to be small, or that later ones on other subjects depend on. */
   sendWhole(...message: Sent): void {
-    this.sendLine(encodeData(message));
+    this.queue(`${encodeData(message)}\n`);
   }
 
-  /** For a small message with nothing in it that `encodeData` would tag. */
-  sendPlain(message: Sent): void {
-    this.sendLine(JSON.stringify(message));
+  /** For a small message of strings alone. Half of a surrogate pair arrives as U+FFFD. */
+  sendTexts(message: Sent & string[]): void {
+    let lengths = TEXTS_MARK;
+    let texts = "";
+    for (const text of message) {
+      lengths += `${text.length},`;
+      texts += text;
+    }
+    this.queue(`${lengths}\n${texts}`);
   }
 
-  private sendLine(line: string): void {
+  private queue(text: string): void {
     if (this.outgoing === "") setImmediate(this.flush);
-    this.outgoing += line + "\n";
+    this.outgoing += text;
     if (++this.waiting >= BATCH) this.flush();
   }
 
@@ -103,14 +118,17 @@ export class Channel<Sent extends Message, Received> {
     });
   }
 
-  private receive(chunk: string): void {
+  private receive(arrived: string): void {
+    const chunk = this.partialTexts + arrived;
+    this.partialTexts = "";
     let start = 0;
     let hadPieces = false;
     for (let end = chunk.indexOf("\n"); end !== -1; end = chunk.indexOf("\n", start)) {
       const line = this.partialLine + chunk.slice(start, end);
       this.partialLine = "";
       start = end + 1;
-      if (line.startsWith(PIECES_MARK)) {
+      if (line.startsWith(TEXTS_MARK)) start = this.receiveTexts(line, chunk, start);
+      else if (line.startsWith(PIECES_MARK)) {
         hadPieces = true;
         this.receivePieces(decodeData<PiecesLine>(line.slice(PIECES_MARK.length)));
       } else this.onMessage(decodeData<Received>(line));
@@ -120,6 +138,23 @@ export class Channel<Sent extends Message, Received> {
     // Node would otherwise read megabytes more before it turned to anything else.
     this.stream.pause();
     setImmediate(() => this.stream.resume());
+  }
+
+  /** Gives the place in `chunk` from which to read on. */
+  private receiveTexts(lengths: string, chunk: string, start: number): number {
+    const texts: string[] = [];
+    let end = start;
+    for (let at = TEXTS_MARK.length, length = 0; at < lengths.length; at++) {
+      const code = lengths.charCodeAt(at);
+      if (code !== COMMA) length = 10 * length + code - ZERO;
+      else {
+        texts.push(chunk.slice(end, (end += length)));
+        length = 0;
+      }
+    }
+    if (end <= chunk.length) this.onMessage(texts as Received);
+    else this.partialTexts = `${lengths}\n${chunk.slice(start)}`;
+    return end;
   }
 
   private receivePieces([serial, ...pieces]: PiecesLine): void {

@@ -12,11 +12,13 @@
 import net from "node:net";
 import { messageOf } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
+import { encodeData } from "@/lib/kernel/data/encoding";
+import { isLarge } from "@/lib/kernel/data/pieces";
 import { restAfter } from "@/lib/kernel/data/slices";
 import { tuneV8 } from "@/lib/kernel/base/tune-v8";
 import { CappedLog } from "./capped-log";
 import { Channel } from "./channel";
-import { type Fault, failure, type JobOutcome } from "./job";
+import { type Fault, failure, type JobOutcome, type JobSuccess } from "./job";
 import { CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
 import { PulseWriter } from "./pulse";
 
@@ -66,6 +68,11 @@ interface ActiveJob {
   alarm?: NodeJS.Timeout;
 }
 
+function isShortText(outcome: JobOutcome): outcome is JobSuccess & { value: string } {
+  if (outcome.status !== "succeeded" || typeof outcome.value !== "string") return false;
+  return !isLarge(outcome.value) && outcome.value.isWellFormed() && !isLarge(outcome.notes);
+}
+
 /** Makes this process an executor child, until its parent closes the channel. */
 export function serveJobs<Content, Prepared, Input>(
   environment: Environment<Content, Prepared, Input>,
@@ -103,6 +110,11 @@ class ChildLoop<Content, Prepared, Input> {
 
   private receive(message: ToChild): void {
     switch (message[0]) {
+      case "begin":
+        return this.start(Number(message[1]), message[2], message.slice(5) as Input, {
+          timeMs: Number(message[3]),
+          memoryBytes: Number(message[4]),
+        });
       case "load":
         return void this.programs.set(message[1], { content: message[2] as Content });
       case "forget":
@@ -216,7 +228,10 @@ class ChildLoop<Content, Prepared, Input> {
     this.jobs.delete(job.id);
     outcome.log = job.log.text;
     outcome.notes = job.execution.notes?.();
-    this.channel.send("end", job.id, outcome);
+    if (!isShortText(outcome)) return this.channel.send("end", job.id, outcome);
+    const { value, log, notes } = outcome;
+    const rest = log === "" && !notes ? "" : encodeData({ log, notes });
+    this.channel.sendTexts(["done", `${job.id}`, value, rest]);
   }
 
   private markRunning(id: number): void {

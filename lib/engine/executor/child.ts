@@ -17,7 +17,7 @@ import type { Duplex } from "node:stream";
 import { LRUCache } from "lru-cache";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
-import { encodeData } from "@/lib/kernel/data/encoding";
+import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import { Channel } from "./channel";
 import {
   DEFAULT_MEMORY_BYTES,
@@ -25,6 +25,7 @@ import {
   failure,
   FatalCallError,
   type JobFailure,
+  type JobSuccess,
   MAX_HOST_CALLS,
   MIB,
   type JobProgram,
@@ -81,6 +82,11 @@ interface ChildOptions {
   /** Takes over a job that was waiting behind a stall, and has done nothing yet. */
   onStranded(running: RunningJob): void;
   onGone(child: Child): void;
+}
+
+function success(value: string, rest: string): JobSuccess {
+  const outcome: JobSuccess = { status: "succeeded", value, log: "" };
+  return rest === "" ? outcome : Object.assign(outcome, decodeData<object>(rest));
 }
 
 /** One child process and the jobs in it. */
@@ -160,17 +166,29 @@ export class Child {
       const size = PROGRAM_OVERHEAD_BYTES + encodeData(program.content).length;
       this.loaded.set(program.key, true, { size: Math.min(size, PROGRAM_BYTES_KEPT) });
     }
-    const start: ToChild = [
-      "start",
-      running.id,
-      program.key ?? program.content,
-      input,
-      timeoutMs,
-      memoryBytes,
-    ];
-    if (running.isLarge) this.channel.send(...start);
-    else if (running.job.isPlain) this.channel.sendPlain(start);
-    else this.channel.sendWhole(...start);
+    const { id } = running;
+    if (program.key !== undefined && Array.isArray(input)) {
+      const texts = input as string[];
+      this.channel.sendTexts([
+        "begin",
+        `${id}`,
+        program.key,
+        `${timeoutMs}`,
+        `${memoryBytes}`,
+        ...texts,
+      ]);
+    } else {
+      const start: ToChild = [
+        "start",
+        id,
+        program.key ?? program.content,
+        input,
+        timeoutMs,
+        memoryBytes,
+      ];
+      if (running.isLarge) this.channel.send(...start);
+      else this.channel.sendWhole(...start);
+    }
     this.jobs.set(running.id, running);
     this.lastStartAt = running.placedAt = performance.now();
   }
@@ -295,12 +313,12 @@ export class Child {
       this.isReady = true;
       return this.markReady();
     }
-    const running = this.jobs.get(message[1]);
+    const running = this.jobs.get(Number(message[1]));
     if (!running) return;
     if (message[0] === "call") return void this.answer(running, message[2], message[3]);
     this.jobs.delete(running.id);
     if (this.jobs.size === 0) [this.computing, this.stall] = [0, undefined];
-    running.ended(message[2]);
+    running.ended(message[0] === "end" ? message[2] : success(message[2], message[3]));
   }
 
   private async answer(running: RunningJob, name: string, args: Data): Promise<void> {

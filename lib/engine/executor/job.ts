@@ -27,9 +27,8 @@ export interface HostCallControl {
 
 export interface Job {
   program: JobProgram;
+  /** A list must hold only strings, and be short. It is the cheapest kind of input to send. */
   input: object;
-  /** The input is short and JSON holds it exactly, so it is sent without being looked through. */
-  isPlain?: boolean;
   lane: Lane;
   /** Whose share of the lane's places it counts against. */
   fairnessKey?: string;

@@ -17,6 +17,15 @@ export type ToChild =
       timeMs: number,
       memoryBytes: number,
     ]
+  /** A "start" of strings alone. */
+  | [
+      kind: "begin",
+      id: string,
+      key: string,
+      timeMs: string,
+      memoryBytes: string,
+      ...input: string[],
+    ]
   | [kind: "answer", id: number, value: Data]
   | [kind: "raise", id: number, message: string]
   | [kind: "stop", id: number, reason: string];
@@ -24,7 +33,9 @@ export type ToChild =
 export type ToParent =
   | [kind: "ready"]
   | [kind: "call", id: number, name: string, args: Data]
-  | [kind: "end", id: number, outcome: JobOutcome];
+  | [kind: "end", id: number, outcome: JobOutcome]
+  /** The "end" of a job whose value is a short string. `rest` is empty, or its encoded log and notes. */
+  | [kind: "done", id: string, value: string, rest: string];
 
 /** Job ids start at 1, and fit the 32 bits that a pulse has for them. */
 export const NO_JOB = 0;

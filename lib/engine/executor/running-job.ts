@@ -35,7 +35,7 @@ export class RunningJob implements HostCallControl {
     readonly job: Job,
     private readonly onSettled: (outcome: JobOutcome) => void,
   ) {
-    this.isLarge = !job.isPlain && isLarge(job.input);
+    this.isLarge = !Array.isArray(job.input) && isLarge(job.input);
   }
 
   /** Whether its outcome is decided, even if the child has yet to let go of it. */

@@ -116,6 +116,8 @@ function faultOf(
 interface TaskPlan {
   /** Runs after the top level, and is given its last expression. Its value is the job's. */
   main(lastExpression: Value): Outcome;
+  /** In place of the usual `toResult`. */
+  toResult?: (value: Value) => Outcome<Data>;
   /** Whether errors are reported with their exception's class. */
   python: boolean;
   notes?(): object | undefined;
@@ -168,7 +170,7 @@ export class TaskExecution implements Execution {
   private enterMain(lastExpression: Value): Step {
     this.inMain = true;
     this.task.start(() =>
-      after(after(this.plan.main(lastExpression), toResult), (result) => {
+      after(after(this.plan.main(lastExpression), this.plan.toResult ?? toResult), (result) => {
         this.result = result;
         return null;
       }),

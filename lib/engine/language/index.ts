@@ -2,6 +2,7 @@
 export type * from "./api";
 export { fromData, toData } from "./convert";
 export { fromDataInSteps, toDataInSteps } from "./convert-in-steps";
+export { fromJsonText, toShortJsonText } from "./convert-json";
 export type { DialectName } from "./dialects";
 export * from "./limits";
 export { Program, compile, type Compiled } from "./program";

@@ -19,6 +19,8 @@ type Topic =
 
 export interface ConfigCache<Value> {
   get(key: string): Promise<Value>;
+  /** The value if it has been loaded, for a path on which every `await` counts. */
+  loaded(key: string): Value | undefined;
 }
 
 const READ_DEADLINE_MS = 3_000;
@@ -87,20 +89,24 @@ export class Revisions {
     load: (key: string) => Promise<Value>,
     maxEntries = DEFAULT_CACHE_ENTRIES,
   ): ConfigCache<Value> {
-    const entries = new LRUCache<string, Promise<Value>>({ max: maxEntries });
+    const entries = new LRUCache<string, { loading: Promise<Value>; value?: Value }>({
+      max: maxEntries,
+    });
     // Caches empty before any subscriber runs, since a subscriber may read them.
     this.listeners.unshift({ topics, notify: () => entries.clear() });
     return {
       get: (key) => {
         const known = entries.get(key);
-        if (known) return known;
-        const loading = load(key);
-        entries.set(key, loading);
-        loading.catch(() => {
-          if (entries.peek(key) === loading) entries.delete(key);
-        });
-        return loading;
+        if (known) return known.loading;
+        const entry = { loading: load(key), value: undefined as Value | undefined };
+        entries.set(key, entry);
+        entry.loading.then(
+          (value) => (entry.value = value),
+          () => entries.peek(key) === entry && entries.delete(key),
+        );
+        return entry.loading;
       },
+      loaded: (key) => entries.get(key)?.value,
     };
   }
 

@@ -16,6 +16,7 @@ import type {
   RunNotes,
   RunTask,
 } from "../sandbox/contract";
+import { toPlainCall } from "../sandbox/plain-request";
 import type { ReferenceEntry, ScriptLanguage } from "../schemas";
 import type { RunOutcome, RunRequest, SourceRequest } from "../types";
 
@@ -106,8 +107,7 @@ export class Runner {
     const recorder = new CallRecorder();
     const outcome = await this.executor.run({
       program,
-      input: task,
-      isPlain: task.task === "call" && task.request !== undefined,
+      input: toPlainCall(task) ?? task,
       lane,
       fairnessKey,
       timeoutMs,

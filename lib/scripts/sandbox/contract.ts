@@ -2,7 +2,7 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
-import type { PlainRequest } from "./request";
+import type { PlainRequest } from "./plain-request";
 
 export interface SourceModule {
   /** Its name in tracebacks. */
@@ -39,7 +39,7 @@ export interface CallTask extends Circumstances {
   task: "call" | "test";
   function: string;
   args?: readonly Data[];
-  /** In place of `args`. */
+  /** In place of `args`. It travels as a `PlainCall`, and the job's value is a `PlainResult`. */
   request?: PlainRequest;
   kwargs?: DataDict;
 }

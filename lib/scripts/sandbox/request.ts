@@ -1,6 +1,5 @@
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { type DataDict, DictBuilder, dictGet, dictOf } from "@/lib/kernel/data/dict";
-import { parseJson } from "@/lib/kernel/data/json";
 
 export const REQUEST_KEYS: ReadonlyMap<string, string> = new Map([
   ["method", "The HTTP method."],
@@ -43,8 +42,12 @@ export interface RequestParts {
   caller: Data;
 }
 
+export function isCredential(header: string): boolean {
+  return CREDENTIAL_HEADERS.has(header);
+}
+
 export function withoutCredentials<Value>(headers: Pairs<Value>): Pairs<Value> {
-  return headers.filter(([name]) => !CREDENTIAL_HEADERS.has(name));
+  return headers.filter(([name]) => !isCredential(name));
 }
 
 /** The fields of a query or a form, in which a name may come more than once. */
@@ -92,28 +95,4 @@ export function assembleRequest(parts: RequestParts): DataRecord {
     files: new Fields(parts.files).all,
     caller: parts.caller,
   };
-}
-
-/**
- * The usual request, with no body or a short one of JSON, in the form that costs least to send to a
- * script's process. Its headers have no credentials.
- */
-export type PlainRequest = [
-  method: string,
-  path: string,
-  params: Pairs<string>,
-  query: Pairs<string>,
-  headers: Pairs<string>,
-  jsonBody: string,
-  caller: Data,
-];
-
-const NO_BYTES = new Uint8Array();
-
-export function assemblePlainRequest(request: PlainRequest): DataRecord {
-  const [method, path, params, query, headers, text, caller] = request;
-  // A copy, since a small Buffer shares its memory with others.
-  const body = text === "" ? NO_BYTES : new Uint8Array(Buffer.from(text));
-  const json = text === "" ? null : parseJson(text);
-  return assembleRequest({ method, path, params, query, headers, body, json, files: [], caller });
 }

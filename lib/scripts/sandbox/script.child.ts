@@ -20,7 +20,8 @@ import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from ".
 import { compileModule, PREDECLARED } from "./predeclared";
 import { scriptReference } from "./reference";
 import { Surroundings, TestSurroundings } from "./surroundings";
-import { assemblePlainRequest } from "./request";
+import { requestValue, toPlainResult } from "./plain-exchange";
+import { fromPlainCall, type PlainCall } from "./plain-request";
 
 const FROZEN = { frozen: true };
 
@@ -57,10 +58,10 @@ function compileOrThrow(module: SourceModule): Program {
 }
 
 function callFunction(task: Task, input: CallTask): Outcome {
-  const { function: name, request, kwargs } = input;
-  const args = request ? [assemblePlainRequest(request)] : (input.args ?? []);
+  const { function: name, request, args = [], kwargs } = input;
   const callee = task.global(name);
   if (callee === undefined) throw halt(`The script does not define ${name}.`);
+  if (request) return call(callee, [requestValue(request)]);
   const named = kwargs ? dictEntries(kwargs) : [];
   const callWith = (values: Value[]): Outcome => {
     if (!kwargs) return call(callee, values);
@@ -84,6 +85,7 @@ function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobCont
   return new TaskExecution(task, {
     python: program.dialect === "python",
     notes: () => host.notes(),
+    toResult: input.task === "call" && input.request ? toPlainResult : undefined,
     main: (lastExpression) => {
       if (input.task === "evaluate") return lastExpression;
       host.topLevelEnded();
@@ -104,8 +106,10 @@ function inquire(linked: LinkedProgram, input: Inquiry): Execution {
 
 serveJobs({
   prepare: ({ modules }: ProgramContent) => new LinkedProgram(modules),
-  start: (linked, input: RunTask | Inquiry, context) =>
-    input.task === "analyze" || input.task === "reference"
+  start(linked, input: PlainCall | RunTask | Inquiry, context) {
+    if (Array.isArray(input)) return execute(linked, fromPlainCall(input), context);
+    return input.task === "analyze" || input.task === "reference"
       ? inquire(linked, input)
-      : execute(linked, input, context),
+      : execute(linked, input, context);
+  },
 });

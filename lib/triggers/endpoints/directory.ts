@@ -34,6 +34,11 @@ export class EndpointDirectory {
     return (await this.names.get("all")).has(name) ? this.endpoints.get(name) : null;
   }
 
+  /** What `find` would give, if that is at hand. */
+  loaded(name: string): Endpoint | null | undefined {
+    return this.endpoints.loaded(name);
+  }
+
   /** The binding as this replica last read it. It may be stale, so it must admit nobody. */
   lastKnown(name: string): Binding | undefined {
     return this.lastLoaded.get(name);

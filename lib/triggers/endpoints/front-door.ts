@@ -49,8 +49,9 @@ export class FrontDoor {
     let visit: Visit | undefined;
     let response: HttpResponse;
     try {
-      await revisions.fresh();
-      const endpoint = await directory.find(name);
+      const reading = revisions.fresh();
+      if (reading) await reading;
+      const endpoint = directory.loaded(name) ?? (await directory.find(name));
       if (endpoint) {
         const foreignOrigin = cors.foreignOrigin(request, publicUrl);
         visit = { request, requestId, endpoint, foreignOrigin };

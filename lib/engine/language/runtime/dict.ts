@@ -238,7 +238,7 @@ export class Dict extends Table {
   /** By position, as `keyAt`. */
   declare valueAt: Value[];
 
-  /** `sharedKeys`: at most SMALL_TABLE distinct strings, in an array that nobody will change. */
+  /** `sharedKeys`: a few distinct strings, in an array that nobody will change. They get no index. */
   constructor(type: Type = DICT, sharedKeys?: readonly string[], values: Value[] = []) {
     super(type, sharedKeys);
     this.valueAt = values;

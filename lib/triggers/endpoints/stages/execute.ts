@@ -1,13 +1,15 @@
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import type { ErrorCode } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
 import { inSlices } from "@/lib/kernel/data/slices";
 import type { HttpResponse } from "@/lib/kernel/http/records";
+import type { PlainResult } from "@/lib/scripts/sandbox/plain-request";
 import type { RunError, RunOutcome, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import type { Binding } from "../binding";
 import { HANDLER } from "../binding-store";
 import { errorAnswer } from "./answers";
 import { type Received, toHandlerRequest, toPlainRequest } from "./handler-request";
-import { InvalidResponse, makingResponse } from "./handler-response";
+import { InvalidResponse, makingResponse, writtenResponse } from "./handler-response";
 import { capture } from "./capture";
 
 const RETRY_SECONDS = 1;
@@ -46,6 +48,15 @@ export async function execute(
   { requestId, readOnly }: { requestId: string; readOnly?: boolean },
 ): Promise<HandledRequest> {
   let answered: HttpResponse | undefined;
+  const respondWith = async (value: Data): Promise<number | RunError> => {
+    try {
+      answered = await inSlices(makingResponse(value));
+      return answered.status;
+    } catch (error) {
+      if (error instanceof InvalidResponse) return returnError(error, version);
+      throw error;
+    }
+  };
   const request = toPlainRequest(received);
   const outcome = await scripts.call({
     source: "endpoint",
@@ -62,14 +73,12 @@ export async function execute(
     readOnly,
     withoutValues: !binding.capture_failures,
     keep: () => capture(binding, received),
-    async judge(value) {
-      try {
-        answered = await inSlices(makingResponse(value));
-        return answered.status;
-      } catch (error) {
-        if (error instanceof InvalidResponse) return returnError(error, version);
-        throw error;
-      }
+    judge(value) {
+      if (!request) return respondWith(value);
+      const result = value as PlainResult;
+      if (typeof result !== "string") return respondWith(result[0]);
+      answered = writtenResponse(result);
+      return answered.status;
     },
   });
   const { log, recording, durationMs } = outcome;

@@ -1,11 +1,13 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { DataRecord } from "@/lib/kernel/data/data";
+import { encodeData } from "@/lib/kernel/data/encoding";
 import { decodeHeader } from "@/lib/kernel/http/header-text";
 import type { HttpRequest } from "@/lib/kernel/http/records";
+import type { PlainRequest } from "@/lib/scripts/sandbox/plain-request";
 import {
   assembleRequest,
+  isCredential,
   type Pairs,
-  type PlainRequest,
   withoutCredentials,
 } from "@/lib/scripts/sandbox/request";
 import type { Content } from "./body";
@@ -53,20 +55,34 @@ export function toHandlerRequest({ request, parameters, content, caller }: Recei
   });
 }
 
+const callerTexts = new WeakMap<DataRecord, string>();
+
+function callerText(caller: DataRecord | null): string {
+  if (!caller) return "null";
+  let text = callerTexts.get(caller);
+  if (!text) callerTexts.set(caller, (text = encodeData(caller)));
+  return text;
+}
+
 /** Undefined for a request that has no such form. */
 export function toPlainRequest(received: Received): PlainRequest | undefined {
   const { request, parameters, content, caller } = received;
   const { bytes, json, form } = content;
   if (form || bytes.length > (json === null ? 0 : MAX_PLAIN_BODY_BYTES)) return undefined;
-  const headers = visibleHeaders(request.headers);
-  const text = bytes.length === 0 ? "" : bytes.toString();
-  return [
-    request.method,
-    request.path,
-    parameters,
-    queryPairs(request.query),
-    headers,
-    text,
-    caller,
+  const { method, path, query, headers } = request;
+  const body = bytes.length === 0 ? "" : bytes.toString();
+  const plain: PlainRequest = [
+    method,
+    path,
+    query,
+    body,
+    callerText(caller),
+    `${parameters.length}`,
   ];
+  for (const [name, value] of parameters) plain.push(name, value);
+  for (const name in headers) {
+    const value = headers[name];
+    if (value !== undefined && !isCredential(name)) plain.push(name, String(value));
+  }
+  return plain;
 }

@@ -1,6 +1,10 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
-import { toResponse } from "./handler-response";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
+import { fromData } from "@/lib/engine/language";
+import { toPlainResult } from "@/lib/scripts/sandbox/plain-exchange";
+import { toResponse, writtenResponse } from "./handler-response";
 
 test.each([
   [{}, { status: 200, headers: {} }],
@@ -46,4 +50,36 @@ test.each([
   "Access-Control-Allow-Credentials",
 ])("a handler may not set %s", (name) => {
   expect(() => toResponse({ headers: { [name]: "1" } })).toThrow(`may not set the header ${name}`);
+});
+
+test("an answer that the script's process writes is the one that the server would have", () => {
+  const text = fc.string({ unit: fc.constantFrom("a", "7", '"', "\\", "\n", "é", "😀", "\ud83d") });
+  const leaf = fc.oneof(
+    text,
+    fc.integer(),
+    fc.double().filter((number) => !Number.isSafeInteger(number)),
+    fc.constantFrom<any>(null, true, 2n ** 70n, new WholeFloat(-0), new Uint8Array(1)),
+    fc.constantFrom(ExactDecimal.parse("1.50"), ExactDecimal.parse("NaN")),
+  );
+  const { json } = fc.letrec((tie) => ({
+    json: fc.oneof(
+      { maxDepth: 3 },
+      leaf,
+      fc.array(tie("json"), { maxLength: 3 }),
+      fc.array(fc.tuple(text, tie("json")), { maxLength: 3 }).map((pairs) => new Map(pairs)),
+    ),
+  }));
+  const rest = fc.constantFrom<object>(
+    ...[{}, { body: "" }, { headers: { a: "b" } }, { status: 201, other: 1 }],
+    ...[199, 200, 204, 304, 404, 599, 600, null, true].map((status) => ({ status })),
+  );
+  let written = 0;
+  for (const [content, others] of fc.sample(fc.tuple(json, rest), { seed: 16, numRuns: 2000 })) {
+    const returned = { ...others, json: content } as any;
+    const result = toPlainResult(fromData(returned));
+    if (typeof result !== "string") continue;
+    written++;
+    expect(writtenResponse(result)).toEqual(toResponse(returned));
+  }
+  expect(written).toBeGreaterThan(300);
 });

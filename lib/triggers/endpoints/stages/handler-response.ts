@@ -6,6 +6,7 @@ import { atOnce, type Work } from "@/lib/kernel/data/slices";
 import { bodyBeside, encodeHeader } from "@/lib/kernel/http/header-text";
 import type { HttpResponse } from "@/lib/kernel/http/records";
 import { JSON_TYPE, STATUSES_WITHOUT_BODY } from "@/lib/kernel/http/responses";
+import { STATUS_DIGITS } from "@/lib/scripts/sandbox/plain-request";
 import { HEADER_NAME } from "../binding";
 
 const MAX_BODY_BYTES = 10 * 1024 * 1024;
@@ -93,6 +94,12 @@ function* contentOf(
   if (body instanceof Uint8Array) return ["application/octet-stream", body];
   const type = typeNameOf(body);
   throw new InvalidResponse(`"body" must be a string or bytes, not ${type}. Did you mean "json"?`);
+}
+
+/** For an answer that the script's process has checked and written. */
+export function writtenResponse(text: string): HttpResponse {
+  const status = Number(text.slice(0, STATUS_DIGITS));
+  return { status, headers: { "content-type": JSON_TYPE }, body: text.slice(STATUS_DIGITS) };
 }
 
 /** Turns what `handle` returned into an answer, or throws `InvalidResponse`. */

@@ -29,6 +29,8 @@ export interface ReaderOptions {
   readonly nonFinite: boolean;
   /** Python's `strict=False`: strings may hold raw line breaks and tabs. */
   readonly rawControls?: boolean;
+  /** What each list and dict starts with: `FROZEN`, or none. */
+  readonly locks?: number;
   /** Stand-ins for the usual values, which hooks need. */
   readonly number?: (literal: string, value: Value) => Value;
   readonly object?: (keys: string[], values: Value[]) => Value;
@@ -61,6 +63,15 @@ const NON_FINITE = ["NaN", "Infinity", "-Infinity"];
 
 function isDigit(code: number): boolean {
   return code >= 0x30 && code <= 0x39;
+}
+
+/** Whether the key needs no escape, so that it can be compared with the text directly. */
+function isWrittenAsItIs(key: string): boolean {
+  for (let at = 0; at < key.length; at++) {
+    const code = key.charCodeAt(at);
+    if (code < 0x20 || code === Char.quote || code === Char.backslash) return false;
+  }
+  return true;
 }
 
 export class JsonReader {
@@ -125,7 +136,9 @@ export class JsonReader {
     this.at++;
     tick();
     charge(96);
-    return code === Char.openDict ? this.object(depth) : this.array(depth);
+    const container = code === Char.openDict ? this.object(depth) : this.array(depth);
+    if (this.options.locks) (container as Dict | List).locks = this.options.locks;
+    return container;
   }
 
   private word(): Value {
@@ -208,7 +221,7 @@ export class JsonReader {
     if (this.options.object) return this.options.object(keys, values);
     if (
       keys.length <= SMALL_TABLE &&
-      keys.every((key, i) => keys.indexOf(key) === i && !/["\\\p{Cc}]/u.test(key))
+      keys.every((key, i) => keys.indexOf(key) === i && isWrittenAsItIs(key))
     ) {
       this.shapes[depth] = keys;
       return new Dict(DICT, keys, values);
