@@ -1,15 +1,26 @@
 "use client";
-import type { ReactNode } from "react";
-import { useWatch } from "react-hook-form";
-import { FormDialog } from "@/components/admin/form-dialog";
+import { PlugZap } from "lucide-react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type Path, useWatch } from "react-hook-form";
 import { unusedName, useConnectionNames } from "@/components/admin/known-names";
+import { api, describeError } from "@/components/api/client";
 import { useEditForm } from "@/components/api/edits";
+import { CancelButton, Dialog } from "@/components/ui/dialog";
+import { Form, SubmitButton } from "@/components/ui/form";
 import { NumberField, SelectField, TextareaField, TextField } from "@/components/ui/form-fields";
 import { Segmented } from "@/components/ui/toggles";
-import { type Configured, KIND_LABELS, toSettings, toValues } from "./connection-values";
-import { KindFields, Pair } from "./kind-fields";
+import {
+  type Configured,
+  KIND_LABELS,
+  toSettings,
+  toValues,
+  type Values,
+} from "./connection-values";
+import { KindFields } from "./kind-fields";
+import { Pair } from "./pair";
+import { type Outcome, TestResult } from "./test-result";
 
-const KINDS = (["postgres", "mysql", "http", "smtp"] as const).map((kind) => ({
+const KINDS = (["postgres", "mysql", "http", "smtp", "signer"] as const).map((kind) => ({
   value: kind,
   label: KIND_LABELS[kind],
 }));
@@ -20,26 +31,86 @@ const TLS_MODES = [
   { value: "off", label: "Off" },
 ];
 
-export function ConnectionDialog(props: { connection?: Configured; onClose(): void }): ReactNode {
-  const { connection, onClose } = props;
+function TransportFields(): ReactNode {
+  const tlsMode = useWatch<Values, "tls.mode">({ name: "tls.mode" });
+  return (
+    <>
+      <Pair>
+        <SelectField name="tls.mode" label="TLS" options={TLS_MODES} />
+        <Pair>
+          <NumberField required name="pool_size" label="Pool size" />
+          <NumberField required name="timeout_seconds" label="Time limit in seconds" />
+        </Pair>
+      </Pair>
+      {tlsMode === "verify" && (
+        <TextareaField
+          optional
+          mono
+          name="tls.ca"
+          label="Certificate authority"
+          rows={2}
+          placeholder="-----BEGIN CERTIFICATE-----"
+          hint="For a private authority. It is trusted in place of the public ones."
+        />
+      )}
+    </>
+  );
+}
+
+interface Shown {
+  connection?: Configured;
+  /** Of the test that followed the last save. */
+  outcome?: Outcome;
+}
+
+/** The connection is saved by now, so a test that cannot be run must not look like a failed save. */
+function runTest(name: string): Promise<Outcome> {
+  return api("POST /admin/connections/{name}/test", { name }).catch((error: unknown) => ({
+    ok: false,
+    message: describeError(error),
+    duration_ms: 0,
+  }));
+}
+
+function ConnectionForm(
+  props: Shown & { onTested(shown: Shown): void; onClose(): void },
+): ReactNode {
+  const { connection, outcome, onTested, onClose } = props;
   const taken = useConnectionNames();
   const { form, save } = useEditForm("PUT /admin/connections/{name}", {
     read: "GET /admin/connections/{name}",
     shown: connection,
     toValues,
     success: "The connection is saved",
-    onSuccess: onClose,
   });
-  const [kind, tlsMode] = useWatch({ control: form.control, name: ["kind", "tls.mode"] });
+  const kind = useWatch({ control: form.control, name: "kind" });
+  const testsNext = useRef(false);
+  const result = useRef<HTMLDivElement>(null);
+
+  useEffect(() => {
+    if (outcome?.field) {
+      const error = { message: outcome.message };
+      form.setError(outcome.field as Path<Values>, error, { shouldFocus: true });
+    } else result.current?.focus();
+  }, [form, outcome]);
+
+  async function submit(values: Values): Promise<void> {
+    const saved = (await save(toSettings(values))) as Configured;
+    if (testsNext.current) onTested({ connection: saved, outcome: await runTest(saved.name) });
+    else onClose();
+  }
+
+  const actions = (
+    <>
+      <CancelButton>{outcome ? "Close" : "Cancel"}</CancelButton>
+      <SubmitButton variant="secondary" icon={PlugZap} onClick={() => (testsNext.current = true)}>
+        Save and test
+      </SubmitButton>
+      <SubmitButton onClick={() => (testsNext.current = false)}>Save connection</SubmitButton>
+    </>
+  );
   return (
-    <FormDialog
-      size="lg"
-      title={connection ? `Edit ${connection.name}` : "New connection"}
-      submitLabel="Save connection"
-      form={form}
-      onSubmit={(values) => save(toSettings(values))}
-      onClose={onClose}
-    >
+    <Form form={form} onSubmit={submit} actions={actions}>
       {!connection && (
         <Segmented
           label="Kind"
@@ -60,24 +131,35 @@ export function ConnectionDialog(props: { connection?: Configured; onClose(): vo
         <TextField optional name="description" label="Description" />
       </Pair>
       <KindFields kind={kind} />
-      <Pair>
-        <SelectField name="tls.mode" label="TLS" options={TLS_MODES} />
-        <Pair>
-          <NumberField required name="pool_size" label="Pool size" />
-          <NumberField required name="timeout_seconds" label="Time limit in seconds" />
-        </Pair>
-      </Pair>
-      {tlsMode === "verify" && (
-        <TextareaField
-          optional
-          mono
-          name="tls.ca"
-          label="Certificate authority"
-          rows={2}
-          placeholder="-----BEGIN CERTIFICATE-----"
-          hint="For a private authority. It is trusted in place of the public ones."
-        />
+      {kind !== "signer" && <TransportFields />}
+      {outcome && (
+        <div ref={result} tabIndex={-1} className="scroll-mb-20 outline-none">
+          <TestResult
+            outcome={outcome}
+            title={outcome.ok ? undefined : "Saved, but the test failed"}
+          />
+        </div>
       )}
-    </FormDialog>
+    </Form>
+  );
+}
+
+export function ConnectionDialog(props: { connection?: Configured; onClose(): void }): ReactNode {
+  const [shown, setShown] = useState<Shown>({ connection: props.connection });
+  const { connection } = shown;
+  return (
+    <Dialog
+      size="lg"
+      title={connection ? `Edit ${connection.name}` : "New connection"}
+      onClose={props.onClose}
+    >
+      {/* After a save, a new form edits what was saved. */}
+      <ConnectionForm
+        key={connection?.updated_at}
+        {...shown}
+        onTested={setShown}
+        onClose={props.onClose}
+      />
+    </Dialog>
   );
 }

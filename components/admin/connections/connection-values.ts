@@ -5,7 +5,9 @@ export type Configured = Exclude<Connection, { kind: "local" }>;
 export type Kind = Configured["kind"];
 
 type Settings = Input<"PUT /admin/connections/{name}">;
-type HttpAuth = Extract<Configured, { kind: "http" }>["auth"];
+type Http = Extract<Configured, { kind: "http" }>;
+type HttpAuth = Http["auth"];
+type Signer = Extract<Configured, { kind: "signer" }>;
 
 export const KIND_LABELS: Record<Connection["kind"], string> = {
   local: "PostgreSQL",
@@ -13,6 +15,7 @@ export const KIND_LABELS: Record<Connection["kind"], string> = {
   mysql: "MySQL",
   http: "HTTP",
   smtp: "SMTP",
+  signer: "Signer",
 };
 
 export const DEFAULT_PORTS = { postgres: 5432, mysql: 3306, smtp: 587 };
@@ -23,16 +26,32 @@ export interface Values {
   name: string;
   description: string;
   secret_name: string | null;
+  /** A new password or key. With the refresh-token grant, it is the refresh token. */
+  secret: string;
+  /** Beside a refresh token. */
+  client_secret: string;
   pool_size: number;
   timeout_seconds: number;
-  tls: Configured["tls"];
+  tls: Http["tls"];
   host: string;
   port: number | null;
   database: string;
   username: string | null;
   default: boolean;
   base_url: string;
-  auth: { type: HttpAuth["type"]; username: string; name: string; prefix: string };
+  test_path: string;
+  auth: {
+    type: HttpAuth["type"];
+    username: string;
+    name: string;
+    prefix: string;
+    token_url: string;
+    client_id: string;
+    scope: string;
+    audience: string | null;
+    subject: string | null;
+  };
+  grant: NonNullable<Http["grant"]>;
   /** One `Name: value` to a line. */
   headers: string;
   from: string;
@@ -40,6 +59,9 @@ export interface Values {
   limit_recipients: boolean;
   allowed_recipients: string[] | null;
   notices: boolean;
+  algorithm: Signer["algorithm"];
+  key_encoding: Signer["key_encoding"];
+  key_id: string | null;
 }
 
 const BLANK: Values = {
@@ -47,6 +69,8 @@ const BLANK: Values = {
   name: "",
   description: "",
   secret_name: null,
+  secret: "",
+  client_secret: "",
   pool_size: 10,
   timeout_seconds: 60,
   tls: { mode: "verify", ca: null },
@@ -56,13 +80,28 @@ const BLANK: Values = {
   username: "",
   default: false,
   base_url: "",
-  auth: { type: "bearer", username: "", name: "", prefix: "" },
+  test_path: "",
+  auth: {
+    type: "bearer",
+    username: "",
+    name: "",
+    prefix: "",
+    token_url: "",
+    client_id: "",
+    scope: "",
+    audience: null,
+    subject: null,
+  },
+  grant: "client_credentials",
   headers: "",
   from: "",
   implicit_tls: "",
   limit_recipients: false,
   allowed_recipients: [],
   notices: false,
+  algorithm: "HMAC-SHA256",
+  key_encoding: "text",
+  key_id: null,
 };
 
 export function isSql(connection: Connection): connection is Connection & { default: boolean } {
@@ -99,25 +138,48 @@ export function parseHeaders(text: string): Record<string, string> | undefined {
   return Object.fromEntries(headers);
 }
 
-function toAuth({ type, username, name, prefix }: Values["auth"]): HttpAuth {
+function toAuth({ type, username, name, prefix, ...oauth }: Values["auth"]): HttpAuth {
+  if (type === "oauth2") {
+    return { type, ...oauth, audience: oauth.audience || null, subject: oauth.subject || null };
+  }
   if (type === "basic") return { type, username };
   if (type === "header") return { type, name, prefix };
   return type === "query" ? { type, name } : { type };
 }
 
+/** Undefined keeps the stored one. */
+function toSecret({ kind, auth, grant, secret, client_secret }: Values): string | undefined {
+  if (kind !== "http" || auth.type !== "oauth2" || grant !== "refresh_token")
+    return secret || undefined;
+  if (!secret && !client_secret) return undefined;
+  return JSON.stringify({
+    refresh_token: secret || undefined,
+    client_secret: client_secret || undefined,
+  });
+}
+
 export function toSettings(values: Values): Settings {
   const { kind, name, description, pool_size, timeout_seconds, tls, host, database } = values;
-  const common = {
+  const named = {
     name,
     description,
+    secret_name: values.secret_name || null,
+    secret: toSecret(values),
+  };
+  if (kind === "signer") {
+    const { algorithm, key_encoding, key_id } = values;
+    return { ...named, kind, algorithm, key_encoding, key_id: key_id || null };
+  }
+  const common = {
+    ...named,
     pool_size,
     timeout_seconds,
-    secret_name: values.secret_name || null,
     tls: { mode: tls.mode, ca: (tls.mode === "verify" && tls.ca) || null },
   };
   if (kind === "http") {
     const headers = parseHeaders(values.headers);
-    return { ...common, kind, base_url: values.base_url, auth: toAuth(values.auth), headers };
+    const { base_url, test_path } = values;
+    return { ...common, kind, base_url, test_path, auth: toAuth(values.auth), headers };
   }
   const server = { ...common, host, port: values.port ?? DEFAULT_PORTS[kind] };
   if (kind !== "smtp") {

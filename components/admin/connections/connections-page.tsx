@@ -1,5 +1,5 @@
 "use client";
-import { Database, Globe, Mail, PlugZap, Plus, SquareTerminal } from "lucide-react";
+import { Database, Globe, KeyRound, Mail, PlugZap, Plus, SquareTerminal } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { RowActions } from "@/components/admin/row-actions";
@@ -9,7 +9,6 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Confirm } from "@/components/ui/confirm";
-import { formatDuration } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
@@ -22,12 +21,21 @@ import {
   KIND_LABELS,
   toValues,
 } from "./connection-values";
+import { TestResult } from "./test-result";
 
 const READ = "GET /admin/connections/{name}";
-const ICONS = { local: Database, postgres: Database, mysql: Database, http: Globe, smtp: Mail };
+const ICONS = {
+  local: Database,
+  postgres: Database,
+  mysql: Database,
+  http: Globe,
+  smtp: Mail,
+  signer: KeyRound,
+};
 
 function addressOf(connection: Configured): string {
   if (connection.kind === "http") return connection.base_url;
+  if (connection.kind === "signer") return connection.algorithm;
   const server = `${connection.host}:${connection.port}`;
   return connection.kind === "smtp"
     ? server
@@ -129,11 +137,7 @@ function ConnectionRow(props: {
           {problem}
         </Notice>
       ))}
-      {test.data && (
-        <Notice tone={test.data.ok ? "success" : "danger"}>
-          {test.data.message} ({formatDuration(test.data.duration_ms)})
-        </Notice>
-      )}
+      {test.data && <TestResult outcome={test.data} />}
     </li>
   );
 }
@@ -144,7 +148,7 @@ export function ConnectionsPage(): ReactNode {
   return (
     <Page
       title="Connections"
-      description="The databases, APIs and mail servers that scripts can reach. Personas decide who may use each."
+      description="The databases, APIs, mail servers and signing keys that scripts can reach. Personas decide who may use each."
       actions={
         <Button variant="primary" icon={Plus} onClick={() => setEditing({})}>
           New connection

@@ -1,22 +1,24 @@
 "use client";
 import type { ReactNode } from "react";
 import { useWatch } from "react-hook-form";
-import { SecretField } from "@/components/admin/secrets/secret-field";
 import {
   NumberField,
   SelectField,
   SwitchField,
   TagsField,
-  TextareaField,
   TextField,
 } from "@/components/ui/form-fields";
-import { DEFAULT_PORTS, type Kind, parseHeaders, type Values } from "./connection-values";
+import { DEFAULT_PORTS, type Kind, type Values } from "./connection-values";
+import { CredentialField } from "./credential-field";
+import { HttpFields } from "./http-fields";
+import { Pair } from "./pair";
 
-const AUTH_TYPES = [
-  { value: "bearer", label: "Authorization: Bearer" },
-  { value: "basic", label: "Basic authentication" },
-  { value: "header", label: "Another header" },
-  { value: "query", label: "A query parameter" },
+const ALGORITHMS = ["HMAC-SHA256", "RS256", "ES256", "Ed25519"];
+
+const KEY_ENCODINGS = [
+  { value: "text", label: "Text" },
+  { value: "base64", label: "Base64" },
+  { value: "hex", label: "Hex" },
 ];
 
 const SMTP_ENCRYPTION = [
@@ -24,14 +26,6 @@ const SMTP_ENCRYPTION = [
   { value: "false", label: "With STARTTLS" },
   { value: "true", label: "At once" },
 ];
-
-export function Pair({ children }: { children: ReactNode }): ReactNode {
-  return <div className="grid gap-4 sm:grid-cols-2">{children}</div>;
-}
-
-function Credential({ label }: { label: string }): ReactNode {
-  return <SecretField label={label} usedFor={useWatch<Values, "name">({ name: "name" })} />;
-}
 
 function Address({ kind }: { kind: keyof typeof DEFAULT_PORTS }): ReactNode {
   return (
@@ -50,46 +44,25 @@ function SqlFields({ kind }: { kind: "postgres" | "mysql" }): ReactNode {
         <TextField required mono name="database" label="Database" />
         <TextField required mono name="username" label="User name" />
       </Pair>
-      <Credential label="Password" />
+      <CredentialField label="Password" />
     </>
   );
 }
 
-function HttpFields(): ReactNode {
-  const type = useWatch<Values, "auth.type">({ name: "auth.type" });
-  const validate = (text: string): string | true =>
-    parseHeaders(text) ? true : "Write one header to a line, as Name: value";
+function SignerFields(): ReactNode {
+  const isShared = useWatch<Values, "algorithm">({ name: "algorithm" }) === "HMAC-SHA256";
   return (
     <>
-      <TextField
-        required
-        mono
-        name="base_url"
-        label="Base URL"
-        placeholder="https://api.example.com/v1"
-        hint="Scripts cannot leave it, not even by a redirect."
-      />
-      <Credential label="Credential" />
       <Pair>
-        <SelectField name="auth.type" label="Sent as" options={AUTH_TYPES} />
-        {type === "basic" && <TextField mono name="auth.username" label="User name" />}
-        {type === "query" && <TextField required mono name="auth.name" label="Parameter name" />}
-        {type === "header" && (
-          <Pair>
-            <TextField required mono name="auth.name" label="Header name" />
-            <TextField optional mono name="auth.prefix" label="Prefix" />
-          </Pair>
-        )}
+        <SelectField name="algorithm" label="Algorithm" options={ALGORITHMS} />
+        <TextField optional mono name="key_id" label="Key ID" hint="The kid in a JWT's header." />
       </Pair>
-      <TextareaField
-        optional
-        mono
-        name="headers"
-        label="Headers for every request"
-        rows={2}
-        placeholder="Accept: application/json"
-        rules={{ validate }}
-      />
+      <CredentialField label="Key" paste={isShared ? undefined : "-----BEGIN PRIVATE KEY-----"} />
+      {isShared && (
+        <Pair>
+          <SelectField name="key_encoding" label="Key's encoding" options={KEY_ENCODINGS} />
+        </Pair>
+      )}
     </>
   );
 }
@@ -108,8 +81,8 @@ function SmtpFields(): ReactNode {
         />
         <SelectField name="implicit_tls" label="Encryption begins" options={SMTP_ENCRYPTION} />
         <TextField optional mono name="username" label="User name" />
-        <Credential label="Password" />
       </Pair>
+      <CredentialField label="Password" />
       <SwitchField name="limit_recipients" label="Limit the recipients" />
       {limited && (
         <TagsField
@@ -128,5 +101,6 @@ function SmtpFields(): ReactNode {
 
 export function KindFields({ kind }: { kind: Kind }): ReactNode {
   if (kind === "http") return <HttpFields />;
+  if (kind === "signer") return <SignerFields />;
   return kind === "smtp" ? <SmtpFields /> : <SqlFields kind={kind} />;
 }

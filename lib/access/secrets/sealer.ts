@@ -22,6 +22,7 @@ const SEALED_COLUMNS = {
   run_errors: { table: "script_runs", column: "sealed_error", rowName: "id" },
   run_reports: { table: "script_runs", column: "sealed_report", rowName: "id" },
   run_calls: { table: "script_run_calls", column: "sealed", rowName: "run_id || '/' || number" },
+  connection_tokens: { table: "connection_tokens", column: "sealed", rowName: "secret_name" },
 } as const;
 
 export type SealedKind = keyof typeof SEALED_COLUMNS;

@@ -107,6 +107,36 @@ export class SecretStore {
     return this.describe(name);
   }
 
+  /**
+   * Stores a connection's own credential, inside a write to the `secrets` topic, and gives its name.
+   * It never replaces a secret that does not list the connection.
+   */
+  async putFor(
+    tx: Transaction,
+    connection: string,
+    chosenName: string | null,
+    updatedBy: string,
+    valueFrom: (stored: string | undefined) => string,
+  ): Promise<string> {
+    for (let serial = 1; ; serial++) {
+      const name =
+        chosenName ?? (serial === 1 ? connection : `${connection.slice(0, 58)}-${serial}`);
+      const row = await tx.secret.findUnique({ where: { name } });
+      if (row && !chosenName && row.allowConnections.join() !== connection) continue;
+      if (row && !row.allowConnections.includes(connection)) {
+        throw invalidField(
+          "secret_name",
+          `The secret "${name}" is not allowed for this connection`,
+        );
+      }
+      const value = valueFrom(row ? unseal(this.rootKey, name, row.sealedValue) : undefined);
+      const data = { sealedValue: seal(this.rootKey, name, value), updatedBy };
+      const create = { name, allowConnections: [connection], allowPersonas: [], ...data };
+      await tx.secret.upsert({ where: { name }, create, update: data });
+      return name;
+    }
+  }
+
   delete(name: string, precondition?: Precondition): Promise<void> {
     return this.revisions.write(["secrets"], async (tx) => {
       await precondition?.(tx);

@@ -1,6 +1,7 @@
 import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
 import { ConnectionStore } from "@/lib/platform/connections/connection-store";
 import { Connections } from "@/lib/platform/connections/connections";
+import { TokenStore } from "@/lib/platform/connections/http/token-store";
 import { openLocal } from "@/lib/platform/connections/local-connection";
 import { LocalWaits } from "@/lib/platform/connections/local-waits";
 import { connectionOperations } from "@/lib/platform/connections/operations";
@@ -12,8 +13,11 @@ import { ConnectionAccess } from "@/lib/platform/tools/connection-access";
 import { emailTool } from "@/lib/platform/tools/email-tool";
 import { httpTool } from "@/lib/platform/tools/http-tool";
 import { kvTools } from "@/lib/platform/tools/kv-tools";
+import { signerTools } from "@/lib/platform/tools/signer-tools";
 import { sqlTools } from "@/lib/platform/tools/sql-tools";
+import type { Personas } from "@/lib/access/identity/personas";
 import { secretOperations } from "@/lib/access/secrets/operations";
+import { Sealer } from "@/lib/access/secrets/sealer";
 import { SecretStore } from "@/lib/access/secrets/secret-store";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import { proseWithStandIns } from "@/lib/scripts/activity/evidence";
@@ -33,9 +37,17 @@ function wireLocal({ embeddedLocal, config, db, clock, attention }: Core) {
   return openLocal({ source, own: db.pool, env: config.env, onLongWait: () => waits.note() });
 }
 
-function wireConnections(core: Core, store: ConnectionStore, secrets: SecretStore): Connections {
-  const connections = new Connections(store, secrets, core.db.pool, wireLocal(core));
+function wireConnections(
+  core: Core,
+  store: ConnectionStore,
+  secrets: SecretStore,
+  personas: Personas,
+): Connections {
+  const tokens = new TokenStore(core.db.pool, new Sealer(core.rootKey));
+  const parts = { own: core.db.pool, tokens, env: core.config.env, clock: core.clock };
+  const connections = new Connections(store, secrets, personas, parts, wireLocal(core));
   core.lifecycle.onStop(() => connections.close());
+  core.lifecycle.onStop(() => tokens.stop());
   core.sweeper.register("deleted connections' pools", () => connections.prune());
   secrets.registerUses(async (tx) =>
     [...(await store.read(tx)).byName.values()].flatMap(({ settings: { name, secret_name } }) =>
@@ -61,8 +73,8 @@ export async function wirePlatform({ core, identity: { personas, audit } }: Belo
   const { db, revisions, config } = core;
   const secrets = new SecretStore(db, revisions, core.rootKey, core.clock);
   core.sweeper.register("previous values of secrets", (now) => secrets.sweep(now));
-  const store = new ConnectionStore(db, revisions);
-  const connections = wireConnections(core, store, secrets);
+  const store = new ConnectionStore(db, revisions, secrets);
+  const connections = wireConnections(core, store, secrets, personas);
   const kv = new KvStore(db.pool, core.clock);
   core.sweeper.register("expired key-value state", (now) => kv.sweep(now));
 
@@ -79,6 +91,8 @@ export async function wirePlatform({ core, identity: { personas, audit } }: Belo
   for (const tool of [...sqlTools(access), httpTool(access), emailTool(access), ...kvTools(kv)]) {
     gate.register(tool);
   }
+
+  for (const tool of signerTools(access)) gate.register(tool);
 
   const operations = {
     ...secretOperations(secrets),

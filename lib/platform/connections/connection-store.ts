@@ -2,8 +2,9 @@ import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
-import { CALLERLESS_USES } from "@/lib/access/secrets/secret-store";
-import { connectionInput, type ConnectionSettings } from "./schemas";
+import { CALLERLESS_USES, type SecretStore } from "@/lib/access/secrets/secret-store";
+import { mergeOAuthSecret } from "./http/oauth-secret";
+import { connectionInput, type ConnectionSettings, usesOAuth } from "./schemas";
 
 export const LOCAL = "local";
 
@@ -31,6 +32,7 @@ export class ConnectionStore {
   constructor(
     db: Database,
     private readonly revisions: Revisions,
+    private readonly secrets: SecretStore,
   ) {
     this.cache = revisions.cache(["connections"], () => this.read(db.prisma), 1);
   }
@@ -51,16 +53,26 @@ export class ConnectionStore {
     return { byName, defaultName: rows.find((row) => row.isDefault)?.name ?? LOCAL };
   }
 
-  async put(settings: ConnectionSettings, precondition?: Precondition): Promise<void> {
+  /** A `secret` is stored in the same transaction, so a refused save leaves the old one in place. */
+  async put(
+    settings: ConnectionSettings,
+    secret: { value: string; updatedBy: string } | undefined,
+    precondition?: Precondition,
+  ): Promise<void> {
     const { name } = settings;
     if (name === LOCAL || CALLERLESS_USES.includes(name)) {
       throw invalidField("name", `"${name}" is reserved`);
     }
     const isDefault = "default" in settings && settings.default;
-    const data = { settings: JSON.stringify(settings), isDefault };
     await this.revisions.write(["connections", "secrets"], async (tx) => {
       await precondition?.(tx);
       if (isDefault) await clearDefault(tx);
+      const secret_name = secret
+        ? await this.secrets.putFor(tx, name, settings.secret_name, secret.updatedBy, (stored) =>
+            usesOAuth(settings) ? mergeOAuthSecret(secret.value, stored) : secret.value,
+          )
+        : settings.secret_name;
+      const data = { settings: JSON.stringify({ ...settings, secret_name }), isDefault };
       await tx.connection.upsert({ where: { name }, create: { name, ...data }, update: data });
     });
   }

@@ -1,18 +1,38 @@
-import type pg from "pg";
+import type { Personas } from "@/lib/access/identity/personas";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { SecretStore } from "@/lib/access/secrets/secret-store";
 import { type ConnectionStore, LOCAL, noSuchConnection } from "./connection-store";
 import type { DriverOf, Family } from "./driver";
-import { createDriver } from "./drivers";
+import { createDriver, type DriverParts } from "./drivers";
+import { grantOf, parseOAuthSecret } from "./http/oauth-secret";
 import { OpenConnection } from "./open-connection";
-import type { ConnectionSettings, ConnectionView, TestOutcome } from "./schemas";
+import {
+  type ConnectionSettings,
+  type ConnectionView,
+  type TestOutcome,
+  usesOAuth,
+} from "./schemas";
+import { SettingError } from "./setting-error";
+import {
+  failedTest,
+  requireUsedSecret,
+  tryConnection,
+  whyNoPersonaMayUse,
+} from "./test-connection";
 
-const TEST_TIMEOUT_MS = 20_000;
+const SIGNING_SECONDS = 60;
 
-const FAMILY_NAMES: Record<Family, string> = { sql: "a SQL", http: "an HTTP", smtp: "an SMTP" };
+const FAMILY_NAMES: Record<Family, string> = {
+  sql: "a SQL",
+  http: "an HTTP",
+  smtp: "an SMTP",
+  signer: "a signer",
+};
 
 /** The caller's personas. `portico` is Portico itself, which no secret's list of personas names. */
 type Caller = readonly string[] | "portico";
+
+type Status = Pick<Extract<ConnectionView, { kind: "http" }>, "problems" | "grant">;
 
 /** Turns connections' names into drivers, each kept for as long as its settings and secret hold. */
 export class Connections {
@@ -24,7 +44,8 @@ export class Connections {
   constructor(
     private readonly store: ConnectionStore,
     private readonly secrets: SecretStore,
-    private readonly own: pg.Pool,
+    private readonly personas: Personas,
+    private readonly parts: DriverParts,
     private readonly local: OpenConnection | undefined,
   ) {}
 
@@ -62,25 +83,21 @@ export class Connections {
 
   /** Uses a driver of its own, so that it signs in anew and does not queue behind scripts. */
   async test(name: string): Promise<TestOutcome> {
-    await this.describe(name);
+    const [problem] = (await this.describe(name)).problems;
+    const settings = name === LOCAL ? undefined : await this.settingsOf(name);
     const startedAt = performance.now();
-    const finish = (ok: boolean, message: string): TestOutcome => ({
-      ok,
-      message,
-      duration_ms: Math.round(performance.now() - startedAt),
-    });
+    const elapsed = (): number => Math.round(performance.now() - startedAt);
     let fresh: OpenConnection | undefined;
     try {
-      if (name !== LOCAL) {
-        const settings = await this.settingsOf(name);
+      if (problem) throw new SettingError("secret_name", problem);
+      if (settings) {
+        requireUsedSecret(settings);
         fresh = await this.create(settings, await this.readSecret(settings, "portico"));
       }
-      const connection = fresh ?? this.requireLocal();
-      await connection.ready();
-      const deadline = AbortSignal.timeout(TEST_TIMEOUT_MS);
-      return finish(true, await connection.use(deadline, (driver, signal) => driver.test(signal)));
+      const verdict = await tryConnection(fresh ?? this.requireLocal(), settings);
+      return { ...verdict, duration_ms: elapsed() };
     } catch (error) {
-      return finish(false, messageOf(error));
+      return { ...failedTest(error, settings), duration_ms: elapsed() };
     } finally {
       fresh?.retire();
     }
@@ -99,9 +116,8 @@ export class Connections {
     }
     const stored = byName.get(name);
     if (!stored) throw noSuchConnection(name);
-    const problem = await this.whyUnusable(name, "portico");
-    const problems = problem ? [problem] : [];
-    return { ...stored.settings, updated_at: stored.updatedAt.toISOString(), problems };
+    const status = await this.statusOf(stored.settings);
+    return { ...stored.settings, updated_at: stored.updatedAt.toISOString(), ...status };
   }
 
   /** The SMTP connection that is marked for notices. Of several, the first by name. */
@@ -123,6 +139,20 @@ export class Connections {
   close(): void {
     this.local?.retire();
     for (const { connection } of this.live.values()) connection.retire();
+  }
+
+  private async statusOf(settings: ConnectionSettings): Promise<Status> {
+    if (settings.secret_name === null) return { problems: [] };
+    const secret = await this.secrets.read(settings.secret_name, settings.name);
+    if (!secret.ok) return { problems: [secret.problem] };
+    const barred = whyNoPersonaMayUse(await this.personas.policy(), settings, secret.allowPersonas);
+    const problems = barred ? [barred] : [];
+    if (!usesOAuth(settings)) return { problems };
+    try {
+      return { problems, grant: grantOf(parseOAuthSecret(secret.value)) };
+    } catch (error) {
+      return { problems: [...problems, messageOf(error)] };
+    }
   }
 
   private async openAny(name: string, caller: Caller): Promise<OpenConnection> {
@@ -162,8 +192,9 @@ export class Connections {
     settings: ConnectionSettings,
     secret: string | undefined,
   ): Promise<OpenConnection> {
-    const driver = await createDriver(settings, secret, this.own);
-    return new OpenConnection(settings.name, driver, settings.timeout_seconds, secret);
+    const driver = await createDriver(settings, secret, this.parts);
+    const seconds = settings.kind === "signer" ? SIGNING_SECONDS : settings.timeout_seconds;
+    return new OpenConnection(settings.name, driver, seconds, secret);
   }
 
   private requireLocal(): OpenConnection {

@@ -9,6 +9,7 @@ export function withDeadline<Result>(
   outer: StopSignal | undefined,
   seconds: number,
   work: (signal: StopSignal) => Promise<Result>,
+  limit = "the connection's limit",
 ): Promise<Result> {
   return new Promise((resolve, reject) => {
     const signal = new CallSignal();
@@ -20,7 +21,7 @@ export function withDeadline<Result>(
     const cancel = (): void => stop("The call was cancelled, or its caller ran out of time.");
     if (outer?.aborted) return cancel();
 
-    const expire = (): void => stop(`The call ran past the connection's limit of ${seconds} s.`);
+    const expire = (): void => stop(`The call ran past ${limit} of ${seconds} s.`);
     const timer = setTimeout(expire, seconds * 1000);
     outer?.addEventListener("abort", cancel);
     const release = (): void => {

@@ -3,10 +3,13 @@ import type { DataDict } from "@/lib/kernel/data/dict";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import type { SqlResult } from "./sql/result";
 
+/** What a test showed. `partly` is for one that could not check the credential. */
+export type Proof = string | { partly: string };
+
 /** The live side of a connection. Each call stops what it is doing when its signal aborts. */
 interface BaseDriver {
   /** Signs in and changes nothing. It describes what answered. */
-  test(signal: StopSignal): Promise<string>;
+  test(signal: StopSignal): Promise<Proof>;
   close(): void;
 }
 
@@ -30,10 +33,17 @@ export interface HttpCall {
   query: [string, string][];
   headers: Record<string, string>;
   body?: string | Uint8Array;
+  /** The type that follows from how the body was given, for when no header names one. */
+  bodyType?: string;
 }
 
 export function isReadMethod(method: string): boolean {
   return method === "GET" || method === "HEAD";
+}
+
+/** Whether a request may be sent again when nobody knows what became of it. */
+export function isRepeatable({ method, headers }: Pick<HttpCall, "method" | "headers">): boolean {
+  return (method !== "POST" && method !== "PATCH") || Boolean(headers["idempotency-key"]?.trim());
 }
 
 export type HttpAnswer = {
@@ -41,6 +51,8 @@ export type HttpAnswer = {
   headers: DataDict;
   body: string | Uint8Array;
   json: Data;
+  /** The bytes of a text, where they are not simply its UTF-8. */
+  content?: Uint8Array;
 };
 
 export interface HttpDriver extends BaseDriver {
@@ -63,6 +75,13 @@ export interface MailDriver extends BaseDriver {
   send(mail: Mail, signal: StopSignal): Promise<MailReceipt>;
 }
 
-export type Driver = SqlDriver | HttpDriver | MailDriver;
+export interface SignerDriver extends BaseDriver {
+  readonly family: "signer";
+  sign(data: Uint8Array): Promise<Buffer>;
+  /** `claims` is JSON text. */
+  jwt(claims: string, header: Record<string, unknown>): Promise<string>;
+}
+
+export type Driver = SqlDriver | HttpDriver | MailDriver | SignerDriver;
 export type Family = Driver["family"];
 export type DriverOf<Wanted extends Family> = Extract<Driver, { family: Wanted }>;

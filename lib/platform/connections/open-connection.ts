@@ -20,7 +20,7 @@ export class OpenConnection<Kind extends Driver = Driver> {
   constructor(
     readonly name: string,
     private readonly driver: Kind,
-    private readonly timeoutSeconds: number,
+    readonly timeoutSeconds: number,
     secret?: string,
   ) {
     this.mask = new SecretMask(secret === undefined ? [] : [secret]);

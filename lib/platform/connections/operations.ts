@@ -17,6 +17,7 @@ const byName = z.strictObject({ name: connectionName });
 
 type Stored = (ConnectionSettings | { kind: "local"; default: boolean }) & {
   problems?: string[];
+  grant?: string;
   updated_at?: string;
 };
 
@@ -32,7 +33,7 @@ export function connectionOperations(
       if (name === LOCAL) return { kind: "local", default: defaultName === LOCAL };
       return byName.get(name)?.settings ?? null;
     },
-    edited: ({ problems: _problems, updated_at: _at, ...settings }) =>
+    edited: ({ problems: _problems, grant: _grant, updated_at: _at, ...settings }) =>
       settings.kind === "local" ? settings.default : settings,
   };
 
@@ -78,8 +79,10 @@ export function connectionOperations(
       output: connectionView,
       edits: editableConnection,
       shows: editableConnection,
-      async run({ updated_at: _at, problems: _problems, ...settings }, _actor, { precondition }) {
-        await store.put(settings, precondition);
+      async run(input, actor, { precondition }) {
+        const { updated_at: _at, problems: _problems, grant: _grant, secret, ...settings } = input;
+        const given = secret === undefined ? undefined : { value: secret, updatedBy: actor.email };
+        await store.put(settings, given, precondition);
         return connections.describe(settings.name);
       },
     }),

@@ -1,7 +1,8 @@
 import { X509Certificate } from "node:crypto";
 import { z } from "zod";
 import { scriptData, timestamp } from "@/lib/kernel/operations/schemas";
-import { secretName } from "@/lib/access/secrets/schemas";
+import { secretInput, secretName } from "@/lib/access/secrets/schemas";
+import { GRANTS } from "./http/oauth-secret";
 
 export const connectionName = z
   .string()
@@ -29,10 +30,14 @@ const tls = z.strictObject({
     .describe("Trusted in place of the public authorities."),
 });
 
-const common = {
+const named = {
   name: connectionName,
   description: z.string().max(500).default(""),
   secret_name: secretName.nullable().default(null).describe("The secret with the credential."),
+};
+
+const common = {
+  ...named,
   pool_size: z.int().min(1).max(100).default(10).describe("Connections on each replica."),
   timeout_seconds: z.int().min(1).max(3600).default(60).describe("The limit on one call."),
   tls: tls.prefault({}),
@@ -67,24 +72,43 @@ const mysql = z.strictObject({
   port: port.default(3306),
 });
 
+const httpUrl = z.url({
+  protocol: /^https?$/,
+  error: "Give an http or https address",
+  abort: true,
+});
+const optionalText = z.string().trim().min(1).max(1024).nullable().default(null);
+
+const oauth2 = z.strictObject({
+  type: z.literal("oauth2"),
+  token_url: httpUrl.refine((text) => {
+    const url = new URL(text);
+    return !(url.username || url.password || url.hash);
+  }, "Leave out the credentials and the fragment; a credential goes in a secret"),
+  client_id: z.string().trim().max(1024).default("").describe("A Google key file has its own."),
+  scope: z.string().trim().max(4096).default("").describe("Scopes, with spaces between them."),
+  audience: optionalText.describe("The `audience` parameter, or an assertion's `aud`."),
+  subject: optionalText.describe("The user whom an assertion acts for."),
+});
+
 const httpAuth = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("bearer") }),
   z.strictObject({ type: z.literal("basic"), username: z.string().max(256) }),
   z.strictObject({ type: z.literal("header"), name: headerName, prefix: headerValue.default("") }),
   z.strictObject({ type: z.literal("query"), name: z.string().min(1).max(128) }),
+  oauth2,
 ]);
 
 const http = z.strictObject({
   kind: z.literal("http"),
   ...common,
-  base_url: z
-    .url({ protocol: /^https?$/, error: "Give an http or https address", abort: true })
-    .refine((text) => {
-      const url = new URL(text);
-      return !(url.username || url.password || url.search || url.hash);
-    }, "Leave out the credentials, the query and the fragment; a credential goes in a secret"),
+  base_url: httpUrl.refine((text) => {
+    const url = new URL(text);
+    return !(url.username || url.password || url.search || url.hash);
+  }, "Leave out the credentials, the query and the fragment; a credential goes in a secret"),
   auth: httpAuth.default({ type: "bearer" }).describe("How the secret is sent, if there is one."),
   headers: z.record(headerName, headerValue).default({}).describe("Sent with every request."),
+  test_path: z.string().trim().max(2048).default("").describe("What a test GETs, such as `/me`."),
 });
 
 const smtp = z.strictObject({
@@ -111,14 +135,34 @@ const smtp = z.strictObject({
   notices: z.boolean().default(false).describe("Sends Portico's own alerts and questions."),
 });
 
-export const connectionInput = z.discriminatedUnion("kind", [postgres, mysql, http, smtp]);
+const signer = z.strictObject({
+  kind: z.literal("signer"),
+  ...named,
+  algorithm: z.enum(["HMAC-SHA256", "RS256", "ES256", "Ed25519"]).default("HMAC-SHA256"),
+  key_encoding: z
+    .enum(["text", "base64", "hex"])
+    .default("text")
+    .describe("How an HMAC key is written."),
+  key_id: optionalText.describe("The `kid` in a JWT's header."),
+});
+
+export const connectionInput = z.discriminatedUnion("kind", [postgres, mysql, http, smtp, signer]);
 
 const status = {
   updated_at: timestamp,
   problems: z.array(z.string()).describe("Why it cannot be used as it is set up."),
+  grant: z
+    .enum(GRANTS)
+    .optional()
+    .describe("How OAuth gets a token, which follows from the secret."),
 };
 
-const sentBack = z.object(status).partial().shape;
+const sentBack = {
+  ...z.object(status).partial().shape,
+  secret: secretInput.shape.value.describe(
+    "The password or key. It is stored under `secret_name`, by default the connection's name.",
+  ),
+};
 
 /** The settings, or a whole connection as it was read, whose status is ignored. */
 export const connectionUpdate = z.discriminatedUnion("kind", [
@@ -126,6 +170,7 @@ export const connectionUpdate = z.discriminatedUnion("kind", [
   mysql.extend(sentBack),
   http.extend(sentBack),
   smtp.extend(sentBack),
+  signer.extend(sentBack),
 ]);
 
 export const connectionView = z.discriminatedUnion("kind", [
@@ -140,11 +185,14 @@ export const connectionView = z.discriminatedUnion("kind", [
   mysql.extend(status),
   http.extend(status),
   smtp.extend(status),
+  signer.extend(status),
 ]);
 
 export const testOutcome = z.object({
   ok: z.boolean(),
+  partly: z.boolean().optional().describe("The server answered, but did not check the credential."),
   message: z.string(),
+  field: z.string().optional().describe("The setting to change, such as `tls.mode` or `secret`."),
   duration_ms: z.number(),
 });
 
@@ -170,6 +218,12 @@ export const consoleResult = z.object({
 
 export type ConnectionSettings = z.output<typeof connectionInput>;
 export type SettingsOf<Kind> = Extract<ConnectionSettings, { kind: Kind }>;
+export type OAuthSettings = z.output<typeof oauth2>;
+export type TlsSettings = z.output<typeof tls>;
 export type ConnectionView = z.output<typeof connectionView>;
 export type TestOutcome = z.output<typeof testOutcome>;
 export type TableView = z.output<typeof tableView>;
+
+export function usesOAuth(settings: ConnectionSettings): boolean {
+  return settings.kind === "http" && settings.auth.type === "oauth2";
+}

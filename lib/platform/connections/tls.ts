@@ -1,8 +1,8 @@
-import type { ConnectionSettings } from "./schemas";
+import type { TlsSettings } from "./schemas";
 
 export const CONNECT_TIMEOUT_MS = 10_000;
 
-export function tlsOptions({ mode, ca }: ConnectionSettings["tls"]): {
+export function tlsOptions({ mode, ca }: TlsSettings): {
   rejectUnauthorized: boolean;
   ca: string | undefined;
 } {

@@ -3,6 +3,7 @@ import type { ToolDeclaration } from "./declaration";
 import { SEND_EMAIL } from "./email";
 import { HTTP_REQUEST } from "./http";
 import { KV_DELETE, KV_GET, KV_INCREMENT, KV_LIST, KV_SET } from "./kv";
+import { SIGN_DATA, SIGN_JWT } from "./signer";
 import { SQL_EXECUTE, SQL_QUERY } from "./sql";
 
 export const PLATFORM_TOOLS: readonly ToolDeclaration[] = [
@@ -10,6 +11,8 @@ export const PLATFORM_TOOLS: readonly ToolDeclaration[] = [
   SQL_EXECUTE,
   HTTP_REQUEST,
   SEND_EMAIL,
+  SIGN_DATA,
+  SIGN_JWT,
   KV_GET,
   KV_SET,
   KV_DELETE,
@@ -26,6 +29,7 @@ const KINDS_BY_FAMILY: Record<Family, readonly string[]> = {
   sql: ["local", "postgres", "mysql"],
   http: ["http"],
   smtp: ["smtp"],
+  signer: ["signer"],
 };
 
 export interface PlatformFunction {

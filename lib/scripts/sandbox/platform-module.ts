@@ -18,23 +18,34 @@ import {
   PLATFORM_GROUPS,
   type PlatformFunction,
 } from "@/lib/platform/declarations";
+import { HTTP_REQUEST } from "@/lib/platform/declarations/http";
 import { askWith, requireString } from "./arguments";
+import { readHttpAnswer } from "./http-answer";
 import { surroundings } from "./surroundings";
 
 const OUTPUT_LIMIT = { maxBytes: 100 * MIB };
+
+function readerOf(tool: Value): { read?: typeof readHttpAnswer } {
+  return tool === HTTP_REQUEST.name ? { read: readHttpAnswer } : {};
+}
 
 /** A function whose parameters are a tool's arguments. One that is None is left out. */
 function toolFunction({ tool, header, help }: PlatformFunction): Builtin {
   const declared = builtin(header, help, (...values: (Value | undefined)[]) => {
     const { names } = declared.signature;
     const given = names.map((_name, index) => values[index] ?? null);
-    return askWith("tool", given, (data) => {
-      const args: Record<string, Data> = {};
-      names.forEach((name, index) => {
-        if (data[index] != null) args[name] = data[index];
-      });
-      return [tool, args];
-    });
+    return askWith(
+      "tool",
+      given,
+      (data) => {
+        const args: Record<string, Data> = {};
+        names.forEach((name, index) => {
+          if (data[index] != null) args[name] = data[index];
+        });
+        return [tool, args];
+      },
+      readerOf(tool),
+    );
   });
   return declared;
 }
@@ -44,11 +55,16 @@ function toolFunctions(module: string): Builtin[] {
 }
 
 function callTool(tool: Value, given: Value | undefined): Outcome {
-  return askWith("tool", [given ?? null], ([data]) => {
-    const args = data ?? {};
-    if (!isDict(args)) throw typeError(`args must be a dict, not ${typeName(given ?? null)}`);
-    return [requireString(tool, "tool"), args];
-  });
+  return askWith(
+    "tool",
+    [given ?? null],
+    ([data]) => {
+      const args = data ?? {};
+      if (!isDict(args)) throw typeError(`args must be a dict, not ${typeName(given ?? null)}`);
+      return [requireString(tool, "tool"), args];
+    },
+    readerOf(tool),
+  );
 }
 
 function exportRows(name: Value, rows: Value, format: Value | undefined): Outcome {

@@ -1,152 +1,171 @@
-import { Agent, type Dispatcher, request } from "undici";
-import { PorticoError } from "@/lib/kernel/base/errors";
-import { type StopSignal, toAbortSignal } from "@/lib/kernel/base/stop-signal";
-import { type HttpAnswer, type HttpCall, type HttpDriver, isReadMethod } from "../driver";
-import { SecretMask, type SentAs } from "../masking";
+import { type Dispatcher, request } from "undici";
+import { toAbortSignal, type StopSignal } from "@/lib/kernel/base/stop-signal";
+import {
+  type HttpAnswer,
+  type HttpCall,
+  type HttpDriver,
+  isReadMethod,
+  type Proof,
+} from "../driver";
+import type { DriverParts } from "../drivers";
 import type { SettingsOf } from "../schemas";
-import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
+import { SettingError } from "../setting-error";
+import { createAgent } from "./agent";
 import { BaseUrl } from "./base-url";
+import { type Credential, credentialHeader, credentialOf, NO_CREDENTIAL } from "./credential";
+import { judgeTest } from "./judge-test";
+import { OAuthTokens } from "./oauth-tokens";
 import { readAnswer } from "./read-answer";
+import { RedirectCookies } from "./redirect-cookies";
+import { requestHeaders } from "./request-headers";
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-/** These would send a request elsewhere than its address says, or change how it is framed. */
-const RESERVED_HEADERS =
-  /^(host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|accept-encoding|proxy-.*|x-forwarded-host|x-(original|rewrite)-url)$/;
-/** Many frameworks obey these, which would turn a read into a write. */
-const METHOD_OVERRIDES = /^x-(http-method(-override)?|method-override)$/;
-
-interface Credential {
-  headers: Record<string, string>;
-  query?: [string, string];
-  sentAs?: SentAs;
+/** One request of a call, which redirects can make several. */
+interface Hop extends Pick<HttpCall, "method" | "headers" | "body"> {
+  url: URL;
+  cookies: RedirectCookies;
 }
 
-function credentialOf(auth: SettingsOf<"http">["auth"], secret: string | undefined): Credential {
-  if (secret === undefined) return { headers: {} };
-  switch (auth.type) {
-    case "bearer":
-      return { headers: { authorization: `Bearer ${secret}` }, sentAs: { prefix: "Bearer " } };
-    case "header":
-      return { headers: { [auth.name.toLowerCase()]: auth.prefix + secret }, sentAs: auth };
-    case "query":
-      return { headers: {}, query: [auth.name, secret], sentAs: auth };
-    case "basic": {
-      const pair = `${auth.username}:${secret}`;
-      const authorization = `Basic ${Buffer.from(pair).toString("base64")}`;
-      return { headers: { authorization }, sentAs: auth };
-    }
-  }
-}
-
-function appendQuery(url: URL, pairs: [string, string][]): void {
-  // Through `searchParams`, the query that the path came with would be written anew.
-  const parts = [url.search.slice(1), new URLSearchParams(pairs).toString()];
-  url.search = parts.filter(Boolean).join("&");
+/** The query that the address came with stays as it was written, less the parameter `replaced`. */
+function withQuery(url: URL, pairs: [string, string][], replaced?: string): URL {
+  const written = url.search
+    .slice(1)
+    .split("&")
+    .filter((part) => replaced === undefined || !new URLSearchParams(part).has(replaced));
+  // Only forms agree that `+` is a space. OData, for one, does not.
+  const added = new URLSearchParams(pairs).toString().replaceAll("+", "%20");
+  const address = new URL(url);
+  address.search = [written.join("&"), added].filter(Boolean).join("&");
+  return address;
 }
 
 export class HttpClient implements HttpDriver {
   readonly family = "http";
   private readonly base: BaseUrl;
-  private readonly agent: Agent;
-  private readonly credential: Credential;
+  private readonly agent: Dispatcher;
   private readonly fixedHeaders: Record<string, string>;
-  private readonly mask: SecretMask;
+  private readonly oauth: OAuthTokens | undefined;
+  /** With OAuth, it is that of the latest token. */
+  private credential = NO_CREDENTIAL;
 
-  constructor(settings: SettingsOf<"http">, secret: string | undefined) {
+  constructor(
+    private readonly settings: SettingsOf<"http">,
+    private readonly secret: string | undefined,
+    { env, tokens, clock }: DriverParts,
+  ) {
+    const { auth, secret_name: secretName } = settings;
     this.base = new BaseUrl(settings.base_url);
-    this.agent = new Agent({
-      connections: settings.pool_size,
-      connect: { ...tlsOptions(settings.tls), timeout: CONNECT_TIMEOUT_MS },
-      // Each call has a deadline of its own.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-    });
-    this.credential = credentialOf(settings.auth, secret);
-    this.mask = new SecretMask(secret === undefined ? [] : [secret], this.credential.sentAs);
-    const own = Object.entries(settings.headers).map(([name, value]): [string, string] => [
-      name.toLowerCase(),
-      value,
-    ]);
-    this.fixedHeaders = { ...Object.fromEntries(own), ...this.credential.headers };
+    this.agent = createAgent(settings, env);
+    this.fixedHeaders = Object.fromEntries(
+      Object.entries(settings.headers).map(([name, value]) => [name.toLowerCase(), value]),
+    );
+    if (secret === undefined || secretName === null) return;
+    if (auth.type !== "oauth2") this.credential = credentialOf(auth, secret);
+    else
+      this.oauth = new OAuthTokens(auth, { secretName, secret, agent: this.agent, tokens, clock });
   }
 
   async request(call: HttpCall, signal: StopSignal): Promise<HttpAnswer> {
-    this.checkHeaders(call);
-    let url = this.base.resolve(call.path);
-    appendQuery(url, call.query);
-    let next = call;
+    let hop = this.firstHop(call);
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await this.send(url, next, signal);
-      const { location } = response.headers;
-      if (!REDIRECTS.includes(response.statusCode) || typeof location !== "string") {
-        return readAnswer(response, this.mask);
+      const [response, { mask }] = await this.sendSignedIn(hop, signal);
+      const { statusCode, headers } = response;
+      const target = redirectTarget(response, hop.url);
+      hop.cookies.take(headers["set-cookie"], hop.url);
+      if (!target || !this.base.contains(target)) {
+        if (hop.cookies.received.length > 0) headers["set-cookie"] = hop.cookies.received;
+        return readAnswer(response, mask);
       }
       await response.body.dump();
-      url = this.redirectTarget(location, url);
-      next = afterRedirect(next, response.statusCode);
+      hop = afterRedirect({ ...hop, url: target }, statusCode);
     }
     throw new Error(`It redirected more than ${MAX_REDIRECTS} times`);
   }
 
-  async test(signal: StopSignal): Promise<string> {
-    const call = { method: "GET", path: "", query: [], headers: {} };
-    const { statusCode, body } = await this.send(this.base.resolve(""), call, signal);
-    await body.dump();
-    // Many APIs have nothing at their root, so a 404 is still an answer.
-    if (statusCode === 401 || statusCode === 403 || statusCode >= 500) {
-      throw new Error(`The base URL answered ${statusCode}`);
-    }
-    return `The base URL answered ${statusCode}.`;
+  async test(signal: StopSignal): Promise<Proof> {
+    await this.oauth?.prove();
+    const signedIn = await this.currentCredential();
+    const path = this.settings.test_path;
+    const first = this.firstHop({ method: "GET", path, query: [], headers: {} });
+    const look = async (credential: Credential, hop = first): Promise<number> => {
+      const response = await this.send(hop, credential, signal);
+      await response.body.dump();
+      const target = redirectTarget(response, hop.url);
+      // Any other redirect may lead to a login page, which answers 200.
+      const addsSlash =
+        target?.origin === hop.url.origin && target.pathname === `${first.url.pathname}/`;
+      return addsSlash && hop === first
+        ? look(credential, { ...hop, url: target })
+        : response.statusCode;
+    };
+    return judgeTest(this.settings, await look(signedIn), () => look(NO_CREDENTIAL));
   }
 
   close(): void {
     void this.agent.close();
   }
 
-  private checkHeaders({ headers, method }: HttpCall): void {
-    for (const name of Object.keys(headers)) {
-      const overridesRead = isReadMethod(method) && METHOD_OVERRIDES.test(name);
-      if (
-        RESERVED_HEADERS.test(name) ||
-        overridesRead ||
-        Object.hasOwn(this.credential.headers, name)
-      ) {
-        throw new PorticoError("invalid_input", `The header "${name}" is not the script's to set.`);
-      }
-    }
+  private firstHop(call: HttpCall): Hop {
+    const taken = this.secret === undefined ? undefined : credentialHeader(this.settings.auth);
+    const headers = requestHeaders(call, this.fixedHeaders, taken);
+    const url = withQuery(this.base.resolve(call.path), call.query);
+    return { method: call.method, body: call.body, headers, url, cookies: new RedirectCookies() };
   }
 
-  private send(url: URL, call: HttpCall, signal: StopSignal): Promise<Dispatcher.ResponseData> {
-    const address = new URL(url);
-    const { query } = this.credential;
-    if (query) {
-      if (address.searchParams.has(query[0])) address.searchParams.delete(query[0]);
-      appendQuery(address, [query]);
+  private async currentCredential(refused?: string): Promise<Credential> {
+    const { auth } = this.settings;
+    if (auth.type !== "oauth2") return this.credential;
+    if (!this.oauth) throw new SettingError("secret", "Enter the client secret or the key.");
+    const token = await this.oauth.get(refused);
+    if (token !== this.credential.value) {
+      const others = [this.credential.value ?? "", ...this.oauth.credentials];
+      this.credential = credentialOf(auth, token, others);
     }
-    return request(address, {
+    return this.credential;
+  }
+
+  /** A token can be revoked before its time. A 401 says that nothing was done, so a write goes again too. */
+  private async sendSignedIn(
+    hop: Hop,
+    signal: StopSignal,
+  ): Promise<[Dispatcher.ResponseData, Credential]> {
+    const credential = await this.currentCredential();
+    const response = await this.send(hop, credential, signal);
+    if (response.statusCode !== 401 || !this.oauth) return [response, credential];
+    await response.body.dump();
+    const renewed = await this.currentCredential(credential.value);
+    return [await this.send(hop, renewed, signal), renewed];
+  }
+
+  private send(
+    { url, method, headers, body, cookies }: Hop,
+    { query, headers: signIn }: Credential,
+    signal: StopSignal,
+  ): Promise<Dispatcher.ResponseData> {
+    signal.throwIfAborted();
+    return request(query ? withQuery(url, [query], query[0]) : url, {
       dispatcher: this.agent,
-      method: call.method,
-      headers: { "user-agent": "Portico", ...call.headers, ...this.fixedHeaders },
-      body: call.body,
-      idempotent: isReadMethod(call.method),
+      method,
+      headers: cookies.addTo({ ...headers, ...signIn }, url),
+      body,
+      idempotent: isReadMethod(method),
       signal: toAbortSignal(signal),
     });
   }
+}
 
-  private redirectTarget(location: string, from: URL): URL {
-    const target = URL.parse(location, from.href);
-    if (target && this.base.contains(target)) return target;
-    throw new PorticoError("forbidden", "The server redirected outside the connection's base URL.");
-  }
+function redirectTarget({ statusCode, headers }: Dispatcher.ResponseData, from: URL): URL | null {
+  const { location } = headers;
+  const redirects = REDIRECTS.includes(statusCode) && typeof location === "string";
+  return redirects ? URL.parse(location, from.href) : null;
 }
 
 /** As in a browser: 307 and 308 repeat the request, and the others turn a POST into a GET. */
-function afterRedirect(call: HttpCall, status: number): HttpCall {
-  const becomesGet =
-    status === 303 ? call.method !== "HEAD" : status < 303 && call.method === "POST";
-  if (!becomesGet) return call;
-  const { "content-type": _, ...headers } = call.headers;
-  return { ...call, method: "GET", headers, body: undefined };
+function afterRedirect(hop: Hop, status: number): Hop {
+  const becomesGet = status === 303 ? hop.method !== "HEAD" : status < 303 && hop.method === "POST";
+  if (!becomesGet) return hop;
+  const { "content-type": _, ...headers } = hop.headers;
+  return { ...hop, method: "GET", headers, body: undefined };
 }

@@ -14,8 +14,9 @@ import type { HttpAnswer } from "../driver";
 import type { SecretMask } from "../masking";
 
 const MAX_BODY_BYTES = 10 * 1024 * 1024;
-const JSON_TYPE = /[/+]json$/;
-const TEXT_TYPE = /^text\/|[/+](x-nd)?(json|xml|yaml|javascript|x-www-form-urlencoded)$/;
+/** Also `application/x-amz-json-1.1` and `application/json-rpc`. */
+const JSON_TYPE = /[/+.-]json(-rpc|-[\d.]+)?$/;
+const TEXT_TYPE = /^text\/|[/+](x-)?(ndjson|jsonl|xml|yaml|javascript|www-form-urlencoded)$/;
 
 const unzip = promisify(zlib.unzip);
 const INFLATERS = new Map([
@@ -30,7 +31,7 @@ function tooLarge(): PorticoError {
 }
 
 /** A body is always inflated, since a secret could not be masked in a compressed one. */
-async function readBody({ body, headers }: Dispatcher.ResponseData): Promise<Buffer> {
+export async function readBody({ body, headers }: Dispatcher.ResponseData): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
@@ -60,11 +61,12 @@ function* toContent(
   bytes: Buffer,
   type: MIMEType | undefined,
   mask: SecretMask,
-): Work<Pick<HttpAnswer, "body" | "json">> {
-  const isText = type ? TEXT_TYPE.test(type.essence) : isUtf8(bytes);
+): Work<Pick<HttpAnswer, "body" | "json" | "content">> {
+  const isJson = type !== undefined && JSON_TYPE.test(type.essence);
+  const isText = type ? isJson || TEXT_TYPE.test(type.essence) : isUtf8(bytes);
   if (!isText) return { body: mask.bytes(bytes), json: null };
   const text = bytes.length > 0 ? decoderFor(type).decode(bytes) : "";
-  const parsed = type && JSON_TYPE.test(type.essence) ? yield* jsonOf(text) : null;
+  const parsed = isJson ? yield* jsonOf(text) : null;
   // JSON can spell a secret in more ways than a pattern knows, so it is masked after parsing.
   let wasMasked = false;
   const masked = (part: Data): Data => {
@@ -74,7 +76,11 @@ function* toContent(
     return result;
   };
   const json = (yield* convertInPieces(parsed, masked, masked)) as Data;
-  return { body: mask.text(wasMasked ? yield* stringifyingJson(json) : text), json };
+  const body = mask.text(wasMasked ? yield* stringifyingJson(json) : text);
+  if (bytes.equals(Buffer.from(text))) return { body, json };
+  // Where masking the bytes misses what masking the text found, as in UTF-16, they are withheld.
+  const content = mask.bytes(bytes);
+  return decoderFor(type).decode(content) === body ? { body, json, content } : { body, json };
 }
 
 export async function readAnswer(

@@ -1,0 +1,11 @@
+/** A connection fails because of one of its settings. The message says what to do about it. */
+export class SettingError extends Error {
+  constructor(
+    /** As the API names it, such as `tls.mode`. The stored credential is `secret`. */
+    readonly field: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
