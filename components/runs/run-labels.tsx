@@ -6,6 +6,7 @@ import type { RunStatus, RunSummary } from "@/lib/triggers/runs/schemas";
 export const RUN_STATUSES: Record<RunStatus, { label: string; tone: Tone }> = {
   queued: { label: "Queued", tone: "info" },
   running: { label: "Running", tone: "info" },
+  waiting: { label: "Waiting", tone: "neutral" },
   succeeded: { label: "Succeeded", tone: "success" },
   failed: { label: "Failed", tone: "danger" },
   cancelled: { label: "Cancelled", tone: "neutral" },
@@ -14,7 +15,7 @@ export const RUN_STATUSES: Record<RunStatus, { label: string; tone: Tone }> = {
 };
 
 export function isUnfinished({ status }: RunSummary): boolean {
-  return status === "queued" || status === "running";
+  return status === "queued" || status === "running" || status === "waiting";
 }
 
 export function runPath({ script_id, run_id }: Pick<RunSummary, "script_id" | "run_id">): string {

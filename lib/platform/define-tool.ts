@@ -17,7 +17,7 @@ function withoutNulls(args: DataRecord): DataRecord {
 
 /** Gives a declaration its behaviour. Its one schema both checks the arguments and advertises them. */
 export function defineTool<Input extends z.ZodObject>(
-  { name, description, input, writes, script }: ToolDeclaration<Input>,
+  { name, description, input, writes, script, scriptsOnly }: ToolDeclaration<Input>,
   prepare: (input: z.output<Input>, context: CallContext) => Prepared | Promise<Prepared>,
 ): BuiltInTool {
   const schema = input(SCHEMA_KIT);
@@ -30,6 +30,7 @@ export function defineTool<Input extends z.ZodObject>(
     description,
     inputSchema,
     readOnly: writes === false,
+    scriptsOnly,
     scriptAccess: script && "all",
     async prepare(args, context) {
       const given = parseInput(schema, withoutNulls(args));

@@ -43,9 +43,9 @@ export class Gate {
     this.builtIns.set(tool.name, tool);
   }
 
-  /** The built-in tools. */
+  /** The built-in tools that are offered outside scripts. */
   tools(): BuiltInTool[] {
-    return [...this.builtIns.values()];
+    return [...this.builtIns.values()].filter((tool) => !tool.scriptsOnly);
   }
 
   /** Await `revisions.fresh()` before a request's first call. Refusals are audited too. */

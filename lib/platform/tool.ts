@@ -3,6 +3,7 @@ import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import type { ToolIdentity } from "@/lib/access/identity/patterns";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
+import type { Signature } from "./enqueueable";
 import type { Recovery, Step } from "./step";
 
 /** The provider of the built-in tools. */
@@ -20,6 +21,8 @@ export interface DraftMode {
   allowWrites: boolean;
   /** Takes the draft's key-value writes, whether or not it may write. One for each draft. */
   kv: KvOverlay;
+  /** It stands for a run, and not for a request, so its waits are skipped and not refused. */
+  ofRun?: boolean;
 }
 
 /** Who is calling, and under what limits. One context serves all the calls of a request or run. */
@@ -32,6 +35,8 @@ export interface CallContext {
   readonly signal?: StopSignal;
   /** The running script, which owns the key-value namespace. Without one, the user owns it. */
   scriptId?: string;
+  /** The functions of the running source. A draft's source has no version. */
+  program?: { version?: number; functions: readonly Signature[] };
   /** Refuses every write: set inside a tool that was declared read-only. */
   readOnly?: boolean;
   /** Given for a call from an MCP client, and not for the calls that its script then makes. */
@@ -86,6 +91,7 @@ export interface GatedTool extends ToolIdentity {
 export interface BuiltInTool extends GatedTool, ToolDescription {
   /** No call of it mutates. */
   readOnly: boolean;
+  scriptsOnly?: boolean;
 }
 
 /** The name, provider and allowlist target of a built-in tool. */

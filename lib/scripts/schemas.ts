@@ -125,6 +125,7 @@ export const scriptSummary = z.object({
   language: scriptLanguage,
   status: scriptStatus,
   shared: z.boolean(),
+  max_concurrent_runs: z.int().nullable(),
   version: z.int(),
   principal: z.string(),
   owner_id: z.string(),

@@ -78,6 +78,19 @@ export async function createFixtures(portico: TestPortico) {
       await put(`/admin/${collection}/${name}`, body);
       return name;
     },
+    async newWaitingRun() {
+      const runs = portico.services.core.db.prisma.run;
+      const { sealedArgs } = await runs.findUniqueOrThrow({ where: { id: run.run_id } });
+      const fields = { scriptId: id, version: 1, trigger: "api", timeoutSeconds: 1, sealedArgs };
+      const data = { ...fields, id: randomUUID(), status: "waiting", queuedAt: new Date() };
+      return (await runs.create({ data })).id;
+    },
+    /** One that the script asks of administrators. */
+    newApproval() {
+      const asked = { question: "Go?", details: null, roles: ["admin"], expiresAt: null };
+      const { runs, core } = portico.services;
+      return runs.approvals.open({ ...asked, asker: "owned", scriptId: id }, core.db.pool);
+    },
     async newGrant() {
       const now = new Date();
       const grant = await portico.services.core.db.prisma.oauthGrant.create({

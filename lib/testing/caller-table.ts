@@ -48,6 +48,7 @@ const bound = (f: Fixtures) => f.bind().then(() => script(f));
 const scheduled = (f: Fixtures) => f.setSchedule().then(() => script(f));
 const declared = async (f: Fixtures) => ({ id: f.id, name: await f.newTool() });
 const grant = async (f: Fixtures) => ({ id: await f.newGrant() });
+const approval = async (f: Fixtures) => ({ id: await f.newApproval() });
 const user = async (f: Fixtures) => ({ id: await f.newUser() });
 const local = () => ({ name: "local" });
 const existing = (collection: string, body: object) => async (f: Fixtures) => ({
@@ -184,6 +185,20 @@ export const CALLER_TABLE: Record<string, Row> = {
   "POST /portal/scripts/{id}/runs": row(owner, ({ id }) => ({ id, wait_seconds: 20 })),
   "GET /portal/runs/{run_id}": row(reading(owner), (f) => ({ run_id: f.runId })),
   "POST /portal/runs/{run_id}/cancel": row(owner, (f) => ({ run_id: f.runId }), 409),
+  "POST /portal/runs/{run_id}/signals/{name}": row(owner, async (f) => ({
+    run_id: await f.newWaitingRun(),
+    name: "paid",
+  })),
+  "GET /portal/runs": row(reading(authors)),
+  // Each run is checked by itself, and one that the caller cannot see is reported as missing.
+  "POST /portal/runs/cancel": row(authors, (f) => ({ run_ids: [f.runId] })),
+  "POST /portal/runs/retry": row(authors, (f) => ({ run_ids: [f.runId] })),
+  "GET /portal/approvals": row(signedIn),
+  "GET /portal/approvals/{id}": row({ ...owner, caller: 404 }, approval),
+  "POST /portal/approvals/{id}/decision": row({ ...publisher, caller: 404 }, async (f) => ({
+    ...(await approval(f)),
+    approved: true,
+  })),
   "GET /portal/schedules": row(reading(authors)),
   "GET /portal/schedules/preview": row(reading(authors), (f) => f.schedule),
   "PUT /portal/scripts/{id}/schedule": row(owner, ({ id, schedule }) => ({ id, ...schedule })),
@@ -205,6 +220,7 @@ export const CALLER_TABLE: Record<string, Row> = {
  */
 export const REFUSED_WITH_LOST_ROLES = [
   "POST /portal/scripts/{id}/runs",
+  "POST /portal/runs/{run_id}/signals/{name}",
   "PUT /portal/scripts/{id}/schedule",
   "POST /portal/scripts/{id}/schedule/enable",
   "POST /portal/scripts/{id}/tools/{name}/call",

@@ -25,7 +25,19 @@ export const BUILT_IN_PERSONAS: readonly Persona[] = [
     name: "author",
     description: "Manages their own scripts and keeps key-value state, with no connection.",
     roles: ["author"],
-    tools: { allow: ["platform:manage_script", "platform:run_script", "platform:kv_*"], deny: [] },
+    tools: {
+      allow: [
+        "platform:manage_script",
+        "platform:run_script",
+        "platform:kv_*",
+        "platform:enqueue",
+        "platform:sleep",
+        "platform:wait",
+        "platform:signal",
+        "platform:ask",
+      ],
+      deny: [],
+    },
     connections: { allow: [], deny: [] },
   },
   {

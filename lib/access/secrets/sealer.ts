@@ -23,6 +23,9 @@ const SEALED_COLUMNS = {
   run_reports: { table: "script_runs", column: "sealed_report", rowName: "id" },
   run_calls: { table: "script_run_calls", column: "sealed", rowName: "run_id || '/' || number" },
   connection_tokens: { table: "connection_tokens", column: "sealed", rowName: "secret_name" },
+  run_signals: { table: "script_run_signals", column: "sealed_value", rowName: "run_id" },
+  approvals: { table: "approvals", column: "sealed_question", rowName: "id" },
+  approval_comments: { table: "approvals", column: "sealed_comment", rowName: "id" },
 } as const;
 
 export type SealedKind = keyof typeof SEALED_COLUMNS;

@@ -6,7 +6,7 @@ import type { bindingFields } from "@/lib/triggers/endpoints/binding";
 import type { SampleRequest, TemplateKind } from "./schemas";
 
 /** A table in the `local` connection. */
-interface Table {
+export interface Table {
   name: string;
   /** One statement that makes it, which is safe to run twice. */
   file: string;
@@ -22,6 +22,8 @@ export interface Template {
   scriptName: string;
   sourceFile: string;
   table: Table;
+  /** A second table, which the script only reads. */
+  sourceTable?: Table;
   /** A `signature` names a secret, which is made with a random value if there is none. */
   binding?: z.input<typeof bindingFields>;
   sampleRequest?: SampleRequest;
@@ -38,6 +40,12 @@ const ORDERS: Table = {
   check:
     "EXPLAIN SELECT customer, status, total + 0 FROM orders WHERE id > 0 AND placed_at > now()",
 };
+
+/** Stripe gives each endpoint a signing secret of its own. */
+function signedByStripe(endpoint: string): Template["binding"] {
+  const signature = { scheme: "stripe", secret_name: `${endpoint}-webhook` } as const;
+  return { endpoint, methods: ["POST"], auth_mode: "signature", signature };
+}
 
 function posting(json: object): SampleRequest {
   const headers = { "content-type": "application/json" };
@@ -82,12 +90,7 @@ export const TEMPLATES = {
       check: `EXPLAIN INSERT INTO stripe_events (id, type, payload) VALUES ('a', 'b', '{}')
         ON CONFLICT (id) DO NOTHING`,
     },
-    binding: {
-      endpoint: "stripe",
-      methods: ["POST"],
-      auth_mode: "signature",
-      signature: { scheme: "stripe", secret_name: "stripe-webhook" },
-    },
+    binding: signedByStripe("stripe"),
     sampleRequest: posting({ id: "evt_sample", type: "charge.succeeded" }),
   },
   feed: {
@@ -127,6 +130,55 @@ export const TEMPLATES = {
     sourceFile: "daily-report/script.star",
     table: ORDERS,
     schedule: { cron: "0 7 * * *", timezone: "UTC" },
+  },
+  "queued-webhook": {
+    kind: "webhook",
+    title: "Webhook that answers at once",
+    description: "Acknowledges a signed event, then handles it in a run, once and with retries.",
+    scriptName: "queued-webhook",
+    sourceFile: "queued-webhook/script.py",
+    table: {
+      name: "payments",
+      file: "queued-webhook/table.sql",
+      check: `EXPLAIN INSERT INTO payments (event_id, charge_id, amount) VALUES ('a', 'b', 1)
+        ON CONFLICT (event_id) DO NOTHING`,
+    },
+    binding: signedByStripe("payments"),
+    sampleRequest: posting({
+      id: "evt_sample",
+      type: "charge.succeeded",
+      data: { object: { id: "ch_sample", amount: 1200 } },
+    }),
+  },
+  "paged-sync": {
+    kind: "report",
+    title: "Paged sync",
+    description: "Copies new orders a page at a time each night, and goes on after a restart.",
+    scriptName: "paged-sync",
+    sourceFile: "paged-sync/script.py",
+    table: {
+      name: "synced_orders",
+      file: "paged-sync/table.sql",
+      check: `EXPLAIN INSERT INTO synced_orders (id, status, total) VALUES (1, 'a', 1)
+        ON CONFLICT (id) DO NOTHING`,
+    },
+    sourceTable: ORDERS,
+    schedule: { cron: "0 2 * * *", timezone: "UTC" },
+  },
+  refund: {
+    kind: "webhook",
+    title: "Refund with approval",
+    description: "Takes a request for a refund, and records it once an administrator approves.",
+    scriptName: "refund",
+    sourceFile: "refund/script.py",
+    table: {
+      name: "refunds",
+      file: "refund/table.sql",
+      check:
+        "EXPLAIN INSERT INTO refunds (id, order_id, cents, approved_by) VALUES ('a', 1, 1, 'b')",
+    },
+    binding: { endpoint: "refunds", methods: ["POST"], auth_mode: "signed_in" },
+    sampleRequest: posting({ id: "refund-1", order_id: 42, cents: 2500 }),
   },
 } satisfies Record<string, Template>;
 

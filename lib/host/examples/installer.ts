@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Caller } from "@/lib/kernel/operations/invoker";
-import { languageOf, readExample, type Template } from "./catalog";
+import { languageOf, readExample, type Table, type Template } from "./catalog";
 import type { Installed } from "./schemas";
 import type { InstallerOperations } from "./used-operations";
 
@@ -56,7 +56,7 @@ export class Installer {
   }
 
   private async installWhole(): Promise<Pick<Installed, "script_id" | "endpoint" | "tool">> {
-    const { sourceFile, mails, binding, tool, schedule } = this.template;
+    const { sourceFile, table, sourceTable, mails, binding, tool, schedule } = this.template;
     const { items } = await this.call("GET /admin/connections", {});
     if (!items.some(({ kind }) => kind === "local")) {
       const message = "The examples need the `local` connection: set PORTICO_LOCAL_DATABASE_URL.";
@@ -64,7 +64,8 @@ export class Installer {
     }
     const source = readExample(sourceFile);
     const id = await this.createScript(mails ? this.withMail(source, items) : source);
-    await this.ensureTable();
+    if (sourceTable) await this.ensureTable(sourceTable);
+    await this.ensureTable(table);
     if (schedule) await this.call("PUT /portal/scripts/{id}/schedule", { id, ...schedule });
     return {
       script_id: id,
@@ -85,8 +86,7 @@ export class Installer {
     return id;
   }
 
-  private async ensureTable(): Promise<void> {
-    const { table } = this.template;
+  private async ensureTable(table: Table): Promise<void> {
     const run = (sql: string, write: boolean): Promise<unknown> =>
       this.call("POST /admin/connections/{name}/sql", { name: "local", sql, write });
     await run(readExample(table.file), true);

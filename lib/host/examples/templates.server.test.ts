@@ -139,6 +139,28 @@ test("the daily report is scheduled, and its run exports a CSV", async () => {
   expect(text).toMatch(/^\uFEFF?status,orders,total\r?\ndelivered,4,/);
 });
 
+test("the paged sync copies every order, and none the next time", async () => {
+  const api = `/portal/scripts/${(await install("paged-sync")).script_id}`;
+  const sync = async () => (await portico.ok("POST", `${api}/runs`, { wait_seconds: 60 })).result;
+  expect([await sync(), await sync()]).toEqual([{ copied: 50 }, { copied: 0 }]);
+  const totals = (table: string) => local(`SELECT count(*), sum(total) FROM ${table}`);
+  expect(await totals("synced_orders")).toEqual(await totals("orders"));
+});
+
+test("the queued webhook records a payment once", async () => {
+  const { script_id, sample_request } = await install("queued-webhook");
+  const deliver = () =>
+    portico.ok("POST", `/portal/scripts/${script_id}/console`, {
+      target: "live",
+      ...sample_request,
+    });
+  for (const { response } of [await deliver(), await deliver()]) expect(response.status).toBe(202);
+  await expect
+    .poll(async () => (await portico.ok("GET", `/portal/scripts/${script_id}/runs`)).items)
+    .toMatchObject([{ status: "succeeded", function: "record_payment" }]);
+  expect(await local("SELECT charge_id, amount FROM payments")).toEqual([["ch_sample", "1200"]]);
+});
+
 test("each can be installed again under another name, and its sample request works", async () => {
   const { items } = await portico.ok("GET", "/portal/templates");
   expect(items.map((item: any) => item.kind)).toEqual([
@@ -148,13 +170,17 @@ test("each can be installed again under another name, and its sample request wor
     "feed",
     "tool",
     "report",
+    "webhook",
+    "report",
+    "webhook",
   ]);
   for (const { template } of items) {
     const made = await install(template, { name: `My.${template}` });
     const api = `/portal/scripts/${made.script_id}`;
     expect((await portico.ok("POST", `${api}/validate`, {})).findings, template).toEqual([]);
     if (!made.endpoint) {
-      expect((await portico.ok("POST", `${api}/dry-run`, {})).error, template).toBeNull();
+      const draft = await portico.ok("POST", `${api}/dry-run`, { allow_writes: true });
+      expect(draft.error, template).toBeNull();
       continue;
     }
     expect(made.endpoint).toBe(`my-${template}`);

@@ -45,6 +45,11 @@ describe.each(stored)("the data of %s, from its %s", async (release, file) => {
   });
 
   test("the API reads back everything that it did then", async () => {
+    // The one change that an upgrade is meant to make: authors gain the tools of runs.
+    const author = facts.answers["/admin/personas"]?.items.find((it: any) => it.name === "author");
+    const gained = ["enqueue", "sleep", "wait", "signal", "ask"].map((name) => `platform:${name}`);
+    if (author) author.tools.allow = [...new Set([...author.tools.allow, ...gained])];
+
     for (const [address, then] of Object.entries<any>(facts.answers)) {
       const { body, text } = await portico.api("GET", address);
       expect({ answer: body ?? text }, address).toMatchObject({ answer: then });

@@ -19,6 +19,8 @@ const NOT_EDITS = [
   "DELETE /admin/oauth/grants/{id}",
   "DELETE /portal/oauth/grants/{id}",
   "POST /portal/runs/{run_id}/cancel",
+  "POST /portal/runs/cancel",
+  "POST /portal/approvals/{id}/decision",
   // The current password is its condition.
   "PUT /portal/me/password",
   // It takes no fields, and saves the source that is current then.
@@ -33,6 +35,8 @@ const NOT_EDITS = [
   "POST /portal/scripts/{id}/failures/{failure_id}/replay",
   "POST /portal/scripts/{id}/failures/{failure_id}/test",
   "POST /portal/scripts/{id}/runs",
+  "POST /portal/runs/retry",
+  "POST /portal/runs/{run_id}/signals/{name}",
   "POST /portal/scripts/{id}/tools/{name}/call",
 ];
 

@@ -6,6 +6,7 @@
  * import only types, and a schema is a function of the means to build it.
  */
 import type { z } from "zod";
+import type { Data } from "@/lib/kernel/data/data";
 import type { Family } from "@/lib/platform/connections/driver";
 import type { SchemaKit } from "../schema-kit";
 
@@ -18,6 +19,10 @@ export interface ToolDeclaration<Input extends z.ZodObject = z.ZodObject> {
   writes: boolean | Decision<z.output<Input>>;
   /** The family of the connection that its `connection` argument names. */
   connection?: Family;
+  /** It makes sense only inside a script, so MCP clients are not offered it. */
+  scriptsOnly?: true;
+  /** What a test or a replay gets when it has no stub or recording of the call. */
+  standIn?: Data;
   /** The function that scripts call it by. Its parameters are the tool's arguments. */
   script?: { header: `platform.${string}(${string})`; help: string };
 }

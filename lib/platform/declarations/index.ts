@@ -3,6 +3,7 @@ import type { ToolDeclaration } from "./declaration";
 import { SEND_EMAIL } from "./email";
 import { HTTP_REQUEST } from "./http";
 import { KV_DELETE, KV_GET, KV_INCREMENT, KV_LIST, KV_SET } from "./kv";
+import { ASK, ENQUEUE, SIGNAL, SLEEP, WAIT } from "./runs";
 import { SIGN_DATA, SIGN_JWT } from "./signer";
 import { SQL_EXECUTE, SQL_QUERY } from "./sql";
 
@@ -18,6 +19,11 @@ export const PLATFORM_TOOLS: readonly ToolDeclaration[] = [
   KV_DELETE,
   KV_LIST,
   KV_INCREMENT,
+  ENQUEUE,
+  SLEEP,
+  WAIT,
+  SIGNAL,
+  ASK,
 ];
 
 /** The groups of functions inside `platform`, such as `platform.kv`, each with its help. */

@@ -77,11 +77,17 @@ export class Drafts {
     const task: CallTask = request
       ? { task: "call", function: "handle", args: [request], run }
       : { task: "call", function: "main", run };
-    const draft = { allowWrites: input.allow_writes ?? false, kv: new KvOverlay() };
+    const draft = {
+      allowWrites: input.allow_writes ?? false,
+      kv: new KvOverlay(),
+      ofRun: !request,
+    };
     const outputs = request ? undefined : new NotedOutputs(hooks);
-    const host = new LiveHost(gate, { actor, scriptId: script.id, sessionId, draft }, outputs);
-
     const compiled = await checker.compile(proposalFor(actor, script, input));
+    const program = { functions: compiled.outline.functions };
+    const context = { actor, scriptId: script.id, program, sessionId, draft };
+    const host = new LiveHost(gate, context, outputs);
+
     const outcome = await this.execute(actor, compiled, task, host);
     const kept = keptRecording(outcome.recording, wholeSource(compiled), [request ?? null]);
     await recordings.add(actor, script.id, kept, runId);

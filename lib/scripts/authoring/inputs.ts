@@ -101,6 +101,13 @@ export const updateScript = z.strictObject({
   description: description.optional(),
   status: scriptStatus.optional(),
   shared: z.boolean().optional().describe("Whether every author may load this library"),
+  max_concurrent_runs: z
+    .int()
+    .min(1)
+    .max(1000)
+    .nullable()
+    .optional()
+    .describe("How many of its runs may be running at once. Null is no limit of its own"),
   owner_email: storableText.max(320).optional().describe("Administrators only"),
 });
 

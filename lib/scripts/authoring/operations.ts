@@ -8,7 +8,10 @@ import type { Authoring } from "../service";
 
 const permission = "scripts";
 
-type Stored = Pick<schemas.ScriptDetail, "description" | "shared" | "owner_id" | "version"> & {
+type Stored = Pick<
+  schemas.ScriptDetail,
+  "description" | "shared" | "owner_id" | "version" | "max_concurrent_runs"
+> & {
   status: string;
 };
 
@@ -16,9 +19,16 @@ const editableScript: Editable<{ id: string }, Stored> = {
   read: "GET /portal/scripts/{id}",
   async load(tx, { id }) {
     const row = await tx.script.findUnique({ where: { id } });
-    return row && { ...row, owner_id: row.ownerId };
+    return row && { ...row, owner_id: row.ownerId, max_concurrent_runs: row.maxConcurrentRuns };
   },
-  edited: (it) => [it.version, it.description, it.status, it.shared, it.owner_id],
+  edited: (it) => [
+    it.version,
+    it.description,
+    it.status,
+    it.shared,
+    it.owner_id,
+    it.max_concurrent_runs,
+  ],
 };
 
 export function scriptOperations({ directory, drafts, history, saver, workbench }: Authoring) {
@@ -48,7 +58,7 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       run: ({ id }, actor) => directory.detail(actor, id),
     }),
     "PATCH /portal/scripts/{id}": operation({
-      summary: "Change a script's description, status, sharing or owner",
+      summary: "Change a script's description, status, sharing, owner or limit on runs",
       permission,
       input: inputs.updateScript,
       output: schemas.scriptDetail,

@@ -3,6 +3,7 @@ import type { Data } from "@/lib/kernel/data/data";
 import { fingerprint } from "@/lib/kernel/data/equal";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import { FatalCallError } from "@/lib/engine/executor/job";
+import { PLATFORM_TOOLS } from "@/lib/platform/declarations";
 import { looselyMatches } from "../keeping/loose-match";
 import type { Circumstances } from "../sandbox/contract";
 import type { PlatformCall } from "../schemas";
@@ -26,7 +27,7 @@ function wordsOf(text: string): Set<string> {
   return new Set(text.split(/\W+/));
 }
 
-/** Answers platform calls with no live platform: from stubs first, and then from recordings. */
+/** Answers platform calls with no live platform: from stubs, then recordings, then stand-ins. */
 export class Playback {
   /** Each with the fingerprint of its tool and arguments. */
   private readonly recorded = new Map<PlatformCall, string>();
@@ -66,6 +67,8 @@ export class Playback {
     const same = [...this.recorded.keys()].filter((call) => this.recorded.get(call) === wanted);
     const call = same.find((each) => this.canAnswer(each)) ?? this.findLoosely(tool, args);
     if (!call) {
+      const standIn = PLATFORM_TOOLS.find(({ name }) => name === tool)?.standIn;
+      if (standIn !== undefined) return standIn;
       const asked = show({ tool, args });
       throw new FatalCallError(`Nothing answers ${asked}\n${this.whyNot(asked, tool, same)}`);
     }

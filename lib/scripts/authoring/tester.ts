@@ -1,8 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
+import { parseInput } from "@/lib/kernel/operations/parse-input";
 import { FatalCallError, MIB } from "@/lib/engine/executor/job";
 import { TOOL_BY_FUNCTION } from "@/lib/platform/declarations";
+import { ENQUEUE } from "@/lib/platform/declarations/runs";
+import { requireEnqueueable } from "@/lib/platform/enqueueable";
+import { SCHEMA_KIT } from "@/lib/platform/schema-kit";
 import { Allowance } from "../running/allowance";
 import type { Compiled, Proposal } from "./checker";
 import type { HookList } from "../hooks";
@@ -20,6 +24,7 @@ import type { Recording, RunOutcome } from "../types";
 const TEST_TIMEOUT_MS = 10_000;
 const ALL_TESTS_TIMEOUT_MS = 30_000;
 const MAX_TEST_DATA_BYTES = 64 * MIB;
+const ENQUEUE_INPUT = ENQUEUE.input(SCHEMA_KIT);
 
 export interface TestRun {
   results: TestResult[];
@@ -47,6 +52,7 @@ class TestHost implements ScriptHost {
 
   constructor(
     private readonly hooks: HookList,
+    private readonly functions: readonly ScriptFunction[],
     private readonly readRecording: (id: string) => Promise<Recording | undefined>,
   ) {
     this.outputs = new NotedOutputs(hooks);
@@ -54,6 +60,11 @@ class TestHost implements ScriptHost {
 
   callTool(tool: string, args: DataDict): Data {
     this.calls.push(this.held({ tool, args }));
+    // Its stand-in would otherwise let a misspelt function pass every test.
+    if (tool === ENQUEUE.name) {
+      const input = parseInput(ENQUEUE_INPUT, args);
+      requireEnqueueable(this.functions, input.function, input.args ?? {});
+    }
     return this.playback.answer(tool, args);
   }
 
@@ -130,7 +141,7 @@ export class Tester {
     for (const test of source.outline.functions.filter(({ name }) => name.startsWith("test_"))) {
       const timeoutMs = Math.min(TEST_TIMEOUT_MS, Math.max(0, deadline - Date.now()));
       const task = { task: "test", function: test.name } as const;
-      const host = new TestHost(this.hooks, readRecording);
+      const host = new TestHost(this.hooks, source.outline.functions, readRecording);
       const outcome = await this.runner.execute(program, task, draftLimits(actor, timeoutMs), host);
       run.results.push(resultOf(test, source.name, unlessBusy(outcome)));
       // The rest would likely hang too, and the save is refused already.

@@ -114,7 +114,9 @@ export class ScriptDirectory {
       const ownerId = email === undefined ? undefined : await userIdOf(tx, email);
       if (email !== undefined && !ownerId)
         throw invalidField("owner_email", "There is no such user");
-      await tx.script.update({ where: { id }, data: { description, status, shared, ownerId } });
+      const maxConcurrentRuns = input.max_concurrent_runs;
+      const data = { description, status, shared, ownerId, maxConcurrentRuns };
+      await tx.script.update({ where: { id }, data });
     });
     return this.detail(actor, id);
   }
@@ -213,6 +215,7 @@ export class ScriptDirectory {
       language: row.language as ScriptLanguage,
       status: row.status as ScriptStatus,
       shared: row.shared,
+      max_concurrent_runs: row.maxConcurrentRuns,
       version: row.version,
       principal: principalOf(row),
       owner_id: row.ownerId,

@@ -72,7 +72,8 @@ export class Runner {
     const { actor, scriptId } = version;
     const beforeWrite = request.beforeWrite?.bind(request);
     const auditOnly = request.withoutValues ? wholeSource(version) : undefined;
-    const context = { actor, scriptId, sessionId, readOnly, beforeWrite, auditOnly };
+    const program = { version: version.number, functions: version.functions };
+    const context = { actor, scriptId, program, sessionId, readOnly, beforeWrite, auditOnly };
     const run = { ...request.run, runId: request.run?.runId ?? sessionId };
     const task = {
       task: "call",

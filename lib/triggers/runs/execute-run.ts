@@ -42,7 +42,7 @@ function toEnding(outcome: RunOutcome, run: ClaimedRun, log: string): Ending {
   }
 }
 
-/** Runs `main()` of the version that was current when the run was queued. */
+/** Runs a function of the version that was current when the run was queued. */
 export async function executeRun(
   { scripts, revisions, queue, outputs }: ExecutionParts,
   run: ClaimedRun,
@@ -66,11 +66,13 @@ export async function executeRun(
     wrote = true;
   }
 
+  const args = queue.argsOf(run);
   const outcome = await scripts.call({
     source: RUN_SOURCE,
-    name: "main",
+    name: run.function,
     version,
-    function: "main",
+    function: run.function,
+    kwargs: run.function === "main" ? undefined : args,
     lane: "run",
     timeoutMs: run.timeoutSeconds * 1000,
     memoryBytes: RUN_MEMORY_BYTES,
@@ -78,7 +80,7 @@ export async function executeRun(
     sessionId: run.id,
     run: {
       runId: run.id,
-      params: queue.argsOf(run),
+      params: args,
       fireTime: run.fireTime?.toISOString().replace(".000Z", "Z"),
     },
     outputs: runOutputs(outputs, run, beforeWrite),

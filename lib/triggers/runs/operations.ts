@@ -1,14 +1,27 @@
 import { z } from "zod";
+import { PorticoError } from "@/lib/kernel/base/errors";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
-import { deleted, pageOf, paging, timestamp, toPage } from "@/lib/kernel/operations/schemas";
+import {
+  deleted,
+  pageOf,
+  paging,
+  scriptData,
+  timestamp,
+  toPage,
+} from "@/lib/kernel/operations/schemas";
+import { signalName } from "@/lib/platform/declarations/runs";
 import type { Runs } from "./runs";
 import { editableSchedule, type Schedules } from "./schedules";
 import {
   MAX_WAIT_SECONDS,
+  pagingBySequence,
   runDetail,
+  type RunResults,
+  runResults,
   runSettings,
   runStatus,
   runSummary,
+  runTrigger,
   scheduleUpdate,
   type ScheduleView,
   scheduleView,
@@ -19,27 +32,92 @@ const permission = "scripts";
 const byScript = z.strictObject({ id: z.string().max(200).describe("The script's id") });
 const byRun = z.strictObject({ run_id: z.string().max(200) });
 
+const byRuns = z.strictObject({ run_ids: z.array(byRun.shape.run_id).min(1).max(1000) });
+const instant = z.iso.datetime({ offset: true, error: "Give a time such as 2026-03-01T09:00:00Z" });
+
+const runFilter = {
+  status: runStatus.optional(),
+  trigger: runTrigger.optional(),
+  function: z.string().max(200).optional(),
+  parent_run_id: z.string().max(200).optional(),
+  since: instant.optional().describe("Queued at or after this time."),
+  until: instant.optional().describe("Queued before this time."),
+  ...pagingBySequence,
+};
+
+/** One run's refusal stops none of the others. `act` gives the id of the run that it starts, if any. */
+async function eachOf(
+  runIds: readonly string[],
+  act: (runId: string) => Promise<string | void>,
+): Promise<RunResults> {
+  const items: RunResults["items"] = [];
+  for (const run_id of new Set(runIds)) {
+    try {
+      items.push({ run_id, error: null, new_run_id: (await act(run_id)) ?? null });
+    } catch (error) {
+      if (!(error instanceof PorticoError)) throw error;
+      items.push({ run_id, error: error.message, new_run_id: null });
+    }
+  }
+  return { items };
+}
+
 export function runOperations(runs: Runs) {
   return {
+    "GET /portal/runs": operation({
+      summary: "List the runs of every script that you can see, newest first",
+      permission,
+      input: z.strictObject({
+        script_id: byScript.shape.id.optional(),
+        project: z.string().max(64).optional(),
+        ...runFilter,
+      }),
+      output: pageOf(runSummary),
+      run: (filter, actor) => runs.list(actor, filter),
+    }),
+    "POST /portal/runs/cancel": operation({
+      summary: "Cancel many runs",
+      permission,
+      input: byRuns,
+      output: runResults,
+      audited: ["run_ids"],
+      run: ({ run_ids }, actor) => eachOf(run_ids, (id) => runs.cancel(actor, id)),
+    }),
+    "POST /portal/runs/retry": operation({
+      summary: "Resume many failed runs, or repeat them from the start",
+      permission,
+      input: byRuns.extend({
+        afresh: z
+          .boolean()
+          .default(false)
+          .describe("Start a new run for each, which makes the old one's writes again."),
+      }),
+      output: runResults,
+      audited: ["run_ids", "afresh"],
+      run: ({ run_ids, afresh }, actor) =>
+        eachOf(run_ids, async (id) => {
+          if (afresh) return runs.repeat(actor, id);
+          throw new PorticoError("conflict", "This run cannot be resumed. Retry it afresh.");
+        }),
+    }),
     "GET /portal/scripts/{id}/runs": operation({
       summary: "List a script's runs, newest first",
       permission,
-      input: byScript.extend({
-        status: runStatus.optional(),
-        limit: paging.limit,
-        cursor: z
-          .string()
-          .regex(/^\d{1,18}$/, "Give the next_cursor of an earlier page")
-          .optional(),
-      }),
+      input: byScript.extend(runFilter),
       output: pageOf(runSummary),
-      run: ({ id, ...filter }, actor) => runs.list(actor, id, filter),
+      run: ({ id, ...filter }, actor) => runs.list(actor, { ...filter, script_id: id }),
     }),
     "POST /portal/scripts/{id}/runs": operation({
       summary: "Queue a run of main(), and wait for it if asked to",
       permission,
       input: byScript.extend({
         ...runSettings,
+        key: z
+          .string()
+          .min(1)
+          .max(200)
+          .optional()
+          .describe("A request with a key that was used before gets the earlier run."),
         wait_seconds: z.number().min(0).max(MAX_WAIT_SECONDS).default(0),
       }),
       output: runDetail,
@@ -55,11 +133,25 @@ export function runOperations(runs: Runs) {
       run: ({ run_id }, actor) => runs.get(actor, run_id),
     }),
     "POST /portal/runs/{run_id}/cancel": operation({
-      summary: "Cancel a run that is queued or running",
+      summary: "Cancel a run that has not ended, or was interrupted",
       permission,
       input: byRun,
       output: runDetail,
-      run: ({ run_id }, actor) => runs.cancel(actor, run_id),
+      async run({ run_id }, actor) {
+        await runs.cancel(actor, run_id);
+        return runs.get(actor, run_id);
+      },
+    }),
+    "POST /portal/runs/{run_id}/signals/{name}": operation({
+      summary: "Send a value to a run's platform.wait, now or when it gets there",
+      permission,
+      input: byRun.extend({ name: signalName({ z }), value: scriptData.optional() }),
+      output: z.object({ delivered: z.literal(true) }),
+      exactFields: ["value"],
+      async run({ run_id, name, value = null }, actor) {
+        await runs.signal(actor, run_id, name, value);
+        return { delivered: true as const };
+      },
     }),
   } satisfies OperationTable;
 }

@@ -2,10 +2,11 @@ import { DAY_MS } from "@/lib/kernel/base/time";
 import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Run } from "@/lib/kernel/db/generated/client";
-import type { Page } from "@/lib/kernel/operations/schemas";
+import { type Page, toPage } from "@/lib/kernel/operations/schemas";
+import type { Script, Scripts } from "@/lib/scripts/types";
 import { OUTPUT_FIELDS, toOutputView } from "./outputs/output-store";
 import type { StoredError } from "./run-queue";
-import type { RunDetail, RunStatus, RunSummary, RunTrigger } from "./schemas";
+import type { RunDetail, RunStatus, RunSummary, RunTrigger, WaitingFor } from "./schemas";
 import type { SealedRuns } from "./sealed-runs";
 
 const KEPT_MS = 365 * DAY_MS;
@@ -19,32 +20,17 @@ const HEAVY_FIELDS = {
 
 export interface RunFilter {
   status?: RunStatus;
+  trigger?: RunTrigger;
+  function?: string;
+  parent_run_id?: string;
+  since?: string;
+  until?: string;
   cursor?: string;
   limit: number;
 }
 
 export function hasEnded(status: RunStatus): boolean {
-  return status !== "queued" && status !== "running";
-}
-
-function toSummary(run: Omit<Run, keyof typeof HEAVY_FIELDS>, sealed: SealedRuns): RunSummary {
-  const { startedAt, finishedAt } = run;
-  return {
-    run_id: run.id,
-    script_id: run.scriptId,
-    version: run.version,
-    status: run.status as RunStatus,
-    trigger: run.trigger as RunTrigger,
-    requested_by: run.requestedBy,
-    fire_time: run.fireTime?.toISOString() ?? null,
-    attempt: run.attempt,
-    retry_of: run.retryOf,
-    queued_at: run.queuedAt.toISOString(),
-    started_at: startedAt?.toISOString() ?? null,
-    finished_at: finishedAt?.toISOString() ?? null,
-    duration_ms: startedAt && finishedAt && finishedAt.getTime() - startedAt.getTime(),
-    error: sealed.openError(run) ?? (run.error && decodeData<StoredError>(run.error).message),
-  };
+  return status !== "queued" && status !== "running" && status !== "waiting";
 }
 
 /** Reads what runs have left behind. It checks no one's access. */
@@ -52,6 +38,7 @@ export class RunHistory {
   constructor(
     private readonly db: Database,
     private readonly sealed: SealedRuns,
+    private readonly scripts: Scripts,
   ) {}
 
   async find(id: string): Promise<RunDetail | undefined> {
@@ -68,7 +55,7 @@ export class RunHistory {
     if (!run) return undefined;
     const { result, log, traceback = null, frames = [] } = this.sealed.openReport(run);
     return {
-      ...toSummary(run, this.sealed),
+      ...(await this.toSummary(run)),
       args: this.sealed.openArgs(run),
       timeout_seconds: run.timeoutSeconds,
       cancelled_by: run.cancelledBy,
@@ -80,23 +67,31 @@ export class RunHistory {
     };
   }
 
-  /** Newest first. */
-  async list(scriptId: string, { status, cursor, limit }: RunFilter): Promise<Page<RunSummary>> {
+  /** Newest first. Without `scriptIds`, those of every script. */
+  async list(scriptIds: string[] | undefined, filter: RunFilter): Promise<Page<RunSummary>> {
+    const { status, trigger, parent_run_id: parentId, since, until, cursor, limit } = filter;
     const rows = await this.db.prisma.run.findMany({
       where: {
-        scriptId,
+        scriptId: { in: scriptIds },
         status,
+        trigger,
+        function: filter.function,
+        ...(parentId !== undefined && { parentId, rootId: await this.rootOf(parentId) }),
+        queuedAt: { gte: since && new Date(since), lt: until && new Date(until) },
         sequence: { lt: cursor === undefined ? undefined : BigInt(cursor) },
       },
       omit: HEAVY_FIELDS,
       orderBy: { sequence: "desc" },
       take: limit + 1,
     });
-    const last = rows.length > limit ? rows[limit - 1] : undefined;
-    return {
-      items: rows.slice(0, limit).map((run) => toSummary(run, this.sealed)),
-      next_cursor: last ? String(last.sequence) : null,
-    };
+    const { items, next_cursor } = toPage(rows, limit, (last) => String(last.sequence));
+    return { items: await Promise.all(items.map((run) => this.toSummary(run))), next_cursor };
+  }
+
+  /** Its script, without opening anything that is sealed. */
+  async scriptOf(id: string): Promise<Script | null> {
+    const run = await this.db.prisma.run.findUnique({ where: { id }, select: { scriptId: true } });
+    return run && this.scripts.get(run.scriptId);
   }
 
   async lastScheduled(scriptId: string): Promise<RunSummary | null> {
@@ -105,11 +100,46 @@ export class RunHistory {
       omit: HEAVY_FIELDS,
       orderBy: { sequence: "desc" },
     });
-    return run && toSummary(run, this.sealed);
+    return run && this.toSummary(run);
   }
 
   sweep(now: Date): Promise<unknown> {
     const where = { finishedAt: { lt: new Date(now.getTime() - KEPT_MS) } };
     return this.db.prisma.run.deleteMany({ where });
+  }
+
+  /** Runs are indexed by their root, and not by their parent. */
+  private async rootOf(id: string): Promise<string> {
+    const run = await this.db.prisma.run.findUnique({ where: { id }, select: { rootId: true } });
+    return run?.rootId ?? id;
+  }
+
+  private async toSummary(run: Omit<Run, keyof typeof HEAVY_FIELDS>): Promise<RunSummary> {
+    const { status, startedAt, finishedAt } = run;
+    const script = await this.scripts.get(run.scriptId);
+    return {
+      run_id: run.id,
+      script_id: run.scriptId,
+      script_name: script?.name ?? "",
+      project: script?.project ?? "",
+      version: run.version,
+      function: run.function,
+      status: status as RunStatus,
+      waiting_for: status === "waiting" ? (run.waitingFor as WaitingFor) : null,
+      due_at: (status !== "running" && run.wakeAt?.toISOString()) || null,
+      trigger: run.trigger as RunTrigger,
+      requested_by: run.requestedBy,
+      fire_time: run.fireTime?.toISOString() ?? null,
+      attempt: run.attempt,
+      retries: run.retries,
+      retry_of: run.retryOf,
+      parent_run_id: run.parentId,
+      queued_at: run.queuedAt.toISOString(),
+      started_at: startedAt?.toISOString() ?? null,
+      finished_at: finishedAt?.toISOString() ?? null,
+      duration_ms: startedAt && finishedAt && finishedAt.getTime() - startedAt.getTime(),
+      error:
+        this.sealed.openError(run) ?? (run.error && decodeData<StoredError>(run.error).message),
+    };
   }
 }

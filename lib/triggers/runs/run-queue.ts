@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type pg from "pg";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { PorticoError } from "@/lib/kernel/base/errors";
@@ -11,27 +10,29 @@ import type { SealedRuns } from "./sealed-runs";
 
 /** Measured on the database's clock, so that replicas whose clocks differ agree on who has died. */
 const LEASE_LENGTH = "interval '15 seconds'";
-const LEASE = `now() + ${LEASE_LENGTH}`;
+export const LEASE = `now() + ${LEASE_LENGTH}`;
 /** A run that takes its server down with it must not do so for ever. */
 const MAX_STALLS = 10;
-const MAX_QUEUED_PER_SCRIPT = 10_000;
+const FIRST_RETRY_MS = 2_000;
+const LONGEST_RETRY_MS = 3_600_000;
+/** Few enough that others get their turn on the embedded database's one connection. */
+const WOKEN_AT_ONCE = 500;
 
-const CLAIMED = `
+export const CLAIMED = `
   id, script_id AS "scriptId", version, trigger, sealed_args AS "sealedArgs", fire_time AS "fireTime",
   timeout_seconds AS "timeoutSeconds", lease, used_ms AS "usedMs", stalls,
-  progress IS NOT NULL AS resumed`;
+  progress IS NOT NULL AS resumed, function, attempt, retries`;
 
-export interface NewRun {
+export interface ClaimedRun {
+  id: string;
   scriptId: string;
   version: number;
   trigger: RunTrigger;
-  requestedBy: string;
-  args: DataDict;
+  function: string;
   timeoutSeconds: number;
-}
-
-export interface ClaimedRun extends Omit<NewRun, "requestedBy" | "args"> {
-  id: string;
+  /** It counts fresh starts, of which `retries` may follow the first. */
+  attempt: number;
+  retries: number;
   sealedArgs: Uint8Array;
   fireTime: Date | null;
   /** This attempt's token. */
@@ -109,6 +110,31 @@ const END_ABANDONED = endAttempts(
   `greatest(0, 1000 * extract(epoch FROM lease_until - ${LEASE_LENGTH} - claimed_at))`,
 );
 
+/** The run keeps its id, which its callers hold. Its signals answer its waits once more. */
+const START_AFRESH = `
+  WITH again AS (
+    UPDATE script_runs SET status = 'queued', attempt = attempt + 1, wake_at = $3, lease = NULL,
+      lease_until = NULL, used_ms = 0, stalls = 0, progress = NULL, wrote = false,
+      sealed_report = $4, sealed_error = $5
+    WHERE id = $1 AND lease = $2 AND status = 'running' AND cancelled_by IS NULL RETURNING id
+  ), calls AS (DELETE FROM script_run_calls WHERE run_id IN (SELECT id FROM again)),
+  signals AS (UPDATE script_run_signals SET taken = false WHERE run_id IN (SELECT id FROM again))
+  SELECT FROM again`;
+
+const WAKE_DUE = `
+  WITH woken AS (
+    UPDATE script_runs SET status = 'queued', wake_at = NULL WHERE id = ANY(ARRAY(
+      SELECT id FROM script_runs WHERE wake_at <= $1 AND status <> 'running'
+      ORDER BY wake_at LIMIT ${WOKEN_AT_ONCE} FOR NO KEY UPDATE SKIP LOCKED)) RETURNING id)
+  SELECT wake_at AS next FROM script_runs
+  WHERE wake_at IS NOT NULL AND status <> 'running' AND id NOT IN (SELECT id FROM woken)
+  ORDER BY wake_at LIMIT 1`;
+
+/** It doubles with each attempt. The jitter keeps runs that failed together from returning together. */
+export function retryDelayMs(attempt: number, random = Math.random()): number {
+  return Math.min(FIRST_RETRY_MS * 2 ** (attempt - 1), LONGEST_RETRY_MS) * (0.5 + random / 2);
+}
+
 /** The durable queue. Each step is one statement, so replicas need no other coordination. */
 export class RunQueue {
   constructor(
@@ -116,46 +142,6 @@ export class RunQueue {
     private readonly sealed: SealedRuns,
     private readonly clock: Clock,
   ) {}
-
-  async add(run: NewRun): Promise<string> {
-    const id = randomUUID();
-    const { scriptId, version, trigger, requestedBy, args, timeoutSeconds } = run;
-    const { rowCount } = await this.pool.query(
-      `INSERT INTO script_runs (id, script_id, version, trigger, requested_by, sealed_args,
-         timeout_seconds, status, queued_at)
-       SELECT $1, $2, $3, $4, $5, $6, $7, 'queued', $8
-       WHERE (SELECT count(*) FROM script_runs WHERE status = 'queued' AND script_id = $2) < $9`,
-      [
-        id,
-        scriptId,
-        version,
-        trigger,
-        requestedBy,
-        this.sealed.sealArgs(scriptId, args),
-        timeoutSeconds,
-        this.now(),
-        MAX_QUEUED_PER_SCRIPT,
-      ],
-    );
-    if (rowCount) return id;
-    throw new PorticoError("rate_limited", "This script already has 10,000 runs waiting.", {
-      retryAfterSeconds: 10,
-    });
-  }
-
-  /** Scheduled runs go first, so that a long queue does not make them late. */
-  async claim(count: number): Promise<ClaimedRun[]> {
-    const { rows } = await this.pool.query<ClaimedRun>(
-      `WITH next AS MATERIALIZED (
-         SELECT id AS chosen FROM script_runs WHERE status = 'queued' AND sealed_args IS NOT NULL
-         ORDER BY fire_time NULLS LAST, sequence LIMIT $2 FOR UPDATE SKIP LOCKED)
-       UPDATE script_runs SET status = 'running', started_at = coalesce(started_at, $1),
-         lease = gen_random_uuid(), claimed_at = now(), lease_until = ${LEASE}, wake_at = NULL
-       FROM next WHERE id = chosen RETURNING ${CLAIMED}`,
-      [this.now(), count],
-    );
-    return rows;
-  }
 
   argsOf(run: ClaimedRun): DataDict {
     return this.sealed.openArgs(run);
@@ -183,16 +169,27 @@ export class RunQueue {
   }
 
   /** Undefined when the run is to go on, or when another replica had already taken it over. */
-  async end({ id, lease }: ClaimedRun, ending: Ending): Promise<EndedRun | undefined> {
+  async end(run: ClaimedRun, ending: Ending): Promise<EndedRun | undefined> {
+    const { id, lease } = run;
     const { status, result, log, error, wakeAt, usedMs = 0 } = ending;
     const report = { result, traceback: error?.traceback, frames: error?.frames };
+    const sealedReport =
+      log === undefined
+        ? null
+        : this.sealed.sealReport(id, { ...report, log: log.replaceAll("\0", "\uFFFD") });
+    const sealedError = error && this.sealed.sealError(id, error.message);
+    if (status === "failed" && run.attempt <= run.retries) {
+      const dueAt = new Date(this.clock.now() + retryDelayMs(run.attempt));
+      const values = [id, lease, dueAt, sealedReport, sealedError];
+      if ((await this.pool.query(START_AFRESH, values)).rowCount) {
+        return { ...run, status, retried: true };
+      }
+    }
     const { rows } = await this.pool.query<EndedRun>(END_OWN, [
       this.now(),
       status,
-      log === undefined
-        ? null
-        : this.sealed.sealReport(id, { ...report, log: log.replaceAll("\0", "\uFFFD") }),
-      error && this.sealed.sealError(id, error.message),
+      sealedReport,
+      sealedError,
       null,
       status === "queued" && error !== undefined,
       wakeAt,
@@ -213,23 +210,22 @@ export class RunQueue {
     return (await this.pool.query<EndedRun>(END_ABANDONED, values)).rows;
   }
 
-  /** Queues the waiting runs whose time has come. */
-  async wakeDue(): Promise<void> {
-    await this.pool.query(
-      `UPDATE script_runs SET status = 'queued', wake_at = NULL WHERE id IN (
-         SELECT id FROM script_runs WHERE wake_at <= $1 AND status = 'waiting'
-         FOR NO KEY UPDATE SKIP LOCKED)`,
-      [this.now()],
-    );
+  /** Puts in line the waiting and delayed runs whose time has come, and tells when the next does. */
+  async wakeDue(): Promise<Date | undefined> {
+    return (await this.pool.query<{ next: Date }>(WAKE_DUE, [this.now()])).rows[0]?.next;
   }
 
   /** A running run is stopped by its replica, and any other ends here. False if it had ended. */
   async cancel(id: string, by: string): Promise<boolean> {
     const { rowCount } = await this.pool.query(
-      `UPDATE script_runs SET cancelled_by = $2, wake_at = NULL,
+      `WITH cancelled AS (UPDATE script_runs SET cancelled_by = $2, wake_at = NULL,
          status = CASE status WHEN 'running' THEN status ELSE 'cancelled' END,
          finished_at = CASE WHEN status <> 'running' THEN $3::timestamptz END
-       WHERE id = $1 AND status IN ('queued', 'running', 'waiting', 'interrupted')`,
+       WHERE id = $1 AND status IN ('queued', 'running', 'waiting', 'interrupted') RETURNING id
+       ), withdrawn AS (
+         UPDATE approvals SET status = 'withdrawn'
+         WHERE run_id IN (SELECT id FROM cancelled) AND status = 'pending')
+       SELECT FROM cancelled`,
       [id, by, this.now()],
     );
     return Boolean(rowCount);

@@ -46,8 +46,7 @@ export class RunReporter {
 
   private alert(run: EndedRun, message: string): void {
     const { alerts } = this.parts;
-    const { id, scriptId, status, version } = run;
-    const name = "main";
+    const { id, scriptId, status, version, function: name } = run;
     if (status === "succeeded") return alerts.succeeded(scriptId, RUN_SOURCE, name, version);
     const interrupted = status === "interrupted";
     if (run.retried || !(interrupted || status === "failed")) return;

@@ -16,8 +16,8 @@ const RUN_SCRIPT = declareTool({
   name: "run_script",
   description:
     "Runs main() of one of your saved scripts, with its author's roles, and waits for it. " +
-    "Returns {run_id, status, result, log, error, outputs}. While the status is queued or " +
-    "running, follow it with manage_script's get_run.",
+    "Returns {run_id, status, result, log, error, outputs}. While the status is queued, " +
+    "running or waiting, follow it with manage_script's get_run.",
   writes: true,
   input: ({ z, numeric }) =>
     z.strictObject({

@@ -1,38 +1,51 @@
-import type { Actor } from "@/lib/kernel/base/actor";
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
+import type { Database } from "@/lib/kernel/db/database";
 import type { Page } from "@/lib/kernel/operations/schemas";
+import { requireEnqueueable } from "@/lib/platform/enqueueable";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { whyNotRunnable } from "./execute-run";
+import type { Intake, NewRun } from "./intake";
 import { hasEnded, type RunFilter, type RunHistory } from "./run-history";
 import type { RunQueue } from "./run-queue";
 import type { RunDetail, RunSummary, RunTrigger } from "./schemas";
+import type { Signals } from "./signals";
 import type { Waiters } from "./waiters";
 import type { Worker } from "./worker";
-import { canSee } from "./visibility";
+import { canSee, noSuchRun } from "./visibility";
 
 interface RunParts {
+  db: Database;
   scripts: Scripts;
+  intake: Intake;
   queue: RunQueue;
   history: RunHistory;
+  signals: Signals;
   worker: Worker;
   waiters: Waiters;
 }
 
 interface StartOptions {
   args?: DataDict;
+  key?: string;
   timeout_seconds: number;
   wait_seconds: number;
 }
 
-export function requireRunnable(actor: Actor, script: Script): void {
+export function requireRunnable(actor: Actor, script: Script, called = "main"): void {
   refuseLostRoles(actor, script.version);
-  if (!script.version.functions.some(({ name }) => name === "main")) {
-    throw new PorticoError("invalid_input", `The script ${script.name} has no main() to run.`);
+  if (!script.version.functions.some(({ name }) => name === called)) {
+    throw new PorticoError("invalid_input", `The script ${script.name} has no ${called}() to run.`);
   }
   const refusal = whyNotRunnable(script);
   if (refusal) throw new PorticoError("conflict", refusal);
+}
+
+function hasAlreadyEnded(): PorticoError {
+  return new PorticoError("conflict", "The run has already ended.");
 }
 
 /** Runs, as a script's owner or an administrator starts, reads and cancels them. */
@@ -46,17 +59,20 @@ export class Runs {
     trigger: RunTrigger,
     options: StartOptions,
   ): Promise<RunDetail> {
-    const { scripts, queue, worker, waiters } = this.parts;
+    const { db, scripts, intake, worker, waiters } = this.parts;
     const script = await scripts.requireVisible(actor, scriptId);
     requireRunnable(actor, script);
-    const id = await queue.add({
+    const run: NewRun = {
       scriptId,
       version: script.version.number,
       trigger,
       requestedBy: actor.email,
+      function: "main",
       args: options.args ?? {},
+      key: options.key === undefined ? undefined : { kind: "start", value: options.key },
       timeoutSeconds: options.timeout_seconds,
-    });
+    };
+    const id = await intake.add(run, db.pool);
     worker.wake();
 
     const deadline = performance.now() + options.wait_seconds * 1000;
@@ -71,20 +87,68 @@ export class Runs {
     const run = await this.parts.history.find(runId);
     const script = run && (await this.parts.scripts.get(run.script_id));
     if (run && script && canSee(actor, script)) return run;
-    throw new PorticoError("not_found", "There is no such run.");
+    throw noSuchRun();
   }
 
-  async list(actor: Actor, scriptId: string, filter: RunFilter): Promise<Page<RunSummary>> {
-    await this.parts.scripts.requireVisible(actor, scriptId);
-    return this.parts.history.list(scriptId, filter);
+  /** Those of one script, or else of every script that the actor can see. */
+  async list(
+    actor: Actor,
+    { script_id, project, ...filter }: RunFilter & { script_id?: string; project?: string },
+  ): Promise<Page<RunSummary>> {
+    const { db, scripts, history } = this.parts;
+    if (script_id !== undefined) await scripts.requireVisible(actor, script_id);
+    const where = { id: script_id, project, ownerId: isAdmin(actor) ? undefined : actor.userId };
+    const isNarrowed = Object.values(where).some((value) => value !== undefined);
+    const found = isNarrowed && (await db.prisma.script.findMany({ where, select: { id: true } }));
+    return history.list(found ? found.map(({ id }) => id) : undefined, filter);
   }
 
-  async cancel(actor: Actor, runId: string): Promise<RunDetail> {
-    await this.get(actor, runId);
-    if (!(await this.parts.queue.cancel(runId, actor.email))) {
-      throw new PorticoError("conflict", "The run has already ended.");
-    }
+  async cancel(actor: Actor, runId: string): Promise<void> {
+    await this.requireScriptOf(actor, runId);
+    if (!(await this.parts.queue.cancel(runId, actor.email))) throw hasAlreadyEnded();
     this.parts.worker.abort(runId);
-    return this.get(actor, runId);
+  }
+
+  async signal(actor: Actor, runId: string, name: string, value: Data): Promise<void> {
+    const { db, signals, worker } = this.parts;
+    // A signal steers a run that has its version's roles.
+    refuseLostRoles(actor, (await this.requireScriptOf(actor, runId)).version);
+    if (!(await signals.send(runId, name, value, db.pool))) throw hasAlreadyEnded();
+    worker.wakeSoon();
+  }
+
+  /** Queues a new run like one that went wrong, with the current version. Each run gets only one. */
+  async repeat(actor: Actor, runId: string): Promise<string> {
+    const { db, intake, worker } = this.parts;
+    const script = await this.requireScriptOf(actor, runId);
+    const old = await this.get(actor, runId);
+    if (!hasEnded(old.status) || old.status === "succeeded") {
+      const state = old.status === "succeeded" ? "has succeeded" : `is still ${old.status}`;
+      throw new PorticoError("conflict", `The run ${state}, so there is nothing to retry.`);
+    }
+    requireRunnable(actor, script, old.function);
+    const args = old.args as DataDict;
+    requireEnqueueable(script.version.functions, old.function, args);
+    const run: NewRun = {
+      scriptId: script.id,
+      version: script.version.number,
+      trigger: "api",
+      requestedBy: actor.email,
+      function: old.function,
+      args,
+      key: { kind: "retry", value: runId },
+      timeoutSeconds: old.timeout_seconds,
+      retries: old.retries,
+      retryOf: runId,
+    };
+    const id = await intake.add(run, db.pool);
+    worker.wake();
+    return id;
+  }
+
+  private async requireScriptOf(actor: Actor, runId: string): Promise<Script> {
+    const script = await this.parts.history.scriptOf(runId);
+    if (script && canSee(actor, script)) return script;
+    throw noSuchRun();
   }
 }

@@ -20,7 +20,7 @@ const FIRE = `
     RETURNING timeout_seconds
   ), previous AS (
     SELECT count(*) > 0 AS unfinished FROM script_runs
-    WHERE script_id = $1 AND trigger = 'schedule' AND status IN ('queued', 'running')
+    WHERE script_id = $1 AND trigger = 'schedule' AND status IN ('queued', 'running', 'waiting')
   )
   INSERT INTO script_runs (id, script_id, version, trigger, sealed_args, fire_time, timeout_seconds,
     status, queued_at, finished_at)

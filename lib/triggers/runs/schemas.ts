@@ -1,14 +1,15 @@
 import { z } from "zod";
-import { scriptData, timestamp } from "@/lib/kernel/operations/schemas";
+import { paging, scriptData, timestamp } from "@/lib/kernel/operations/schemas";
 import { scriptDict, traceFrame } from "@/lib/scripts/schemas";
 
-const DEFAULT_TIMEOUT_SECONDS = 600;
+export const DEFAULT_TIMEOUT_SECONDS = 600;
 const MAX_TIMEOUT_SECONDS = 86_400;
 export const MAX_WAIT_SECONDS = 300;
 
 export const runStatus = z.enum([
   "queued",
   "running",
+  "waiting",
   "succeeded",
   "failed",
   "cancelled",
@@ -16,7 +17,21 @@ export const runStatus = z.enum([
   "skipped_overlap",
 ]);
 
-export const runTrigger = z.enum(["api", "mcp", "schedule"]);
+export const runTrigger = z.enum(["api", "mcp", "schedule", "enqueue"]);
+
+export const waitingFor = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("sleep") }),
+  z.object({ kind: z.literal("signal"), name: z.string() }),
+  z.object({ kind: z.literal("approval"), approval_id: z.string() }),
+]);
+
+export const pagingBySequence = {
+  limit: paging.limit,
+  cursor: z
+    .string()
+    .regex(/^\d{1,18}$/, "Give the next_cursor of an earlier page")
+    .optional(),
+};
 
 export const outputFormat = z.enum(["csv", "json", "markdown", "text", "html"]);
 
@@ -39,13 +54,20 @@ export const outputView = z.object({
 export const runSummary = z.object({
   run_id: z.string(),
   script_id: z.string(),
+  script_name: z.string(),
+  project: z.string(),
   version: z.int(),
+  function: z.string(),
   status: runStatus,
+  waiting_for: waitingFor.nullable(),
+  due_at: timestamp.nullable().describe("When a delay, a sleep or a wait is over."),
   trigger: runTrigger,
   requested_by: z.string().nullable(),
   fire_time: timestamp.nullable(),
-  attempt: z.int(),
-  retry_of: z.string().nullable().describe("The interrupted run that this one repeats."),
+  attempt: z.int().describe("It grows each time that the run starts afresh after a failure."),
+  retries: z.int(),
+  retry_of: z.string().nullable().describe("The run that this one repeats."),
+  parent_run_id: z.string().nullable().describe("The run that enqueued it."),
   queued_at: timestamp,
   started_at: timestamp.nullable(),
   finished_at: timestamp.nullable(),
@@ -62,6 +84,16 @@ export const runDetail = runSummary.extend({
   traceback: z.string().nullable(),
   frames: z.array(traceFrame),
   outputs: z.array(outputView),
+});
+
+export const runResults = z.object({
+  items: z.array(
+    z.object({
+      run_id: z.string(),
+      error: z.string().nullable().describe("Why this run was left as it was."),
+      new_run_id: z.string().nullable().describe("The run that repeats it afresh."),
+    }),
+  ),
 });
 
 export const timing = {
@@ -99,6 +131,8 @@ export const scheduleUpdate = scheduleView.partial().extend(scheduleInput.shape)
 
 export type RunStatus = z.output<typeof runStatus>;
 export type RunTrigger = z.output<typeof runTrigger>;
+export type WaitingFor = z.output<typeof waitingFor>;
+export type RunResults = z.output<typeof runResults>;
 export type RunSummary = z.output<typeof runSummary>;
 export type RunDetail = z.output<typeof runDetail>;
 export type OutputFormat = z.output<typeof outputFormat>;

@@ -1,12 +1,14 @@
 import { Sealer } from "@/lib/access/secrets/sealer";
 import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
-import type { ConcernSource } from "@/lib/kernel/operations/attention";
-import type { Invoker } from "@/lib/kernel/operations/invoker";
-import { readAllPages } from "@/lib/kernel/operations/schemas";
 import { scriptNamespace, userNamespace } from "@/lib/platform/kv/kv-store";
 import type { Trigger, TriggerHost } from "@/lib/triggers/trigger";
+import { Approvals } from "./approvals/approvals";
+import { approvalOperations } from "./approvals/operations";
+import { Claims } from "./claims";
+import { failingSchedules, interruptedRuns, missedFires } from "./concerns";
 import { executeRun } from "./execute-run";
 import { exportedSchedule } from "./exported-schedule";
+import { Intake } from "./intake";
 import { runOperations, scheduleOperations } from "./operations";
 import { outputOperations } from "./outputs/operations";
 import { OutputStore } from "./outputs/output-store";
@@ -20,7 +22,10 @@ import { Runs } from "./runs";
 import { Scheduler } from "./scheduler";
 import { Schedules, scheduleUses } from "./schedules";
 import { SealedRuns } from "./sealed-runs";
+import { Signals } from "./signals";
 import { Ticker } from "./ticker";
+import { enqueueTool, signalTool } from "./tools/sending-tools";
+import { waitingTools } from "./tools/waiting-tools";
 import { Waiters } from "./waiters";
 import { Worker } from "./worker";
 
@@ -45,23 +50,6 @@ const COMMANDS: Trigger["commands"] = {
   },
 };
 
-function failingSchedules(invoker: Invoker<ReturnType<typeof scheduleOperations>>): ConcernSource {
-  return async (reader, context) => {
-    const failing = await readAllPages((page) =>
-      invoker.invoke("GET /portal/schedules", { ...page, failing: true }, reader, context),
-    );
-    return failing.map(({ script_id, script_name, last_run }) => ({
-      kind: "failing_schedule",
-      severity: "error",
-      title: `The last scheduled run of ${script_name} failed`,
-      detail: last_run?.error ?? "",
-      script_id,
-      at: last_run?.finished_at,
-      page: `/automations/${script_id}/runs`,
-    }));
-  };
-}
-
 function wireWorker(
   host: TriggerHost,
   queue: RunQueue,
@@ -70,7 +58,7 @@ function wireWorker(
   waiters: Waiters,
 ) {
   const { core, identity, scripts, alerts } = host;
-  const { db, revisions, log, config } = core;
+  const { db, revisions, log, config, clock } = core;
   const { PORTICO_MAX_RUNS: places } = readEnvironment(config.env, {
     PORTICO_MAX_RUNS: positiveInteger.default(DEFAULT_MAX_RUNS),
   });
@@ -82,6 +70,8 @@ function wireWorker(
   });
   const worker = new Worker({
     queue,
+    claims: new Claims(db, clock),
+    clock,
     places,
     log,
     execute: (run, stops) => executeRun({ scripts, revisions, queue, outputs }, run, stops),
@@ -95,6 +85,7 @@ function wireWorker(
     await worker.recover(false);
     await scheduler.fireDue();
     await worker.wakeDue();
+    await worker.rebalance();
   });
   const ticker = new Ticker(tick, log);
 
@@ -119,6 +110,24 @@ function wireWorker(
   };
 }
 
+function wireApprovals({ core, identity, alerts }: TriggerHost, sealer: Sealer, worker: Worker) {
+  const { db, clock } = core;
+  return new Approvals({
+    db,
+    sealer,
+    clock,
+    alerts,
+    audit: identity.audit,
+    async wakeAsker({ runId }, tx) {
+      if (!runId) return;
+      await tx.$executeRaw`
+        UPDATE script_runs SET wake_at = CASE WHEN status IN ('running', 'waiting')
+          THEN ${new Date(clock.now())}::timestamptz ELSE wake_at END WHERE id = ${runId}`;
+    },
+    onDecided: () => worker.wakeSoon(),
+  });
+}
+
 /** What runs and their state leave behind goes with the script, or the user, that it belongs to. */
 function wireCleanUp({ identity, scripts }: TriggerHost): void {
   scripts.addHooks({
@@ -133,21 +142,29 @@ function wireCleanUp({ identity, scripts }: TriggerHost): void {
   });
 }
 
-/** Runs: those that a schedule fires, and those that someone starts. */
+/** Runs: those that a schedule fires, a script enqueues or someone starts. */
 export function scheduleTrigger(host: TriggerHost) {
   const { core, invoker, identity, platform, scripts } = host;
   const { db, revisions, clock } = core;
-  const sealed = new SealedRuns(new Sealer(core.rootKey));
+  const sealer = new Sealer(core.rootKey);
+  const sealed = new SealedRuns(sealer);
   const queue = new RunQueue(db.pool, sealed, clock);
   const scheduler = new Scheduler(db, revisions, scripts, sealed, clock);
-  const history = new RunHistory(db, sealed);
+  const history = new RunHistory(db, sealed, scripts);
   const outputs = new OutputStore(db, clock);
   const waiters = new Waiters();
   const { worker, ...background } = wireWorker(host, queue, scheduler, outputs, waiters);
-  const runs = new Runs({ scripts, queue, history, worker, waiters });
+  const intake = new Intake(sealed, clock);
+  const signals = new Signals(sealer, clock);
+  const approvals = wireApprovals(host, sealer, worker);
+  const parts = { db, clock, scripts, intake, history, signals, approvals, worker };
+  const runs = new Runs({ ...parts, queue, waiters });
   const schedules = new Schedules({ db, revisions, scripts, history, clock });
 
-  platform.gate.register(runScriptTool(scripts, runs));
+  const tools = [runScriptTool(scripts, runs), enqueueTool(parts), signalTool(parts)];
+  for (const tool of [...tools, ...waitingTools(parts)]) platform.gate.register(tool);
+  core.attention.add(missedFires(db, clock));
+  core.attention.add(interruptedRuns(db));
   core.sweeper.register("runs", (now) => history.sweep(now));
   core.sweeper.register("outputs", () => outputs.sweep());
   scripts.addHooks({ measureExport });
@@ -155,6 +172,7 @@ export function scheduleTrigger(host: TriggerHost) {
 
   const operations = {
     ...runOperations(runs),
+    ...approvalOperations(approvals),
     ...scheduleOperations(schedules),
     ...outputOperations(scripts, outputs),
   };
@@ -177,5 +195,5 @@ export function scheduleTrigger(host: TriggerHost) {
     settings: exportedSchedule(db, schedules),
     attention: failingSchedules(ownInvoker),
   } satisfies Trigger;
-  return { ...trigger, ...background };
+  return { ...trigger, ...background, approvals };
 }

@@ -3,7 +3,7 @@ const POLL_MS = 250;
 
 /** The callers who are waiting for runs to end. */
 export class Waiters {
-  private readonly wakers = new Map<string, () => void>();
+  private readonly wakers = new Set<{ runId: string; wake(): void }>();
   private released = false;
 
   /** Resolves to false when it is no longer worth looking: time is up, or the server is stopping. */
@@ -11,18 +11,20 @@ export class Waiters {
     const left = deadline - performance.now();
     if (left <= 0 || this.released) return false;
     await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, Math.min(left, POLL_MS));
-      this.wakers.set(runId, () => {
+      const wake = (): void => {
         clearTimeout(timer);
+        this.wakers.delete(waker);
         resolve();
-      });
+      };
+      const timer = setTimeout(wake, Math.min(left, POLL_MS));
+      const waker = { runId, wake };
+      this.wakers.add(waker);
     });
-    this.wakers.delete(runId);
     return true;
   }
 
   wake(runId: string): void {
-    this.wakers.get(runId)?.();
+    for (const waker of this.wakers) if (waker.runId === runId) waker.wake();
   }
 
   releaseAll(): void {

@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Clock } from "@/lib/kernel/base/clock";
 import { messageOf } from "@/lib/kernel/base/errors";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { Alarm } from "./alarm";
+import type { Claims } from "./claims";
+import { type Claimant, Placement, whoMakesWay } from "./placement";
 import {
   type ClaimedRun,
   type EndedRun,
@@ -14,6 +18,11 @@ const SHUTDOWN_GRACE_MS = 20_000;
 const STORE_RETRY_MS = 1_000;
 const FIRST_BACK_OFF_MS = 250;
 const LONGEST_BACK_OFF_MS = 60_000;
+/** What is due later than this is left to a later tick. */
+const ALARM_HORIZON_MS = 1_500;
+const SHORTEST_ALARM_MS = 5;
+/** How often a replica with a free place looks for the runs that other replicas have queued. */
+const LOOK_AGAIN_MS = 50;
 
 /** The two ways in which the worker ends an attempt early. */
 export interface Stops {
@@ -25,6 +34,9 @@ export interface Stops {
 
 interface Attempt {
   run: ClaimedRun;
+  claimant: Claimant;
+  /** It was asked to give its place to another run. */
+  makingWay: boolean;
   abort: AbortController;
   handOver: AbortController;
   done: Promise<void>;
@@ -32,6 +44,8 @@ interface Attempt {
 
 interface WorkerParts {
   queue: RunQueue;
+  claims: Claims;
+  clock: Clock;
   execute(run: ClaimedRun, stops: Stops): Promise<Ending>;
   onEnded(run: EndedRun, error: string | undefined): Promise<void>;
   /** How many runs this replica takes at once. */
@@ -49,6 +63,11 @@ async function backOff({ stalls }: ClaimedRun, { abort, handOver }: Stops): Prom
 export class Worker {
   /** By lease, since a run can be claimed again while its last attempt is still winding up. */
   private readonly active = new Map<string, Attempt>();
+  private readonly placement = new Placement();
+  private readonly nextDue = new Alarm(() => void this.wakeDue().catch(() => {}));
+  private readonly nextLook = new Alarm(() => this.wake());
+  /** The runs that found no place at the last tick. */
+  private keptWaiting = new Set<string>();
   private claiming: Promise<void> | undefined;
   private claimAgain = false;
   private accepting = false;
@@ -79,8 +98,37 @@ export class Worker {
 
   /** Queues the waiting runs whose time has come, and looks for work. */
   async wakeDue(): Promise<void> {
-    await this.parts.queue.wakeDue();
+    const next = await this.parts.queue.wakeDue();
+    if (next) this.wakeAt(next);
     this.wake();
+  }
+
+  /** For whoever has made a run due, and cannot wait or fail for it. Many calls share one look. */
+  wakeSoon(): void {
+    if (this.accepting) this.nextDue.ringWithin(SHORTEST_ALARM_MS);
+  }
+
+  /** Calls `wakeDue` then, if the next tick would be too late. */
+  wakeAt(time: Date): void {
+    const delayMs = time.getTime() - this.parts.clock.now();
+    if (!this.accepting || delayMs > ALARM_HORIZON_MS) return;
+    this.nextDue.ringWithin(Math.max(delayMs, SHORTEST_ALARM_MS));
+  }
+
+  /** Frees one place for a run that has waited a whole tick behind those with more than their share. */
+  async rebalance(): Promise<void> {
+    const { claims, places: total } = this.parts;
+    if (!this.accepting || this.active.size < Math.max(2, total - 1)) return;
+    const { runs, hasSchedules: keepOne } = await claims.line(1);
+    const overdue = runs.filter(({ id }) => this.keptWaiting.has(id));
+    this.keptWaiting = new Set(runs.map(({ id }) => id));
+    const attempts = [...this.active.values()];
+    if (attempts.some(({ makingWay }) => makingWay)) return;
+    const chosen = whoMakesWay(overdue, this.holders(), { total, keepOne });
+    const attempt = attempts.find(({ claimant }) => claimant === chosen);
+    if (!attempt) return;
+    attempt.makingWay = true;
+    attempt.handOver.abort();
   }
 
   /** Queues the runs of replicas that have died. `all` is for a server that has no other replica. */
@@ -94,13 +142,10 @@ export class Worker {
     for (const { run, abort } of this.active.values()) if (run.id === id) abort.abort();
   }
 
-  /** Gives a run back to the queue, as soon as it is not in the middle of a write. */
-  handOver(id: string): void {
-    for (const { run, handOver } of this.active.values()) if (run.id === id) handOver.abort();
-  }
-
   stopAccepting(): void {
     this.accepting = false;
+    this.nextDue.clear();
+    this.nextLook.clear();
   }
 
   /** Gives every run back to the queue. A write that is under way gets a while to finish. */
@@ -115,19 +160,30 @@ export class Worker {
     clearTimeout(timer);
   }
 
+  /** Oldest first. */
+  private holders(): Claimant[] {
+    return Array.from(this.active.values(), ({ claimant }) => claimant);
+  }
+
   private async claim(): Promise<void> {
-    const { queue, places, log } = this.parts;
+    const { claims, places: total, log } = this.parts;
     this.claimAgain = false;
-    const free = places - this.active.size;
-    if (!this.accepting || free <= 0) return;
+    if (!this.accepting || this.active.size >= total) return;
     try {
-      for (const run of await queue.claim(free)) this.begin(run);
+      const line = await claims.line(total);
+      if (!this.accepting) return;
+      const places = { total, keepOne: line.hasSchedules };
+      const chosen = this.placement.choose(line.runs, this.holders(), places);
+      for await (const run of claims.take(chosen)) {
+        this.begin(run, chosen.find(({ id }) => id === run.id) as Claimant);
+      }
+      if (line.hasOtherReplicas && this.accepting) this.nextLook.ringWithin(LOOK_AGAIN_MS);
     } catch (err) {
       log.debug({ err }, "Could not take runs from the queue");
     }
   }
 
-  private begin(run: ClaimedRun): void {
+  private begin(run: ClaimedRun, claimant: Claimant): void {
     const [abort, handOver] = [new AbortController(), new AbortController()];
     const done = this.complete(run, { abort: abort.signal, handOver: handOver.signal })
       .catch((err: unknown) => this.parts.log.error({ err, run_id: run.id }, "Could not end a run"))
@@ -135,7 +191,7 @@ export class Worker {
         this.active.delete(run.lease);
         this.wake();
       });
-    this.active.set(run.lease, { run, abort, handOver, done });
+    this.active.set(run.lease, { run, claimant, makingWay: false, abort, handOver, done });
   }
 
   private async complete(run: ClaimedRun, stops: Stops): Promise<void> {
@@ -147,10 +203,12 @@ export class Worker {
       ending = { status: "queued", error: { message: messageOf(error) } };
     }
     if (ending.status === "queued" && ending.error) await backOff(run, stops);
+    // It will compute again what it had computed, and must not time out for having made way.
+    if (ending.status === "queued" && this.active.get(run.lease)?.makingWay) ending.usedMs = 0;
     const ended = await this.store(run, ending, stops.abort);
     if (ended) await this.parts.onEnded(ended, ending.error?.message);
-    // It may have been woken while it was parking.
-    else if (ending.status === "waiting") await this.parts.queue.wakeDue();
+    // It may be due before the next tick, or have been woken while it was parking.
+    if (ending.status === "waiting" || ended?.retried) this.wakeSoon();
   }
 
   /** A result outlasts a database that is down for a while. */

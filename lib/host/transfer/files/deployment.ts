@@ -91,10 +91,12 @@ export class Deployment {
     ownerId,
     version,
   }: Script): Promise<Manifest> {
+    const row = await this.parts.db.prisma.script.findUnique({ where: { id } });
     const manifest: Manifest = {
       description,
       status,
       shared,
+      max_concurrent_runs: row?.maxConcurrentRuns ?? undefined,
       owner: (await this.parts.users.byId(ownerId))?.email,
       saved_by: { email: version.actor.email, roles: [...version.actor.roles] },
     };

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { createScript } from "@/lib/scripts/authoring/inputs";
+import { createScript, updateScript } from "@/lib/scripts/authoring/inputs";
 import { scriptStatus } from "@/lib/scripts/schemas";
 import type { ScriptSettings, Trigger } from "@/lib/triggers/trigger";
 
@@ -7,6 +7,7 @@ const ownFields = z.strictObject({
   description: createScript.shape.description,
   status: scriptStatus.default("active"),
   shared: z.boolean().default(false),
+  max_concurrent_runs: updateScript.shape.max_concurrent_runs.transform((it) => it ?? undefined),
   owner: z.string().toLowerCase().optional(),
   /** Read only to tell when an import would give a new script more roles than it had. */
   saved_by: z.strictObject({ email: z.string(), roles: z.array(z.string()) }).optional(),

@@ -77,12 +77,12 @@ export class StepWriter {
 
   private describe(script: ScriptPlan): ImportStep[] {
     const { entry } = script;
-    const changed = (["description", "status", "shared", "owner"] as const).filter((field) =>
-      differs(entry, field),
-    );
+    const fields = ["description", "status", "shared", "owner", "max_concurrent_runs"] as const;
+    const changed = fields.filter((field) => differs(entry, field));
     if (changed.length === 0) return [];
     const { description, status, shared, owner: owner_email } = entry.after;
-    const input = { description, status, shared, owner_email };
+    const max_concurrent_runs = entry.after.max_concurrent_runs ?? null;
+    const input = { description, status, shared, owner_email, max_concurrent_runs };
     return [this.step(script, `set ${changed.join(", ")}`, "PATCH /portal/scripts/{id}", input)];
   }
 
