@@ -6,9 +6,9 @@ const MAX_ADDED_ZEROS = 65;
 /** Every number of this many digits has a float of its own. */
 const FLOAT_DIGITS = 15;
 
-/** A script's `decimal.Decimal`. The host does no arithmetic on it, and so keeps only its text. */
+/** A script's `Decimal`, or a database's. The host does no arithmetic on it, and so keeps only its text. */
 export class ExactDecimal {
-  /** `text` is what `str()` gives for it, such as `19.90`, `1E+3` or `NaN`. */
+  /** `text` is what `str()` or the database gives for it, such as `19.90`, `1E+3` or `NaN`. */
   constructor(readonly text: string) {}
 
   /** For text that a user may have written, as in an imported recording. */

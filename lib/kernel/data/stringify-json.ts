@@ -10,6 +10,8 @@ interface StringifyOptions {
    * infinities as strings, and a tuple key as its JSON text.
    */
   lenient?: boolean;
+  /** Writes `nan` and the infinities as `null`, for a reader to whom they are missing values. */
+  nanAsNull?: boolean;
   /** Spaces for each level. Default: one line. */
   indent?: number;
 }
@@ -35,9 +37,9 @@ export function stringifyJson(value: unknown, options: StringifyOptions = {}): s
  */
 export function* stringifyingJson(
   value: unknown,
-  { lenient, maxLength = Infinity }: { lenient?: boolean; maxLength?: number } = {},
+  { lenient, nanAsNull, maxLength = Infinity }: Omit<StringifyOptions, "indent"> & { maxLength?: number } = {},
 ): Work<string> {
-  const options = { lenient };
+  const options = { lenient, nanAsNull };
   if (!isLarge(value)) return stringifyJson(value, options);
   const open: { closing: string; isDict: boolean; separator: string }[] = [];
   let text = "";
@@ -139,6 +141,7 @@ function quote(text: string): string {
 
 function writeFloat(value: number, options: StringifyOptions, type = "float"): string {
   if (!Number.isFinite(value)) {
+    if (options.nanAsNull) return "null";
     const name = Number.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
     if (options.lenient) return `"${name}"`;
     throw new TypeError(`JSON has no form for the ${type} ${name}`);

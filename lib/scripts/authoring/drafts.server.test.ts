@@ -225,19 +225,18 @@ describe("a Decimal", () => {
 
       def main():
           price = [Decimal("0.10")]
-          assert.fails(lambda: json.dumps(price), "Object of type Decimal is not JSON serializable")
           assert.fails(lambda: json.encode(Decimal("NaN")), "non-finite")
           return [price, json.encode(price), json.dumps(price, default=str)]
     `;
     const { id, name } = await createScript(portico, source, { language: "python" });
     const drafted = await portico.api("POST", `/portal/scripts/${id}/dry-run`, {});
-    expect(drafted.text).toContain(String.raw`"result":[[0.10],"[0.10]","[\"0.10\"]"]`);
+    expect(drafted.text).toContain(String.raw`"result":[[0.10],"[0.10]","[0.10]"]`);
     const binding = { endpoint: name, auth_mode: "signed_in" };
     await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, binding);
     const get = (n) =>
       portico.fetch(`/endpoints/${name}?n=${n}`, { headers: { "x-api-key": portico.adminKey } });
     const long = "12345678901234567890.10";
     expect(await (await get(long)).text()).toBe(`{"total":${long}}`);
-    expect((await get("NaN")).status).toBe(500);
+    expect(await (await get("NaN")).text()).toBe('{"total":null}');
   });
 });

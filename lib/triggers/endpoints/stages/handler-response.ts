@@ -77,7 +77,7 @@ function headersOf(given: Data): HttpResponse["headers"] {
 
 function* jsonText(json: Data): Work<string> {
   try {
-    return yield* stringifyingJson(json, { maxLength: MAX_BODY_BYTES });
+    return yield* stringifyingJson(json, { nanAsNull: true, maxLength: MAX_BODY_BYTES });
   } catch (error) {
     throw new InvalidResponse(`"json" cannot be sent: ${messageOf(error)}`);
   }

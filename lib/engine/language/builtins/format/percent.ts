@@ -28,6 +28,7 @@ import {
   valueError,
 } from "../../runtime";
 import type { Exception, Outcome, Value } from "../../runtime";
+import { fixedPoint } from "../../modules/decimal/format";
 import { asBuffer } from "../arguments";
 import { joined } from "../text/pieces";
 import { character, layOutFloat, layOutInt, layOutText, type Spec } from "./spec";
@@ -169,6 +170,8 @@ class Formatter {
   private convert(value: Value, spec: Spec): Outcome<string> {
     const { type } = spec;
     if ("diuoxX".includes(type)) return layOutInt(wholeNumber(unboxed(value), spec), spec);
+    const exact = "fF".includes(type) ? fixedPoint(value, spec) : undefined;
+    if (exact !== undefined) return exact;
     if ("eEfFgG".includes(type)) return layOutFloat(realNumber(value, spec), spec);
     if (type === "c")
       return layOutText(singleCharacter(unboxed(value)), { ...spec, precision: undefined });

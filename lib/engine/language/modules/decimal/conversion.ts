@@ -15,15 +15,29 @@ import {
 import type { Value } from "../../runtime";
 import { ROUNDINGS, type Rounding, Settings, Signal, currentSettings } from "./context";
 import { DECIMAL, Decimal, digitsOf, fromFloat, fromSigned, infinity, parse } from "./number";
-import { fromSafeInt, powerOfTen, toText, trimmed, wholePart } from "./number";
+import { compare, fromSafeInt, fromShortestDigits, powerOfTen, toText, trimmed, wholePart } from "./number";
 import { invalid, rescale } from "./rounding";
 
-/** An operand of arithmetic: a Decimal or an int, and never a float. */
+/**
+ * An operand of arithmetic. CPython refuses a float. Here a query's amounts are Decimals, and
+ * `price * 1.19` is what people write, in Starlark too, which has no other way to write 1.19.
+ */
 export function asOperand(value: Value): Decimal | undefined {
   if (typeof value === "number") return fromSafeInt(value);
   if (value instanceof Decimal) return value;
+  const float = rt.unboxed(value);
+  if (float instanceof Float) {
+    currentSettings().signal(Signal.FloatOperation);
+    return fromShortestDigits(float.value);
+  }
   const int = asInt(value);
   return int === undefined ? undefined : fromSigned(BigInt(int));
+}
+
+/** What to compare `self` with. A float equals both its shortest digits and `Decimal(float)`. */
+export function asComparand(self: Decimal, float: number): Decimal {
+  if (!self.special && toFloat(self) === float && compare(self, fromFloat(float)) === 0) return self;
+  return fromShortestDigits(float);
 }
 
 function unsupported(value: Value): unknown {
@@ -143,11 +157,17 @@ export function toRatio(value: Decimal): [rt.Int, rt.Int] {
   return [rt.normalizeInt(numerator), rt.normalizeInt(denominator)];
 }
 
-/** Shared with Fraction, so that equal numbers of every kind are the same key. */
+/** Past this, a ratio has no nearest float. */
+const LARGEST_FLOAT = BigInt(Number.MAX_VALUE);
+
+/**
+ * Shared with Fraction, so that equal numbers of every kind are the same key. `Decimal("0.1")`
+ * equals the float 0.1, so a number with a fraction has the hash of its nearest float.
+ */
 export function hashRatio(numerator: rt.Int, denominator: rt.Int): number {
   if (denominator === 1) return rt.hash(numerator);
-  const divisor = BigInt(denominator);
-  const couldBeFloat = (divisor & (divisor - 1n)) === 0n && typeof numerator === "number";
+  const size = BigInt(numerator < 0 ? -numerator : numerator);
+  const couldBeFloat = typeof numerator === "number" || size / BigInt(denominator) < LARGEST_FLOAT;
   if (couldBeFloat) return rt.hash(new Float(rt.divideInts(numerator, denominator)));
   return rt.hash(new Tuple([numerator, denominator]));
 }

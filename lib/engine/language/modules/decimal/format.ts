@@ -1,6 +1,6 @@
-import { layOutNumber, parseSpec } from "../../builtins/format/spec";
-import { valueError } from "../../runtime";
-import type { Settings } from "./context";
+import { layOutNumber, parseSpec, type Spec } from "../../builtins/format/spec";
+import { valueError, type Value } from "../../runtime";
+import { currentSettings, type Settings } from "./context";
 import { Decimal, digitCount, digitsOf, exponentText, placePoint, specialText } from "./number";
 import { rescale, toDigits } from "./rounding";
 
@@ -17,7 +17,16 @@ function roundFor(value: Decimal, style: Style, precision: number, settings: Set
 
 /** `format(value, spec)`. Unlike a float, it keeps its own digits unless a precision is given. */
 export function formatDecimal(given: Decimal, specText: string, settings: Settings): string {
-  const spec = parseSpec(specText, "Decimal");
+  return layOutDecimal(given, parseSpec(specText, "Decimal"), settings);
+}
+
+/** `"%.2f" % value`, which would lose digits by way of a float. Undefined for any other value. */
+export function fixedPoint(value: Value, spec: Spec): string | undefined {
+  if (!(value instanceof Decimal) || value.special || spec.alternate) return undefined;
+  return layOutDecimal(value, { ...spec, precision: spec.precision ?? 6 }, currentSettings());
+}
+
+function layOutDecimal(given: Decimal, spec: Spec, settings: Settings): string {
   if (!/^[eEfFgGn%]?$/.test(spec.type) || spec.alternate || spec.grouping === "_") {
     throw valueError("invalid format string");
   }

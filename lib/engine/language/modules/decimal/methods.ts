@@ -1,4 +1,5 @@
 /** The operators and methods of `decimal.Decimal`. */
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { expectSafeInt, expectText, isGiven, type Optional } from "../../builtins/arguments";
 import * as rt from "../../runtime";
 import { Float, NOT_IMPLEMENTED, Tuple, Type, builtin, typeError } from "../../runtime";
@@ -6,10 +7,10 @@ import type { Builtin, Value } from "../../runtime";
 import * as arithmetic from "./arithmetic";
 import type { Binary, Unary } from "./arithmetic";
 import { type Rounding, type Settings, Signal, currentSettings } from "./context";
-import { DECIMAL_TUPLE, asOperand, construct, expectOperand, expectRounding } from "./conversion";
+import { DECIMAL_TUPLE, asComparand, asOperand, construct, expectOperand, expectRounding } from "./conversion";
 import { hashOf, plain, settingsOf, toFloat, toInt, toParts, toRatio } from "./conversion";
 import { formatDecimal } from "./format";
-import { DECIMAL, Decimal, compare, fromFloat, fromSigned, toText } from "./number";
+import { DECIMAL, Decimal, compare, fromFloat, fromSigned, isWhole, toText } from "./number";
 import { commonLogarithm, exponential, naturalLogarithm, power } from "./powers";
 import { fit, invalid, nanAmong, rescale } from "./rounding";
 
@@ -30,16 +31,17 @@ function operators(
   ];
 }
 
-/** Comparisons are exact, so unlike arithmetic they take a float. */
 function comparison(name: string, holds: (order: number) => boolean): Builtin {
   const isEquality = name === "eq" || name === "ne";
   return builtin(`__${name}__(other, /)`, "Compares the values.", (self: Decimal, given: Value) => {
     const settings = currentSettings();
     const float = rt.unboxed(given);
     if (float instanceof Float && !isEquality) settings.signal(Signal.FloatOperation);
-    const other = float instanceof Float ? fromFloat(float.value) : asOperand(given);
+    const other = float instanceof Float ? asComparand(self, float.value) : asOperand(given);
     if (!other) return NOT_IMPLEMENTED;
     if (!self.isNaN && !other.isNaN) return holds(compare(self, other));
+    // A query gives a numeric's NaN as a float, which compares with a Decimal as it does with a float.
+    if (float instanceof Float && !self.isNaN) return holds(rt.machine.dialect.ordersNaN ? -1 : NaN);
     if (!isEquality || self.special === "sNaN" || other.special === "sNaN") invalid(settings);
     return name === "ne";
   });
@@ -107,18 +109,46 @@ function fusedMultiplyAdd(self: Decimal, other: Value, third: Value, context: Op
 }
 
 const letterOf = ({ capitals }: Settings): string => (capitals ? "E" : "e");
-const text = (self: Decimal): string => toText(self, letterOf(currentSettings()));
+
+/** Starlark has no `Decimal(…)` to show, and its users expect the digits that the database sent. */
+function text(self: Decimal): string {
+  const written = toText(self, letterOf(currentSettings()));
+  return rt.isPython() ? written : (new ExactDecimal(written).numeral ?? written);
+}
+
 const isFinite = (self: Decimal): boolean => self.special === undefined;
 const isSubnormal = (self: Decimal): boolean =>
   isFinite(self) && !self.isZero && self.adjusted < currentSettings().Emin;
+
+/** In Starlark, a Decimal divides by the rules of its other numbers, so `//` rounds down. */
+function division(python: Binary, starlark = python): Binary {
+  return (left, right, settings) => {
+    if (rt.isPython()) return python(left, right, settings);
+    if (right.isZero) throw rt.error("ZeroDivisionError", "division by zero");
+    return starlark(left, right, settings);
+  };
+}
+
+const flooredRemainder: Binary = (left, right, settings) => {
+  const rest = arithmetic.remainder(left, right, settings);
+  if (rest.isZero) return rest.withSign(false);
+  return rest.negative === right.negative ? rest : arithmetic.add(rest, right, settings);
+};
+
+const quotient = division(arithmetic.divide);
+const remainder = division(arithmetic.remainder, flooredRemainder);
+const wholeQuotient = division(arithmetic.wholeQuotient, (left, right, settings) => {
+  const multiple = arithmetic.subtract(left, flooredRemainder(left, right, settings), settings);
+  return arithmetic.wholeQuotient(multiple, right, settings);
+});
 
 rt.defineMethods(DECIMAL, [
   ...operators("add", "The sum.", arithmetic.add),
   ...operators("sub", "The difference.", arithmetic.subtract),
   ...operators("mul", "The product.", arithmetic.multiply),
-  ...operators("truediv", "The quotient, to the context's precision.", arithmetic.divide),
-  ...operators("floordiv", "The quotient, truncated towards zero.", arithmetic.wholeQuotient),
-  ...operators("mod", "The remainder, with the dividend's sign.", arithmetic.remainder),
+  ...operators("truediv", "The quotient, to the context's precision.", quotient),
+  ...operators("floordiv", "The quotient, truncated towards zero.", wholeQuotient),
+  ...operators("mod", "The remainder, with the dividend's sign.", remainder),
   ...operators("pow", "The power.", power),
   ...operators("divmod", "The quotient and the remainder.", (left, right, settings) => {
     const rest = arithmetic.remainder(left, right, settings);
@@ -136,7 +166,7 @@ rt.defineMethods(DECIMAL, [
   reading("__bool__", "Whether it is not zero.", (self) => !self.isZero),
   reading("__hash__", "The same as an equal int's or float's.", hashOf),
   reading("__str__", "Its digits.", text),
-  reading("__repr__", "As source.", (self) => `Decimal('${text(self)}')`),
+  reading("__repr__", "As source.", (self) => (rt.isPython() ? `Decimal('${text(self)}')` : text(self))),
   reading("__float__", "The nearest float.", (self) => new Float(toFloat(self))),
   reading("__int__", "Without its fraction.", (self) => toInt(self, "ROUND_DOWN")),
   reading("__trunc__", "Without its fraction.", (self) => toInt(self, "ROUND_DOWN")),
@@ -204,6 +234,7 @@ rt.defineMethods(DECIMAL, [
     "As a numerator and a denominator.",
     (self) => new Tuple(toRatio(self)),
   ),
+  reading("is_integer", "Whether it is a whole number.", isWhole),
   reading("is_finite", "Whether it is neither infinite nor a NaN.", isFinite),
   reading("is_infinite", "Whether it is infinite.", (self) => self.isInfinite),
   reading("is_nan", "Whether it is a NaN.", (self) => self.isNaN),

@@ -207,6 +207,11 @@ export function fromFloat(value: number): Decimal {
   return new Decimal(negative, BigInt(size) * 5n ** BigInt(halvings), 0 - halvings);
 }
 
+/** As it prints, and so as its author wrote it: 0.1 has one decimal place. */
+export function fromShortestDigits(value: number): Decimal {
+  return Number.isFinite(value) && value !== 0 ? parse(String(value))! : fromFloat(value);
+}
+
 /** `digits` with its point after the first `point` of them, which may lie outside. */
 export function placePoint(digits: string, point: number): { whole: string; fraction: string } {
   chargeText(Math.max(digits.length, point, digits.length - point));

@@ -40,6 +40,7 @@ import {
   valueError,
 } from "../../runtime";
 import type { Outcome, Steps, Value } from "../../runtime";
+import { Decimal } from "../decimal/number";
 import { JsonFault, JsonReader, type ReaderOptions } from "./reader";
 import { JsonWriter, notSerializable, tooDeep, type Style } from "./writer";
 
@@ -97,6 +98,7 @@ function styleOf([
 /** A copy in which `fallback` has replaced whatever JSON has no form for. The writer cannot pause for it. */
 function* withFallbacks(value: Value, fallback: Value, open: Value[]): Steps {
   if (value instanceof Boxed) return value.value;
+  if (value instanceof Decimal) return value;
   if (!(value instanceof Obj) || value instanceof Float || value instanceof Struct) return value;
   if (open.length >= MAX_NESTING) throw tooDeep(open, value, false);
   open.push(value);

@@ -32,7 +32,7 @@ import type { Value } from "../../runtime";
 import { Decimal, toText } from "../decimal/number";
 
 export interface Style {
-  /** Starlark's rules: keys must be strings, any iterable is an array, and a Decimal is a number. */
+  /** Starlark's rules: keys must be strings, and any iterable is an array. */
   readonly starlark: boolean;
   readonly sortKeys: boolean;
   readonly skipKeys: boolean;
@@ -117,7 +117,7 @@ export class JsonWriter {
     if (typeof value === "bigint") return finish(repr(value));
     if (typeof value !== "object" || value === null) return `${value}`;
     if (value.type.scripted && value instanceof Boxed) return this.scalar(value.value);
-    if (this.style.starlark && value instanceof Decimal) {
+    if (value instanceof Decimal) {
       const exact = new ExactDecimal(toText(value));
       return exact.numeral ?? this.float(exact.float);
     }

@@ -7,6 +7,7 @@ from _calendar import date_text as _date_text, offset_text as _offset_text, time
 from _calendar import day_of as _day_of, month_of as _month_of, year_of as _year_of
 from _calendar import from_ordinal as _from_ordinal
 from _host import now_microseconds as _now_microseconds
+from _ratios import Decimal as _Decimal
 
 MINYEAR = 1
 MAXYEAR = 9999
@@ -94,8 +95,8 @@ class timedelta(_Ordered):
                 continue
             if isinstance(amount, int):
                 total += amount * unit
-            elif isinstance(amount, float):
-                fraction = (amount - int(amount)) * unit
+            elif isinstance(amount, (float, _Decimal)):
+                fraction = float((amount - int(amount)) * unit)
                 total += int(amount) * unit + int(fraction)
                 leftover += fraction - int(fraction)
             else:
@@ -136,7 +137,7 @@ class timedelta(_Ordered):
         return _duration(self._total - other._total)
 
     def __mul__(self, factor):
-        if not isinstance(factor, (int, float)):
+        if not isinstance(factor, (int, float, _Decimal)):
             return NotImplemented
         numerator, denominator = factor.as_integer_ratio()
         return _duration(_divide_to_even(self._total * numerator, denominator))
@@ -146,7 +147,7 @@ class timedelta(_Ordered):
     def __truediv__(self, divisor):
         if isinstance(divisor, timedelta):
             return self._total / divisor._total
-        if not isinstance(divisor, (int, float)):
+        if not isinstance(divisor, (int, float, _Decimal)):
             return NotImplemented
         numerator, denominator = divisor.as_integer_ratio()
         return _duration(_divide_to_even(self._total * denominator, numerator))
@@ -553,7 +554,7 @@ class datetime(date):
     @classmethod
     def fromtimestamp(cls, timestamp, tz=None):
         """The moment at a number of seconds since 1970."""
-        if not isinstance(timestamp, (int, float)):
+        if not isinstance(timestamp, (int, float, _Decimal)):
             kind = type(timestamp).__name__
             raise TypeError(f"'{kind}' object cannot be interpreted as an integer")
         whole = int(timestamp)

@@ -77,9 +77,9 @@ class _Signals:
 
 
 def _as_decimal(value):
-    if not isinstance(value, (Decimal, int)):
+    if not isinstance(value, (Decimal, int, float)):
         raise TypeError(f"conversion from {type(value).__name__} to Decimal is not supported")
-    return Decimal(value)
+    return Decimal(repr(value) if isinstance(value, float) else value)
 
 
 class Context:

@@ -12,7 +12,7 @@ def _kind_of(data):
     kinds = {float if isinstance(value, float) else type(value) for value in data if not isinstance(value, int)}
     if len(kinds) < 2:
         return kinds.pop() if kinds else int
-    if not any(hasattr(kind, "quantize") for kind in kinds) and float in kinds:
+    if float in kinds:
         return float
     names = sorted(kind.__name__ for kind in kinds)
     raise TypeError(f"don't know how to coerce {names[0]} and {names[1]}")

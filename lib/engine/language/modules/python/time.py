@@ -2,6 +2,7 @@
 
 import _calendar
 import _host
+from _ratios import Decimal as _Decimal
 
 timezone = altzone = daylight = 0
 tzname = ("UTC", "UTC")
@@ -55,6 +56,8 @@ perf_counter_ns = monotonic_ns
 
 def sleep(seconds, /):
     """Waits. The wait counts against the time limit."""
+    if isinstance(seconds, _Decimal):
+        seconds = float(seconds)
     if not isinstance(seconds, (int, float)):
         raise TypeError(f"'{type(seconds).__name__}' object cannot be interpreted as an integer")
     if not seconds >= 0:
