@@ -10,6 +10,7 @@ import {
 } from "@/lib/platform/connections/schemas";
 import type { SqlResult } from "@/lib/platform/connections/sql/result";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { dictGet } from "@/lib/kernel/data/dict";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import {
@@ -27,7 +28,14 @@ type ColumnRow = { schema: string; table: string; column: string; type: string; 
 function cellText(value: Data = null): string | null {
   if (value === null || typeof value === "string") return value;
   if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString("hex")}`;
+  if (typeof value === "number" && !Number.isFinite(value)) return String(value);
+  if (value instanceof ExactDecimal) return value.text;
   return stringifyJson(value, { lenient: true });
+}
+
+function asText({ columns, rows, row_count }: SqlResult) {
+  const cells = rows.map((row) => columns.map((column) => cellText(dictGet(row, column))));
+  return { columns, rows: cells, row_count };
 }
 
 function groupByTable(rows: readonly ColumnRow[]): TableView[] {
@@ -78,11 +86,9 @@ export function consoleOperations(gate: Gate, connections: Connections) {
         const startedAt = performance.now();
         const tool = write ? "sql_execute" : "sql_query";
         const result = await runSql(tool, { sql, params, connection: name }, actor, context);
-        const { columns, rows, row_count } = result;
         return {
-          columns,
-          rows: rows.map((row) => columns.map((column) => cellText(dictGet(row, column)))),
-          row_count,
+          ...asText(result),
+          results: result.results?.map(asText),
           duration_ms: Math.round(performance.now() - startedAt),
         };
       },

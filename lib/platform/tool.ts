@@ -1,5 +1,6 @@
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import type { TransactionSlot } from "@/lib/platform/connections/sql/transaction";
 import type { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import type { ToolIdentity } from "@/lib/access/identity/patterns";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
@@ -44,6 +45,8 @@ export interface CallContext {
   /** Passes every check, runs nothing, and answers with what would be called. */
   dryRun?: boolean;
   draft?: DraftMode;
+  /** Given for a script, which may hold a transaction open from one call to the next. */
+  transaction?: TransactionSlot;
   /** When given, an audit row holds no error's text, and only the values that this text spells out. */
   auditOnly?: string;
   /** Awaited before each write. If it throws, the write is not made. */
@@ -56,6 +59,8 @@ export interface CallContext {
 export interface PreparedCall {
   mutates: boolean;
   recovery?: Recovery;
+  /** It begins a script's transaction or is a statement of one, so it has no effect until the commit. */
+  inTransaction?: boolean;
   /** The connection that it uses, which the caller's persona must allow. */
   connection?: string;
   /** The audit row's parameters. They hold no secret, and no more of the caller's data than needed. */
@@ -89,6 +94,8 @@ export interface GatedTool extends ToolIdentity {
 }
 
 export interface BuiltInTool extends GatedTool, ToolDescription {
+  /** It is not offered to MCP clients. */
+  scriptOnly?: boolean;
   /** No call of it mutates. */
   readOnly: boolean;
   scriptsOnly?: boolean;

@@ -77,6 +77,8 @@ export const platformCall = z.object({
   duration_ms: z.number(),
   result: scriptData.optional().describe("Absent when the call failed or its result is not kept"),
   error: z.string().optional(),
+  code: z.string().optional().describe("The `code` of the call's `PlatformError`"),
+  sqlstate: z.string().optional(),
   unanswered: z.boolean().optional().describe("It has no result or error that could be replayed"),
 });
 export type PlatformCall = z.infer<typeof platformCall>;

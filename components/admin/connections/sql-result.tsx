@@ -18,17 +18,30 @@ function Cell({ text }: { text: string | null | undefined }): ReactNode {
 }
 
 export function SqlResult({ result }: { result: Result }): ReactNode {
-  const [shown, setShown] = useState(ROWS_AT_A_TIME);
-  const count = plural(result.row_count, "row");
   const took = formatDuration(result.duration_ms);
   if (result.columns.length === 0) {
+    const count = plural(result.row_count, "row");
     return <Notice tone="success">{`Done in ${took}: ${count} changed.`}</Notice>;
   }
+  if (!result.results) return <Rows title="Result" result={result} took={took} />;
+  return result.results.map((each, index) => (
+    <Rows key={index} title={`Result ${index + 1}`} result={each} took={took} />
+  ));
+}
+
+interface RowsProps {
+  title: string;
+  result: Pick<Result, "columns" | "rows" | "row_count">;
+  took: string;
+}
+
+function Rows({ title, result, took }: RowsProps): ReactNode {
+  const [shown, setShown] = useState(ROWS_AT_A_TIME);
   const columns = result.columns.map((header, index): Column<Result["rows"][number]> => {
     return { header, className: "font-mono text-xs", cell: (row) => <Cell text={row[index]} /> };
   });
   return (
-    <Card flush title="Result" description={`${count} in ${took}`}>
+    <Card flush title={title} description={`${plural(result.row_count, "row")} in ${took}`}>
       <Table
         label="Rows"
         columns={columns}

@@ -18,14 +18,14 @@ import { restAfter } from "@/lib/kernel/data/slices";
 import { tuneV8 } from "@/lib/kernel/base/tune-v8";
 import { CappedLog } from "./capped-log";
 import { Channel } from "./channel";
-import { type Fault, failure, type JobOutcome, type JobSuccess } from "./job";
+import { type CallError, type Fault, failure, type JobOutcome, type JobSuccess } from "./job";
 import { CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
 import { PulseWriter } from "./pulse";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The host's answer to the call that an execution is waiting on. */
-export type Answer = { value: Data } | { error: string };
+export type Answer = { value: Data } | { error: CallError };
 
 export type Step =
   | { kind: "paused" }

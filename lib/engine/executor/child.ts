@@ -337,8 +337,16 @@ export class Child {
 
   private refuse(running: RunningJob, name: string, error: unknown): void {
     if (error instanceof FatalCallError) return this.stop(running, "failed", error.message);
-    if (error instanceof PorticoError) return this.channel.send("raise", running.id, error.message);
+    if (error instanceof PorticoError) {
+      const { message, code, sqlstate } = error;
+      return this.channel.send("raise", running.id, {
+        message,
+        code,
+        ...(sqlstate && { sqlstate }),
+      });
+    }
     this.options.log.error({ err: error }, `A script's call to ${name} failed unexpectedly`);
-    this.channel.send("raise", running.id, `${name} failed: the server's log has the cause.`);
+    const message = `${name} failed: the server's log has the cause.`;
+    this.channel.send("raise", running.id, { message, code: "internal" });
   }
 }

@@ -131,12 +131,16 @@ it("passes on a host's answers and refusals, and keeps its faults from the scrip
     onCall: (name, args) => [name, args, 2n ** 70n],
   });
   expect(answered.value).toEqual({ value: ["question", "é\n", 2n ** 70n] });
-  expect((await throwing(new PorticoError("forbidden", "No."))).value).toEqual({ error: "No." });
+  expect((await throwing(new PorticoError("forbidden", "No."))).value).toEqual({
+    error: { message: "No.", code: "forbidden" },
+  });
   expect(await throwing(new FatalCallError("Stop."))).toMatchObject({
     status: "failed",
     fault: { message: "Stop." },
   });
-  expect((await throwing(new Error("password=hunter2"))).value.error).not.toContain("hunter2");
+  expect((await throwing(new Error("password=hunter2"))).value.error.message).not.toContain(
+    "hunter2",
+  );
   expect(log.error).toHaveBeenCalledOnce();
 });
 

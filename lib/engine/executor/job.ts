@@ -42,6 +42,9 @@ export interface Job {
   onCall?(name: string, args: Data, control: HostCallControl): Data | Promise<Data>;
 }
 
+/** Why a host call failed, as its script is told. */
+export type CallError = { message: string; code: string; sqlstate?: string };
+
 /** Ends the job whose host call threw it. */
 export class FatalCallError extends Error {
   override readonly name = "FatalCallError";

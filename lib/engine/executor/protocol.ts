@@ -1,6 +1,6 @@
 // What the server and a child say to each other. channel.ts carries it.
 import type { Data } from "@/lib/kernel/data/data";
-import type { JobOutcome } from "./job";
+import type { CallError, JobOutcome } from "./job";
 
 export const CHANNEL_FD = 3;
 export const PULSE_FD = 4;
@@ -27,7 +27,7 @@ export type ToChild =
       ...input: string[],
     ]
   | [kind: "answer", id: number, value: Data]
-  | [kind: "raise", id: number, message: string]
+  | [kind: "raise", id: number, error: CallError]
   | [kind: "stop", id: number, reason: string];
 
 export type ToParent =

@@ -9,9 +9,6 @@ import type { Data } from "@/lib/kernel/data/data";
 import { sizeOf } from "@/lib/kernel/data/size";
 import {
   after,
-  defineException,
-  error,
-  EXCEPTIONS,
   fromDataInSteps,
   halt,
   hostCall,
@@ -24,6 +21,7 @@ import {
 } from "@/lib/engine/language";
 import type { Answer, Execution, Step } from "./child-loop";
 import { type Fault, MAX_VALUE_BYTES, MIB, RESULT_TOO_LARGE } from "./job";
+import { platformError } from "./platform-error";
 
 /** Short enough that a request beside a busy script hardly notices it. */
 const SLICE_MS = 3;
@@ -33,9 +31,6 @@ const ENVELOPE_BYTES = 64 * 1024;
 const MAX_MESSAGE_CHARACTERS = 8_000;
 const MAX_TRACEBACK_CHARACTERS = 32_000;
 const MAX_FRAMES = 100;
-
-/** What a failed host call raises. */
-export const PLATFORM_ERROR = defineException("PlatformError", EXCEPTIONS.RuntimeError);
 
 interface HostRequest {
   name: string;
@@ -74,10 +69,8 @@ export function askHostWith(
 }
 
 function argumentsTooLarge(maxBytes: number): unknown {
-  return error(
-    PLATFORM_ERROR,
-    `This call's arguments are past the limit of ${maxBytes / MIB} MiB.`,
-  );
+  const message = `This call's arguments are past the limit of ${maxBytes / MIB} MiB.`;
+  return platformError({ message, code: "too_large" });
 }
 
 /** For a builtin to return: it suspends the script while another thread works for it. */
@@ -182,7 +175,7 @@ export class TaskExecution implements Execution {
     const { read } = this.waitingOn as HostRequest;
     this.waitingOn = undefined;
     this.task.answer(() => {
-      if ("error" in answer) throw error(PLATFORM_ERROR, answer.error);
+      if ("error" in answer) throw platformError(answer.error);
       return read(answer.value);
     });
   }

@@ -84,6 +84,8 @@ export interface Host {
   randomBytes(count: number): Uint8Array;
   /** Suspends the task until the work has ended. Without it, builtins work on the task's thread. */
   awaitWork?(work: Promise<unknown>): Outcome;
+  /** Throws if the script may not sleep now. */
+  beforeSleep?(): void;
   /** Moves the clock on, in place of a sleep. */
   skipTime?(ms: number): void;
   /** The failure of an `assert` shows the values that it compared. */

@@ -31,6 +31,7 @@ export interface ErrorEnvelope {
 interface PorticoErrorOptions extends ErrorOptions {
   details?: ErrorDetail[];
   retryAfterSeconds?: number;
+  sqlstate?: string;
 }
 
 /** A refusal whose message is written for the caller. Its `cause` is for the log alone. */
@@ -38,6 +39,8 @@ export class PorticoError extends Error {
   override readonly name = "PorticoError";
   readonly details: ErrorDetail[] | undefined;
   readonly retryAfterSeconds: number | undefined;
+  /** The database's own code, when it refused a script's SQL. */
+  readonly sqlstate: string | undefined;
 
   constructor(
     readonly code: ErrorCode,
@@ -47,6 +50,7 @@ export class PorticoError extends Error {
     super(message, options);
     this.details = options.details;
     this.retryAfterSeconds = options.retryAfterSeconds;
+    this.sqlstate = options.sqlstate;
   }
 
   get status(): number {

@@ -37,7 +37,11 @@ export function stringifyJson(value: unknown, options: StringifyOptions = {}): s
  */
 export function* stringifyingJson(
   value: unknown,
-  { lenient, nanAsNull, maxLength = Infinity }: Omit<StringifyOptions, "indent"> & { maxLength?: number } = {},
+  {
+    lenient,
+    nanAsNull,
+    maxLength = Infinity,
+  }: Omit<StringifyOptions, "indent"> & { maxLength?: number } = {},
 ): Work<string> {
   const options = { lenient, nanAsNull };
   if (!isLarge(value)) return stringifyJson(value, options);

@@ -18,6 +18,9 @@ export interface SqlStatement {
   params?: DataDict;
 }
 
+/** Runs one statement of a transaction. With `read`, it must look like a query. */
+export type RunSql = (statement: SqlStatement, access: "read" | "write") => Promise<SqlResult>;
+
 export interface SqlDriver extends BaseDriver {
   readonly family: "sql";
   /** Selects `schema`, `table`, `column`, `type` and `nullable` for each column, in order. */
@@ -25,6 +28,8 @@ export interface SqlDriver extends BaseDriver {
   query(statement: SqlStatement, signal: StopSignal): Promise<SqlResult>;
   /** All in one transaction. */
   execute(statements: readonly SqlStatement[], signal: StopSignal): Promise<SqlResult[]>;
+  /** Keeps one session for `work`. It commits when `work` resolves, and rolls back if it rejects. */
+  transact(work: (run: RunSql) => Promise<void>, signal: StopSignal): Promise<void>;
 }
 
 export interface HttpCall {

@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
+import { handler, publish } from "@/lib/testing/endpoints";
 import { startPortico } from "@/lib/testing/portico";
 import { toolCaller } from "@/lib/testing/tools";
 
@@ -33,10 +35,11 @@ describe("values", () => {
     ["1234567890123456789::numeric", 1234567890123456789n],
     ["9007199254740993::bigint", 9007199254740993n],
     ["42::bigint", 42],
-    ["12.00::numeric", 12],
-    ["-0.125::numeric", -0.125],
-    ["1234567890.12345::numeric", 1234567890.12345],
-    ["1234567890.123456::numeric", "1234567890.123456"],
+    ["12::numeric", 12],
+    ["12.00::numeric", new ExactDecimal("12.00")],
+    ["ARRAY[-0.125]", [new ExactDecimal("-0.125")]],
+    ["12345678901234.56::numeric", new ExactDecimal("12345678901234.56")],
+    ["'NaN'::numeric", NaN],
     ["2::float8", new WholeFloat(2)],
     ["'2026-03-01 09:00'::timestamp", "2026-03-01 09:00:00"],
     ["'2026-03-01 09:00:00.123456+05:30'::timestamptz", "2026-03-01T03:30:00.123456Z"],
@@ -72,16 +75,68 @@ describe("values", () => {
   });
 });
 
+describe("amounts", () => {
+  const PRICES = "unnest('{19.90, 20.00, 12345678901234.56}'::numeric(18, 2)[]) AS price";
+
+  test.each(["starlark", "python"])(
+    "are summed exactly and sent whole, in %s",
+    async (language) => {
+      const source = handler(
+        "total = 0",
+        `for row in platform.query("SELECT ${PRICES}")["rows"]:`,
+        '    total += row["price"]',
+        `rest = "SELECT avg(v), 'NaN'::float8 AS nan FROM unnest('{1, 2}'::int[]) AS v"`,
+        'return {"json": [total, platform.query(rest)["rows"]]}',
+      );
+      const answer = await (await publish(portico, source, { language })).call();
+      expect(await answer.text()).toBe(
+        '[12345678901274.46,[{"avg":1.5000000000000000,"nan":null}]]',
+      );
+    },
+  );
+
+  test("have the database's digits in the console", async () => {
+    const sql = "SELECT 10.50 AS a, 0.000000123 AS b, 'NaN'::float8 AS c";
+    const { rows } = await portico.ok("POST", "/admin/connections/local/sql", { sql });
+    expect(rows).toEqual([["10.50", "0.000000123", "NaN"]]);
+  });
+});
+
 describe("parameters", () => {
   const ids = async (where: string, params: object) =>
     (await query(`SELECT id FROM items WHERE ${where} ORDER BY id`, params)).rows.map(
       (row: any) => row.id,
     );
 
-  test.each([null, true, 7, 2n ** 70n, 0.1 + 0.2, new WholeFloat(1), "'; DROP TABLE items; --"])(
-    "%s comes back as it went",
-    async (given) => expect(await value(":v", { v: given })).toEqual(given),
+  test.each([
+    null,
+    true,
+    7,
+    2n ** 70n,
+    new ExactDecimal("1.50"),
+    -Infinity,
+    "'; DROP TABLE items; --",
+  ])("%s comes back as it went", async (given) =>
+    expect(await value(":v", { v: given })).toEqual(given),
   );
+
+  test("a float is typed as its literal would be, and loses nothing as a float", async () => {
+    const exact = (text: string) => new ExactDecimal(text);
+    expect(await value("round(10.00 * :rate, 2)", { rate: 1.19 })).toEqual(exact("11.90"));
+    expect(await value(":n", { n: new WholeFloat(2) })).toEqual(exact("2.0"));
+    for (const n of [0.1 + 0.2, 5e-324, Number.MAX_VALUE, new WholeFloat(-0)]) {
+      expect(await value("CAST(:n AS float8)", { n })).toEqual(n);
+    }
+    const { rows } = await execute([
+      "CREATE TEMPORARY TABLE tills AS SELECT 0::money AS cash",
+      ["UPDATE tills SET cash = :c RETURNING cash::numeric", { c: 12.5 }],
+    ]);
+    expect(rows).toEqual([{ cash: exact("12.50") }]);
+  });
+
+  test("a list of too many statements is refused with the limit", async () => {
+    await expect(execute(Array(1001).fill("SELECT 1"))).rejects.toThrow("at most 1,000 statements");
+  });
 
   test("text from a URL compares with a number, and None is NULL", async () => {
     expect(await ids("id = :id", { id: "2" })).toEqual([2]);
@@ -180,7 +235,7 @@ describe("a write", () => {
   test("leaves nothing behind when it fails, overflows or is abandoned", async () => {
     const insert = ["INSERT INTO notes VALUES (:id)", { id: 1 }];
     await expect(execute([insert, insert])).rejects.toThrow("duplicate key");
-    await expect(execute([insert, "COMMIT", insert])).rejects.toThrow("its own transaction");
+    await expect(execute([insert, "COMMIT", insert])).rejects.toThrow("Use platform.transaction");
     const many = "INSERT INTO notes SELECT generate_series(1, 20001) RETURNING id";
     await expect(execute(many)).rejects.toThrow("20,000 rows");
     const signal = AbortSignal.timeout(100);

@@ -41,11 +41,12 @@ export class OpenConnection<Kind extends Driver = Driver> {
     try {
       return await withDeadline(signal, this.timeoutSeconds, async (own) => work(this.driver, own));
     } catch (error) {
+      const { sqlstate } = Object(error) as { sqlstate?: string };
       // The original is not kept as the cause, which would be logged unmasked.
       if (error instanceof PorticoError)
-        throw new PorticoError(error.code, this.mask.text(error.message));
+        throw new PorticoError(error.code, this.mask.text(error.message), { sqlstate });
       const message = `The connection "${this.name}" failed: ${this.mask.text(causeOf(error))}`;
-      throw new PorticoError("unavailable", message);
+      throw new PorticoError("unavailable", message, { sqlstate });
     } finally {
       if (--this.calls === 0 && this.retired) this.driver.close();
     }

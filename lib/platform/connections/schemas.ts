@@ -209,10 +209,14 @@ export const consoleInput = z.strictObject({
   write: z.boolean().default(false).describe("Without it, the statement runs read-only."),
 });
 
-export const consoleResult = z.object({
+const consoleTable = z.object({
   columns: z.array(z.string()),
   rows: z.array(z.array(z.string().nullable())).describe("Cells as text, so that none is rounded."),
   row_count: z.number(),
+});
+
+export const consoleResult = consoleTable.extend({
+  results: z.array(consoleTable).optional().describe("Each result, if a procedure gave several."),
   duration_ms: z.number(),
 });
 

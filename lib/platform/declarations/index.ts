@@ -5,7 +5,7 @@ import { HTTP_REQUEST } from "./http";
 import { KV_DELETE, KV_GET, KV_INCREMENT, KV_LIST, KV_SET } from "./kv";
 import { ASK, ENQUEUE, SIGNAL, SLEEP, WAIT } from "./runs";
 import { SIGN_DATA, SIGN_JWT } from "./signer";
-import { SQL_EXECUTE, SQL_QUERY } from "./sql";
+import { SQL_EXECUTE, SQL_QUERY, TRANSACTION_FUNCTION } from "./sql";
 
 export const PLATFORM_TOOLS: readonly ToolDeclaration[] = [
   SQL_QUERY,
@@ -82,11 +82,14 @@ export const CONNECTION_POSITIONS: ReadonlyMap<string, number> = new Map(
 );
 
 /** For each function that uses a connection, the kinds that it takes. */
-export const CONNECTION_KINDS: ReadonlyMap<string, readonly string[]> = new Map(
+export const CONNECTION_KINDS: ReadonlyMap<string, readonly string[]> = new Map<
+  string,
+  readonly string[]
+>(
   PLATFORM_FUNCTIONS.flatMap(({ path, connection }) =>
     connection ? [[path, connection.kinds]] : [],
   ),
-);
+).set(TRANSACTION_FUNCTION.path, KINDS_BY_FAMILY.sql);
 
 /** Each tool's name, or one pattern for all the tools of a module such as `platform.kv`. */
 export const TOOL_PATTERNS: readonly string[] = [

@@ -2,6 +2,7 @@ import type { SchemaKit } from "../schema-kit";
 import { declareTool } from "./declaration";
 
 const MAX_STATEMENTS = 1000;
+const TOO_MANY = "A list may hold at most 1,000 statements";
 
 function common({ z, dict }: SchemaKit) {
   return {
@@ -36,8 +37,9 @@ export const SQL_EXECUTE = declareTool({
     const { z, anyValue } = kit;
     return z.strictObject({
       sql: z
-        .union([z.string(), z.array(anyValue).max(MAX_STATEMENTS)], {
-          error: "Give a statement, or a list of (sql, params) pairs",
+        .union([z.string(), z.array(anyValue).max(MAX_STATEMENTS, TOO_MANY)], {
+          error: ({ input }) =>
+            Array.isArray(input) ? TOO_MANY : "Give a statement, or a list of (sql, params) pairs",
         })
         .describe("One statement, or a list of [sql, params] pairs that commit together."),
       ...common(kit),
@@ -50,3 +52,43 @@ export const SQL_EXECUTE = declareTool({
     help: "Runs a statement that writes, and gives its RETURNING rows as query does. A list of (sql, params) pairs is one transaction.",
   },
 });
+
+// The steps of `platform.transaction`. They have no functions of their own, and only a script can
+// call them, since nothing else would be there to end the transaction.
+
+export const SQL_BEGIN = declareTool({
+  name: "sql_begin",
+  description:
+    "Opens a transaction, which the script's later statements join. Returns {connection}.",
+  input: (kit) => kit.z.strictObject({ connection: common(kit).connection }),
+  writes: true,
+  connection: "sql",
+});
+
+export const SQL_COMMIT = declareTool({
+  name: "sql_commit",
+  description: "Commits the open transaction.",
+  input: ({ z }) => z.strictObject({}),
+  writes: true,
+});
+
+export const SQL_ROLLBACK = declareTool({
+  name: "sql_rollback",
+  description: "Rolls the open transaction back.",
+  input: ({ z }) => z.strictObject({}),
+  writes: false,
+});
+
+export function endsTransaction(tool: string): boolean {
+  return tool === SQL_COMMIT.name || tool === SQL_ROLLBACK.name;
+}
+
+export function isTransactionStep(tool: string): boolean {
+  return tool === SQL_BEGIN.name || endsTransaction(tool);
+}
+
+export const TRANSACTION_FUNCTION = {
+  path: "platform.transaction",
+  header: "transaction(connection=None, function=None)",
+  help: "Calls function in one transaction, which an error rolls back, and gives its value. In Python, use it in a with statement instead.",
+};

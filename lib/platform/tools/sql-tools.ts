@@ -1,12 +1,14 @@
-import { invalidField } from "@/lib/kernel/base/errors";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { SqlStatement } from "@/lib/platform/connections/driver";
-import type { SqlResult } from "@/lib/platform/connections/sql/result";
+import { combine, type SqlResult } from "@/lib/platform/connections/sql/result";
+import type { Transaction } from "@/lib/platform/connections/sql/transaction";
 import type { Data } from "@/lib/kernel/data/data";
 import { type DataDict, isDict, isList } from "@/lib/kernel/data/dict";
 import { SQL_EXECUTE, SQL_QUERY } from "../declarations/sql";
 import { defineTool } from "../define-tool";
-import type { BuiltInTool } from "../tool";
+import type { BuiltInTool, CallContext } from "../tool";
 import type { ConnectionAccess } from "./connection-access";
+import { transactionTools } from "./transaction-tools";
 
 function toStatement(item: Data, index: number): SqlStatement {
   const [sql, params = null, ...extra] = isList(item) ? item : [item];
@@ -22,40 +24,60 @@ function toStatements(sql: string | Data[], params: DataDict | undefined): SqlSt
   return sql.map(toStatement);
 }
 
-/** The last statement's rows, the sum of all counts, and each statement's own result. */
-function combine(results: SqlResult[]): Data {
-  const { columns = [], rows = [] } = results.at(-1) ?? {};
-  const row_count = results.reduce((sum, result) => sum + result.row_count, 0);
-  return { columns, rows, row_count, results };
+/** Inside a transaction, a call that names no connection means the transaction's. */
+function joined(named: string | undefined, context: CallContext): Transaction | undefined {
+  const open = context.transaction?.current;
+  return named === undefined || named === open?.connection ? open : undefined;
+}
+
+async function executeIn(
+  transaction: Transaction,
+  statements: readonly SqlStatement[],
+): Promise<SqlResult[]> {
+  const results: SqlResult[] = [];
+  for (const statement of statements) results.push(await transaction.run(statement, "write"));
+  return results;
 }
 
 /** The audit row has the SQL and not its values, which are often personal. */
 export function sqlTools(access: ConnectionAccess): BuiltInTool[] {
   return [
     defineTool(SQL_QUERY, async ({ sql, params, connection: named }, context) => {
-      const connection = named ?? (await access.defaultName());
+      const transaction = joined(named, context);
+      const connection = transaction?.connection ?? named ?? (await access.defaultName());
       return {
         connection,
-        audit: { sql },
+        inTransaction: transaction !== undefined,
+        audit: { sql, in_transaction: transaction && true },
         run: () =>
+          transaction?.run({ sql, params }, "read") ??
           access.use(connection, "sql", context, (driver, signal) =>
             driver.query({ sql, params }, signal),
           ),
       };
     }),
     defineTool(SQL_EXECUTE, async ({ sql, params, connection: named }, context) => {
-      const connection = named ?? (await access.defaultName());
+      const transaction = joined(named, context);
+      if (!transaction && context.transaction?.current) {
+        throw new PorticoError("forbidden", "A transaction can write only to its own connection.");
+      }
+      const connection = transaction?.connection ?? named ?? (await access.defaultName());
       const statements = toStatements(sql, params);
+      const texts = typeof sql === "string" ? sql : statements.map((each) => each.sql);
       return {
         connection,
-        audit: { sql: typeof sql === "string" ? sql : statements.map((each) => each.sql) },
+        inTransaction: transaction !== undefined,
+        audit: { sql: texts, in_transaction: transaction && true },
         async run() {
-          const results = await access.use(connection, "sql", context, (driver, signal) =>
-            driver.execute(statements, signal),
-          );
+          const results = transaction
+            ? await executeIn(transaction, statements)
+            : await access.use(connection, "sql", context, (driver, signal) =>
+                driver.execute(statements, signal),
+              );
           return typeof sql === "string" ? (results[0] ?? null) : combine(results);
         },
       };
     }),
+    ...transactionTools(access),
   ];
 }

@@ -1,9 +1,10 @@
-import { PorticoError } from "@/lib/kernel/base/errors";
+import { type ErrorCode, PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { fingerprint } from "@/lib/kernel/data/equal";
 import { stringifyJson } from "@/lib/kernel/data/json";
-import { FatalCallError } from "@/lib/engine/executor/job";
 import { PLATFORM_TOOLS } from "@/lib/platform/declarations";
+import { type CallError, FatalCallError } from "@/lib/engine/executor/job";
+import { isTransactionStep } from "@/lib/platform/declarations/sql";
 import { looselyMatches } from "../keeping/loose-match";
 import type { Circumstances } from "../sandbox/contract";
 import type { PlatformCall } from "../schemas";
@@ -13,14 +14,18 @@ const SHOWN_CHARACTERS = 600;
 
 interface Stub {
   result: Data;
-  /** The message that it fails with. */
-  error: string | null;
+  error: CallError | null;
   used: boolean;
 }
 
 function show({ tool, args }: Pick<PlatformCall, "tool" | "args">): string {
   const text = stringifyJson(args, { lenient: true });
   return `${tool} ${text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text}`;
+}
+
+/** The code only goes back to the script, so it may be any that a test makes up. */
+function failure({ message, code, sqlstate }: CallError): PorticoError {
+  return new PorticoError(code as ErrorCode, message, { sqlstate });
 }
 
 function wordsOf(text: string): Set<string> {
@@ -50,7 +55,7 @@ export class Playback {
   }
 
   /** A tool's stubs answer in turn, and the last goes on answering. */
-  addStub(tool: string, result: Data, error: string | null): void {
+  addStub(tool: string, result: Data, error: CallError | null): void {
     const waiting = (this.stubs.get(tool) ?? []).filter((stub) => !stub.used);
     this.stubs.set(tool, [...waiting, { result, error, used: false }]);
   }
@@ -60,12 +65,14 @@ export class Playback {
     const stub = stubs.find((each) => !each.used) ?? stubs.at(-1);
     if (stub) {
       stub.used = true;
-      if (stub.error !== null) throw new PorticoError("internal", stub.error);
+      if (stub.error !== null) throw failure(stub.error);
       return stub.result;
     }
     const wanted = fingerprint([tool, args]);
     const same = [...this.recorded.keys()].filter((call) => this.recorded.get(call) === wanted);
     const call = same.find((each) => this.canAnswer(each)) ?? this.findLoosely(tool, args);
+    // A test that stubs the statements has nothing to say about the transaction around them.
+    if (!call && isTransactionStep(tool)) return null;
     if (!call) {
       const standIn = PLATFORM_TOOLS.find(({ name }) => name === tool)?.standIn;
       if (standIn !== undefined) return standIn;
@@ -73,7 +80,8 @@ export class Playback {
       throw new FatalCallError(`Nothing answers ${asked}\n${this.whyNot(asked, tool, same)}`);
     }
     this.spent.add(call);
-    if (call.error !== undefined) throw new PorticoError("internal", call.error);
+    const { error: message, code = "internal", sqlstate } = call;
+    if (message !== undefined) throw failure({ message, code, sqlstate });
     return call.result ?? null;
   }
 

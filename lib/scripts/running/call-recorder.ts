@@ -36,8 +36,11 @@ export class CallRecorder {
       );
       return result;
     } catch (error) {
-      const answered = error instanceof PorticoError;
-      this.close(call, { error: messageOf(error), unanswered: !answered || undefined });
+      const answer =
+        error instanceof PorticoError
+          ? { code: error.code, sqlstate: error.sqlstate }
+          : { unanswered: true };
+      this.close(call, { error: messageOf(error), ...answer });
       throw error;
     }
   }

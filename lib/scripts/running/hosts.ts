@@ -3,6 +3,8 @@ import { isOutage } from "@/lib/kernel/base/outage";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries } from "@/lib/kernel/data/dict";
 import { FatalCallError, type HostCallControl } from "@/lib/engine/executor/job";
+import { TransactionSlot } from "@/lib/platform/connections/sql/transaction";
+import { endsTransaction } from "@/lib/platform/declarations/sql";
 import type { Gate } from "@/lib/platform/gate";
 import { type CallContext, DraftWriteStop } from "@/lib/platform/tool";
 import type { HostCall } from "../sandbox/contract";
@@ -16,6 +18,8 @@ export interface ScriptHost {
   outputs?: Outputs;
   /** The last error that a call got because Portico's own storage was away. */
   outage?: PorticoError;
+  /** Called when the script has ended, however it did. */
+  close?(): void;
   /** Only a test has one. */
   testing?(call: TestingCall): Data | Promise<Data>;
 }
@@ -23,6 +27,7 @@ export interface ScriptHost {
 /** The real platform, behind its gate. */
 export class LiveHost implements ScriptHost {
   outage: PorticoError | undefined;
+  private readonly transaction = new TransactionSlot();
 
   constructor(
     private readonly gate: Gate,
@@ -39,13 +44,26 @@ export class LiveHost implements ScriptHost {
         `${tool} does not take the arguments ${keys.join(", ")}.`,
       );
     }
-    const context = { origin: "script", signal: control.signal, ...this.context } as const;
-    if (this.beforeCall) await this.beforeCall();
+    const { transaction } = this;
+    const context = {
+      origin: "script",
+      signal: control.signal,
+      transaction,
+      ...this.context,
+    } as const;
     try {
+      if (this.beforeCall) await this.beforeCall();
       return await this.gate.call(tool, args as DataRecord, context);
     } catch (error) {
       if (isOutage(error)) this.outage = error;
       throw error instanceof DraftWriteStop ? new FatalCallError(error.message) : error;
+    } finally {
+      // Also when the gate refused the step: the script's next statement must not join what is left.
+      if (endsTransaction(tool)) await transaction.close();
     }
+  }
+
+  close(): void {
+    void this.transaction.close();
   }
 }

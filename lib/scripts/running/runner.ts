@@ -116,6 +116,7 @@ export class Runner {
       signal,
       onCall: (name, args, control) => answer({ name, args } as HostCall, host, recorder, control),
     });
+    host.close?.();
     const durationMs = recorder.finish();
     const { log } = outcome;
     const notes: RunNotes | undefined = outcome.notes;

@@ -9,6 +9,7 @@ import {
   type Value,
 } from "@/lib/engine/language";
 import { CONNECTION_POSITIONS, TOOL_BY_FUNCTION } from "@/lib/platform/declarations";
+import { SQL_EXECUTE, TRANSACTION_FUNCTION } from "@/lib/platform/declarations/sql";
 import type { Finding, ScriptFunction } from "../schemas";
 import type { Analysis, CallSite, Outline, SourceModule } from "./contract";
 import { compileModule, PREDECLARED } from "./predeclared";
@@ -54,6 +55,25 @@ function connectionOf(call: CallFact, tool: string): Data | undefined {
   return isDict(args) ? (dictGet(args, "connection") ?? null) : undefined;
 }
 
+/** A transaction needs what `platform.execute` does. */
+function transactionSite(call: CallFact): CallSite {
+  const given = argument(call, 0, "connection");
+  const connection = typeof given === "string" || given === null ? given : undefined;
+  return { tool: SQL_EXECUTE.name, line: call.line, column: call.column, connection };
+}
+
+/** A statement that names no connection may get a transaction's, in place of the default one. */
+function allCallSites(calls: readonly CallFact[]): CallSite[] {
+  const sites = calls.flatMap(callSites);
+  const transactions = calls
+    .filter(({ callee }) => callee === TRANSACTION_FUNCTION.path)
+    .map(transactionSite);
+  if (transactions.some(({ connection }) => connection !== null)) {
+    for (const site of sites) site.connection ??= undefined;
+  }
+  return [...transactions, ...sites];
+}
+
 function callSites(call: CallFact): CallSite[] {
   const { callee, line, column } = call;
   const tool =
@@ -96,7 +116,7 @@ function outlineOf({ functions, globals, imports, calls }: Facts): Outline {
         line,
         column,
       })),
-    calls: calls.flatMap(callSites),
+    calls: allCallSites(calls),
   };
 }
 

@@ -1,6 +1,7 @@
 // What the server and a script's child process say to each other, on top of the executor's protocol.
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
+import type { CallError } from "@/lib/engine/executor/job";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
 import type { PlainRequest } from "./plain-request";
 
@@ -96,8 +97,8 @@ export interface HostCalls {
   publish_data: [name: string, data: Data];
   /** Answered with the recording's `Circumstances`. */
   replay: [runId: string];
-  /** With an `error`, the tool fails with that message. */
-  stub: [tool: string, result: Data, error: string | null];
+  /** With an `error`, the tool fails. */
+  stub: [tool: string, result: Data, error: CallError | null];
   /** Answered with `{exports, calls}`. */
   outputs: [];
   /** Answered with why an endpoint could not send it, or null. */

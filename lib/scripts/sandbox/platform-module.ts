@@ -19,9 +19,11 @@ import {
   type PlatformFunction,
 } from "@/lib/platform/declarations";
 import { HTTP_REQUEST } from "@/lib/platform/declarations/http";
+import { isTransactionStep } from "@/lib/platform/declarations/sql";
 import { askWith, requireString } from "./arguments";
 import { readHttpAnswer } from "./http-answer";
 import { surroundings } from "./surroundings";
+import { TRANSACTION } from "./transaction";
 
 const OUTPUT_LIMIT = { maxBytes: 100 * MIB };
 
@@ -61,7 +63,9 @@ function callTool(tool: Value, given: Value | undefined): Outcome {
     ([data]) => {
       const args = data ?? {};
       if (!isDict(args)) throw typeError(`args must be a dict, not ${typeName(given ?? null)}`);
-      return [requireString(tool, "tool"), args];
+      const name = requireString(tool, "tool");
+      if (isTransactionStep(name)) throw typeError(`Use platform.transaction in place of ${name}`);
+      return [name, args];
     },
     readerOf(tool),
   );
@@ -93,6 +97,7 @@ export const PLATFORM = defineModule({
   values: GROUP_MODULES,
   functions: [
     ...toolFunctions("platform"),
+    TRANSACTION,
     builtin(
       "call(tool, args=None)",
       'Calls a tool by name, such as "mcp_status", with a dict of arguments.',

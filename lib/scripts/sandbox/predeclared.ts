@@ -1,4 +1,4 @@
-import { PLATFORM_ERROR } from "@/lib/engine/executor/task-execution";
+import { PLATFORM_ERROR } from "@/lib/engine/executor/platform-error";
 import { compile, type Compiled } from "@/lib/engine/language";
 import { ASSERT } from "./assert-module";
 import type { SourceModule } from "./contract";

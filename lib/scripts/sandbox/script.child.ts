@@ -19,6 +19,7 @@ import { analyze } from "./analyze";
 import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from "./contract";
 import { compileModule, PREDECLARED } from "./predeclared";
 import { scriptReference } from "./reference";
+import { requireNoTransaction } from "./transaction";
 import { Surroundings, TestSurroundings } from "./surroundings";
 import { requestValue, toPlainResult } from "./plain-exchange";
 import { fromPlainCall, type PlainCall } from "./plain-request";
@@ -87,9 +88,9 @@ function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobCont
     notes: () => host.notes(),
     toResult: input.task === "call" && input.request ? toPlainResult : undefined,
     main: (lastExpression) => {
-      if (input.task === "evaluate") return lastExpression;
+      if (input.task === "evaluate") return requireNoTransaction(lastExpression);
       host.topLevelEnded();
-      const outcome = callFunction(task, input);
+      const outcome = after(callFunction(task, input), requireNoTransaction);
       return input.task === "test" ? after(outcome, () => null) : outcome;
     },
   });

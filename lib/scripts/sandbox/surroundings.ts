@@ -4,6 +4,7 @@ import type { CappedLog } from "@/lib/engine/executor/capped-log";
 import { awaitWork } from "@/lib/engine/executor/task-execution";
 import { fromData, host, type Host, type Value } from "@/lib/engine/language";
 import type { Circumstances, RunInfo, RunNotes } from "./contract";
+import { type OpenTransaction, refusedInTransaction } from "./open-transaction";
 
 const MAX_CLOCK_READINGS = 1_000;
 const SEED_BYTES = 32;
@@ -25,6 +26,7 @@ function newSeed(): string {
 export class Surroundings implements Host {
   readonly awaitWork = awaitWork;
   result: Data | undefined;
+  transaction: OpenTransaction | undefined;
   private run: RunInfo = {};
   private frozen: Map<string, Value> | undefined;
   /** The milliseconds of sleep that were skipped, and that no recorded reading includes. */
@@ -61,6 +63,10 @@ export class Surroundings implements Host {
     const value = values.get(name) ?? fromData(this.run[name] ?? otherwise, { frozen: true });
     values.set(name, value);
     return value;
+  }
+
+  beforeSleep(): void {
+    if (this.transaction) throw refusedInTransaction("time.sleep", "others wait for its locks");
   }
 
   print(text: string): void {

@@ -1,7 +1,7 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
-import { PLATFORM_ERROR } from "@/lib/engine/executor/task-execution";
+import { codesOf, PLATFORM_ERROR } from "@/lib/engine/executor/platform-error";
 import {
   after,
   builtin,
@@ -53,7 +53,8 @@ function response(value: Value): Outcome {
 function stub(tool: Value, result: Value): Outcome {
   const name = requireString(tool, "tool");
   if (result instanceof Exception && result.type === PLATFORM_ERROR) {
-    return after(str(result), (message) => ask("stub", [name, null, message]));
+    const codes = codesOf(result, "internal");
+    return after(str(result), (message) => ask("stub", [name, null, { message, ...codes }]));
   }
   if (result instanceof Exception || result === PLATFORM_ERROR) {
     throw typeError('To make a call fail, stub it with PlatformError("its message")');

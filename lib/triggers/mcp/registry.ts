@@ -125,7 +125,10 @@ export class Registry {
   private builtIns(): PortalTool[] {
     const { gate } = this.parts;
     return [
-      ...gate.tools().map((tool) => fromGateTool(tool, gate)),
+      ...gate
+        .tools()
+        .filter((tool) => !tool.scriptOnly)
+        .map((tool) => fromGateTool(tool, gate)),
       ...discovery.tools.map((tool) => fromCoreTool(tool, PLATFORM_PROVIDER, gate)),
     ];
   }

@@ -18,6 +18,7 @@ function randomBytes(count: Value): Bytes {
 function sleepFor(seconds: Value): Outcome {
   const ms = (asFloat(seconds) ?? 0) * 1000;
   const clock = host();
+  clock.beforeSleep?.();
   if (!clock.skipTime || ms === Infinity) return sleep(ms);
   clock.skipTime(ms);
   return null;

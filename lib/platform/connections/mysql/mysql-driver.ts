@@ -2,22 +2,38 @@ import net from "node:net";
 import type mysql from "mysql2";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
-import type { SqlDriver, SqlStatement } from "../driver";
+import type { RunSql, SqlDriver, SqlStatement } from "../driver";
 import { LinkPool } from "../pool";
 import type { SettingsOf } from "../schemas";
-import { bindSql } from "../sql/bind";
+import { bindSql, type BoundSql } from "../sql/bind";
+import { ABANDONED_SECONDS } from "../sql/limits";
 import type { SqlResult } from "../sql/result";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
 import { Session } from "./session";
 
-const UTC = "SET time_zone = '+00:00'";
+/** The handshake names an old collation. SET NAMES takes the server's own, as its client does. */
+const SETTINGS = "SET NAMES utf8mb4, time_zone = '+00:00'";
+
+/** With autocommit off, what follows a COMMIT in a stored procedure can still be rolled back. */
+const BEGIN_HELD = `SET autocommit = 0, wait_timeout = ${ABANDONED_SECONDS}`;
+
+/** MySQL commits before nearly any other statement. */
+const STAYS_IN_TRANSACTION =
+  /^(select|with|values|table|show|explain|describe|desc|insert|update|delete|replace|call|do|set(?!\s+(password|default\s+role|statement)\b|.*\bautocommit\b)|(create|drop)\s+temporary\s+table)\b/s;
+
+function refuseIfCommitting({ code }: BoundSql): void {
+  if (STAYS_IN_TRANSACTION.test(code)) return;
+  const problem = "MySQL would commit the transaction at this statement.";
+  throw new PorticoError("invalid_input", `${problem} Run it before or after the transaction.`);
+}
 
 /** Errors that the server raised for a statement have a SQLSTATE. Class 08 is the connection's. */
 function explain(error: unknown): unknown {
-  const { sqlState, errno, message } = error as mysql.QueryError;
-  if (!sqlState || sqlState.startsWith("08")) return error;
-  const problem = `${message} (error ${errno}, SQLSTATE ${sqlState}).`;
-  return new PorticoError("invalid_input", problem);
+  const { sqlState: sqlstate, errno, message } = error as mysql.QueryError;
+  if (!sqlstate) return error;
+  if (sqlstate.startsWith("08")) return Object.assign(error as Error, { sqlstate });
+  const problem = `${message} (error ${errno}, SQLSTATE ${sqlstate}).`;
+  return new PorticoError("invalid_input", problem, { sqlstate });
 }
 
 /**
@@ -51,6 +67,9 @@ export class MysqlDriver implements SqlDriver {
       user: username,
       password,
       ssl: tls.mode === "off" ? undefined : ssl,
+      // Without TLS, MySQL 8 takes a password only under its public key. Whoever could swap that key
+      // could as well read and change everything else on such a connection.
+      allowPublicKeyRetrieval: tls.mode === "off",
       connectTimeout: CONNECT_TIMEOUT_MS,
       charset: "utf8mb4",
       // The server may not ask for this machine's files.
@@ -83,6 +102,18 @@ export class MysqlDriver implements SqlDriver {
     });
   }
 
+  transact(work: (run: RunSql) => Promise<void>, signal: StopSignal): Promise<void> {
+    return this.withSession(signal, async (session) => {
+      await session.command(BEGIN_HELD, signal);
+      await work(async (statement, access) => {
+        const bound = bindSql(statement, "mysql", access);
+        refuseIfCommitting(bound);
+        return session.run(bound, signal);
+      });
+      await session.command("COMMIT", signal);
+    });
+  }
+
   async test(signal: StopSignal): Promise<string> {
     const sql = "SELECT VERSION() AS version, CURRENT_USER() AS user";
     const [row] = (await this.query({ sql }, signal)).rows as { version: string; user: string }[];
@@ -100,7 +131,7 @@ export class MysqlDriver implements SqlDriver {
   ): Promise<Result> {
     return this.pool.use(signal, async (session) => {
       try {
-        await session.command(UTC, signal);
+        await session.command(SETTINGS, signal);
         return await work(session);
       } catch (error) {
         throw explain(error);

@@ -2,29 +2,37 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { WholeFloat } from "@/lib/kernel/data/data";
 import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { PASSWORD, startTrials } from "@/lib/testing/connection-trials";
-import { startMariadb } from "@/lib/testing/mariadb-server";
-import { canTestWith } from "@/lib/testing/programs";
+import { canTestOn, startMysql } from "@/lib/testing/mysql-servers";
 import { addConnection } from "@/lib/testing/tools";
+import { accountsOn, testTransactions } from "@/lib/testing/transaction-trials";
 
-const { portico, hasOpenssl, certificates, testTls, sqlOn } = await startTrials();
+const { portico, hasOpenssl, certificates, tryOut, testTls, sqlOn } = await startTrials();
 
-describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
-  const { query, execute, value } = sqlOn("maria");
+const exact = (text: string) => new ExactDecimal(text);
+const FLAVOURS = ["MySQL", "MariaDB"] as const;
+
+for (const flavour of FLAVOURS) {
+  describe.skipIf(!hasOpenssl || !canTestOn(flavour))(flavour, () => testServer(flavour));
+}
+
+function testServer(flavour: (typeof FLAVOURS)[number]) {
+  const name = flavour.toLowerCase();
+  const { query, execute, value } = sqlOn(name);
   const count = (from: string) => value(`(SELECT count(*) FROM ${from})`);
-  let port: number;
+  let server: Awaited<ReturnType<typeof startMysql>>;
   const settings = () => ({
     kind: "mysql",
     host: "localhost",
-    port,
+    port: server.port,
     database: "shop",
     username: "shop",
     tls: { ca: certificates.ca },
   });
 
   beforeAll(async () => {
-    const server = await startMariadb(PASSWORD, certificates);
-    port = server.port;
-    await addConnection(portico, "maria", { ...settings(), pool_size: 1 }, PASSWORD);
+    server = await startMysql(flavour, PASSWORD, certificates);
+    await addConnection(portico, name, { ...settings(), pool_size: 1 }, PASSWORD);
+    await addConnection(portico, `${name}-pool`, settings(), PASSWORD);
     return server.stop;
   });
 
@@ -36,6 +44,68 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
   });
 
   testTls(settings);
+  testTransactions(portico, `${name}-pool`, "23000");
+
+  describe("inside a transaction", () => {
+    const { draft, balances } = accountsOn(portico, name);
+
+    test.each(["TRUNCATE items", "/*! COMMIT */", "LOCK TABLES items WRITE", "SET autocommit = 1"])(
+      "%s, which would commit it, is refused",
+      async (sql) => {
+        const run = await draft(`
+          def main():
+              with platform.transaction(DB):
+                  debit()
+                  platform.execute("${sql}")
+        `);
+        expect(run.error).toContain("MySQL would commit");
+        expect(await balances()).toEqual(["100.00", "100.00"]);
+      },
+    );
+  });
+
+  test("a user signs in for the first time without TLS", async () => {
+    const outcome = await tryOut({ ...settings(), username: "newcomer", tls: { mode: "off" } });
+    expect(outcome).toMatchObject({ ok: true });
+  });
+
+  test("amounts keep their scale, and bits are ints", async () => {
+    const { rows } = await execute([
+      "CREATE TEMPORARY TABLE t (price decimal(18, 2), padded decimal(6, 2) ZEROFILL, flag bit(1), mask bit(64))",
+      "INSERT INTO t VALUES (10, 0.5, 0, 18446744073709551615)",
+      [
+        "SELECT t.*, round(price * :rate, 2) AS gross, price - :fee AS net, :fee AS fee FROM t",
+        { rate: 1.19, fee: exact("0.10") },
+      ],
+    ]);
+    const amounts = { price: "10.00", padded: "0.50", gross: "11.90", net: "9.90", fee: "0.10" };
+    const expected = Object.entries(amounts).map(([key, text]) => [key, exact(text)]);
+    expect(rows).toEqual([{ ...Object.fromEntries(expected), flag: 0, mask: 2n ** 64n - 1n }]);
+    expect(await value(":n / 3", { n: 0.5 })).toBe(0.5 / 3);
+  });
+
+  test("a procedure and a trigger can be created, and a procedure gives all its results", async () => {
+    await execute("CREATE PROCEDURE twice() BEGIN SELECT 1 AS a; SELECT 2 AS b; END");
+    await execute("CREATE TRIGGER named BEFORE UPDATE ON items FOR EACH ROW SET @seen = 1");
+    await execute("DROP TRIGGER named");
+    expect(await execute("CALL twice()")).toMatchObject({
+      rows: [{ b: 2 }],
+      results: [{ rows: [{ a: 1 }] }, { rows: [{ b: 2 }] }],
+    });
+    const body = { sql: "CALL twice()", write: true };
+    const shown = await portico.ok("POST", `/admin/connections/${name}/sql`, body);
+    expect(shown.results).toMatchObject([{ rows: [["1"]] }, { rows: [["2"]] }]);
+    await expect(execute("DO 1; DELETE FROM items")).rejects.toThrow("syntax");
+  });
+
+  test("text compares with a view's computed column, as in the server's own client", async () => {
+    const view =
+      "CREATE VIEW sizes AS SELECT CASE WHEN id = 1 THEN 'small' ELSE 'big' END AS k FROM items";
+    await server.directly("SET NAMES utf8mb4", view);
+    expect(await count("sizes WHERE k = 'small'")).toBe(1);
+    expect((await query("SELECT k FROM sizes WHERE k = :k", { k: "small" })).row_count).toBe(1);
+    await execute("DROP VIEW sizes");
+  });
 
   test("values go and come back exact", async () => {
     const row = {
@@ -51,9 +121,10 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
     };
     const names = Object.keys(row).map((name) => `:${name}`);
     expect((await execute(`INSERT INTO items VALUES (${names})`, row)).row_count).toBe(1);
-    expect((await execute("DELETE FROM items WHERE id = :id RETURNING *", row)).rows).toEqual([
-      { ...row, price: "1234567890123456.7890", seen: "2026-03-01T09:00:00Z" },
+    expect((await query("SELECT * FROM items WHERE id = :id", row)).rows).toEqual([
+      { ...row, price: exact("1234567890123456.7890"), seen: "2026-03-01T09:00:00Z" },
     ]);
+    await execute("DELETE FROM items WHERE id = :id", row);
     expect(await value(":n + 1", { n: 2n ** 70n })).toBe(2n ** 70n + 1n);
     expect(await value(":none", { none: null })).toBeNull();
   });
@@ -71,7 +142,7 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
     "2026-03-01T09:00:00.123456+00:00",
     "2026-02-28T23:30:00.123456-09:30",
   ])("%s is that instant where a time goes, and stays as it is where text does", async (at) => {
-    await execute(`CREATE OR REPLACE TABLE times
+    await execute(`CREATE TABLE times
       (n int, note varchar(40), made datetime(6), copy varchar(40), seen timestamp(6) NULL)`);
     await execute([
       "INSERT INTO times (n) VALUES (1)",
@@ -133,6 +204,8 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
     const ids = async (rest: string, params: object) =>
       (await query(`SELECT id FROM items ${rest}`, params)).rows.map((row: any) => row.id);
     expect(await ids("WHERE id IN :ids LIMIT :n", { ids: [1, 3], n: 1 })).toEqual([1]);
+    const fractions = { low: 1.5, n: exact("1.00") };
+    expect(await ids("WHERE id > :low ORDER BY id LIMIT :n", fractions)).toEqual([2]);
     expect(await ids("WHERE id IN (:ids)", { ids: [] })).toEqual([]);
     expect(await ids("WHERE id NOT IN :ids ORDER BY id", { ids: [] })).toEqual([1, 2, 3]);
   });
@@ -169,8 +242,9 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
   });
 
   test("a result past a cap fails, and a late query is killed", async () => {
-    await expect(query("SELECT * FROM seq_1_to_2000000000")).rejects.toThrow("20,000 rows");
-    await expect(query("SELECT repeat('x', 1000000) FROM seq_1_to_40")).rejects.toThrow("32 MiB");
+    const joined = (times: number) => Array.from({ length: times }, (_, n) => `items t${n}`).join();
+    await expect(query(`SELECT 1 FROM ${joined(16)}`)).rejects.toThrow("20,000 rows");
+    await expect(query(`SELECT repeat('x', 1000000) FROM ${joined(4)}`)).rejects.toThrow("32 MiB");
     const endless = "SELECT benchmark(100000000000, md5('x'))";
     const signal = AbortSignal.timeout(300);
     await expect(query(endless, null, { signal })).rejects.toMatchObject({ code: "timeout" });
@@ -180,8 +254,9 @@ describe.skipIf(!hasOpenssl || !canTestWith("mariadbd"))("mysql", () => {
   });
 
   test("its tables are listed", async () => {
-    const { items } = await portico.ok("GET", "/admin/connections/maria/tables");
+    const { items } = await portico.ok("GET", `/admin/connections/${name}/tables`);
     expect(items).toMatchObject([{ schema: "shop", name: "items" }]);
-    expect(items[0].columns[0]).toEqual({ name: "id", type: "bigint(20)", nullable: false });
+    const type = expect.stringMatching(/^bigint/);
+    expect(items[0].columns[0]).toEqual({ name: "id", type, nullable: false });
   });
-});
+}

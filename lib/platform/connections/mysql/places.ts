@@ -149,3 +149,13 @@ export function findPlaces(sql: string): Places {
   const statement = new Statement(sql);
   return { tables: statement.tables, places: statement.places() };
 }
+
+/** Puts each `?` that has a type in `types` inside a CAST. */
+export function withCasts(sql: string, types: readonly (string | undefined)[]): string {
+  if (!types.some(Boolean)) return sql;
+  let index = 0;
+  return sql.replace(TOKEN, (token) => {
+    const type = token === "?" && types[index++];
+    return type ? `CAST(? AS ${type})` : token;
+  });
+}

@@ -12,15 +12,30 @@ import {
   type SqlResult,
   toResult,
 } from "../sql/result";
+import { withCasts } from "./places";
 import { type Cell, encode, toColumn } from "./values";
 import { type TableColumn, timesAmong } from "./zoned-times";
 
 const NO_SUCH_TABLE = /NO_SUCH_TABLE|BAD_DB|ACCESS_DENIED|WRONG_TABLE_NAME|UNKNOWN_TABLE/;
 
+/** MySQL cannot prepare some others, such as CREATE PROCEDURE. With no values, none needs to be. */
+const ALWAYS_PREPARED =
+  /^(select|with|values|table|show|explain|describe|desc|insert|update|delete|replace|call)\b/;
+
+type Row = (Cell | null)[];
+
 interface Reply {
-  fields: mysql.FieldPacket[];
-  rows: (Cell | null)[][];
+  /** A procedure sends one for each SELECT that it runs. */
+  tables: { fields: mysql.FieldPacket[]; rows: Row[] }[];
   changed: number;
+}
+
+function resultOf({ tables, changed }: Reply): SqlResult {
+  const results = tables.map(({ fields, rows }) =>
+    toResult(fields.map(toColumn), rows, rows.length),
+  );
+  const last = results.at(-1) ?? toResult([], [], changed);
+  return results.length > 1 ? { ...last, results } : last;
 }
 
 /** One connection to MySQL or MariaDB. */
@@ -54,9 +69,12 @@ export class Session implements Pooled {
     });
   }
 
-  async run({ text, parameters }: BoundSql, signal: StopSignal): Promise<SqlResult> {
-    const times = await timesAmong({ text, parameters }, (table) => this.columnsOf(table, signal));
-    const values = parameters.map((parameter, index) => times[index] ?? encode(parameter));
+  async run(bound: BoundSql, signal: StopSignal): Promise<SqlResult> {
+    const times = await timesAmong(bound, (table) => this.columnsOf(table, signal));
+    const encoded = bound.parameters.map((parameter) => encode(parameter, bound.code));
+    const values = encoded.map(({ value }, index) => times[index] ?? value);
+    const types = encoded.map(({ type }) => type);
+    const text = withCasts(bound.text, types);
     let received = 0;
     const countBytes = (chunk: Buffer): void => {
       received += chunk.length;
@@ -65,8 +83,7 @@ export class Session implements Pooled {
     const { socket } = this;
     socket.on("data", countBytes);
     try {
-      const { fields, rows, changed } = await this.collect(text, values, signal);
-      return toResult(fields.map(toColumn), rows, fields.length > 0 ? rows.length : changed);
+      return resultOf(await this.collect({ ...bound, text }, values, signal));
     } finally {
       socket.off("data", countBytes);
     }
@@ -94,18 +111,24 @@ export class Session implements Pooled {
   }
 
   /** Rows are taken one at a time, so that a result past the cap is never held whole. */
-  private collect(sql: string, values: mysql.ExecuteValues[], signal: StopSignal): Promise<Reply> {
+  private collect(
+    { text, code }: BoundSql,
+    values: mysql.ExecuteValues[],
+    signal: StopSignal,
+  ): Promise<Reply> {
     return this.attend(signal, (resolve, reject) => {
-      const reply: Reply = { fields: [], rows: [], changed: 0 };
-      this.connection
-        .execute({ sql, rowsAsArray: true }, values)
+      const reply: Reply = { tables: [], changed: 0 };
+      let count = 0;
+      const options = { sql: text, rowsAsArray: true };
+      const isPrepared = values.length > 0 || ALWAYS_PREPARED.test(code);
+      (isPrepared ? this.connection.execute(options, values) : this.connection.query(options))
         .on("fields", (fields: mysql.FieldPacket[] | undefined) => {
-          // Of a procedure's several results, the last is the answer.
-          if (fields) Object.assign(reply, { fields, rows: [] });
+          if (fields) reply.tables.push({ fields, rows: [] });
         })
-        .on("result", (row: Reply["rows"][number] | mysql.ResultSetHeader) => {
+        .on("result", (row: Row | mysql.ResultSetHeader) => {
           if (!Array.isArray(row)) reply.changed = row.affectedRows;
-          else if (reply.rows.push(row) > MAX_ROWS) this.abandon(resultTooLarge("rows"));
+          else if (++count > MAX_ROWS) this.abandon(resultTooLarge("rows"));
+          else reply.tables.at(-1)?.rows.push(row);
         })
         .on("error", reject)
         .on("end", () => resolve(reply));

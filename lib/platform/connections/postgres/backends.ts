@@ -6,6 +6,7 @@ import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgre
 import { LOG_EVERY_TABLE } from "@/lib/kernel/db/embedded/logged-tables";
 import { command } from "@/lib/kernel/db/query-in-schema";
 import { connectTo, type ServerClient } from "@/lib/kernel/db/server-client";
+import { ABANDONED_SECONDS } from "../sql/limits";
 import type { Backend } from "./session";
 
 /** Cancelling costs a restart there, so a statement that is about to end is left to. */
@@ -123,6 +124,7 @@ export function serverBackend(address: Address, own: pg.Pool): Backend {
       return client;
     },
     settings,
+    idleLimit: command(`SET LOCAL idle_in_transaction_session_timeout = '${ABANDONED_SECONDS}s'`),
     keepsPlans: (client) => keepingPlans.has(client) && settings(client).length === 0,
     cancel: sendCancelRequest,
     graceMs: 0,

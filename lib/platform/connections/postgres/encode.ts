@@ -18,12 +18,21 @@ function integerType(value: number | bigint): number {
   return value >= -(2n ** 63n) && value < 2n ** 63n ? builtins.INT8 : builtins.NUMERIC;
 }
 
-/** Typed as the same value would be as a literal, so that `SELECT :n` gives back a number. */
+/** `numeric` has no negative zero, and before PostgreSQL 14 no infinities. */
+function floatType(value: number): number {
+  return Number.isFinite(value) && !Object.is(value, -0) ? builtins.NUMERIC : builtins.FLOAT8;
+}
+
+/**
+ * Typed as the same value would be as a literal. So `SELECT :n` gives back a number, and 1.19 is a
+ * `numeric`, which keeps `price * :rate` exact and turns into a float wherever one is wanted.
+ */
 export function typeOf({ value, nullTest }: Parameter): number {
   if (typeof value === "boolean") return builtins.BOOL;
   if (typeof value === "bigint") return integerType(value);
   if (typeof value === "number" && Number.isSafeInteger(value)) return integerType(value);
-  if (typeof value === "number" || value instanceof WholeFloat) return builtins.FLOAT8;
+  if (typeof value === "number") return floatType(value);
+  if (value instanceof WholeFloat) return floatType(value.value);
   if (value instanceof ExactDecimal) return builtins.NUMERIC;
   if (value instanceof Uint8Array) return builtins.BYTEA;
   return nullTest ? builtins.TEXT : INFERRED;
@@ -46,6 +55,7 @@ function arrayLiteral(value: Data): string {
 export function encode({ name, value }: Parameter, wantedType = INFERRED): string | Buffer | null {
   if (value === null) return null;
   if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length);
+  if (value instanceof WholeFloat) return stringifyJson(value);
   try {
     const isArray = isList(value) && !JSON_TYPES.includes(wantedType);
     return isArray ? arrayLiteral(value) : scalarText(value);

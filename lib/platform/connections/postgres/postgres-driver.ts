@@ -4,7 +4,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import { isList } from "@/lib/kernel/data/dict";
 import { command } from "@/lib/kernel/db/query-in-schema";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
-import type { SqlDriver, SqlStatement } from "../driver";
+import type { RunSql, SqlDriver, SqlStatement } from "../driver";
 import { LinkPool } from "../pool";
 import { bindSql, type BoundSql } from "../sql/bind";
 import { MAX_ROWS, resultTooLarge, type SqlResult, toResult } from "../sql/result";
@@ -75,28 +75,29 @@ export class PostgresDriver implements SqlDriver {
     });
   }
 
-  /** The commit is sent last and alone, so a call that fails or is abandoned has written nothing. */
   execute(statements: readonly SqlStatement[], signal: StopSignal): Promise<SqlResult[]> {
     const all = statements.map((statement) => bindSql(statement, "postgres", "write"));
     const bare = all.length === 1 && all.find(({ code }) => REFUSES_TRANSACTION.test(code));
     return this.withSession(signal, async (session) => {
-      const opening = [...dropPlan(session), BEGIN, ...session.settings];
       if (bare) {
         // It runs between two transactions, and all in one exchange, so that one session sees it all.
-        const closing = [BEGIN, COMMIT, RESET];
-        return [await this.run(session, bare, [...opening, COMMIT], closing, signal)];
+        const opening = [...dropPlan(session), BEGIN, ...session.settings, COMMIT];
+        return [await this.run(session, bare, opening, [BEGIN, COMMIT, RESET], signal)];
       }
-      const results: SqlResult[] = [];
-      for (const bound of all) {
-        results.push(await this.run(session, bound, results.length > 0 ? [] : opening, [], signal));
-      }
-      const texts = all.map(({ text }) => text);
-      const ending = [CHECK_DEFERRED, ...session.beforeCommit(texts), COMMIT, RESET];
-      await session.exchange(ending, signal).catch((error: unknown) => {
-        throw explain(error);
+      return this.inTransaction(session, [], signal, async (run) => {
+        const results: SqlResult[] = [];
+        for (const bound of all) results.push(await run(bound));
+        return results;
       });
-      return results;
     });
+  }
+
+  transact(work: (run: RunSql) => Promise<void>, signal: StopSignal): Promise<void> {
+    return this.withSession(signal, (session) =>
+      this.inTransaction(session, session.idleLimit, signal, (run) =>
+        work(async (statement, access) => run(bindSql(statement, "postgres", access))),
+      ),
+    );
   }
 
   async test(signal: StopSignal): Promise<string> {
@@ -123,6 +124,31 @@ export class PostgresDriver implements SqlDriver {
         throw error;
       }
     });
+  }
+
+  /**
+   * BEGIN travels with the first statement. The commit is sent last and alone, so a call that fails
+   * or is abandoned has written nothing.
+   */
+  private async inTransaction<Result>(
+    session: Session,
+    settings: readonly Buffer[],
+    signal: StopSignal,
+    work: (run: (bound: BoundSql) => Promise<SqlResult>) => Promise<Result>,
+  ): Promise<Result> {
+    let opening = [...dropPlan(session), BEGIN, ...session.settings, ...settings];
+    const texts: string[] = [];
+    const result = await work((bound) => {
+      const first = opening;
+      opening = [];
+      texts.push(bound.text);
+      return this.run(session, bound, first, [], signal);
+    });
+    const ending = [...opening, CHECK_DEFERRED, ...session.beforeCommit(texts), COMMIT, RESET];
+    await session.exchange(ending, signal).catch((error: unknown) => {
+      throw explain(error);
+    });
+    return result;
   }
 
   /** Undefined means that the read has not run, and is to be sent as text. */
@@ -246,7 +272,9 @@ function bindMessage(
 
 /** Words the database's refusal for the script's author, who wrote `:name` and never saw `$1`. */
 function explain(error: unknown, bound?: BoundSql): unknown {
-  if (!(error instanceof pg.DatabaseError) || SERVER_FAULT.test(error.code ?? "")) return error;
+  if (!(error instanceof pg.DatabaseError)) return error;
+  const sqlstate = error.code;
+  if (SERVER_FAULT.test(sqlstate ?? "")) return Object.assign(error, { sqlstate });
   const hint = error.message.includes("multiple commands")
     ? "A call takes one statement; give platform.execute a list to run several."
     : (HINTS[error.code ?? ""] ?? error.hint);
@@ -255,5 +283,5 @@ function explain(error: unknown, bound?: BoundSql): unknown {
     return parameter ? `:${parameter.name}` : placeholder;
   });
   const message = [`${problem} (SQLSTATE ${error.code}).`, error.detail, hint];
-  return new PorticoError("invalid_input", message.filter(Boolean).join(" "));
+  return new PorticoError("invalid_input", message.filter(Boolean).join(" "), { sqlstate });
 }

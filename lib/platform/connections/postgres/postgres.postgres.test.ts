@@ -10,6 +10,7 @@ import { postgresUrl } from "@/lib/testing/portico";
 import { queryOnce, startPostgres } from "@/lib/testing/postgres-server";
 import { canTestWith } from "@/lib/testing/programs";
 import { addConnection } from "@/lib/testing/tools";
+import { testTransactions } from "@/lib/testing/transaction-trials";
 
 const { portico, call, hasOpenssl, certificates, testTls, sqlOn } = await startTrials();
 
@@ -253,14 +254,23 @@ describe.skipIf(!hasOpenssl || !canTestWith("initdb"))("postgres", () => {
   });
 });
 
-test.skipIf(!canTestWith("pgbouncer"))("no read is prepared behind a pooler", async () => {
-  const address = portico.options.env.PORTICO_LOCAL_DATABASE_URL!;
-  const { username, password, pathname } = new URL(address);
-  const pooler = await startPgbouncer([address]);
-  onTestFinished(pooler.stop);
-  const where = { host: "127.0.0.1", port: pooler.port, database: pathname.slice(1), username };
-  const settings = { kind: "postgres", ...where, tls: { mode: "off" }, pool_size: 1 };
-  await addConnection(portico, "pooled", settings, password);
-  const plans = () => sqlOn("pooled").value("(SELECT count(*) FROM pg_prepared_statements)");
-  expect(new Set(await Promise.all(Array.from({ length: 40 }, plans)))).toEqual(new Set([0]));
+describe.skipIf(!canTestWith("pgbouncer"))("behind a pooler", () => {
+  beforeAll(async () => {
+    const address = portico.options.env.PORTICO_LOCAL_DATABASE_URL!;
+    const { username, password, pathname } = new URL(address);
+    const pooler = await startPgbouncer([address]);
+    const where = { host: "127.0.0.1", port: pooler.port, database: pathname.slice(1), username };
+    const settings = { kind: "postgres", ...where, tls: { mode: "off" } };
+    await addConnection(portico, "pooled", { ...settings, pool_size: 1 }, password);
+    // Fewer sessions than the debits that want one at once.
+    await addConnection(portico, "bounced", { ...settings, pool_size: 3 }, password);
+    return pooler.stop;
+  });
+
+  test("no read is prepared", async () => {
+    const plans = () => sqlOn("pooled").value("(SELECT count(*) FROM pg_prepared_statements)");
+    expect(new Set(await Promise.all(Array.from({ length: 40 }, plans)))).toEqual(new Set([0]));
+  });
+
+  testTransactions(portico, "bounced", "23505");
 });

@@ -15,6 +15,8 @@ export interface Backend {
    * settings at start-up, and may give each transaction another session.
    */
   settings?(client: pg.Client): Buffer[];
+  /** Makes the database end a script's transaction by itself, should Portico fall silent in it. */
+  idleLimit?: Buffer;
   /** Whether a statement that `client` prepares is there, and means the same, in its next call. */
   keepsPlans?(client: pg.Client): boolean;
   /** Commands to end a transaction that ran `statements`. */
@@ -49,6 +51,10 @@ export class Session implements Pooled {
     // No reset undoes `setseed`, which would fix what `random()` gives the next caller.
     const newSeed = command(`SET seed = ${Math.random() * 2 - 1}`);
     return [newSeed, ...(this.backend.settings?.(this.client) ?? [])];
+  }
+
+  get idleLimit(): Buffer[] {
+    return this.backend.idleLimit ? [this.backend.idleLimit] : [];
   }
 
   get keepsPlans(): boolean {

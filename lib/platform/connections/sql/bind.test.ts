@@ -24,7 +24,7 @@ test.each([
 
 test.each([
   ["  -- nothing", "no statement"],
-  ["/* first */ ;COMMIT", "its own transaction"],
+  ["/* first */ ;COMMIT", "Use platform.transaction"],
   ["COPY items FROM STDIN", "not supported"],
   ["SELECT 1 WHERE 1 IN (:ids, 4)", "alone in its parentheses"],
   ["SELECT :constructor", "not in params"],

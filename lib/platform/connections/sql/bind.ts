@@ -40,8 +40,9 @@ function refuse(message: string): PorticoError {
 function checkKind(code: string, dialect: Dialect, access: "read" | "write"): void {
   if (code === "") throw refuse("The SQL holds no statement.");
   if (TRANSACTION_CONTROL.test(code)) {
-    const advice = "For one transaction, give platform.execute a list of (sql, params) pairs.";
-    throw refuse(`Each call is its own transaction. ${advice}`);
+    const advice =
+      "Use platform.transaction, or give platform.execute a list of (sql, params) pairs.";
+    throw refuse(`SQL cannot begin or end a transaction here. ${advice}`);
   }
   if (/^(copy|load\s+(data|xml))\b/.test(code)) {
     throw refuse("COPY and LOAD DATA are not supported. Use SELECT or INSERT.");

@@ -1,20 +1,27 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { type Data, WholeFloat } from "@/lib/kernel/data/data";
+import { ExactDecimal } from "@/lib/kernel/data/decimal";
 import { type DataDict, fitsRecord } from "@/lib/kernel/data/dict";
 import { parseJson } from "@/lib/kernel/data/json";
 
 export const MAX_ROWS = 20_000;
 export const MAX_RESULT_BYTES = 32 * 1024 * 1024;
 
-const FLOAT_DIGITS = 15;
-const SMALLEST_NORMAL_FLOAT = 2 ** -1022;
-
 export type SqlResult = {
   columns: string[];
   rows: DataDict[];
   /** The rows returned, or those that a write changed. */
   row_count: number;
+  /** Each result by itself, where there are several: those of a list, or of a MySQL procedure. */
+  results?: SqlResult[];
 };
+
+/** The last result's rows, the sum of all counts, and each result by itself. */
+export function combine(results: SqlResult[]): SqlResult {
+  const { columns = [], rows = [] } = results.at(-1) ?? {};
+  const row_count = results.reduce((sum, result) => sum + result.row_count, 0);
+  return { columns, rows, row_count, results };
+}
 
 export function resultTooLarge(limit: "rows" | "bytes"): PorticoError {
   const size = limit === "rows" ? "20,000 rows" : "32 MiB";
@@ -70,15 +77,11 @@ export function toFloat(value: number): Data {
   return Number.isSafeInteger(value) ? new WholeFloat(value) : value;
 }
 
-/** An int when it is whole, a float when one holds it exactly enough, and else its digits. */
+/** The column's scale decides the type, so that 20.00 is a Decimal like the 19.90 beside it. */
 export function decodeDecimal(text: string): Data {
-  const parts = /^(-?\d+)(?:\.(\d*[1-9])?0*)?$/.exec(text);
-  if (!parts) return Number(text); // NaN and the infinities
-  const [, whole = "", fraction] = parts;
-  if (fraction === undefined) return decodeInteger(whole);
-  const significant = (whole + fraction).replace(/^-?0*/, "").length;
-  const value = Number(text);
-  return significant <= FLOAT_DIGITS && Math.abs(value) >= SMALLEST_NORMAL_FLOAT ? value : text;
+  // MySQL pads a ZEROFILL column.
+  if (text.includes(".")) return new ExactDecimal(text.replace(/^0+(?=\d)/, ""));
+  return /\d$/.test(text) ? decodeInteger(text) : Number(text); // NaN and the infinities
 }
 
 export function decodeJson(text: string): Data {

@@ -15,7 +15,15 @@ import {
 import type { Value } from "../../runtime";
 import { ROUNDINGS, type Rounding, Settings, Signal, currentSettings } from "./context";
 import { DECIMAL, Decimal, digitsOf, fromFloat, fromSigned, infinity, parse } from "./number";
-import { compare, fromSafeInt, fromShortestDigits, powerOfTen, toText, trimmed, wholePart } from "./number";
+import {
+  compare,
+  fromSafeInt,
+  fromShortestDigits,
+  powerOfTen,
+  toText,
+  trimmed,
+  wholePart,
+} from "./number";
 import { invalid, rescale } from "./rounding";
 
 /**
@@ -36,7 +44,8 @@ export function asOperand(value: Value): Decimal | undefined {
 
 /** What to compare `self` with. A float equals both its shortest digits and `Decimal(float)`. */
 export function asComparand(self: Decimal, float: number): Decimal {
-  if (!self.special && toFloat(self) === float && compare(self, fromFloat(float)) === 0) return self;
+  if (!self.special && toFloat(self) === float && compare(self, fromFloat(float)) === 0)
+    return self;
   return fromShortestDigits(float);
 }
 

@@ -7,7 +7,14 @@ import type { Builtin, Value } from "../../runtime";
 import * as arithmetic from "./arithmetic";
 import type { Binary, Unary } from "./arithmetic";
 import { type Rounding, type Settings, Signal, currentSettings } from "./context";
-import { DECIMAL_TUPLE, asComparand, asOperand, construct, expectOperand, expectRounding } from "./conversion";
+import {
+  DECIMAL_TUPLE,
+  asComparand,
+  asOperand,
+  construct,
+  expectOperand,
+  expectRounding,
+} from "./conversion";
 import { hashOf, plain, settingsOf, toFloat, toInt, toParts, toRatio } from "./conversion";
 import { formatDecimal } from "./format";
 import { DECIMAL, Decimal, compare, fromFloat, fromSigned, isWhole, toText } from "./number";
@@ -41,7 +48,8 @@ function comparison(name: string, holds: (order: number) => boolean): Builtin {
     if (!other) return NOT_IMPLEMENTED;
     if (!self.isNaN && !other.isNaN) return holds(compare(self, other));
     // A query gives a numeric's NaN as a float, which compares with a Decimal as it does with a float.
-    if (float instanceof Float && !self.isNaN) return holds(rt.machine.dialect.ordersNaN ? -1 : NaN);
+    if (float instanceof Float && !self.isNaN)
+      return holds(rt.machine.dialect.ordersNaN ? -1 : NaN);
     if (!isEquality || self.special === "sNaN" || other.special === "sNaN") invalid(settings);
     return name === "ne";
   });
@@ -166,7 +174,9 @@ rt.defineMethods(DECIMAL, [
   reading("__bool__", "Whether it is not zero.", (self) => !self.isZero),
   reading("__hash__", "The same as an equal int's or float's.", hashOf),
   reading("__str__", "Its digits.", text),
-  reading("__repr__", "As source.", (self) => (rt.isPython() ? `Decimal('${text(self)}')` : text(self))),
+  reading("__repr__", "As source.", (self) =>
+    rt.isPython() ? `Decimal('${text(self)}')` : text(self),
+  ),
   reading("__float__", "The nearest float.", (self) => new Float(toFloat(self))),
   reading("__int__", "Without its fraction.", (self) => toInt(self, "ROUND_DOWN")),
   reading("__trunc__", "Without its fraction.", (self) => toInt(self, "ROUND_DOWN")),
