@@ -1,4 +1,5 @@
 import type { Actor } from "@/lib/kernel/base/actor";
+import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { TransactionSlot } from "@/lib/platform/connections/sql/transaction";
 import type { KvOverlay } from "@/lib/platform/kv/kv-overlay";
@@ -26,6 +27,23 @@ export interface DraftMode {
   ofRun?: boolean;
 }
 
+export interface OutputFile {
+  filename: string;
+  contentType: string;
+  size: number;
+  read(): Promise<Uint8Array>;
+}
+
+/** What the calling run has exported. */
+export interface OutputFiles {
+  /** Without a version, the last that it stored under that name. */
+  file(name: string, version?: number): Promise<OutputFile>;
+}
+
+export function notExported(name: string): PorticoError {
+  return new PorticoError("not_found", `This run has exported no output named "${name}".`);
+}
+
 /** Who is calling, and under what limits. One context serves all the calls of a request or run. */
 export interface CallContext {
   actor: Actor;
@@ -47,6 +65,7 @@ export interface CallContext {
   draft?: DraftMode;
   /** Given for a script, which may hold a transaction open from one call to the next. */
   transaction?: TransactionSlot;
+  outputs?: OutputFiles;
   /** When given, an audit row holds no error's text, and only the values that this text spells out. */
   auditOnly?: string;
   /** Awaited before each write. If it throws, the write is not made. */

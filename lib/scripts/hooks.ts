@@ -1,7 +1,7 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Transaction } from "@/lib/kernel/db/database";
-import type { ScriptHooks, ScriptUse } from "./types";
+import type { OutputPreviews, ScriptHooks, ScriptUse } from "./types";
 
 export type Publication = Pick<ScriptUse, "noun" | "name" | "function">;
 
@@ -23,9 +23,10 @@ export class HookList {
     return uses;
   }
 
-  async measureExport(name: string, rows: Data, format: string): Promise<number | null> {
-    const owner = this.all.find((hooks) => hooks.measureExport);
-    return (await owner?.measureExport?.(name, rows, format)) ?? null;
+  outputPreviews(): OutputPreviews {
+    const previews = this.all.find((hooks) => hooks.outputPreviews)?.outputPreviews;
+    if (!previews) throw new Error("Nothing on this server makes outputs");
+    return previews;
   }
 
   async pathParameters(scriptId: string, path: string): Promise<DataDict | undefined> {

@@ -1,3 +1,4 @@
+import type { OutputFile, OutputFiles } from "@/lib/platform/tool";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
@@ -66,8 +67,7 @@ export interface ScriptUse {
 export interface ScriptHooks {
   /** See `Trigger.uses`. */
   uses?(scriptIds: readonly string[], db: Transaction): Promise<ScriptUse[]>;
-  /** For a draft or test: the bytes that `platform.export` would store. It throws as that would. */
-  measureExport?(name: string, rows: Data, format: string): Promise<number>;
+  outputPreviews?: OutputPreviews;
   /** For a draft: the `params` that the script's endpoint finds in a path, if the path fits it. */
   pathParameters?(scriptId: string, path: string): Promise<DataDict | undefined>;
   /** For a draft or test: why an endpoint could not send what `handle` returned, if it could not. */
@@ -110,9 +110,16 @@ export interface RunRequest {
 }
 
 /** A `PorticoError` from either becomes an error in the script. The answer is the call's value. */
-export interface Outputs {
+export interface Outputs extends OutputFiles {
   export(name: string, rows: Data, format: string): Promise<Data>;
   publishData(name: string, data: Data): Promise<Data>;
+}
+
+/** For a draft or test: the files that `Outputs` would store. They throw as it would. */
+export interface OutputPreviews {
+  export(name: string, rows: Data, format: string): Promise<OutputFile>;
+  /** Without `page`, it starts from the script's stored one. */
+  publishData(scriptId: string, name: string, data: Data, page?: OutputFile): Promise<OutputFile>;
 }
 
 /** Everything that a run learned from outside itself. Store it with `encodeData`. */
@@ -166,6 +173,8 @@ export interface SourceRequest extends Pick<
 
 /** A failed call, as a feature kept it. */
 export interface KeptCall {
+  /** What called it, such as `endpoint` or `run`. */
+  source?: string;
   scriptId: string;
   version: number;
   function: string;

@@ -10,6 +10,12 @@ interface ReceivedMail {
   replyTo: string | undefined;
   subject: string;
   text: string;
+  html: string | undefined;
+  fromName: string;
+  /** The name that the client gave in `EHLO`. */
+  greeting: string;
+  headers: string;
+  attachments: { filename: string; contentType: string; content: Buffer }[];
   encrypted: boolean;
 }
 
@@ -42,6 +48,11 @@ export async function startMailbox({ tls, password }: MailboxOptions = {}) {
         replyTo: mail.replyTo?.value[0].address,
         subject: mail.subject ?? "",
         text: mail.text?.trimEnd() ?? "",
+        html: mail.html || undefined,
+        fromName: mail.from?.value[0].name,
+        greeting: session.hostNameAppearsAs,
+        headers: mail.headerLines.map(({ line }: any) => line).join("\n"),
+        attachments: mail.attachments.map(({ filename, contentType, content }: any) => ({ filename, contentType, content })),
         encrypted: session.secure,
       });
       done();

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { CSV_TYPE, withByteOrderMark } from "@/lib/kernel/base/csv";
 import { explainOutage } from "@/lib/kernel/base/outage";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import type { Revisions } from "@/lib/kernel/db/revisions";
@@ -33,14 +34,15 @@ interface RestDependencies {
   baseUrl(request: HttpRequest): string;
 }
 
-function downloadResponse({ filename, contentType, body }: Download): HttpResponse {
+function downloadResponse({ filename, contentType, body }: Download, actor?: Actor): HttpResponse {
   const { headers } = textResponse(200, contentType, "");
   const plainName = filename.replace(/[^\w.-]/g, "_");
   const exactName = encodeURIComponent(filename.toWellFormed()).replace(/['()*]/g, "_");
   headers["content-disposition"] =
     `attachment; filename="${plainName}"; filename*=UTF-8''${exactName}`;
   headers["content-security-policy"] = "default-src 'none'; sandbox";
-  return { status: 200, headers, body };
+  const isForSpreadsheet = contentType === CSV_TYPE && actor?.authType === "session";
+  return { status: 200, headers, body: isForSpreadsheet ? withByteOrderMark(body) : body };
 }
 
 /** Serves every operation under `/api/v1`, and their OpenAPI document. */
@@ -76,7 +78,7 @@ export function restRoute({
       },
     };
     const output = await invoker.invoke(route, input, caller?.actor ?? null, context);
-    if (output instanceof Download) return downloadResponse(output);
+    if (output instanceof Download) return downloadResponse(output, caller?.actor);
     const response = textResponse(
       operation.status ?? 200,
       JSON_TYPE,

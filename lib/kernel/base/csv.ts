@@ -21,3 +21,17 @@ export function csvLines(rows: readonly (readonly CsvCell[])[]): string {
     { record_delimiter: "\r\n", quoted_match: /[\r\n;\t]/ },
   );
 }
+
+/**
+ * Without this mark, Excel reads a CSV file in the computer's old code page and spoils its accents.
+ * Many programs would take it for part of the first heading, so only a person's copy has it.
+ */
+export const BYTE_ORDER_MARK = "\ufeff";
+
+export function withByteOrderMark(
+  csv: string | Uint8Array | ReadableStream<Uint8Array>,
+): ReadableStream<Uint8Array> {
+  const mark = new TextEncoder().encode(BYTE_ORDER_MARK);
+  const stream = csv instanceof ReadableStream ? csv : new Blob([csv as BlobPart]).stream();
+  return stream.pipeThrough(new TransformStream({ start: (output) => output.enqueue(mark) }));
+}

@@ -65,12 +65,21 @@ export interface HttpDriver extends BaseDriver {
   request(call: HttpCall, signal: StopSignal): Promise<HttpAnswer>;
 }
 
+export interface Attachment {
+  filename: string;
+  contentType: string;
+  body: Uint8Array;
+}
+
 export interface Mail {
   to: readonly string[];
   cc?: readonly string[];
+  bcc?: readonly string[];
   replyTo?: string;
   subject: string;
-  text: string;
+  text?: string;
+  html?: string;
+  attachments?: readonly Attachment[];
 }
 
 export type MailReceipt = { message_id: string; accepted: string[]; rejected: string[] };

@@ -1,4 +1,5 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import os from "node:os";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { PASSWORD, startTrials } from "@/lib/testing/connection-trials";
 import { startMailbox } from "@/lib/testing/smtp";
 import { addConnection } from "@/lib/testing/tools";
@@ -71,7 +72,72 @@ describe.skipIf(!hasOpenssl)("smtp", () => {
     ]);
   });
 
+  test("HTML and files arrive, and a blind copy is in no header", async () => {
+    const photo = Buffer.from(Array.from({ length: 200_000 }, (_, index) => index % 251));
+    await send({
+      html: "<b>Grüße</b>",
+      bcc: "boss@example.org",
+      attachments: [
+        { filename: "Zoë.png", content_type: "image/png", body: photo },
+        { filename: "notes.txt", body: "é\n" },
+        { filename: "a\r\nX-Evil: 1", content_type: "text/plain\r\nX-Evil: 1", body: "" },
+        { filename: "b", content_type: "multipart/mixed", body: "--" },
+      ],
+    });
+    const [mail] = mailbox.messages.splice(0);
+    const contentType = "application/octet-stream";
+    expect(mail).toMatchObject({ recipients: ["ann@example.com", "boss@example.org"], text: "Hello", html: "<b>Grüße</b>" });
+    expect(mail!.headers).not.toMatch(/boss|bcc/i);
+    expect(mail!.attachments.shift()).toMatchObject({ filename: "Zoë.png", content: expect.toSatisfy((got) => photo.equals(got)) });
+    expect(mail!.attachments).toEqual([
+      { filename: "notes.txt", contentType: "text/plain", content: Buffer.from("é\n") },
+      { filename: "a X-Evil: 1", contentType, content: Buffer.from("") },
+      { filename: "b", contentType, content: Buffer.from("--") },
+    ]);
+  });
+
   test.each([
+    ["Shop, Ltd. <shop@example.com>", "Shop, Ltd."],
+    ["Müller (EU): Sales; Billing <shop@example.com>", "Müller (EU): Sales; Billing"],
+    ['"Shop, \\"Ltd.\\"" <shop@example.com>', 'Shop, "Ltd."'],
+  ])("the sender %s keeps its name, and so does a recipient", async (from, fromName) => {
+    await addConnection(portico, "named", { ...settings(), from }, PASSWORD);
+    await send({ connection: "named", to: "Doe, Ann <ann@example.com>" });
+    expect(mailbox.messages.splice(0)).toMatchObject([
+      { from: "shop@example.com", fromName, recipients: ["ann@example.com"] },
+    ]);
+  });
+
+  test("a sender that no mail could have does not pass Test", async () => {
+    expect(await tryOut({ ...settings(), from: "a,b@example.com" })).toMatchObject({
+      ok: false,
+      message: expect.stringContaining("from"),
+    });
+  });
+
+  test.each([
+    ["3f2a9c1b7d10", "example.com"],
+    ["localhost.localdomain", "example.com"],
+    ["app.example.org", "app.example.org"],
+  ])("the host %s greets as %s", async (host, greeting) => {
+    const hostname = vi.spyOn(os, "hostname").mockReturnValue(host);
+    await addConnection(portico, "greeter", { ...settings(), description: host }, PASSWORD);
+    await send({ connection: "greeter" }).finally(() => hostname.mockRestore());
+    expect(mailbox.messages.splice(0)).toMatchObject([{ greeting }]);
+  });
+
+  test("attachments past the limit send nothing", async () => {
+    const file = { filename: "a", body: new Uint8Array(11 * 1024 * 1024) };
+    await expect(send({ attachments: [file, file] })).rejects.toThrow("at most 20 MiB");
+  });
+
+  test.each([
+    [{ bcc: ["eve@example.net"] }, "may not send to"],
+    [{ to: "eve@example.net, Ann <ann@example.com>" }, "not one e-mail address"],
+    [{ to: [] }, "at least one address"],
+    [{ text: null }, "text, html or both"],
+    [{ attachments: ["report"] }, "Only a run has outputs"],
+    [{ attachments: [{ filename: "a", path: "notes.txt" }] }, "{filename, content_type, body}"],
     [{ to: "eve@example.net" }, "may not send to"],
     [{ to: "eve@notexample.com" }, "may not send to"],
     [{ cc: "ann@example.com <eve@example.net>" }, "may not send to"],

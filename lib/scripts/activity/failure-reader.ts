@@ -125,7 +125,7 @@ export class FailureReader {
     }
     const { function: name, input, recording, incomplete } = this.evidenceOf(row);
     if (incomplete) throw new PorticoError("conflict", `It cannot be replayed. ${incomplete}`);
-    return { scriptId, version, function: name, recording, ...input };
+    return { source: row.source, scriptId, version, function: name, recording, ...input };
   }
 
   private async require(scriptId: string, id: string): Promise<Failure> {

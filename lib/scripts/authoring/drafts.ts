@@ -15,6 +15,7 @@ import { LiveHost, type ScriptHost } from "../running/hosts";
 import type * as inputs from "./inputs";
 import { keptRecording, wholeSource } from "../keeping/kept-recording";
 import { restoreFromSource } from "../keeping/stand-ins";
+import { RUN_SOURCE } from "../activity/schemas";
 import { NotedOutputs } from "./noted-outputs";
 import { Playback } from "./playback";
 import { programOf } from "../running/program";
@@ -82,7 +83,7 @@ export class Drafts {
       kv: new KvOverlay(),
       ofRun: !request,
     };
-    const outputs = request ? undefined : new NotedOutputs(hooks);
+    const outputs = request ? undefined : new NotedOutputs(hooks, script.id);
     const compiled = await checker.compile(proposalFor(actor, script, input));
     const program = { functions: compiled.outline.functions };
     const context = { actor, scriptId: script.id, program, sessionId, draft };
@@ -115,11 +116,12 @@ export class Drafts {
       kwargs,
       ...circumstances,
     };
-    const host: ScriptHost = { callTool: (tool, given) => playback.answer(tool, given) };
+    const outputs = call.source === RUN_SOURCE ? new NotedOutputs(this.parts.hooks) : undefined;
+    const host: ScriptHost = { callTool: (tool, given) => playback.answer(tool, given), outputs };
 
     const outcome = await this.execute(actor, compiled, task, host);
     const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
-    const replayed = describeDraft(runId, outcome, []);
+    const replayed = describeDraft(runId, outcome, outputs?.noted ?? []);
     return call.function === "handle" ? this.asHandled(replayed, outcome) : replayed;
   }
 

@@ -1,10 +1,12 @@
 import { type ErrorCode, PorticoError } from "@/lib/kernel/base/errors";
-import type { Data } from "@/lib/kernel/data/data";
+import type { Data, DataRecord } from "@/lib/kernel/data/data";
+import { dictGet, isDict, isList } from "@/lib/kernel/data/dict";
 import { fingerprint } from "@/lib/kernel/data/equal";
 import { stringifyJson } from "@/lib/kernel/data/json";
 import { PLATFORM_TOOLS } from "@/lib/platform/declarations";
 import { type CallError, FatalCallError } from "@/lib/engine/executor/job";
 import { isTransactionStep } from "@/lib/platform/declarations/sql";
+import { SEND_EMAIL } from "@/lib/platform/declarations/email";
 import { looselyMatches } from "../keeping/loose-match";
 import type { Circumstances } from "../sandbox/contract";
 import type { PlatformCall } from "../schemas";
@@ -28,6 +30,16 @@ function failure({ message, code, sqlstate }: CallError): PorticoError {
   return new PorticoError(code as ErrorCode, message, { sqlstate });
 }
 
+/** An attached output has another version and address in every run, so only its name is compared. */
+function comparable({ tool, args }: Pick<PlatformCall, "tool" | "args">): Data {
+  const given = tool === SEND_EMAIL.name && isDict(args) && dictGet(args, "attachments");
+  if (!given) return args;
+  const attachments = (isList(given) ? given : [given]).map(
+    (each) => (isDict(each) && dictGet(each, "name")) || each,
+  );
+  return { ...(args as DataRecord), attachments };
+}
+
 function wordsOf(text: string): Set<string> {
   return new Set(text.split(/\W+/));
 }
@@ -46,7 +58,7 @@ export class Playback {
    * the rest of the recording.
    */
   addRecorded({ calls, standIns, ...circumstances }: Recording): Circumstances {
-    for (const call of calls) this.recorded.set(call, fingerprint([call.tool, call.args]));
+    for (const call of calls) this.recorded.set(call, fingerprint([call.tool, comparable(call)]));
     const results = standIns ? calls.map(({ result }) => fingerprint(result)) : [];
     for (const [index, call] of standIns ? calls.entries() : []) {
       this.loose.set(call, (text) => results.slice(0, index).some((each) => each.includes(text)));
@@ -68,7 +80,7 @@ export class Playback {
       if (stub.error !== null) throw failure(stub.error);
       return stub.result;
     }
-    const wanted = fingerprint([tool, args]);
+    const wanted = fingerprint([tool, comparable({ tool, args })]);
     const same = [...this.recorded.keys()].filter((call) => this.recorded.get(call) === wanted);
     const call = same.find((each) => this.canAnswer(each)) ?? this.findLoosely(tool, args);
     // A test that stubs the statements has nothing to say about the transaction around them.
@@ -92,7 +104,7 @@ export class Playback {
   private findLoosely(tool: string, args: Data): PlatformCall | undefined {
     for (const [call, wasGiven] of this.loose) {
       if (call.tool !== tool || !this.canAnswer(call)) continue;
-      if (looselyMatches(call.args, args, wasGiven)) return call;
+      if (looselyMatches(comparable(call), comparable({ tool, args }), wasGiven)) return call;
     }
     return undefined;
   }

@@ -44,11 +44,12 @@ export class LiveHost implements ScriptHost {
         `${tool} does not take the arguments ${keys.join(", ")}.`,
       );
     }
-    const { transaction } = this;
+    const { transaction, outputs } = this;
     const context = {
       origin: "script",
       signal: control.signal,
       transaction,
+      outputs,
       ...this.context,
     } as const;
     try {

@@ -72,8 +72,14 @@ function callTool(tool: Value, given: Value | undefined): Outcome {
 }
 
 function exportRows(name: Value, rows: Value, format: Value | undefined): Outcome {
-  const [named, kind] = [requireString(name, "name"), requireString(format ?? "csv", "format")];
-  return askWith("export", [rows], ([data = null]) => [named, data, kind], OUTPUT_LIMIT);
+  const named = requireString(name, "name");
+  const kind = format == null ? undefined : requireString(format, "format");
+  return askWith(
+    "export",
+    [rows],
+    ([data = null]) => [named, data, kind ?? (data instanceof Uint8Array ? "bytes" : "csv")],
+    OUTPUT_LIMIT,
+  );
 }
 
 /** Version 4, from the run's own randomness, so that a replay gives the same one. */
@@ -110,8 +116,8 @@ export const PLATFORM = defineModule({
       }),
     ),
     builtin(
-      'export(name, rows, format="csv")',
-      "In a run, stores a new version of a downloadable output: csv, json, markdown, text or html.",
+      "export(name, rows, format=None)",
+      "In a run, stores a new version of a downloadable output: csv, xlsx, json, markdown, text, html or bytes. The default is csv for rows, and bytes for bytes.",
       exportRows,
     ),
     builtin(

@@ -33,7 +33,7 @@ export const pagingBySequence = {
     .optional(),
 };
 
-export const outputFormat = z.enum(["csv", "json", "markdown", "text", "html"]);
+export const outputFormat = z.enum(["csv", "xlsx", "json", "markdown", "text", "html", "bytes"]);
 
 export const runSettings = {
   args: scriptDict.optional().describe("The script reads them as `run.params`."),

@@ -12,7 +12,7 @@ import { Intake } from "./intake";
 import { runOperations, scheduleOperations } from "./operations";
 import { outputOperations } from "./outputs/operations";
 import { OutputStore } from "./outputs/output-store";
-import { measureExport } from "./outputs/run-outputs";
+import { outputPreviews } from "./outputs/run-outputs";
 import { outputViewRoute } from "./outputs/view-route";
 import { RunHistory } from "./run-history";
 import { RunQueue } from "./run-queue";
@@ -167,7 +167,7 @@ export function scheduleTrigger(host: TriggerHost) {
   core.attention.add(interruptedRuns(db));
   core.sweeper.register("runs", (now) => history.sweep(now));
   core.sweeper.register("outputs", () => outputs.sweep());
-  scripts.addHooks({ measureExport });
+  scripts.addHooks({ outputPreviews: outputPreviews(outputs) });
   wireCleanUp(host);
 
   const operations = {

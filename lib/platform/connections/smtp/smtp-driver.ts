@@ -1,4 +1,4 @@
-import MailComposer from "nodemailer/lib/mail-composer/index.js";
+import type { Readable } from "node:stream";
 import SMTPConnection from "nodemailer/lib/smtp-connection/index.js";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
@@ -7,7 +7,8 @@ import type { Mail, MailDriver, MailReceipt } from "../driver";
 import { LinkPool, type Pooled } from "../pool";
 import type { SettingsOf } from "../schemas";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
-import { isAllowedRecipient, toMailbox } from "./addresses";
+import { greetingName, isAllowedRecipient, toMailbox } from "./addresses";
+import { compose } from "./compose";
 
 const IMPLICIT_TLS_PORT = 465;
 
@@ -20,11 +21,12 @@ class Session implements Pooled {
   /** Fails the step under way. */
   private fail: (error: unknown) => void = () => {};
 
-  constructor({ host, port, implicit_tls, tls }: SettingsOf<"smtp">) {
+  constructor({ host, port, from, implicit_tls, tls }: SettingsOf<"smtp">) {
     const encrypted = tls.mode !== "off";
     this.connection = new SMTPConnection({
       host,
       port,
+      name: greetingName(toMailbox(from, "from")),
       secure: encrypted && (implicit_tls ?? port === IMPLICIT_TLS_PORT),
       requireTLS: encrypted,
       ignoreTLS: !encrypted,
@@ -44,7 +46,7 @@ class Session implements Pooled {
 
   send(
     envelope: SMTPConnection.Envelope,
-    message: Buffer,
+    message: Readable,
     signal: StopSignal,
   ): Promise<SMTPConnection.SentMessageInfo> {
     const sending = this.step<SMTPConnection.SentMessageInfo>((done) =>
@@ -80,7 +82,7 @@ export class SmtpDriver implements MailDriver {
     private readonly settings: SettingsOf<"smtp">,
     password: string | undefined,
   ) {
-    const connect = (): Promise<Session> => new Session(settings).open(settings.username, password);
+    const connect = async (): Promise<Session> => new Session(settings).open(settings.username, password);
     this.pool = new LinkPool(settings.pool_size, connect);
   }
 
@@ -88,23 +90,17 @@ export class SmtpDriver implements MailDriver {
     const from = toMailbox(this.settings.from, "from");
     const to = mail.to.map((text) => toMailbox(text, "to"));
     const cc = (mail.cc ?? []).map((text) => toMailbox(text, "cc"));
-    const recipients = [...to, ...cc].map((mailbox) => mailbox.address);
+    const bcc = (mail.bcc ?? []).map((text) => toMailbox(text, "bcc"));
+    const recipients = [...to, ...cc, ...bcc].map((mailbox) => mailbox.address);
     const barred = recipients.find(
       (one) => !isAllowedRecipient(one, this.settings.allowed_recipients),
     );
     if (barred) throw new PorticoError("forbidden", `This connection may not send to ${barred}.`);
 
-    const message = new MailComposer({
-      from,
-      to,
-      cc,
-      replyTo: mail.replyTo ? toMailbox(mail.replyTo, "reply_to") : undefined,
-      subject: mail.subject,
-      text: mail.text,
-    }).compile();
-    const bytes = await message.build();
+    const replyTo = mail.replyTo ? toMailbox(mail.replyTo, "reply_to") : undefined;
+    const message = compose(mail, { from, to, cc, replyTo });
     const { accepted, rejected } = await this.pool.use(signal, (session) =>
-      session.send({ from: from.address, to: recipients }, bytes, signal),
+      session.send({ from: from.address, to: recipients }, message.createReadStream(), signal),
     );
     return { message_id: message.messageId(), accepted, rejected };
   }

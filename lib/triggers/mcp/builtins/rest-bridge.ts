@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { Readable } from "node:stream";
 import type { ReadableStream as NodeReadableStream } from "node:stream/web";
 import { readInput } from "@/lib/kernel/api/read-input";
@@ -35,11 +36,15 @@ function toRequest(args: DataRecord): HttpRequest {
   return madeRequest(head, Buffer.from(body));
 }
 
-async function textOf({ body }: Download): Promise<string> {
-  if (!(body instanceof ReadableStream)) return Buffer.from(body).toString();
+function textOrBase64(bytes: Buffer): Data {
+  return isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") };
+}
+
+async function contentOf({ body }: Download): Promise<Data> {
+  if (!(body instanceof ReadableStream)) return textOrBase64(Buffer.from(body));
   const stream = Readable.fromWeb(body as NodeReadableStream<Uint8Array>);
   try {
-    return (await readBody(stream, undefined, MAX_DOWNLOAD_BYTES)).toString();
+    return textOrBase64(await readBody(stream, undefined, MAX_DOWNLOAD_BYTES));
   } catch (cause) {
     throw new PorticoError("too_large", "The file could not be read within 10 MiB.", { cause });
   } finally {
@@ -69,7 +74,7 @@ export function restBridge(invoker: Invoker, baseUrl: () => string): BuiltInTool
       });
       return {
         status: operation.status ?? 200,
-        body: answer instanceof Download ? await textOf(answer) : toData(answer),
+        body: answer instanceof Download ? await contentOf(answer) : toData(answer),
       };
     } catch (error) {
       if (!(error instanceof PorticoError)) throw error;

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { Download, operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { pageOf, paging, toPage } from "@/lib/kernel/operations/schemas";
 import type { Scripts } from "@/lib/scripts/types";
-import { type OutputFormat, outputView } from "../schemas";
+import { outputView } from "../schemas";
 import { type OutputStore, toOutputView } from "./output-store";
-import { FILE_TYPES } from "./render";
+import { fileOf } from "./output-file";
 
 export const DOWNLOAD_ROUTE = "GET /portal/scripts/{id}/outputs/{name}";
 
@@ -50,8 +50,7 @@ export function outputOperations(scripts: Scripts, store: OutputStore) {
       async run(input, actor) {
         await scripts.requireVisible(actor, input.id);
         const output = await store.get(input.id, input.name, input.version);
-        const { extension, contentType } = FILE_TYPES[output.format as OutputFormat];
-        const filename = output.name.endsWith(extension) ? output.name : output.name + extension;
+        const { filename, contentType } = fileOf(output);
         return new Download(filename, contentType, store.content(output));
       },
     }),

@@ -79,6 +79,15 @@ export class OutputStore {
     throw new PorticoError("not_found", `This script has no ${which}output named "${name}".`);
   }
 
+  /** One that this run stored. Without a version, its last of that name. */
+  ofRun(runId: string, name: string, version?: number): Promise<StoredOutput | null> {
+    return this.db.prisma.output.findFirst({
+      where: { runId, name, version, complete: true },
+      select: OUTPUT_FIELDS,
+      orderBy: { version: "desc" },
+    });
+  }
+
   /** The newest version of each output, by name. */
   async newest(scriptId: string, after: string | undefined, take: number): Promise<StoredOutput[]> {
     const groups = await this.db.prisma.output.groupBy({

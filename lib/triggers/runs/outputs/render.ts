@@ -1,37 +1,16 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { type CsvCell, CSV_TYPE, csvLines } from "@/lib/kernel/base/csv";
+import { csvLines } from "@/lib/kernel/base/csv";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
-import {
-  type DataDict,
-  dictEntries,
-  dictGet,
-  isDict,
-  isList,
-  typeNameOf,
-} from "@/lib/kernel/data/dict";
-import { fingerprint, sameData } from "@/lib/kernel/data/equal";
-import { stringifyJson } from "@/lib/kernel/data/json";
+import { typeNameOf } from "@/lib/kernel/data/dict";
+import { stringifyingJson, stringifyJson } from "@/lib/kernel/data/json";
+import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { OutputFormat } from "../schemas";
+import { cellsOf, cellText, readingTable, type Table } from "./table";
 
 const MAX_OUTPUT_BYTES = 100 * 1024 * 1024;
 
 /** Requests get their turn between batches. */
-const BATCH_CELLS = 10_000;
-
-export const FILE_TYPES: Record<OutputFormat, { extension: string; contentType: string }> = {
-  csv: { extension: ".csv", contentType: CSV_TYPE },
-  json: { extension: ".json", contentType: "application/json; charset=utf-8" },
-  markdown: { extension: ".md", contentType: "text/markdown; charset=utf-8" },
-  text: { extension: ".txt", contentType: "text/plain; charset=utf-8" },
-  html: { extension: ".html", contentType: "text/html; charset=utf-8" },
-};
-
-interface Table {
-  /** Absent when the rows are lists. */
-  columns: Data[] | undefined;
-  rows: readonly Data[];
-}
+const BATCH_CELLS = 1000;
 
 interface TableWriter {
   start(columns: readonly Data[] | undefined, width: number): string;
@@ -39,13 +18,8 @@ interface TableWriter {
   end?: string;
 }
 
-function cellText(value: Data): string {
-  if (value === null) return "";
-  return typeof value === "string" ? value : stringifyJson(value, { lenient: true });
-}
-
-/** Only text can be a formula, so a number is left as one. */
-function csvCell(value: Data): CsvCell {
+/** Only text can be a formula, so a float such as -1e-7 is left as a number. */
+function csvCell(value: Data): string | number {
   return typeof value === "number" && Number.isFinite(value) ? value : cellText(value);
 }
 
@@ -79,7 +53,7 @@ const HTML_START = `<!doctype html>
 <table>
 `;
 
-const WRITERS: Record<Exclude<OutputFormat, "json">, TableWriter> = {
+const WRITERS: Record<Exclude<OutputFormat, "json" | "xlsx" | "bytes">, TableWriter> = {
   csv: {
     start: (columns) => (columns ? csvLines([columns.map(csvCell)]) : ""),
     rows: (rows) => csvLines(rows.map((row) => row.map(csvCell))),
@@ -107,60 +81,12 @@ function refuse(message: string): PorticoError {
   return new PorticoError("invalid_input", message);
 }
 
-/** A list of dicts, a list of lists or of single values, or what `platform.query` returned. */
-function toTable(content: Data, format: OutputFormat): Table {
-  const rows = isDict(content) ? dictGet(content, "rows") : content;
-  if (!isList(rows)) {
-    throw refuse(`A ${format} output takes a list of rows, not ${typeNameOf(content)}.`);
-  }
-  const given = isDict(content) ? dictGet(content, "columns") : undefined;
-  if (isList(given)) return { columns: [...given], rows };
-  if (!rows.some(isDict)) return { columns: undefined, rows };
-  if (!rows.every(isDict)) throw refuse("Either every row is a dict, or none is.");
-  return { columns: columnsOf(rows), rows };
-}
-
-/** A key such as a Decimal is an object, and each row has its own copy of it. */
-function isObjectKey(key: Data): boolean {
-  return typeof key === "object" && key !== null;
-}
-
-function columnsOf(rows: readonly DataDict[]): Data[] {
-  const columns = new Set<Data>();
-  const objects = new Set<string>();
-  for (const row of rows) {
-    for (const [key] of dictEntries(row)) {
-      if (isObjectKey(key)) {
-        if (objects.has(fingerprint(key))) continue;
-        objects.add(fingerprint(key));
-      }
-      columns.add(key);
-    }
-  }
-  return [...columns];
-}
-
-function valueAt(row: DataDict, column: Data): Data {
-  if (row instanceof Map && isObjectKey(column)) {
-    return dictEntries(row).find(([key]) => sameData(key, column))?.[1] ?? null;
-  }
-  const value = row instanceof Map ? (row.get(column) as Data) : dictGet(row, cellText(column));
-  return value ?? null;
-}
-
-function cellsOf(row: Data, columns: readonly Data[] = []): readonly Data[] {
-  if (isDict(row)) return columns.map((column) => valueAt(row, column));
-  return isList(row) ? row : [row];
-}
-
 export function checkSize(bytes: number): void {
   if (bytes > MAX_OUTPUT_BYTES)
     throw new PorticoError("too_large", "An output may be at most 100 MiB.");
 }
 
-async function writeTable({ columns, rows }: Table, writer: TableWriter): Promise<Buffer> {
-  const width =
-    columns?.length ?? rows.reduce<number>((most, row) => Math.max(most, cellsOf(row).length), 0);
+function* writingTable({ columns, rows, width }: Table, writer: TableWriter): Work<Buffer> {
   const batchRows = Math.ceil(BATCH_CELLS / Math.max(1, width));
   const chunks = [Buffer.from(writer.start(columns, width))];
   let size = 0;
@@ -169,9 +95,29 @@ async function writeTable({ columns, rows }: Table, writer: TableWriter): Promis
     const chunk = Buffer.from(writer.rows(batch));
     checkSize((size += chunk.length));
     chunks.push(chunk);
-    await nextTurn();
+    yield;
   }
   return Buffer.concat([...chunks, Buffer.from(writer.end ?? "")]);
+}
+
+async function writeWorkbook(table: Table): Promise<Buffer> {
+  // Loaded here, so that a replica that writes no workbook holds no library for it.
+  const { workbookChunks } = await import("./workbook");
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of workbookChunks(table)) {
+    checkSize((size += chunk.length));
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function writeJson(content: Data): Promise<Buffer> {
+  try {
+    return Buffer.from(`${await inSlices(stringifyingJson(content))}\n`);
+  } catch (error) {
+    throw refuse(messageOf(error));
+  }
 }
 
 export function toJsonText(content: Data): string {
@@ -182,9 +128,18 @@ export function toJsonText(content: Data): string {
   }
 }
 
-/** A string is stored as it is, except as CSV, whose cells could not then be kept from being formulas. */
+/** Text and bytes are stored as they are, except as CSV, whose cells must be kept from being formulas. */
 export async function render(content: Data, format: OutputFormat): Promise<Buffer> {
-  if (format === "json") return Buffer.from(`${toJsonText(content)}\n`);
-  if (typeof content === "string" && format !== "csv") return Buffer.from(content);
-  return writeTable(toTable(content, format), WRITERS[format]);
+  if (format === "json") return writeJson(content);
+  if (format !== "csv") {
+    if (typeof content === "string" && format !== "xlsx") return Buffer.from(content);
+    if (content instanceof Uint8Array) {
+      return Buffer.from(content.buffer, content.byteOffset, content.length);
+    }
+  }
+  if (format === "bytes") {
+    throw refuse(`A bytes output takes bytes or a string, not ${typeNameOf(content)}.`);
+  }
+  const table = await inSlices(readingTable(content, format));
+  return format === "xlsx" ? writeWorkbook(table) : inSlices(writingTable(table, WRITERS[format]));
 }

@@ -2,8 +2,10 @@ import { z } from "zod";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
-import type { Outputs } from "@/lib/scripts/types";
+import { notExported, type OutputFile } from "@/lib/platform/tool";
+import type { OutputPreviews, Outputs } from "@/lib/scripts/types";
 import { type OutputFormat, outputFormat } from "../schemas";
+import { attachable } from "./output-file";
 import { type OutputStore, toOutputView } from "./output-store";
 import { checkSize, render } from "./render";
 
@@ -17,11 +19,37 @@ const exportArguments = z.object({
   format: outputFormat,
 });
 
-/** Checks a draft's or a test's export as a run would, and gives its size in bytes. */
-export async function measureExport(name: string, rows: Data, format: string): Promise<number> {
-  const { length } = await render(rows, parseInput(exportArguments, { name, format }).format);
-  checkSize(length);
-  return length;
+async function withData(html: string, data: Data): Promise<Buffer> {
+  // Loaded here, so that a replica that publishes no page holds no HTML parser.
+  const { replaceData } = await import("./replace-data");
+  return Buffer.from(replaceData(html, data));
+}
+
+async function storedPage(store: OutputStore, scriptId: string, name: string): Promise<string> {
+  const page = await store.get(scriptId, name);
+  if (page.format !== "html") {
+    throw new PorticoError("invalid_input", `The output "${name}" is ${page.format}, not html.`);
+  }
+  return new Response(store.content(page)).text();
+}
+
+function unstored(name: string, format: OutputFormat, content: Buffer): OutputFile {
+  checkSize(content.length);
+  return attachable({ name, format, size: content.length }, () => content);
+}
+
+/** For a draft or a test: checks and makes the files that a run would, and stores none. */
+export function outputPreviews(store: OutputStore): OutputPreviews {
+  return {
+    async export(name, rows, givenFormat) {
+      const { format } = parseInput(exportArguments, { name, format: givenFormat });
+      return unstored(name, format, await render(rows, format));
+    },
+    async publishData(scriptId, name, data, page) {
+      const html = page ? Buffer.from(await page.read()).toString() : await storedPage(store, scriptId, name);
+      return unstored(name, "html", await withData(html, data));
+    },
+  };
 }
 
 /** `platform.export` and `platform.publish_data` for one run. Each counts as a write. */
@@ -43,17 +71,12 @@ export function runOutputs(
     },
     async publishData(name, data) {
       parseInput(exportArguments, { name, format: "html" });
-      const page = await store.get(scriptId, name);
-      if (page.format !== "html") {
-        throw new PorticoError(
-          "invalid_input",
-          `The output "${name}" is ${page.format}, not html.`,
-        );
-      }
-      const html = await new Response(store.content(page)).text();
-      // Loaded here, so that a replica that publishes no page holds no HTML parser.
-      const { replaceData } = await import("./replace-data");
-      return save(name, "html", Buffer.from(replaceData(html, data)));
+      return save(name, "html", await withData(await storedPage(store, scriptId, name), data));
+    },
+    async file(name, version) {
+      const output = await store.ofRun(runId, name, version);
+      if (!output) throw notExported(name);
+      return attachable(output, () => store.content(output));
     },
   };
 }

@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { unescape } from "node:querystring";
+import { API_ROOT } from "@/lib/kernel/api/route-table";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { errorResponse, textResponse } from "@/lib/kernel/http/responses";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
 import { DOWNLOAD_ROUTE, type outputOperations } from "./operations";
-import { FILE_TYPES } from "./render";
+import { FILE_TYPES } from "./output-file";
 
 /** A page may draw its data with its own scripts. It has no origin, and can load or post nothing. */
 const SANDBOX = [
@@ -40,6 +41,12 @@ export function outputViewRoute({ invoker, identify, baseUrl }: ViewParts): Rout
     const input = { id, name: unescape(name), version };
     const context = { requestId: randomUUID(), baseUrl: baseUrl(request) };
     const file = await invoker.invoke(DOWNLOAD_ROUTE, input, await identify(request), context);
+    if (!file.contentType.endsWith("; charset=utf-8")) {
+      // A workbook or raw bytes, which are no text to show.
+      const location = `${API_ROOT}/portal/scripts/${id}/outputs/${name}?${request.query}`;
+      if (file.body instanceof ReadableStream) await file.body.cancel();
+      return { status: 302, headers: { location }, body: "" };
+    }
     const isPage = file.contentType === FILE_TYPES.html.contentType;
     const { headers } = textResponse(200, FILE_TYPES[isPage ? "html" : "text"].contentType, "");
     headers["content-security-policy"] = SANDBOX;
