@@ -5,6 +5,7 @@ import { describeError } from "@/components/api/client";
 import { useApiQuery } from "@/components/api/hooks";
 import { Section } from "@/components/ui/card";
 import { Time } from "@/components/ui/time";
+import { calendarNotes } from "./recurrence";
 
 interface Timing {
   cron: string;
@@ -53,6 +54,9 @@ export function NextFires({ cron, timezone }: Timing): ReactNode {
           ))}
         </ol>
       )}
+      {calendarNotes(cron).map((note) => (
+        <p key={note} className="mt-2 text-xs text-muted">{note}</p>
+      ))}
     </Section>
   );
 }

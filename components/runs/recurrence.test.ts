@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fromCron, toCron } from "./recurrence";
+import { calendarNotes, fromCron, toCron } from "./recurrence";
 
 test.each([
   ["* * * * *", { repeat: "minutes", every: "1" }],
@@ -17,4 +17,18 @@ test.each([
 ])("%s opens as %j and is saved unchanged", (cron, words) => {
   expect(fromCron(cron)).toMatchObject(words);
   expect(toCron(fromCron(cron))).toBe(cron);
+});
+
+test.each([
+  ["0 9 13 * FRI", ["either"]],
+  ["0 0 9 1-7 * 1", ["either"]],
+  ["0 9 31 * *", ["no day 31"]],
+  ["0 9 15,30 * 1", ["either", "no day 30"]],
+  ["0 9 13 * +FRI", []],
+  ["31 9 28 * ?", []],
+  ["0 9 L * *", []],
+  ["0 9 * * 1-5", []],
+  ["@monthly", []],
+])("the notes on %s are %j", (cron, notes) => {
+  expect(calendarNotes(cron)).toEqual(notes.map((note) => expect.stringContaining(note)));
 });

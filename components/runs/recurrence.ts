@@ -53,3 +53,20 @@ export function fromCron(cron: string): Recurrence {
   const found = candidates.find((candidate) => toCron({ ...DAILY, ...candidate }) === cron);
   return { ...DAILY, cron, ...(found ?? { repeat: "cron" }) };
 }
+
+/** What an expression does with its days that people do not expect. */
+export function calendarNotes(cron: string): string[] {
+  const fields = cron.trim().split(/\s+/);
+  if (fields.length < 5) return [];
+  const [day = "", , weekday = ""] = fields.slice(-3);
+  const isAny = (field: string): boolean => field === "*" || field === "?";
+  const notes: string[] = [];
+  if (!isAny(day) && !isAny(weekday) && !weekday.startsWith("+")) {
+    notes.push("It runs when either the day of the month or the weekday matches. To require both, put + before the weekday.");
+  }
+  const late = /(?:^|,)(29|30|31)(?![\d/])/.exec(day)?.[1];
+  if (late && !/l/i.test(day)) {
+    notes.push(`A month that has no day ${late} is skipped. For the end of every month, use the last day (L).`);
+  }
+  return notes;
+}

@@ -1,19 +1,27 @@
-import { Cron } from "croner";
+import { Cron, CronPattern } from "croner";
 import { invalidField, messageOf } from "@/lib/kernel/base/errors";
+import { WallClock } from "./wall-clock";
 
 const FIELDS = /^(@[a-z]+|[^\s:]+(\s+[^\s:]+){4,5})$/i;
 
 /**
  * When a cron expression fires in a time zone. A time that daylight saving skips fires as the
- * clocks change, and one that it repeats fires the first time.
+ * clocks change, and one that it repeats fires the first time. An expression for every hour just
+ * goes on through both.
+ *
+ * The library keeps the first rule only for a single time of day. So, unless the expression is for
+ * every hour, the library walks a calendar that has no daylight saving, and each time that it finds
+ * there is placed in the zone afterwards.
  */
 export class Timetable {
   private readonly pattern: Cron;
+  private readonly isHourly: boolean;
+  private readonly clock: WallClock;
 
   /** Throws `invalid_input`, naming the field. */
   constructor(cron: string, timezone: string) {
     try {
-      new Intl.DateTimeFormat("en", { timeZone: timezone });
+      this.clock = new WallClock(timezone);
     } catch {
       throw invalidField("timezone", `"${timezone}" is not a time zone such as Europe/Berlin`);
     }
@@ -24,19 +32,34 @@ export class Timetable {
       );
     }
     try {
-      this.pattern = new Cron(cron, { timezone, sloppyRanges: true });
+      const options = { sloppyRanges: true };
+      this.isHourly = new CronPattern(cron, undefined, options).hour.every(Boolean);
+      this.pattern = new Cron(cron, { ...options, timezone: this.isHourly ? timezone : "UTC" });
     } catch (error) {
       throw invalidField("cron", messageOf(error).replace(/^CronPattern: /, ""));
     }
   }
 
   next(after: Date): Date | null {
-    return this.pattern.nextRun(after);
+    if (this.isHourly) return this.pattern.nextRun(after);
+    let reading = this.pattern.nextRun(this.clock.readingAt(after));
+    while (reading) {
+      const fire = this.clock.firstReaching(reading);
+      // In a repeated hour, the readings ahead were reached once already.
+      if (fire > after) return fire;
+      reading = this.pattern.nextRun(reading);
+    }
+    return null;
   }
 
   /** Refuses an expression that never fires, such as one for 30 February. */
   upcoming(after: Date, count: number): Date[] {
-    const fires = this.pattern.nextRuns(count, after);
+    const fires: Date[] = [];
+    while (fires.length < count) {
+      const fire = this.next(fires.at(-1) ?? after);
+      if (!fire) break;
+      fires.push(fire);
+    }
     if (fires.length === 0) throw invalidField("cron", "This expression never fires");
     return fires;
   }
