@@ -79,8 +79,8 @@ export function impliedType(annotation: string | null, value: Data): string | un
     .replace(/^dict\[.*/, "dict");
   if (annotated && TYPES.has(annotated)) return annotated;
   if (typeof value === "boolean") return "bool";
-  if (typeof value === "bigint" || Number.isSafeInteger(value)) return "int";
-  if (typeof value === "number" || value instanceof WholeFloat) return "float";
+  // `amount = 0` is how people write a default for any number. Only `: int` rules out a fraction.
+  if (typeof value === "bigint" || typeof value === "number" || value instanceof WholeFloat) return "float";
   if (isList(value)) return "array";
   return isDict(value) ? "object" : undefined;
 }

@@ -87,10 +87,11 @@ export async function scriptContents(
 async function loadTemplate(
   folder: string,
   file: string,
-  uriTemplate: string,
+  plainTemplate: string,
   runner: FileRunner,
 ): Promise<Source> {
-  const fields = describe(folder, file, uriTemplate);
+  const fields = describe(folder, file, plainTemplate);
+  const uriTemplate = plainTemplate.replace(/\{[^{}]+\}|[^{}]+/g, (part) => VARIABLE.test(part) ? part : encodeURI(part));
   const code = runner.prepare(file, readTextWithin(folder, file), folder);
   await runner.inspect(code, { task: "check" });
   const template: ResourceTemplate = {

@@ -170,6 +170,7 @@ test("no URI, variable or link reads outside the folders", async () => {
     "resources/page/{name}.py":
       'import os, scriptling.mcp.tool as t\nos.read_file(os.path.dirname(__file__) + "/" + t.get_string("name"))',
     "resources/page/_body.txt": "a page",
+    "resources/x/café au lait/{id}.py": 'import scriptling.mcp.tool as t\nt.get_string("id")',
     "prompts/_.md": "",
   });
   fs.symlinkSync(path.join(cwd, "secret.py"), path.join(cwd, "resources/f/link.txt"));
@@ -182,6 +183,12 @@ test("no URI, variable or link reads outside the folders", async () => {
   ]);
   expect(await read("f://bytes.bin")).toMatchObject({ blob: "/wA=" });
   expect(await read("page://_body.txt")).toMatchObject({ text: "a page" });
+  expect((await client.listResourceTemplates()).resourceTemplates).toContainEqual(
+    expect.objectContaining({ uriTemplate: "x://caf%C3%A9%20au%20lait/{id}" }),
+  );
+  expect(await read("x://caf%C3%A9%20au%20lait/é")).toMatchObject({ text: "é" });
+  expect(await read("x://café au lait/1")).toMatchObject({ text: "1" });
+  expect(await read("f://%63ode.py")).toMatchObject({ text: "x = 1" });
   for (const uri of [
     "f://link.txt",
     "f://up/secret.py",
@@ -247,6 +254,8 @@ def bare():
     toolCall(2, "t", { a: "123", n: "5" }),
     toolCall(3, "bare"),
     toolCall(4, "t", { b: 1 }),
+    toolCall(5, "t", { a: 10115, n: 12.5 }),
+    toolCall(6, "t", { a: "a", n: "5.0" }),
   ];
   const { byId } = await pipeThrough(["--mcp-tools", "tools"], messages, { cwd });
   const [bare, t] = byId(1).result.tools;
@@ -259,7 +268,7 @@ def bare():
     properties: {
       a: { type: "string", description: "About a" },
       z: { type: "array", items: { type: "number" } },
-      n: { type: "integer" },
+      n: { type: "number" },
       x: { type: "number" },
       on: { type: "boolean" },
       ids: { type: "array", items: { type: "integer" } },
@@ -270,6 +279,8 @@ def bare():
   expect(textOf(byId(2).result)).toBe('["123",null,5,1.0,false,null]');
   expect(byId(3).result.content).toEqual([{ type: "text", text: "" }]);
   expect(byId(4).result.isError).toBe(true);
+  expect(textOf(byId(5).result)).toBe('["10115",null,12.5,1.0,false,null]');
+  expect(textOf(byId(6).result)).toBe('["a",null,5,1.0,false,null]');
 });
 
 test("what Scriptling's own tools and folders expect holds", async () => {

@@ -2,6 +2,7 @@ import path from "node:path";
 import { z } from "zod";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { toPlain } from "@/lib/kernel/data/json";
+import { withIntsLikeDefaults } from "@/lib/triggers/mcp/core/arguments";
 import type { Source, Tool } from "@/lib/triggers/mcp/core/entries";
 import { decoratedContent } from "./decorated-content";
 import type { Loadable } from "./loading";
@@ -112,7 +113,7 @@ function fromDecorator(entry: DataRecord, code: FileCode, runner: FileRunner): T
     acceptsUnlisted: fields.takes_any,
     async run(args, request) {
       if (!fields.input_schema) refuseEmpty(name, parameters, args);
-      const params = { ...nones, ...args };
+      const params = { ...nones, ...withIntsLikeDefaults(args, entry.parameters as SignatureParameter[]) };
       return toolResult(await runner.callFunction(code, name, params, request));
     },
   };

@@ -242,7 +242,8 @@ describe("a call", () => {
       required: ["count"],
       additionalProperties: false,
     });
-    expect(await admin.json("pack", { box: 1.5, count: "5" })).toEqual([1.5, 5]);
+    expect(await admin.json("pack", { box: 1.5, count: "5" })).toEqual(["1.5", 5]);
+    expect(await admin.json("pack", { box: [1], count: 1.5 })).toEqual([[1], 1.5]);
 
     const heard = await watchToolList(client, GENERATIONS[0]);
     const save = { source: source("box, count, **more") };

@@ -1,7 +1,7 @@
 import { type ErrorDetail, PorticoError } from "@/lib/kernel/base/errors";
 import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
 import { DictBuilder, isDict, isList } from "@/lib/kernel/data/dict";
-import { makingPlain, parsingJson } from "@/lib/kernel/data/json";
+import { makingPlain, parsingJson, stringifyJson } from "@/lib/kernel/data/json";
 import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { JsonSchema, ToolDefinition } from "./entries";
 import { Shape } from "./schema-shape";
@@ -32,8 +32,20 @@ function* fromText(text: string, shape: Shape): Work<Data> {
   }
 }
 
+/** They also send text that looks like a number, such as a postcode, without its quotes. */
+function meansText(value: Data, { types }: Shape): boolean {
+  if (!types.has("string")) return false;
+  if (typeof value === "boolean") return !types.has("boolean");
+  if (types.has("number")) return false;
+  if (typeof value === "bigint" || value instanceof WholeFloat || Number.isSafeInteger(value)) {
+    return !types.has("integer");
+  }
+  return Number.isFinite(value);
+}
+
 function* decodeValue(sent: Data, shape: Shape | undefined): Work<Data> {
   if (!shape) return sent;
+  if (meansText(sent, shape)) return stringifyJson(sent);
   const value = typeof sent === "string" ? yield* fromText(sent, shape) : sent;
   if (value instanceof WholeFloat) {
     const wantsInteger = shape.types.has("integer") && !shape.types.has("number");
@@ -82,6 +94,22 @@ function* decodeEach(sent: DataRecord, shape: Shape): Work<DataRecord> {
     decoded.push([name, yield* decodeValue(value, shape.property(name))]);
   }
   return Object.fromEntries(decoded);
+}
+
+/**
+ * `count = 3` says that the parameter is a number, and not whether it may have a fraction. If it is
+ * used as an int, the `5.0` that some models send must arrive as one.
+ */
+export function withIntsLikeDefaults(
+  args: DataRecord,
+  parameters: readonly { name: string; annotation?: string | null; default?: Data }[],
+): DataRecord {
+  const ints = parameters.flatMap(({ name, annotation, default: usual }): [string, number][] => {
+    const sent = args[name];
+    const isWhole = sent instanceof WholeFloat && Number.isSafeInteger(sent.value);
+    return isWhole && !annotation && Number.isSafeInteger(usual) ? [[name, sent.value]] : [];
+  });
+  return ints.length === 0 ? args : { ...args, ...Object.fromEntries(ints) };
 }
 
 /** Brings arguments to their declared types where that can be done, and refuses none. */

@@ -1,4 +1,29 @@
+import { unescape } from "node:querystring";
 import { RE2JS } from "re2js";
+
+/** The characters that are syntax in a URI. Every other means the same with or without an escape. */
+const RESERVED = /([:/?#@!$&'()*+,;=])/;
+
+/** macOS and browsers differ on whether `é` is one character or two. */
+export function plainUri(uri: string): string {
+  return unescape(uri).normalize();
+}
+
+function eitherSpelling(character: string): string {
+  const escaped = Buffer.from(character).toString("hex").replace(/../g, "%$&");
+  return `(?:(?i:${escaped})|${RE2JS.quote(character)})`;
+}
+
+function literalPattern(literal: string): string {
+  const pattern = (text: string): string =>
+    [...new Set([text.normalize("NFC"), text.normalize("NFD")])]
+      .map((form) => Array.from(form, eitherSpelling).join(""))
+      .join("|");
+  return literal
+    .split(RESERVED)
+    .map((part, place) => (place % 2 === 1 ? RE2JS.quote(part) : `(?:${pattern(unescape(part))})`))
+    .join("");
+}
 
 /** The variables of `uri`, or `undefined` when it does not fit the template. */
 export function matchUriTemplate(
@@ -8,7 +33,7 @@ export function matchUriTemplate(
   // Splitting on a captured group leaves the literal parts at even places and the names at odd ones.
   const parts = template.split(/\{([^{}]+)\}/);
   const names = parts.filter((_, place) => place % 2 === 1);
-  const pattern = parts.map((part, place) => (place % 2 === 1 ? "(.+)" : RE2JS.quote(part)));
+  const pattern = parts.map((part, place) => (place % 2 === 1 ? "(.+)" : literalPattern(part)));
   const matcher = RE2JS.compile(pattern.join("")).matcher(uri);
   if (!matcher.matches()) return undefined;
   try {

@@ -28,7 +28,7 @@ import { MAX_ARGUMENTS } from "./messages";
 import { pageOf } from "./paging";
 import type { Policy } from "./policy";
 import { checkResultSize } from "./results";
-import { matchUriTemplate } from "./uri-template";
+import { matchUriTemplate, plainUri } from "./uri-template";
 
 const MAX_COMPLETIONS = 100;
 const MAX_ARGUMENT_NAME_LENGTH = 256;
@@ -209,7 +209,9 @@ export class View<T extends ToolDefinition = Tool> {
   ): ((context: RequestContext) => Promise<ReadResourceResult>) | undefined {
     // People type a file's name as it is, and the list has it percent-encoded.
     const { resources } = this.catalog;
-    const resource = resources.get(uri) ?? resources.get(encodeURI(uri.toWellFormed()));
+    const plain = plainUri(uri);
+    const resource = resources.get(uri) ?? resources.get(encodeURI(uri.toWellFormed())) ??
+      [...resources.values()].find((each) => plainUri(each.uri) === plain);
     if (resource) return this.shows(resource) ? (context) => resource.read(context) : undefined;
     // `a://{x}` also fits what `a://{x}/b` does, so the template with more fixed text goes first.
     const fixedLength = (template: string): number => template.replace(/\{[^{}]+\}/g, "").length;

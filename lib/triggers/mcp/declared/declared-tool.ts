@@ -5,7 +5,7 @@ import type { CallContext, PreparedCall, GatedTool } from "@/lib/platform/tool";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
-import { decodeArguments, decodeLeniently } from "../core/arguments";
+import { decodeArguments, decodeLeniently, withIntsLikeDefaults } from "../core/arguments";
 import type { JsonSchema, ToolDefinition } from "../core/entries";
 import { jsonResult } from "../core/results";
 import { Shape } from "../core/schema-shape";
@@ -78,9 +78,10 @@ export function declaredTool(
       );
     }
     refuseLostRoles(context.actor, script.version);
-    const kwargs = asDeclared
+    const decoded = asDeclared
       ? await decodeArguments(asDeclared, given)
       : await decodeLeniently(given, (shape ??= new Shape(schema)));
+    const kwargs = withIntsLikeDefaults(decoded, signature.parameters);
     checkAgainstSignature(name, signature, kwargs);
     const { version } = script;
     return {

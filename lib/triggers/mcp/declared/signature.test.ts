@@ -24,7 +24,8 @@ test.each([
   [{ annotation: `Literal["a,b", 'c']` }, { type: "string", enum: ["a,b", "c"] }],
   [{ annotation: "Order | int" }, {}],
   [{ annotation: "constructor" }, {}],
-  [{ default: 5 }, { type: "integer", default: 5 }],
+  [{ default: 0 }, { type: "number", default: 0 }],
+  [{ annotation: "int", default: 5 }, { type: "integer", default: 5 }],
   [{ default: new WholeFloat(1) }, { type: "number", default: 1 }],
   [{ default: false }, { type: "boolean", default: false }],
 ])("%o gives %j", (parameter, schema) => {
