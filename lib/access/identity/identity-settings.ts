@@ -8,6 +8,7 @@ export interface OidcSettings {
   issuer: string;
   clientId: string;
   clientSecret: string | undefined;
+  emailClaim: string;
   rolesClaim: string | undefined;
   scopes: string;
 }
@@ -19,6 +20,7 @@ export function readOidcSettings(env: Environment): OidcSettings | undefined {
       .optional(),
     PORTICO_OIDC_CLIENT_ID: z.string().optional(),
     PORTICO_OIDC_CLIENT_SECRET: z.string().optional(),
+    PORTICO_OIDC_EMAIL_CLAIM: z.string().optional(),
     PORTICO_OIDC_ROLES_CLAIM: z.string().optional(),
     PORTICO_OIDC_SCOPES: z.string().optional(),
   });
@@ -30,6 +32,7 @@ export function readOidcSettings(env: Environment): OidcSettings | undefined {
     issuer: issuer.replace(/\/$/, ""),
     clientId,
     clientSecret: values.PORTICO_OIDC_CLIENT_SECRET,
+    emailClaim: values.PORTICO_OIDC_EMAIL_CLAIM ?? "email",
     rolesClaim: values.PORTICO_OIDC_ROLES_CLAIM,
     scopes: values.PORTICO_OIDC_SCOPES ?? "openid email profile",
   };

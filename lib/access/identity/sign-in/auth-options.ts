@@ -12,10 +12,11 @@ import { SESSION_SECONDS, type Sessions } from "@/lib/access/identity/sessions";
 import { signInErrorMessage } from "@/lib/access/identity/sign-in-errors";
 import type { User, Users } from "@/lib/access/identity/users";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
+import { type Claims, readEmail } from "./claims";
 import { oidcProvider } from "./oidc-provider";
 import type { RefusedSignIns } from "./refused-sign-ins";
 import { SignInRefusal } from "./sign-in-refusal";
-import type { Claims, SsoAccounts } from "./sso-accounts";
+import type { SsoAccounts } from "./sso-accounts";
 
 export interface SignInServices {
   users: Users;
@@ -103,7 +104,7 @@ export function authOptions(services: SignInServices, browser: BrowserCookie): A
   return {
     secret: services.rootKey.derive("sign-in").toString("hex"),
     useSecureCookies: services.secureCookies,
-    providers: [passwordProvider, ...(ssoAccounts ? [oidcProvider(ssoAccounts.settings)] : [])],
+    providers: [passwordProvider, ...(ssoAccounts ? [oidcProvider(ssoAccounts.settings, log)] : [])],
     pages: { signIn: SIGN_IN_PAGE, error: SIGN_IN_PAGE },
     logger: loggerFor(log),
     session: { strategy: "jwt", maxAge: SESSION_SECONDS },
@@ -120,7 +121,9 @@ export function authOptions(services: SignInServices, browser: BrowserCookie): A
     callbacks: {
       async signIn({ account, profile }) {
         if (ssoAccounts && account?.type === "oauth") {
-          await signIn("oidc", profile?.email, () => ssoAccounts.admit(profile as Claims));
+          const claims = profile as Claims;
+          const email = readEmail(claims, ssoAccounts.settings.emailClaim);
+          await signIn("oidc", email, () => ssoAccounts.admit(claims));
         }
         return startedSession !== undefined;
       },

@@ -1,15 +1,16 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { ADMIN } from "@/lib/testing/deployment";
 import { addKey, addUser, postAuthForm } from "@/lib/testing/identity";
 import { startOidcProvider } from "@/lib/testing/oidc-provider";
 import { startPortico, type TestPortico } from "@/lib/testing/portico";
 import { createScript } from "@/lib/testing/scripts";
 
-const provider = await startOidcProvider();
+// The browser tests sign in with the defaults: RS256, and the `email` claim.
+const provider = await startOidcProvider({ algorithm: "ES256" });
 let portico: TestPortico;
 
 beforeAll(async () => {
-  portico = await startPortico({ env: provider.env });
+  portico = await startPortico({ env: { ...provider.env, PORTICO_OIDC_EMAIL_CLAIM: "preferred_username" } });
   provider.register(portico.url);
 });
 afterAll(provider.stop);
@@ -32,6 +33,7 @@ async function signIn(account: string, claims: object, alter = (_callback: URL) 
 
 const claims = (email: string, roles: unknown, email_verified: unknown = true) => ({
   email,
+  preferred_username: email,
   email_verified,
   realm: { roles },
 });
@@ -59,12 +61,12 @@ test("a demotion by the provider puts the person's scripts on the Overview", asy
 test("someone with no role gets in only once an administrator has added them", async () => {
   expect(await signIn("guest", claims("guest@example.com", []))).toBe("NoAccount");
   const { id } = await addUser(portico, [], { email: "guest@example.com" });
-  expect(await signIn("guest", { email: "guest@example.com" })).toMatchObject({ user_id: id });
+  expect(await signIn("guest", { preferred_username: "guest@example.com" })).toMatchObject({ user_id: id });
 });
 
 test("only a verified address takes over a password account, and the last admin stays", async () => {
   expect(await signIn("boss", claims(ADMIN.email, ["admin"], false))).toBe("NoEmail");
-  expect(await signIn("boss", { email: ADMIN.email })).toBe("NoEmail");
+  expect(await signIn("boss", { preferred_username: ADMIN.email })).toBe("NoEmail");
   const me = await signIn("boss", claims(ADMIN.email, ["caller"]));
   expect(me).toMatchObject({ email: ADMIN.email, roles: ["caller", "admin"] });
 });
@@ -72,4 +74,33 @@ test("only a verified address takes over a password account, and the last admin 
 test("a callback with another state signs nobody in", async () => {
   const alter = (callback: URL) => callback.searchParams.set("state", "another");
   expect(await signIn("eve", claims("eve@example.com", ["admin"]), alter)).toBe("OAuthCallback");
+});
+
+test("Entra ID's verified domain joins a password account, but only for that address", async () => {
+  const email = "cy@example.com";
+  const { id } = await addUser(portico, ["caller"], { email, password: ADMIN.password });
+  const entra = { email, preferred_username: email, realm: { roles: ["caller"] } };
+  expect(await signIn("cy", { ...entra, xms_edov: false })).toBe("NoEmail");
+  expect(await signIn("cy", { ...entra, email: "own@example.org", xms_edov: true })).toBe("NoEmail");
+  expect(await signIn("cy", { ...entra, xms_edov: true })).toMatchObject({ user_id: id });
+});
+
+test("roles that the provider holds back refuse the sign-in, and stay as they were", async () => {
+  const { user_id } = await signIn("di", claims("di@example.com", ["author"]));
+  const overage = {
+    _claim_names: { realm: "src1" },
+    _claim_sources: { src1: { endpoint: `${provider.env.PORTICO_OIDC_ISSUER}/groups` } },
+  };
+  expect(await signIn("di", overage)).toBe("TooManyGroups");
+  expect(await portico.ok("GET", `/admin/users/${user_id}`)).toMatchObject({ roles: ["author"] });
+});
+
+test("a failing UserInfo matters only if the ID token lacks something", async () => {
+  onTestFinished(() => void Object.assign(provider.behaviour, { userInfoFails: false, idToken: {} }));
+  Object.assign(provider.behaviour, { userInfoFails: true, idToken: claims("ed@example.com", ["author"]) });
+  const me = await signIn("ed", {});
+  expect(me).toMatchObject({ email: "ed@example.com", roles: ["author"] });
+  provider.behaviour.idToken = { preferred_username: me.email };
+  expect(await signIn("ed", {})).toBe("NoUserInfo");
+  expect(await portico.ok("GET", `/admin/users/${me.user_id}`)).toMatchObject({ roles: ["author"] });
 });

@@ -2,20 +2,10 @@ import { isAdmin } from "@/lib/kernel/base/actor";
 import type { Clock } from "@/lib/kernel/base/clock";
 import type { Transaction } from "@/lib/kernel/db/database";
 import type { Revisions } from "@/lib/kernel/db/revisions";
-import { emailField, roleField } from "@/lib/access/identity/fields";
 import type { OidcSettings } from "@/lib/access/identity/identity-settings";
 import { countAdministrators, type User } from "@/lib/access/identity/users";
+import { type Claims, isVerified, readEmail, readRoles, USERINFO_FAILED } from "./claims";
 import { SignInRefusal } from "./sign-in-refusal";
-
-export type Claims = Record<string, unknown>;
-
-/** A claim's name may hold dots itself, as a URL does, or be a path such as `realm_access.roles`. */
-function readRoles(claims: Claims, name: string): string[] {
-  const step = (value: unknown, key: string): unknown => (value as Claims | undefined)?.[key];
-  const value = claims[name] ?? name.split(".").reduce(step, claims);
-  const roles = [value].flat().flatMap((role) => roleField.safeParse(role).data ?? []);
-  return [...new Set(roles)];
-}
 
 /** Finds or makes the user that a provider's verified claims speak of. */
 export class SsoAccounts {
@@ -43,10 +33,10 @@ export class SsoAccounts {
 
   /** The address matters only the first time. From then on the subject is the identity. */
   private async firstSignIn(tx: Transaction, claims: Claims, roles: string[]): Promise<User> {
-    const email = emailField.safeParse(claims.email).data;
-    // Some providers send this as a string, and some never send it.
-    const verified = String(claims.email_verified);
-    if (!email || verified === "false") throw new SignInRefusal("NoEmail");
+    const email = readEmail(claims, this.settings.emailClaim);
+    if (!email) throw new SignInRefusal(claims[USERINFO_FAILED] ? "NoUserInfo" : "NoEmail");
+    const verified = isVerified(claims, email);
+    if (verified === false) throw new SignInRefusal("NoEmail");
     const user = await tx.user.findUnique({ where: { email } });
     if (!user) {
       // Having an account with the provider is not enough: that may be anyone in the world.
@@ -56,7 +46,7 @@ export class SsoAccounts {
     if (user.ssoSubject?.startsWith(`${this.settings.issuer} `)) {
       throw new SignInRefusal("OtherIdentity");
     }
-    if (user.passwordHash && verified !== "true") throw new SignInRefusal("NoEmail");
+    if (user.passwordHash && !verified) throw new SignInRefusal("NoEmail");
     return user;
   }
 }
