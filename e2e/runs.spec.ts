@@ -19,7 +19,13 @@ test("a schedule that is set in the browser fires, and its CSV is downloaded fro
   await expect(dialog.getByRole("listitem")).toHaveText(Array(5).fill(/^Fri, .* 5:30\sPM E[SD]T/));
   await expectAccessible(page);
 
+  await dialog.getByLabel("Repeat").selectOption("Every month");
+  await dialog.getByLabel("On day").selectOption("31");
+  await expect(dialog).toContainText("A month that has no day 31 is skipped");
+
   await dialog.getByLabel("Repeat").selectOption("By a cron expression");
+  await dialog.getByLabel("Cron expression").fill("0 9 13 * FRI");
+  await expect(dialog).toContainText("either the day of the month or the weekday");
   await dialog.getByLabel("Cron expression").fill("every day");
   await button(page, "Save schedule").click();
   await expect(dialog.getByLabel("Cron expression")).toHaveAttribute("aria-invalid", "true");
@@ -37,7 +43,7 @@ test("a schedule that is set in the browser fires, and its CSV is downloaded fro
   await page.getByRole("link", { name: "Download totals" }).click();
   const download = await downloading;
   expect(download.suggestedFilename()).toBe("totals.csv");
-  expect(await readFile(await download.path(), "utf8")).toMatch(/region,total\r?\nnorth,12/);
+  expect(await readFile(await download.path(), "utf8")).toBe("\ufeffregion,total\r\nnorth,12\r\n");
 });
 
 test("a run takes arguments, shows its log and page, leads to a fault's line, and can be stopped", async ({
@@ -86,4 +92,14 @@ def main():
   await pasteSource(page, 'def main():\n    return run.params["n"] + 7\n');
   await button(page, "Replay").click();
   await expect(block(page, "result")).toHaveText("7");
+});
+
+test("the SQL console's rows download as a CSV that Excel reads rightly", async ({ admin: page }) => {
+  await page.goto("/admin/connections");
+  await page.getByRole("listitem", { name: "local" }).getByRole("link").click();
+  await page.getByLabel("Statement").fill("SELECT 'Köln' AS town, '=1' AS note, -10.5 AS n");
+  await page.getByLabel("Statement").press("Control+Enter");
+  const downloading = page.waitForEvent("download");
+  await button(page, "Export CSV").click();
+  expect(await readFile(await (await downloading).path(), "utf8")).toBe("\ufefftown,note,n\r\nKöln,'=1,-10.5\r\n");
 });

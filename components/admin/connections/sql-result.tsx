@@ -1,4 +1,5 @@
 "use client";
+import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Output } from "@/components/api/client";
 import { Button } from "@/components/ui/button";
@@ -6,6 +7,7 @@ import { Card } from "@/components/ui/card";
 import { formatDuration, plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { type Column, Table } from "@/components/ui/table";
+import { BYTE_ORDER_MARK, CSV_TYPE, csvLines } from "@/lib/kernel/base/csv";
 
 type Result = Output<"POST /admin/connections/{name}/sql">;
 
@@ -15,6 +17,15 @@ const ROWS_AT_A_TIME = 200;
 function Cell({ text }: { text: string | null | undefined }): ReactNode {
   if (text == null) return <span className="text-muted italic">NULL</span>;
   return <div className="w-max max-w-md wrap-anywhere whitespace-pre-wrap">{text}</div>;
+}
+
+function download({ columns, rows }: RowsProps["result"]): void {
+  const file = new Blob([BYTE_ORDER_MARK, csvLines([columns, ...rows])], { type: CSV_TYPE });
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(file);
+  link.download = "result.csv";
+  link.click();
+  URL.revokeObjectURL(link.href);
 }
 
 export function SqlResult({ result }: { result: Result }): ReactNode {
@@ -41,7 +52,7 @@ function Rows({ title, result, took }: RowsProps): ReactNode {
     return { header, className: "font-mono text-xs", cell: (row) => <Cell text={row[index]} /> };
   });
   return (
-    <Card flush title={title} description={`${plural(result.row_count, "row")} in ${took}`}>
+    <Card flush title={title} description={`${plural(result.row_count, "row")} in ${took}`} actions={<Button size="sm" icon={Download} onClick={() => download(result)}>Export CSV</Button>}>
       <Table
         label="Rows"
         columns={columns}
