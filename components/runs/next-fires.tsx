@@ -55,7 +55,9 @@ export function NextFires({ cron, timezone }: Timing): ReactNode {
         </ol>
       )}
       {calendarNotes(cron).map((note) => (
-        <p key={note} className="mt-2 text-xs text-muted">{note}</p>
+        <p key={note} className="mt-2 text-xs text-muted">
+          {note}
+        </p>
       ))}
     </Section>
   );

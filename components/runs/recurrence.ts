@@ -62,11 +62,15 @@ export function calendarNotes(cron: string): string[] {
   const isAny = (field: string): boolean => field === "*" || field === "?";
   const notes: string[] = [];
   if (!isAny(day) && !isAny(weekday) && !weekday.startsWith("+")) {
-    notes.push("It runs when either the day of the month or the weekday matches. To require both, put + before the weekday.");
+    notes.push(
+      "It runs when either the day of the month or the weekday matches. To require both, put + before the weekday.",
+    );
   }
   const late = /(?:^|,)(29|30|31)(?![\d/])/.exec(day)?.[1];
   if (late && !/l/i.test(day)) {
-    notes.push(`A month that has no day ${late} is skipped. For the end of every month, use the last day (L).`);
+    notes.push(
+      `A month that has no day ${late} is skipped. For the end of every month, use the last day (L).`,
+    );
   }
   return notes;
 }

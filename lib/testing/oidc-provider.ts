@@ -24,7 +24,10 @@ export async function startOidcProvider({ algorithm = "RS256" as "RS256" | "ES25
 
   /** The provider must know where Portico is, and Portico must first know where the provider is. */
   function register(porticoUrl: string) {
-    const { privateKey } = algorithm === "ES256" ? generateKeyPairSync("ec", { namedCurve: "P-256" }) : generateKeyPairSync("rsa", { modulusLength: 2048 });
+    const { privateKey } =
+      algorithm === "ES256"
+        ? generateKeyPairSync("ec", { namedCurve: "P-256" })
+        : generateKeyPairSync("rsa", { modulusLength: 2048 });
     const provider = new Provider(issuer, {
       clients: [
         {
@@ -36,7 +39,10 @@ export async function startOidcProvider({ algorithm = "RS256" as "RS256" | "ES25
       ],
       jwks: { keys: [privateKey.export({ format: "jwk" })] },
       cookies: { keys: ["the test provider's cookie key"] },
-      claims: { email: ["email", "email_verified", "xms_edov"], profile: ["realm", "preferred_username"] },
+      claims: {
+        email: ["email", "email_verified", "xms_edov"],
+        profile: ["realm", "preferred_username"],
+      },
       conformIdTokenClaims: false,
       features: { devInteractions: { enabled: false } },
       ttl: { AccessToken: 60, Grant: 60, IdToken: 60, Interaction: 60, Session: 60 },

@@ -52,7 +52,11 @@ export async function startMailbox({ tls, password }: MailboxOptions = {}) {
         fromName: mail.from?.value[0].name,
         greeting: session.hostNameAppearsAs,
         headers: mail.headerLines.map(({ line }: any) => line).join("\n"),
-        attachments: mail.attachments.map(({ filename, contentType, content }: any) => ({ filename, contentType, content })),
+        attachments: mail.attachments.map(({ filename, contentType, content }: any) => ({
+          filename,
+          contentType,
+          content,
+        })),
         encrypted: session.secure,
       });
       done();

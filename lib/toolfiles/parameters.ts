@@ -80,7 +80,8 @@ export function impliedType(annotation: string | null, value: Data): string | un
   if (annotated && TYPES.has(annotated)) return annotated;
   if (typeof value === "boolean") return "bool";
   // `amount = 0` is how people write a default for any number. Only `: int` rules out a fraction.
-  if (typeof value === "bigint" || typeof value === "number" || value instanceof WholeFloat) return "float";
+  if (typeof value === "bigint" || typeof value === "number" || value instanceof WholeFloat)
+    return "float";
   if (isList(value)) return "array";
   return isDict(value) ? "object" : undefined;
 }

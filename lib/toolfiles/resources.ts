@@ -91,7 +91,9 @@ async function loadTemplate(
   runner: FileRunner,
 ): Promise<Source> {
   const fields = describe(folder, file, plainTemplate);
-  const uriTemplate = plainTemplate.replace(/\{[^{}]+\}|[^{}]+/g, (part) => VARIABLE.test(part) ? part : encodeURI(part));
+  const uriTemplate = plainTemplate.replace(/\{[^{}]+\}|[^{}]+/g, (part) =>
+    VARIABLE.test(part) ? part : encodeURI(part),
+  );
   const code = runner.prepare(file, readTextWithin(folder, file), folder);
   await runner.inspect(code, { task: "check" });
   const template: ResourceTemplate = {

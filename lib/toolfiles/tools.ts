@@ -113,7 +113,10 @@ function fromDecorator(entry: DataRecord, code: FileCode, runner: FileRunner): T
     acceptsUnlisted: fields.takes_any,
     async run(args, request) {
       if (!fields.input_schema) refuseEmpty(name, parameters, args);
-      const params = { ...nones, ...withIntsLikeDefaults(args, entry.parameters as SignatureParameter[]) };
+      const params = {
+        ...nones,
+        ...withIntsLikeDefaults(args, entry.parameters as SignatureParameter[]),
+      };
       return toolResult(await runner.callFunction(code, name, params, request));
     },
   };

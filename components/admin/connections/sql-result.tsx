@@ -52,7 +52,16 @@ function Rows({ title, result, took }: RowsProps): ReactNode {
     return { header, className: "font-mono text-xs", cell: (row) => <Cell text={row[index]} /> };
   });
   return (
-    <Card flush title={title} description={`${plural(result.row_count, "row")} in ${took}`} actions={<Button size="sm" icon={Download} onClick={() => download(result)}>Export CSV</Button>}>
+    <Card
+      flush
+      title={title}
+      description={`${plural(result.row_count, "row")} in ${took}`}
+      actions={
+        <Button size="sm" icon={Download} onClick={() => download(result)}>
+          Export CSV
+        </Button>
+      }
+    >
       <Table
         label="Rows"
         columns={columns}

@@ -7,8 +7,10 @@ const MESSAGES = {
   SessionRequired: "Sign in to continue.",
   OAuthSignin: "The single sign-on provider could not be reached.",
   NoEmail: "The single sign-on provider did not give a verified email address.",
-  TooManyGroups: "You are in too many groups for the single sign-on provider to list them, so Portico cannot tell your roles. Ask an administrator to have it send only the groups that are assigned to Portico, or app roles.",
-  NoUserInfo: "The single sign-on provider did not give your address and roles: its UserInfo request failed. Try again, or ask an administrator to look in the server's log.",
+  TooManyGroups:
+    "You are in too many groups for the single sign-on provider to list them, so Portico cannot tell your roles. Ask an administrator to have it send only the groups that are assigned to Portico, or app roles.",
+  NoUserInfo:
+    "The single sign-on provider did not give your address and roles: its UserInfo request failed. Try again, or ask an administrator to look in the server's log.",
   NoAccount: "You have no account here. Ask an administrator to add you, or to give you a role.",
   AccountDisabled: "Your account is disabled.",
   OtherIdentity: "This email address belongs to a different single sign-on account.",

@@ -1,6 +1,6 @@
 /** The language, as its hosts use it. */
 export type * from "./api";
-export { fromData, toData } from "./convert";
+export { fromData, standInFor, toData } from "./convert";
 export { fromDataInSteps, toDataInSteps } from "./convert-in-steps";
 export { fromJsonText, toShortJsonText } from "./convert-json";
 export type { DialectName } from "./dialects";

@@ -86,9 +86,16 @@ describe.skipIf(!hasOpenssl)("smtp", () => {
     });
     const [mail] = mailbox.messages.splice(0);
     const contentType = "application/octet-stream";
-    expect(mail).toMatchObject({ recipients: ["ann@example.com", "boss@example.org"], text: "Hello", html: "<b>Grüße</b>" });
+    expect(mail).toMatchObject({
+      recipients: ["ann@example.com", "boss@example.org"],
+      text: "Hello",
+      html: "<b>Grüße</b>",
+    });
     expect(mail!.headers).not.toMatch(/boss|bcc/i);
-    expect(mail!.attachments.shift()).toMatchObject({ filename: "Zoë.png", content: expect.toSatisfy((got) => photo.equals(got)) });
+    expect(mail!.attachments.shift()).toMatchObject({
+      filename: "Zoë.png",
+      content: expect.toSatisfy((got) => photo.equals(got)),
+    });
     expect(mail!.attachments).toEqual([
       { filename: "notes.txt", contentType: "text/plain", content: Buffer.from("é\n") },
       { filename: "a X-Evil: 1", contentType, content: Buffer.from("") },

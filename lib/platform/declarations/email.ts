@@ -62,7 +62,8 @@ export const SEND_EMAIL = declareTool({
   writes: true,
   connection: "smtp",
   script: {
-    header: "platform.email(connection, to, subject, text=None, reply_to=None, cc=None, html=None, bcc=None, attachments=None)",
+    header:
+      "platform.email(connection, to, subject, text=None, reply_to=None, cc=None, html=None, bcc=None, attachments=None)",
     help: 'Sends text, html or both through an SMTP connection. to, cc and bcc are an address or a list of them. An attachment is {"filename", "content_type", "body"}, or an output of this run.',
   },
 });

@@ -36,11 +36,15 @@ async function readAttachments(
 ): Promise<Attachment[]> {
   const files: OutputFile[] = [];
   for (const each of given) {
- files.push(await findFile(each, context));
- checkSize(files);
- }
+    files.push(await findFile(each, context));
+    checkSize(files);
+  }
   return Promise.all(
-    files.map(async ({ filename, contentType, read }) => ({ filename, contentType, body: await read() })),
+    files.map(async ({ filename, contentType, read }) => ({
+      filename,
+      contentType,
+      body: await read(),
+    })),
   );
 }
 

@@ -22,6 +22,7 @@ import { HTTP_REQUEST } from "@/lib/platform/declarations/http";
 import { isTransactionStep } from "@/lib/platform/declarations/sql";
 import { askWith, requireString } from "./arguments";
 import { readHttpAnswer } from "./http-answer";
+import { withDatesMarked } from "./mark-dates";
 import { surroundings } from "./surroundings";
 import { TRANSACTION } from "./transaction";
 
@@ -74,12 +75,14 @@ function callTool(tool: Value, given: Value | undefined): Outcome {
 function exportRows(name: Value, rows: Value, format: Value | undefined): Outcome {
   const named = requireString(name, "name");
   const kind = format == null ? undefined : requireString(format, "format");
-  return askWith(
-    "export",
-    [rows],
-    ([data = null]) => [named, data, kind ?? (data instanceof Uint8Array ? "bytes" : "csv")],
-    OUTPUT_LIMIT,
-  );
+  const send = (content: Value): Outcome =>
+    askWith(
+      "export",
+      [content],
+      ([data = null]) => [named, data, kind ?? (data instanceof Uint8Array ? "bytes" : "csv")],
+      OUTPUT_LIMIT,
+    );
+  return kind === "xlsx" ? after(withDatesMarked(rows), send) : send(rows);
 }
 
 /** Version 4, from the run's own randomness, so that a replay gives the same one. */

@@ -104,7 +104,10 @@ export function authOptions(services: SignInServices, browser: BrowserCookie): A
   return {
     secret: services.rootKey.derive("sign-in").toString("hex"),
     useSecureCookies: services.secureCookies,
-    providers: [passwordProvider, ...(ssoAccounts ? [oidcProvider(ssoAccounts.settings, log)] : [])],
+    providers: [
+      passwordProvider,
+      ...(ssoAccounts ? [oidcProvider(ssoAccounts.settings, log)] : []),
+    ],
     pages: { signIn: SIGN_IN_PAGE, error: SIGN_IN_PAGE },
     logger: loggerFor(log),
     session: { strategy: "jwt", maxAge: SESSION_SECONDS },

@@ -22,7 +22,8 @@ interface TokenChecker {
 function acceptListedAlgorithms(client: TokenChecker): void {
   const listed = client.issuer.metadata.id_token_signing_alg_values_supported ?? [];
   const withKeys = listed.filter((name) => BY_PUBLIC_KEY.test(name));
-  const accepted = withKeys.length > 0 ? withKeys : listed.filter((name) => BY_CLIENT_SECRET.test(name));
+  const accepted =
+    withKeys.length > 0 ? withKeys : listed.filter((name) => BY_CLIENT_SECRET.test(name));
   const validate = client.validateJWT.bind(client);
   client.validateJWT = async (token, usual, required) => {
     const { decodeProtectedHeader } = await import("jose");

@@ -10,7 +10,9 @@ const provider = await startOidcProvider({ algorithm: "ES256" });
 let portico: TestPortico;
 
 beforeAll(async () => {
-  portico = await startPortico({ env: { ...provider.env, PORTICO_OIDC_EMAIL_CLAIM: "preferred_username" } });
+  portico = await startPortico({
+    env: { ...provider.env, PORTICO_OIDC_EMAIL_CLAIM: "preferred_username" },
+  });
   provider.register(portico.url);
 });
 afterAll(provider.stop);
@@ -61,7 +63,9 @@ test("a demotion by the provider puts the person's scripts on the Overview", asy
 test("someone with no role gets in only once an administrator has added them", async () => {
   expect(await signIn("guest", claims("guest@example.com", []))).toBe("NoAccount");
   const { id } = await addUser(portico, [], { email: "guest@example.com" });
-  expect(await signIn("guest", { preferred_username: "guest@example.com" })).toMatchObject({ user_id: id });
+  expect(await signIn("guest", { preferred_username: "guest@example.com" })).toMatchObject({
+    user_id: id,
+  });
 });
 
 test("only a verified address takes over a password account, and the last admin stays", async () => {
@@ -81,7 +85,9 @@ test("Entra ID's verified domain joins a password account, but only for that add
   const { id } = await addUser(portico, ["caller"], { email, password: ADMIN.password });
   const entra = { email, preferred_username: email, realm: { roles: ["caller"] } };
   expect(await signIn("cy", { ...entra, xms_edov: false })).toBe("NoEmail");
-  expect(await signIn("cy", { ...entra, email: "own@example.org", xms_edov: true })).toBe("NoEmail");
+  expect(await signIn("cy", { ...entra, email: "own@example.org", xms_edov: true })).toBe(
+    "NoEmail",
+  );
   expect(await signIn("cy", { ...entra, xms_edov: true })).toMatchObject({ user_id: id });
 });
 
@@ -96,11 +102,18 @@ test("roles that the provider holds back refuse the sign-in, and stay as they we
 });
 
 test("a failing UserInfo matters only if the ID token lacks something", async () => {
-  onTestFinished(() => void Object.assign(provider.behaviour, { userInfoFails: false, idToken: {} }));
-  Object.assign(provider.behaviour, { userInfoFails: true, idToken: claims("ed@example.com", ["author"]) });
+  onTestFinished(
+    () => void Object.assign(provider.behaviour, { userInfoFails: false, idToken: {} }),
+  );
+  Object.assign(provider.behaviour, {
+    userInfoFails: true,
+    idToken: claims("ed@example.com", ["author"]),
+  });
   const me = await signIn("ed", {});
   expect(me).toMatchObject({ email: "ed@example.com", roles: ["author"] });
   provider.behaviour.idToken = { preferred_username: me.email };
   expect(await signIn("ed", {})).toBe("NoUserInfo");
-  expect(await portico.ok("GET", `/admin/users/${me.user_id}`)).toMatchObject({ roles: ["author"] });
+  expect(await portico.ok("GET", `/admin/users/${me.user_id}`)).toMatchObject({
+    roles: ["author"],
+  });
 });

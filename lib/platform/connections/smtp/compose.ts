@@ -34,7 +34,10 @@ function partOf({ filename, contentType, body }: Attachment): object {
   };
 }
 
-export function compose({ subject, text, html, attachments }: Mail, addresses: AddressHeaders): MimeNode {
+export function compose(
+  { subject, text, html, attachments }: Mail,
+  addresses: AddressHeaders,
+): MimeNode {
   return new MailComposer({
     ...addresses,
     subject,

@@ -82,7 +82,8 @@ export class SmtpDriver implements MailDriver {
     private readonly settings: SettingsOf<"smtp">,
     password: string | undefined,
   ) {
-    const connect = async (): Promise<Session> => new Session(settings).open(settings.username, password);
+    const connect = async (): Promise<Session> =>
+      new Session(settings).open(settings.username, password);
     this.pool = new LinkPool(settings.pool_size, connect);
   }
 

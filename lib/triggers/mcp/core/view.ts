@@ -210,7 +210,9 @@ export class View<T extends ToolDefinition = Tool> {
     // People type a file's name as it is, and the list has it percent-encoded.
     const { resources } = this.catalog;
     const plain = plainUri(uri);
-    const resource = resources.get(uri) ?? resources.get(encodeURI(uri.toWellFormed())) ??
+    const resource =
+      resources.get(uri) ??
+      resources.get(encodeURI(uri.toWellFormed())) ??
       [...resources.values()].find((each) => plainUri(each.uri) === plain);
     if (resource) return this.shows(resource) ? (context) => resource.read(context) : undefined;
     // `a://{x}` also fits what `a://{x}/b` does, so the template with more fixed text goes first.

@@ -25,7 +25,10 @@ test.each([
   [{ annotation: "Order | int" }, {}],
   [{ annotation: "constructor" }, {}],
   [{ default: 0 }, { type: "number", default: 0 }],
-  [{ annotation: "int", default: 5 }, { type: "integer", default: 5 }],
+  [
+    { annotation: "int", default: 5 },
+    { type: "integer", default: 5 },
+  ],
   [{ default: new WholeFloat(1) }, { type: "number", default: 1 }],
   [{ default: false }, { type: "boolean", default: false }],
 ])("%o gives %j", (parameter, schema) => {

@@ -65,7 +65,8 @@ function annotationSchema(annotation: string): Schema {
 function defaultSchema(value: Data | undefined): Schema {
   if (typeof value === "string" || typeof value === "boolean") return { type: typeof value };
   // `amount = 0` is how people write a default for any number. Only `: int` rules out a fraction.
-  if (typeof value === "bigint" || typeof value === "number" || value instanceof WholeFloat) return { type: "number" };
+  if (typeof value === "bigint" || typeof value === "number" || value instanceof WholeFloat)
+    return { type: "number" };
   if (isList(value)) return { type: "array", items: {} };
   return isDict(value) ? { type: "object" } : {};
 }

@@ -59,7 +59,13 @@ describe("export", () => {
   });
 
   test("leaves NaN and the infinities empty, and writes bytes as base64", async () => {
-    const row = [NaN, -Infinity, new ExactDecimal("NaN"), new ExactDecimal("1.23E-7"), Buffer.from("hi")];
+    const row = [
+      NaN,
+      -Infinity,
+      new ExactDecimal("NaN"),
+      new ExactDecimal("1.23E-7"),
+      Buffer.from("hi"),
+    ];
     expect(await text([row], "csv")).toBe(",,,0.000000123,aGk=\r\n");
   });
 
@@ -92,10 +98,17 @@ describe("a workbook", () => {
       [NaN, undefined],
       [decimal("Infinity"), undefined],
       [null, undefined],
-      ...["007", "=1+1", "1e5", "2026-03-01", " Köln <&> 😀\n"].map((given): any => [given, given, "@"]),
+      ...["007", "=1+1", "1e5", "2026-03-01", " Köln <&> 😀\n"].map((given): any => [
+        given,
+        given,
+        "@",
+      ]),
       [[1, "a"], '[1,"a"]', "@"],
     ];
-    const file = await render(cells.map(([given]) => ({ "=A1": given })), "xlsx");
+    const file = await render(
+      cells.map(([given]) => ({ "=A1": given })),
+      "xlsx",
+    );
     const [sheet] = (await readXlsx(file, { readStyles: true })).sheets;
     expect(sheet!.rows[0]).toEqual(["=A1"]);
     const read = cells.map(([given], index) => {

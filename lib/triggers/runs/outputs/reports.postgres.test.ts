@@ -35,21 +35,36 @@ async function expectReport() {
   const [mail, ...others] = mailbox.messages.splice(0);
   expect([mail!.html, others]).toEqual([expect.stringContaining("<h1>Sales</h1>"), []]);
   const [first, last, sales, scan, board] = mail!.attachments;
-  expect(mail!.attachments.map((file) => file.filename)).toEqual(["towns.csv", "towns.csv", "sales.xlsx", "scan.pdf", "board.html"]);
+  expect(mail!.attachments.map((file) => file.filename)).toEqual([
+    "towns.csv",
+    "towns.csv",
+    "sales.xlsx",
+    "scan.pdf",
+    "board.html",
+  ]);
   expect([first, last, board].map((file) => file!.content.toString())).toEqual([
     "\ufefftown\r\nKöln\r\n",
     "\ufefftown\r\nOslo\r\n",
     '<p id="data">42</p>',
   ]);
-  expect((await readXlsx(sales!.content)).sheets[0]!.rows).toEqual([["zip", "n"], ["007", 2]]);
-  expect(scan).toMatchObject({ contentType: "application/pdf", content: Buffer.from("%PDF\xff", "latin1") });
+  expect((await readXlsx(sales!.content)).sheets[0]!.rows).toEqual([
+    ["zip", "n"],
+    ["007", 2],
+  ]);
+  expect(scan).toMatchObject({
+    contentType: "application/pdf",
+    content: Buffer.from("%PDF\xff", "latin1"),
+  });
 }
 
 test("a run mails its own outputs, and the audit row names them", async () => {
   const run = await (await addRunnable(portico, REPORT)).run();
   expect(run.error).toBeNull();
   await expectReport();
-  const audit = await portico.ok("GET", `/admin/audit?session_id=${run.run_id}&tool_name=send_email`);
+  const audit = await portico.ok(
+    "GET",
+    `/admin/audit?session_id=${run.run_id}&tool_name=send_email`,
+  );
   expect(audit.items[0].parameters.attachments).toContain("sales.xlsx");
 });
 
@@ -72,7 +87,9 @@ test("a failed run that mailed its outputs replays, alone and in a test, and sen
   expect(replay.error).toContain("after the mail");
   const { source } = await portico.ok("POST", `${job.path}/failures/${id}/test`, {});
   const fixed = source.replace('fail("after the mail")', "pass");
-  expect(await portico.ok("POST", `${job.path}/test`, { source: fixed })).toMatchObject({ tests: [{ passed: true }] });
+  expect(await portico.ok("POST", `${job.path}/test`, { source: fixed })).toMatchObject({
+    tests: [{ passed: true }],
+  });
   expect(mailbox.messages).toEqual([]);
 });
 
@@ -105,4 +122,35 @@ test("a person's CSV is marked as UTF-8 for Excel, and a program's is not", asyn
   expect(file.headers.get("content-disposition")).toContain('filename="b.csv"');
   const view = await portico.fetch(raw.view_url, { headers: withKey, redirect: "manual" });
   expect(view.headers.get("location")).toBe(raw.download_url);
+});
+
+test("Python's dates are dates in a workbook, and the same text is text", async () => {
+  const source = `from dataclasses import dataclass
+from datetime import date, datetime
+
+@dataclass
+class Row:
+    at: date
+
+def main():
+    times = [datetime.fromisoformat("2026-03-01T09:30:00+02:00"), date(1815, 12, 10), "2026-03-01"]
+    platform.export("days", [Row(date(2026, 3, 1))] + [{"at": at} for at in times], "xlsx")
+`;
+  const { id } = await portico.ok("POST", "/portal/scripts", {
+    name: "days",
+    language: "python",
+    source,
+  });
+  const run = await portico.ok("POST", `/portal/scripts/${id}/runs`, { wait_seconds: 30 });
+  expect(run.error).toBeNull();
+  const { bytes } = await download(run.outputs[0].download_url);
+  const [sheet] = (await readXlsx(bytes, { readStyles: true })).sheets;
+  expect(sheet!.rows.flat()).toEqual([
+    "at",
+    new Date("2026-03-01Z"),
+    new Date("2026-03-01T09:30Z"),
+    "1815-12-10",
+    "2026-03-01",
+  ]);
+  expect(sheet!.cells!.get("2,0")!.style!.numFmt).toBe('yyyy-mm-dd hh:mm:ss"+02:00"');
 });

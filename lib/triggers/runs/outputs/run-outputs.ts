@@ -46,7 +46,9 @@ export function outputPreviews(store: OutputStore): OutputPreviews {
       return unstored(name, format, await render(rows, format));
     },
     async publishData(scriptId, name, data, page) {
-      const html = page ? Buffer.from(await page.read()).toString() : await storedPage(store, scriptId, name);
+      const html = page
+        ? Buffer.from(await page.read()).toString()
+        : await storedPage(store, scriptId, name);
       return unstored(name, "html", await withData(html, data));
     },
   };

@@ -9,6 +9,8 @@ import { type ColumnDef, writeXlsxStream, XLSX_MAX_ROWS_PER_SHEET } from "hucre/
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { type Data, WholeFloat } from "@/lib/kernel/data/data";
 import { ExactDecimal } from "@/lib/kernel/data/decimal";
+import { dictEntries, isDict } from "@/lib/kernel/data/dict";
+import { MARKED_DATE } from "@/lib/kernel/data/marked-date";
 import { nextSlice } from "@/lib/kernel/data/slices";
 import { cellsOf, cellText, isNotFinite, type Table } from "./table";
 
@@ -22,7 +24,7 @@ const ROWS_MEASURED = 100;
 const WIDTHS = { least: 10, most: 60, margin: 3 };
 
 interface Cell {
-  value: string | number | boolean | null;
+  value: string | number | boolean | Date | null;
   /** A number format. The default shows a float as it fits. */
   format?: string;
 }
@@ -49,6 +51,24 @@ function exactCell(number: ExactDecimal): Cell {
   return { value: number.float, format: places === 0 ? "0" : `0.${"0".repeat(places)}` };
 }
 
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d:\d\d)(\.\d+)?([+-]\d\d:\d\d)?)?$/;
+/** Excel has no dates before 1900, and counts a 29 February in that year. */
+const FIRST_DAY = "1900-03-01";
+
+/** A cell has no time zone. So it holds the time as written, and its format shows the offset. */
+function dateCell(text: string): Cell {
+  const [, day = "", time, fraction = "", offset] = ISO_TIME.exec(text) ?? [];
+  const value = new Date(`${day}T${time ?? "00:00:00"}${fraction}Z`);
+  if (day < FIRST_DAY || Number.isNaN(value.getTime())) return textCell(text);
+  const clock = time ? ` hh:mm:ss${fraction && ".000"}` : "";
+  return { value, format: `yyyy-mm-dd${clock}${offset ? `"${offset}"` : ""}` };
+}
+
+function markedDate(value: Data): string | undefined {
+  const [[key, text] = [], other] = isDict(value) ? dictEntries(value) : [];
+  return key === MARKED_DATE && typeof text === "string" && !other ? text : undefined;
+}
+
 function toCell(value: Data): Cell {
   if (value === null || isNotFinite(value)) return { value: null };
   if (value instanceof ExactDecimal) return exactCell(value);
@@ -57,7 +77,8 @@ function toCell(value: Data): Cell {
   }
   if (value instanceof WholeFloat) return { value: value.value };
   if (typeof value === "number" || typeof value === "boolean") return { value };
-  return textCell(cellText(value));
+  const date = markedDate(value);
+  return date === undefined ? textCell(cellText(value)) : dateCell(date);
 }
 
 function tooLarge(reason: string): PorticoError {
@@ -68,7 +89,9 @@ function tooLarge(reason: string): PorticoError {
 function fittedColumns({ columns, rows, width }: Table): ColumnDef[] {
   const step = Math.ceil(rows.length / ROWS_MEASURED);
   const measured = [columns ?? [], ...rows.filter((_row, index) => index % step === 0)];
-  const lengths = measured.map((row) => cellsOf(row, columns).map((cell) => cellText(cell).length));
+  const lengths = measured.map((row) =>
+    cellsOf(row, columns).map((cell) => (markedDate(cell) ?? cellText(cell)).length),
+  );
   return Array.from({ length: width }, (_, index) => {
     const longest = Math.max(WIDTHS.least, ...lengths.map((row) => row[index] ?? 0));
     return { width: Math.min(longest, WIDTHS.most) + WIDTHS.margin };
