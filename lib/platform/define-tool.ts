@@ -34,12 +34,9 @@ export function defineTool<Input extends z.ZodObject>(
     scriptAccess: script && "all",
     async prepare(args, context) {
       const given = parseInput(schema, withoutNulls(args));
-      const { mutates, recovery, inTransaction, connection, audit, run } = await prepare(
-        given,
-        context,
-      );
+      const { mutates, recovery, connection, audit, run } = await prepare(given, context);
       const declared = typeof writes === "boolean" ? writes : writes(given);
-      return { mutates: mutates ?? declared, recovery, inTransaction, connection, audit, run };
+      return { mutates: mutates ?? declared, recovery, connection, audit, run };
     },
   };
 }

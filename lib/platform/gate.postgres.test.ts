@@ -161,12 +161,12 @@ describe("the audit log", () => {
   });
 });
 
-test("no write is made in a draft, or after beforeWrite throws", async () => {
+test("no write is made in a draft, or when its intent cannot be stored", async () => {
   const create = { sql: "CREATE TABLE never (a int)" };
   const draft = { allowWrites: false, kv: new KvOverlay() };
   await expect(call("sql_execute", create, { draft })).rejects.toThrow(DraftWriteStop);
-  const beforeWrite = () => Promise.reject(new Error("too late"));
-  await expect(call("sql_execute", create, { beforeWrite })).rejects.toThrow("too late");
+  const step: any = { intend: () => Promise.reject(new Error("too late")) };
+  await expect(call("sql_execute", create, { step })).rejects.toThrow("too late");
   await call("sql_execute", create, { draft: { ...draft, allowWrites: true } });
 });
 

@@ -14,6 +14,7 @@ import {
   whyNotForScripts,
   whyToolRefused,
 } from "./rules";
+import { RunParked } from "./step";
 import {
   type CallContext,
   DraftWriteStop,
@@ -63,12 +64,13 @@ export class Gate {
       if (call.mutates) {
         if (context.draft?.allowWrites === false) throw new DraftWriteStop(tool.name);
         finish = await audit.recordBefore(intent);
-        await context.beforeWrite?.();
+        await context.step?.intend(call.recovery);
         // Storing the row took time, and a caller who has been told "too late" must find no write.
         if (context.signal?.aborted) throw new PorticoError("timeout", "The call was cancelled.");
       }
       return await call.run();
     } catch (thrown) {
+      if (thrown instanceof RunParked) throw thrown;
       error =
         context.auditOnly === undefined
           ? this.parts.withoutCredentials(messageOf(thrown), args)
@@ -134,7 +136,8 @@ export class Gate {
       forbidIf(whyConnectionRefused(policy, actor.roles, call.connection));
     }
     forbidIf(whyModeRefuses(tool, call, context, standby));
-    rateLimit.spend(actor.principal);
+    // A run has a limit of its own, and must neither die of this one nor use up its endpoints' share.
+    if (!context.step) rateLimit.spend(actor.principal);
     return call;
   }
 }

@@ -1,6 +1,7 @@
 // What a tool may ask of a run's journal. The journal itself is in `lib/triggers/runs/journal`.
 import type pg from "pg";
 import type { Data } from "@/lib/kernel/data/data";
+import type { TransactionIdentity } from "./connections/driver";
 
 /** The pool of Portico's own database, or one of its connections inside a transaction. */
 export type Queryable = Pick<pg.ClientBase, "query">;
@@ -15,22 +16,38 @@ export type Queryable = Pick<pg.ClientBase, "query">;
 export type Recovery = "resend" | "step";
 
 /** What a PostgreSQL connection needs to find out later whether a transaction was committed. */
-export type CommitProof = { connection: string; transaction: string; epoch: string };
+export type CommitProof = TransactionIdentity & { connection: string };
+
+/**
+ * A write that changes at most one row, and only where the condition `fence` holds. It returns the
+ * call's result, encoded as a key-value entry is. That is stored unencrypted.
+ */
+export interface OwnStatement {
+  text(fence: string): string;
+  values: unknown[];
+}
+
+/** What `park` throws. The call has not failed. */
+export class RunParked extends Error {
+  override readonly name = "RunParked";
+}
 
 /** One call of a run. Let whatever these methods throw pass: it may be the end of the attempt. */
 export interface Step {
   readonly runId: string;
-  /** How many writes and waits the run made before this call. It is the same in every attempt. */
+  /** Tells this wait or write from the run's others. It is the same in every attempt. */
   readonly place: number;
   /** When the call was first made, which is earlier than now if it has parked. */
   readonly startedAt: number;
   /** The call has parked before. */
   readonly woken: boolean;
 
-  /** Stores the intent to write. The gate calls it, unless the call's recovery is `step`. */
-  intend(recovery?: "resend"): Promise<void>;
+  /** The gate calls it before each write. Unless the recovery is `step`, it stores the intent. */
+  intend(recovery?: Recovery): Promise<void>;
   /** Commits `work` together with its result's entry. Inside `work`, use `db` alone. */
   commit(work: (db: Queryable) => Promise<Data>): Promise<Data>;
+  /** The same in one round trip. Undefined means that the statement changed nothing. */
+  commitStatement(write: OwnStatement): Promise<Data | undefined>;
   /**
    * Commits `work`, and ends the attempt. The same call is made again at `until`, or sooner if
    * someone sets the run's `wake_at`.

@@ -68,8 +68,6 @@ export interface CallContext {
   outputs?: OutputFiles;
   /** When given, an audit row holds no error's text, and only the values that this text spells out. */
   auditOnly?: string;
-  /** Awaited before each write. If it throws, the write is not made. */
-  beforeWrite?(): Promise<void>;
   /** Given in a run, and nowhere else. Each call has its own. */
   step?: Step;
 }
@@ -78,8 +76,6 @@ export interface CallContext {
 export interface PreparedCall {
   mutates: boolean;
   recovery?: Recovery;
-  /** It begins a script's transaction or is a statement of one, so it has no effect until the commit. */
-  inTransaction?: boolean;
   /** The connection that it uses, which the caller's persona must allow. */
   connection?: string;
   /** The audit row's parameters. They hold no secret, and no more of the caller's data than needed. */

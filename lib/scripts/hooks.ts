@@ -1,7 +1,7 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Transaction } from "@/lib/kernel/db/database";
-import type { OutputPreviews, ScriptHooks, ScriptUse } from "./types";
+import type { KeptCall, OutputPreviews, ScriptHooks, ScriptUse } from "./types";
 
 export type Publication = Pick<ScriptUse, "noun" | "name" | "function">;
 
@@ -31,6 +31,10 @@ export class HookList {
 
   async pathParameters(scriptId: string, path: string): Promise<DataDict | undefined> {
     return this.all.find((hooks) => hooks.pathParameters)?.pathParameters?.(scriptId, path);
+  }
+
+  async journaledCall(runId: string, version: number): Promise<KeptCall | undefined> {
+    return this.all.find((hooks) => hooks.journaledCall)?.journaledCall?.(runId, version);
   }
 
   whyNotResponse(value: Data): string | undefined {

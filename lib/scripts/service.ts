@@ -71,7 +71,11 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   const directory = new ScriptDirectory({ db, revisions, store, hooks });
   const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks });
 
-  const activity = new Activity(db, sealer, drafts, clock, log, loops);
+  const kept = {
+    mayReadResults: drafts.mayReadResults.bind(drafts),
+    journaledCall: hooks.journaledCall.bind(hooks),
+  };
+  const activity = new Activity(db, sealer, kept, clock, log, loops);
   hooks.add({ deleting: (scriptId, tx) => activity.forgetScript(scriptId, tx) });
   const calls = new ScriptCalls(runner, activity);
 
@@ -92,6 +96,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
       reach.warnings(await reach.needs(version), version.actor.roles),
     addHooks: hooks.add.bind(hooks),
     call: calls.call.bind(calls),
+    run: runner.run.bind(runner),
     runSource: runner.runSource.bind(runner),
     mayReadResults: drafts.mayReadResults.bind(drafts),
     replay: drafts.replay.bind(drafts),

@@ -3,9 +3,17 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Transaction } from "@/lib/kernel/db/database";
-import type { Fault, JobProgram } from "@/lib/engine/executor/job";
+import type { Fault, HostCallControl, JobProgram } from "@/lib/engine/executor/job";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
-import type { Circumstances, Outline, ProgramContent, RunInfo } from "./sandbox/contract";
+import type { Step } from "@/lib/platform/step";
+import type {
+  Circumstances,
+  News,
+  Outline,
+  Past,
+  ProgramContent,
+  RunInfo,
+} from "./sandbox/contract";
 import type {
   DraftRun,
   Finding,
@@ -72,6 +80,8 @@ export interface ScriptHooks {
   pathParameters?(scriptId: string, path: string): Promise<DataDict | undefined>;
   /** For a draft or test: why an endpoint could not send what `handle` returned, if it could not. */
   whyNotResponse?(value: Data): string | undefined;
+  /** For a run's failure that was too long to keep: the same call, from the run's journal. */
+  journaledCall?(runId: string, version: number): Promise<KeptCall>;
   /** Runs inside the transaction that deletes a script. */
   deleting?(scriptId: string, tx: Transaction): Promise<unknown>;
 }
@@ -91,6 +101,8 @@ export interface RunRequest {
   timeoutMs: number;
   /** Default 64 MiB. */
   memoryBytes?: number;
+  /** Default 1,000. */
+  maxCalls?: number;
   /** Ends the run, as `cancelled`. */
   signal?: StopSignal;
   /** The `session_id` of its audit rows. */
@@ -105,14 +117,28 @@ export interface RunRequest {
   outputs?: Outputs;
   /** Awaited before each platform call. If it throws, the call is not made. */
   beforeCall?: () => Promise<void> | undefined;
-  /** Awaited before each platform call that writes. If it throws, the call is not made. */
-  beforeWrite?(): Promise<void>;
+  /** Every platform call and output goes through it. */
+  journal?: CallJournal;
+}
+
+/** What lets a run go on in a later attempt. */
+export interface CallJournal {
+  readonly past: Past;
+  hear(news: News): void;
+  /** For the failure of a run that is too long to keep: its last calls, and a text, with stand-ins. */
+  tail?: { calls(): PlatformCall[]; inProse(text: string): string };
+  /** Gives what the call gave before, or else makes it. */
+  answer(
+    call: { tool: string; args: Data },
+    control: HostCallControl,
+    make: (step: Step) => Promise<Data>,
+  ): Promise<Data>;
 }
 
 /** A `PorticoError` from either becomes an error in the script. The answer is the call's value. */
 export interface Outputs extends OutputFiles {
-  export(name: string, rows: Data, format: string): Promise<Data>;
-  publishData(name: string, data: Data): Promise<Data>;
+  export(name: string, rows: Data, format: string, step?: Step): Promise<Data>;
+  publishData(name: string, data: Data, step?: Step): Promise<Data>;
 }
 
 /** For a draft or test: the files that `Outputs` would store. They throw as it would. */
@@ -217,6 +243,8 @@ export interface Scripts {
    * script, and does not look at the script's status.
    */
   call(call: ScriptCall): Promise<RunOutcome>;
+  /** Runs a function, and neither counts the call nor keeps it. */
+  run(request: RunRequest): Promise<RunOutcome>;
   runSource(request: SourceRequest): Promise<RunOutcome>;
 
   /** Recorded results are for administrators and for the author of the version that got them. */

@@ -184,6 +184,8 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /portal/scripts/{id}/runs": row(reading(owner), script),
   "POST /portal/scripts/{id}/runs": row(owner, ({ id }) => ({ id, wait_seconds: 20 })),
   "GET /portal/runs/{run_id}": row(reading(owner), (f) => ({ run_id: f.runId })),
+  "GET /portal/runs/{run_id}/calls": row(reading(owner), (f) => ({ run_id: f.runId })),
+  "POST /portal/runs/{run_id}/resume": row(owner, (f) => ({ run_id: f.runId }), 409),
   "POST /portal/runs/{run_id}/cancel": row(owner, (f) => ({ run_id: f.runId }), 409),
   "POST /portal/runs/{run_id}/signals/{name}": row(owner, async (f) => ({
     run_id: await f.newWaitingRun(),

@@ -42,6 +42,8 @@ export interface Execution {
   /** Abandons it, and says where it was. */
   stop(reason: string): Fault;
   notes?(): object | undefined;
+  /** Asked after each step. What it gives reaches the server ahead of the step's own message. */
+  news?(isCalling: boolean): object | undefined;
 }
 
 interface JobLimits {
@@ -169,6 +171,8 @@ class ChildLoop<Content, Prepared, Input> {
   }
 
   private follow(job: ActiveJob, step: Step): void {
+    const news = job.execution.news?.(step.kind === "call");
+    if (news) this.channel.sendWhole("news", job.id, news);
     switch (step.kind) {
       case "paused":
         this.paused.add(job);

@@ -26,7 +26,6 @@ import {
   FatalCallError,
   type JobFailure,
   type JobSuccess,
-  MAX_HOST_CALLS,
   MIB,
   type JobProgram,
 } from "./job";
@@ -207,7 +206,7 @@ export class Child {
         const waited = now - running.stopping.at;
         if (waited > STOP_REPORT_MS) running.abandon(running.stopping.outcome);
         if (waited > SILENCE_AFTER_STOP_MS && !this.stall) return this.kill();
-      } else if (now >= running.startedAt + running.job.timeoutMs) {
+      } else if (now >= running.deadline) {
         this.expire(running, now);
       }
     }
@@ -315,6 +314,7 @@ export class Child {
     }
     const running = this.jobs.get(Number(message[1]));
     if (!running) return;
+    if (message[0] === "news") return running.job.onNews?.(message[2]);
     if (message[0] === "call") return void this.answer(running, message[2], message[3]);
     this.jobs.delete(running.id);
     if (this.jobs.size === 0) [this.computing, this.stall] = [0, undefined];
@@ -324,8 +324,9 @@ export class Child {
   private async answer(running: RunningJob, name: string, args: Data): Promise<void> {
     if (running.isOver) return;
     try {
-      if (++running.calls > MAX_HOST_CALLS) {
-        throw new FatalCallError("It made more than 1,000 platform calls.");
+      if (++running.calls > running.maxCalls) {
+        const limit = running.maxCalls.toLocaleString("en-US");
+        throw new FatalCallError(`It made more than ${limit} platform calls.`);
       }
       if (!running.job.onCall) throw new FatalCallError(`${name} is not available here.`);
       const value = await running.job.onCall(name, args, running);

@@ -23,6 +23,10 @@ export interface JobProgram<Content extends object = object> {
 export interface HostCallControl {
   /** Aborts when the job ends early. */
   readonly signal: StopSignal;
+  /** How many host calls the job may make. */
+  maxCalls: number;
+  /** Moves the job's deadline. It cannot outlast its `timeoutMs`, which its child enforces too. */
+  setTimeLeft(ms: number): void;
 }
 
 export interface Job {
@@ -34,7 +38,11 @@ export interface Job {
   fairnessKey?: string;
   timeoutMs: number;
   memoryBytes?: number;
+  /** Default 1,000. */
+  maxCalls?: number;
   signal?: StopSignal;
+  /** Hears what the job's execution reports as it runs, each time before the call that follows. */
+  onNews?(news: object): void;
   /**
    * Answers the script's calls to its host. A `PorticoError` becomes an error that the script may
    * catch, and a `FatalCallError` one that it may not. Any other is logged, and kept from it.

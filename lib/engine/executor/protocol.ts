@@ -32,6 +32,7 @@ export type ToChild =
 
 export type ToParent =
   | [kind: "ready"]
+  | [kind: "news", id: number, news: object]
   | [kind: "call", id: number, name: string, args: Data]
   | [kind: "end", id: number, outcome: JobOutcome]
   /** The "end" of a job whose value is a short string. `rest` is empty, or its encoded log and notes. */

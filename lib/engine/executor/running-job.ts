@@ -1,6 +1,13 @@
 import { isLarge } from "@/lib/kernel/data/pieces";
 import { CallSignal } from "@/lib/kernel/base/stop-signal";
-import { failure, type HostCallControl, type Job, type JobFailure, type JobOutcome } from "./job";
+import {
+  failure,
+  type HostCallControl,
+  type Job,
+  type JobFailure,
+  type JobOutcome,
+  MAX_HOST_CALLS,
+} from "./job";
 import { MAX_JOB_ID } from "./protocol";
 
 const ENDED_EARLY = new DOMException("The script ended before this call did.", "AbortError");
@@ -20,6 +27,8 @@ export class RunningJob implements HostCallControl {
   /** When it was given to the child that has it now. */
   placedAt = 0;
   calls = 0;
+  maxCalls: number;
+  deadline: number;
   /** Whether its child has to compile its program first, which takes time that later jobs do not. */
   compiles = false;
   /** Whether it has held its child's thread for long enough to be a stall. */
@@ -36,6 +45,12 @@ export class RunningJob implements HostCallControl {
     private readonly onSettled: (outcome: JobOutcome) => void,
   ) {
     this.isLarge = !Array.isArray(job.input) && isLarge(job.input);
+    this.maxCalls = job.maxCalls ?? MAX_HOST_CALLS;
+    this.deadline = this.startedAt + job.timeoutMs;
+  }
+
+  setTimeLeft(ms: number): void {
+    this.deadline = performance.now() + ms;
   }
 
   /** Whether its outcome is decided, even if the child has yet to let go of it. */

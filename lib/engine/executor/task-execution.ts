@@ -114,6 +114,7 @@ interface TaskPlan {
   /** Whether errors are reported with their exception's class. */
   python: boolean;
   notes?(): object | undefined;
+  news?: Execution["news"];
 }
 
 /** Drives one task of the language as a job: first its top level, then the plan's `main`. */
@@ -158,6 +159,10 @@ export class TaskExecution implements Execution {
 
   notes(): object | undefined {
     return this.plan.notes?.();
+  }
+
+  news(isCalling: boolean): object | undefined {
+    return this.plan.news?.(isCalling);
   }
 
   private enterMain(lastExpression: Value): Step {

@@ -19,6 +19,7 @@ const NOT_EDITS = [
   "DELETE /admin/oauth/grants/{id}",
   "DELETE /portal/oauth/grants/{id}",
   "POST /portal/runs/{run_id}/cancel",
+  "POST /portal/runs/{run_id}/resume",
   "POST /portal/runs/cancel",
   "POST /portal/approvals/{id}/decision",
   // The current password is its condition.

@@ -21,15 +21,37 @@ export interface SqlStatement {
 /** Runs one statement of a transaction. With `read`, it must look like a query. */
 export type RunSql = (statement: SqlStatement, access: "read" | "write") => Promise<SqlResult>;
 
+/** What a database needs to tell later whether a transaction was committed. */
+export type TransactionIdentity = { transaction: string; server?: string; epoch?: string };
+
+/**
+ * Awaited just before a write takes effect, and if it rejects, the write does not. It is given no
+ * identity or results when `didCommit` could not tell what became of the write.
+ */
+export type BeforeCommit = (
+  identity: TransactionIdentity | undefined,
+  results: SqlResult[],
+) => Promise<void>;
+
 export interface SqlDriver extends BaseDriver {
   readonly family: "sql";
   /** Selects `schema`, `table`, `column`, `type` and `nullable` for each column, in order. */
   readonly columnsQuery: string;
   query(statement: SqlStatement, signal: StopSignal): Promise<SqlResult>;
   /** All in one transaction. */
-  execute(statements: readonly SqlStatement[], signal: StopSignal): Promise<SqlResult[]>;
+  execute(
+    statements: readonly SqlStatement[],
+    signal: StopSignal,
+    beforeCommit?: BeforeCommit,
+  ): Promise<SqlResult[]>;
   /** Keeps one session for `work`. It commits when `work` resolves, and rolls back if it rejects. */
-  transact(work: (run: RunSql) => Promise<void>, signal: StopSignal): Promise<void>;
+  transact(
+    work: (run: RunSql) => Promise<void>,
+    signal: StopSignal,
+    beforeCommit?: BeforeCommit,
+  ): Promise<void>;
+  /** Whether a transaction was committed. Undefined when the database can no longer tell. */
+  didCommit?(identity: TransactionIdentity, signal: StopSignal): Promise<boolean | undefined>;
 }
 
 export interface HttpCall {

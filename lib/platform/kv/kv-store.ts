@@ -4,6 +4,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import { sizeOf } from "@/lib/kernel/data/size";
+import type { OwnStatement, Step } from "../step";
 
 const MAX_VALUE_BYTES = 1024 * 1024;
 const INTEGER = /^-?\d+$/;
@@ -46,10 +47,23 @@ export function notAnInteger(key: string): PorticoError {
 
 /** Every statement has the namespace as `$1` and the time as `$2`. */
 const LIVE = "namespace = $1 AND (expires_at IS NULL OR expires_at > $2)";
-const INSERT = `
+const insert = (fence: string): string => `
   INSERT INTO kv_entries AS old (namespace, key, value, expires_at)
-  VALUES ($1, $3, $4, $2::timestamptz + make_interval(secs => $5))
+  SELECT $1, $3, $4, $2::timestamptz + make_interval(secs => $5) WHERE ${fence}
   ON CONFLICT (namespace, key) DO UPDATE SET`;
+
+const SET: OwnStatement["text"] = (fence) => `${insert(fence)}
+  value = excluded.value, expires_at = excluded.expires_at RETURNING 'null'::text`;
+
+const DELETE: OwnStatement["text"] = (fence) =>
+  `DELETE FROM kv_entries WHERE ${LIVE} AND key = $3 AND ${fence} RETURNING 'true'::text`;
+
+const INCREMENT: OwnStatement["text"] = (fence) => `${insert(fence)}
+    value = CASE WHEN old.expires_at <= $2 THEN excluded.value
+      ELSE (old.value::numeric + excluded.value::numeric)::text END,
+    expires_at = CASE WHEN old.expires_at <= $2 THEN excluded.expires_at ELSE old.expires_at END
+  WHERE old.expires_at <= $2 OR old.value ~ '^-?[0-9]+$'
+  RETURNING value`;
 
 /** Each operation is one statement, which is what makes it atomic across replicas. */
 class StoredNamespace implements KeyValues {
@@ -57,6 +71,7 @@ class StoredNamespace implements KeyValues {
     private readonly pool: pg.Pool,
     private readonly clock: Clock,
     private readonly namespace: string,
+    private readonly step: Step | undefined,
   ) {}
 
   async get(key: string): Promise<Data | undefined> {
@@ -65,13 +80,11 @@ class StoredNamespace implements KeyValues {
   }
 
   async set(key: string, value: Data, ttlSeconds?: number): Promise<void> {
-    const sql = `${INSERT} value = excluded.value, expires_at = excluded.expires_at`;
-    await this.run(sql, key, encodeValue(value), ttlSeconds);
+    await this.write(SET, key, encodeValue(value), ttlSeconds);
   }
 
   async delete(key: string): Promise<boolean> {
-    const sql = `DELETE FROM kv_entries WHERE ${LIVE} AND key = $3 RETURNING key`;
-    return (await this.run(sql, key)).length > 0;
+    return (await this.write(DELETE, key)) !== undefined;
   }
 
   list({ prefix, after, limit }: KeyRange): Promise<string[]> {
@@ -82,20 +95,25 @@ class StoredNamespace implements KeyValues {
   }
 
   async increment(key: string, by: bigint, ttlSeconds?: number): Promise<Data> {
-    const sql = `${INSERT}
-        value = CASE WHEN old.expires_at <= $2 THEN excluded.value
-          ELSE (old.value::numeric + excluded.value::numeric)::text END,
-        expires_at = CASE WHEN old.expires_at <= $2 THEN excluded.expires_at ELSE old.expires_at END
-      WHERE old.expires_at <= $2 OR old.value ~ '^-?[0-9]+$'
-      RETURNING value`;
-    const [total] = await this.run(sql, key, by.toString(), ttlSeconds);
+    const total = await this.write(INCREMENT, key, by.toString(), ttlSeconds);
     if (total === undefined) throw notAnInteger(key);
-    return decodeValue(total);
+    return total;
+  }
+
+  /** Undefined when it changed nothing. In a run, it commits together with the call's entry. */
+  private async write(text: OwnStatement["text"], ...rest: unknown[]): Promise<Data | undefined> {
+    if (this.step) return this.step.commitStatement({ text, values: this.valuesWith(rest) });
+    const [outcome] = await this.run(text("true"), ...rest);
+    return outcome === undefined ? undefined : decodeValue(outcome);
+  }
+
+  private valuesWith(rest: unknown[]): unknown[] {
+    return [this.namespace, new Date(this.clock.now()), ...rest];
   }
 
   /** Gives the first column of each row. */
   private async run(text: string, ...rest: unknown[]): Promise<string[]> {
-    const values = [this.namespace, new Date(this.clock.now()), ...rest];
+    const values = this.valuesWith(rest);
     const { rows } = await this.pool.query<[string]>({ text, values, rowMode: "array" });
     return rows.map(([first]) => first);
   }
@@ -108,8 +126,8 @@ export class KvStore {
     private readonly clock: Clock,
   ) {}
 
-  namespace(name: string): KeyValues {
-    return new StoredNamespace(this.pool, this.clock, name);
+  namespace(name: string, step?: Step): KeyValues {
+    return new StoredNamespace(this.pool, this.clock, name, step);
   }
 
   sweep(now: Date): Promise<unknown> {

@@ -16,12 +16,13 @@ export function kvTools(store: KvStore): BuiltInTool[] {
     declaration: ToolDeclaration<Input>,
     run: (values: KeyValues, input: z.output<Input>) => Promise<Data>,
   ): BuiltInTool {
-    return defineTool(declaration, (input, { actor, scriptId, draft }) => {
+    return defineTool(declaration, (input, { actor, scriptId, draft, step }) => {
       const owner = scriptId ? scriptNamespace(scriptId) : userNamespace(actor.userId);
-      const stored = store.namespace(owner);
+      const stored = store.namespace(owner, step);
       return {
         // A draft's writes go no further than its overlay.
         mutates: draft ? false : undefined,
+        recovery: "step",
         audit: { key: input.key, prefix: input.prefix },
         run: () => run(draft ? draft.kv.over(stored) : stored, input),
       };

@@ -8,6 +8,7 @@ import { SQL_EXECUTE, SQL_QUERY } from "../declarations/sql";
 import { defineTool } from "../define-tool";
 import type { BuiltInTool, CallContext } from "../tool";
 import type { ConnectionAccess } from "./connection-access";
+import { journaling } from "./journal-commit";
 import { transactionTools } from "./transaction-tools";
 
 function toStatement(item: Data, index: number): SqlStatement {
@@ -47,7 +48,6 @@ export function sqlTools(access: ConnectionAccess): BuiltInTool[] {
       const connection = transaction?.connection ?? named ?? (await access.defaultName());
       return {
         connection,
-        inTransaction: transaction !== undefined,
         audit: { sql, in_transaction: transaction && true },
         run: () =>
           transaction?.run({ sql, params }, "read") ??
@@ -64,17 +64,19 @@ export function sqlTools(access: ConnectionAccess): BuiltInTool[] {
       const connection = transaction?.connection ?? named ?? (await access.defaultName());
       const statements = toStatements(sql, params);
       const texts = typeof sql === "string" ? sql : statements.map((each) => each.sql);
+      const resultOf = (results: SqlResult[]): Data =>
+        typeof sql === "string" ? (results[0] ?? null) : combine(results);
       return {
         connection,
-        inTransaction: transaction !== undefined,
+        recovery: "step",
         audit: { sql: texts, in_transaction: transaction && true },
         async run() {
           const results = transaction
             ? await executeIn(transaction, statements)
             : await access.use(connection, "sql", context, (driver, signal) =>
-                driver.execute(statements, signal),
+                driver.execute(statements, signal, journaling(context.step, connection, resultOf)),
               );
-          return typeof sql === "string" ? (results[0] ?? null) : combine(results);
+          return resultOf(results);
         },
       };
     }),

@@ -4,6 +4,7 @@ import { SQL_BEGIN, SQL_COMMIT, SQL_EXECUTE, SQL_ROLLBACK } from "../declaration
 import { defineTool } from "../define-tool";
 import { builtIn, type BuiltInTool, type CallContext } from "../tool";
 import type { ConnectionAccess } from "./connection-access";
+import { journaling } from "./journal-commit";
 
 const EXECUTE = builtIn(SQL_EXECUTE.name);
 
@@ -27,10 +28,10 @@ export function transactionTools(access: ConnectionAccess): BuiltInTool[] {
     const connection = named ?? (await access.defaultName());
     return {
       connection,
-      inTransaction: true,
+      recovery: "step",
       async run() {
         const opened = await access.open(connection, "sql", context);
-        slot.current = await Transaction.begin(opened, context.signal);
+        slot.current = await Transaction.begin(opened, context.signal, context.step !== undefined);
         return { connection };
       },
     };
@@ -38,7 +39,9 @@ export function transactionTools(access: ConnectionAccess): BuiltInTool[] {
   const commit = defineTool(SQL_COMMIT, (_input, context) => {
     const open = slotOf(context).current;
     if (!open) throw new PorticoError("conflict", "No transaction is open.");
-    return { connection: open.connection, run: () => open.commit().then(() => null) };
+    const { connection } = open;
+    const beforeCommit = journaling(context.step, connection, () => null);
+    return { connection, recovery: "step", run: () => open.commit(beforeCommit).then(() => null) };
   });
   const rollback = defineTool(SQL_ROLLBACK, (_input, context) => {
     const slot = slotOf(context);

@@ -1,12 +1,11 @@
 import type { Sealer } from "@/lib/access/secrets/sealer";
 import type { Clock } from "@/lib/kernel/base/clock";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
-import type { Scripts } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { Loops } from "@/lib/kernel/telemetry/loops";
 import type { Alerts } from "../alerts/alerts";
 import { FailureLog } from "./failure-log";
-import { FailureReader } from "./failure-reader";
+import { FailureReader, type KeptCalls } from "./failure-reader";
 import { RefusalLog } from "./refusal-log";
 import { Traffic } from "./traffic";
 
@@ -22,7 +21,7 @@ export class Activity {
   constructor(
     db: Database,
     sealer: Sealer,
-    scripts: Pick<Scripts, "mayReadResults">,
+    scripts: KeptCalls,
     clock: Clock,
     log: Logger,
     loops: Loops,

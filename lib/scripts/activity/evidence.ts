@@ -2,17 +2,19 @@ import type { Data } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries, dictOf, isDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import { sizeOf } from "@/lib/kernel/data/size";
+import { MAX_HOST_CALLS } from "@/lib/engine/executor/job";
 import { replaceInRecording, standInsFor } from "@/lib/scripts/keeping/kept-recording";
 import type { StandIns } from "@/lib/scripts/keeping/stand-ins";
 import { callsWithoutValues, errorWithoutValues } from "@/lib/scripts/keeping/without-values";
 import { Allowance } from "@/lib/scripts/running/allowance";
 import type { PlatformCall, TraceFrame } from "@/lib/scripts/schemas";
-import type { Recording } from "@/lib/scripts/types";
+import type { CallJournal, Recording } from "@/lib/scripts/types";
 import type { KeptRequest } from "./schemas";
 import { storableText } from "./storable-text";
 
 const MAX_EVIDENCE_LENGTH = 1024 * 1024;
 const SURELY_TOO_LONG = 2 * MAX_EVIDENCE_LENGTH;
+const SURELY_FITS = MAX_EVIDENCE_LENGTH / 4;
 const MAX_TRACEBACK_LENGTH = 32 * 1024;
 const TOO_LARGE = "Its input and recorded calls came to more than 1 MiB, and were not kept.";
 /** Of a call that is too large to keep, the largest value in which credentials are looked for. */
@@ -39,6 +41,8 @@ export interface Evidence {
   input?: CallInput;
   /** Why it has no input, and so cannot be replayed. */
   incomplete?: string;
+  /** It has only its run's last calls, abridged, and is replayed from that run's journal. */
+  journaled?: true;
 }
 
 /** All that a failure keeps of what its script saw. */
@@ -91,6 +95,31 @@ export function withStandIns(failure: KeptFailure, source: string): KeptFailure 
   const { message, evidence } = replaceInFailure(lighter, source);
   const recording = { calls: withoutResults(evidence.recording.calls) };
   return { message, evidence: { ...evidence, recording, input: undefined, incomplete: TOO_LARGE } };
+}
+
+/** As `withStandIns`. A long run's calls are in its journal, so its failure needs only the last. */
+export function withStandInsOrTail(
+  failure: KeptFailure,
+  source: string,
+  tail: CallJournal["tail"],
+): KeptFailure {
+  const { message, evidence } = failure;
+  const isShort = (): boolean =>
+    evidence.recording.calls.length <= MAX_HOST_CALLS &&
+    !evidence.recording.calls.some(({ unanswered, error }) => unanswered && !error) &&
+    sizeOf(evidence as unknown as Data, SURELY_FITS) <= SURELY_FITS;
+  if (!tail || isShort()) return withStandIns(failure, source);
+  return {
+    message: tail.inProse(message),
+    evidence: {
+      function: evidence.function,
+      frames: evidence.frames,
+      traceback: tail.inProse(evidence.traceback),
+      log: tail.inProse(evidence.log),
+      recording: { calls: tail.calls() },
+      journaled: true,
+    },
+  };
 }
 
 /** For a log or an error that is kept apart from any failure. `recording` is that of its call. */

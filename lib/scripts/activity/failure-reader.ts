@@ -5,6 +5,7 @@ import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Failure, Prisma } from "@/lib/kernel/db/generated/client";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
+import type { HookList } from "@/lib/scripts/hooks";
 import type { KeptCall, Scripts } from "@/lib/scripts/types";
 import { type Evidence, withoutResults } from "./evidence";
 import type { FailureDetail, FailureFilter, FailureGroup, FailureSummary } from "./schemas";
@@ -13,6 +14,8 @@ import type { ScriptScope } from "./visible-scripts";
 const MAX_GROUPS = 100;
 const RESULTS_ARE_PRIVATE =
   "Its recorded results are for administrators and for the author of the version that failed, while they hold its roles.";
+
+export type KeptCalls = Pick<Scripts, "mayReadResults"> & Pick<HookList, "journaledCall">;
 
 function matching(scope: ScriptScope, filter: FailureFilter): Prisma.FailureWhereInput {
   const { source, status, version, cause, q, from, to } = filter;
@@ -50,7 +53,7 @@ export class FailureReader {
   constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
-    private readonly scripts: Pick<Scripts, "mayReadResults">,
+    private readonly scripts: KeptCalls,
   ) {}
 
   async list(
@@ -123,7 +126,9 @@ export class FailureReader {
     if (!(await this.scripts.mayReadResults(actor, scriptId, version))) {
       throw new PorticoError("forbidden", RESULTS_ARE_PRIVATE);
     }
-    const { function: name, input, recording, incomplete } = this.evidenceOf(row);
+    const { function: name, input, recording, incomplete, journaled } = this.evidenceOf(row);
+    const fromJournal = journaled && (await this.scripts.journaledCall(row.requestId, version));
+    if (fromJournal) return fromJournal;
     if (incomplete) throw new PorticoError("conflict", `It cannot be replayed. ${incomplete}`);
     return { source: row.source, scriptId, version, function: name, recording, ...input };
   }

@@ -4,6 +4,7 @@ import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import { type DataDict, dictGet } from "@/lib/kernel/data/dict";
+import { MAX_HOST_CALLS } from "@/lib/engine/executor/job";
 import { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import type { Gate } from "@/lib/platform/gate";
 import { callerOf } from "../running/caller";
@@ -19,6 +20,7 @@ import { RUN_SOURCE } from "../activity/schemas";
 import { NotedOutputs } from "./noted-outputs";
 import { Playback } from "./playback";
 import { programOf } from "../running/program";
+import { MAX_RUN_CALLS, RUN_MEMORY_BYTES } from "../running/run-limits";
 import type { Recordings } from "./recordings";
 import { draftLimits, type Runner, unlessBusy } from "../running/runner";
 import { buildRequest } from "../sandbox/build-request";
@@ -29,6 +31,11 @@ import type { GeneratedTest, KeptCall, RunOutcome, Script } from "../types";
 import { writeTest } from "./write-test";
 
 const DRAFT_TIMEOUT_MS = 30_000;
+const REPLAYED_RUN_LIMITS = {
+  timeoutMs: 120_000,
+  memoryBytes: RUN_MEMORY_BYTES,
+  maxCalls: MAX_RUN_CALLS,
+};
 
 function notStarted(message: string, frames: TraceFrame[] = []): RunOutcome {
   const error = { message, frames, deliberate: false, traceback: message };
@@ -45,7 +52,8 @@ function describeDraft(runId: string, outcome: RunOutcome, exports: DataRecord[]
     error: succeeded ? null : outcome.error.message,
     traceback: succeeded ? null : outcome.error.traceback,
     frames: succeeded ? [] : outcome.error.frames,
-    calls: outcome.recording.calls,
+    // A replay of a long run shows its end.
+    calls: outcome.recording.calls.slice(-MAX_HOST_CALLS),
     exports,
     duration_ms: outcome.durationMs,
   };
@@ -116,10 +124,15 @@ export class Drafts {
       kwargs,
       ...circumstances,
     };
-    const outputs = call.source === RUN_SOURCE ? new NotedOutputs(this.parts.hooks) : undefined;
-    const host: ScriptHost = { callTool: (tool, given) => playback.answer(tool, given), outputs };
+    const isRun = call.source === RUN_SOURCE;
+    const outputs = isRun ? new NotedOutputs(this.parts.hooks) : undefined;
+    const host: ScriptHost = {
+      callTool: (tool, given) => playback.answer(tool, given),
+      outputs,
+      storedOutput: (name) => playback.storedOutput(name),
+    };
 
-    const outcome = await this.execute(actor, compiled, task, host);
+    const outcome = await this.execute(actor, compiled, task, host, isRun);
     const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
     const replayed = describeDraft(runId, outcome, outputs?.noted ?? []);
     return call.function === "handle" ? this.asHandled(replayed, outcome) : replayed;
@@ -162,6 +175,7 @@ export class Drafts {
     compiled: Compiled,
     task: CallTask,
     host: ScriptHost,
+    isRun = false,
   ): Promise<RunOutcome> {
     const [error] = errorsIn(compiled.findings);
     if (error) {
@@ -173,7 +187,7 @@ export class Drafts {
       const hint = task.function === "main" ? " To draft handle(req), give a request." : "";
       return notStarted(`The source does not define ${signatureOf(task.function)}.${hint}`);
     }
-    const limits = draftLimits(actor, DRAFT_TIMEOUT_MS);
+    const limits = { ...draftLimits(actor, DRAFT_TIMEOUT_MS), ...(isRun && REPLAYED_RUN_LIMITS) };
     const program = { content: programOf(compiled) };
     return unlessBusy(await this.parts.runner.execute(program, task, limits, host));
   }

@@ -46,11 +46,12 @@ function wordsOf(text: string): Set<string> {
 
 /** Answers platform calls with no live platform: from stubs, then recordings, then stand-ins. */
 export class Playback {
-  /** Each with the fingerprint of its tool and arguments. */
-  private readonly recorded = new Map<PlatformCall, string>();
-  /** The calls of recordings with stand-ins, each with whether earlier results hold a text. */
+  /** By the fingerprint of their tool and arguments, with how many of them have been looked at. */
+  private readonly recorded = new Map<string, { calls: PlatformCall[]; next: number }>();
+  /** The unspent calls of recordings with stand-ins, each with whether earlier results hold a text. */
   private readonly loose = new Map<PlatformCall, (text: string) => boolean>();
   private readonly spent = new Set<PlatformCall>();
+  private readonly outputs: PlatformCall[] = [];
   private readonly stubs = new Map<string, Stub[]>();
 
   /**
@@ -58,10 +59,23 @@ export class Playback {
    * the rest of the recording.
    */
   addRecorded({ calls, standIns, ...circumstances }: Recording): Circumstances {
-    for (const call of calls) this.recorded.set(call, fingerprint([call.tool, comparable(call)]));
+    for (const call of calls) {
+      const key = fingerprint([call.tool, comparable(call)]);
+      const same = this.recorded.get(key) ?? { calls: [], next: 0 };
+      this.recorded.set(key, same);
+      same.calls.push(call);
+      if (call.tool === "export" || call.tool === "publish_data") this.outputs.push(call);
+    }
     const results = standIns ? calls.map(({ result }) => fingerprint(result)) : [];
+    // A token is sent in thousands of calls, and is looked for only once.
+    const firstGiven = new Map<string, number>();
+    const isGivenBefore = (text: string, index: number): boolean => {
+      const first = firstGiven.get(text) ?? results.findIndex((each) => each.includes(text));
+      firstGiven.set(text, first);
+      return first >= 0 && first < index;
+    };
     for (const [index, call] of standIns ? calls.entries() : []) {
-      this.loose.set(call, (text) => results.slice(0, index).some((each) => each.includes(text)));
+      this.loose.set(call, (text) => isGivenBefore(text, index));
     }
     return circumstances;
   }
@@ -81,20 +95,38 @@ export class Playback {
       return stub.result;
     }
     const wanted = fingerprint([tool, comparable({ tool, args })]);
-    const same = [...this.recorded.keys()].filter((call) => this.recorded.get(call) === wanted);
-    const call = same.find((each) => this.canAnswer(each)) ?? this.findLoosely(tool, args);
+    const call = this.findExactly(wanted) ?? this.findLoosely(tool, args);
     // A test that stubs the statements has nothing to say about the transaction around them.
     if (!call && isTransactionStep(tool)) return null;
     if (!call) {
       const standIn = PLATFORM_TOOLS.find(({ name }) => name === tool)?.standIn;
       if (standIn !== undefined) return standIn;
       const asked = show({ tool, args });
+      const same = this.recorded.get(wanted)?.calls ?? [];
       throw new FatalCallError(`Nothing answers ${asked}\n${this.whyNot(asked, tool, same)}`);
     }
     this.spent.add(call);
+    this.loose.delete(call);
     const { error: message, code = "internal", sqlstate } = call;
     if (message !== undefined) throw failure({ message, code, sqlstate });
     return call.result ?? null;
+  }
+
+  /** What a run was given when it stored this output, with the version and address that it got. */
+  storedOutput(name: string): Data | undefined {
+    const index = this.outputs.findIndex(
+      ({ args, result }) => result && isDict(args) && dictGet(args, "name") === name,
+    );
+    return index < 0 ? undefined : this.outputs.splice(index, 1)[0]?.result;
+  }
+
+  private findExactly(key: string): PlatformCall | undefined {
+    const same = this.recorded.get(key);
+    while (same && same.next < same.calls.length) {
+      const call = same.calls[same.next++] as PlatformCall;
+      if (this.canAnswer(call)) return call;
+    }
+    return undefined;
   }
 
   private canAnswer(call: PlatformCall): boolean {
@@ -124,11 +156,13 @@ export class Playback {
   /** A call of the same tool, if there is one, that shares the most words with it. */
   private nearest(asked: string, tool: string): PlatformCall | undefined {
     const words = wordsOf(asked);
-    const scored = [...this.recorded.keys()].map((call) => {
-      const others = wordsOf(show(call));
-      const shared = [...others].filter((word) => words.has(word)).length;
-      return { call, score: Number(call.tool === tool) + shared / (words.size + others.size) };
-    });
+    const scored = [...this.recorded.values()]
+      .flatMap(({ calls }) => calls.slice(0, 1))
+      .map((call) => {
+        const others = wordsOf(show(call));
+        const shared = [...others].filter((word) => words.has(word)).length;
+        return { call, score: Number(call.tool === tool) + shared / (words.size + others.size) };
+      });
     return scored.sort((a, b) => b.score - a.score)[0]?.call;
   }
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
-import { FatalCallError, MIB } from "@/lib/engine/executor/job";
+import { FatalCallError, type HostCallControl, MIB } from "@/lib/engine/executor/job";
 import { TOOL_BY_FUNCTION } from "@/lib/platform/declarations";
 import { ENQUEUE } from "@/lib/platform/declarations/runs";
 import { requireEnqueueable } from "@/lib/platform/enqueueable";
@@ -16,6 +16,7 @@ import { restoreFromSource } from "../keeping/stand-ins";
 import { NotedOutputs } from "./noted-outputs";
 import { Playback } from "./playback";
 import { programOf } from "../running/program";
+import { MAX_REPLAYED_BYTES, MAX_RUN_CALLS } from "../running/run-limits";
 import type { Recordings } from "./recordings";
 import { draftLimits, type Runner, unlessBusy } from "../running/runner";
 import type { Finding, ScriptFunction, TestResult } from "../schemas";
@@ -25,6 +26,7 @@ const TEST_TIMEOUT_MS = 10_000;
 const ALL_TESTS_TIMEOUT_MS = 30_000;
 const MAX_TEST_DATA_BYTES = 64 * MIB;
 const ENQUEUE_INPUT = ENQUEUE.input(SCHEMA_KIT);
+const TOO_MANY_RECORDINGS = "This test's recordings are past the limit of 256 MiB.";
 
 export interface TestRun {
   results: TestResult[];
@@ -46,6 +48,8 @@ export function testFailures(results: readonly TestResult[]): Finding[] {
 /** The platform as one test sees it. */
 class TestHost implements ScriptHost {
   private readonly allowance = new Allowance(MAX_TEST_DATA_BYTES);
+  /** Twice what a recording may hold, since its calls' names and timings count here too. */
+  private readonly replayable = new Allowance(2 * MAX_REPLAYED_BYTES);
   private readonly playback = new Playback();
   private readonly calls: DataRecord[] = [];
   readonly outputs: NotedOutputs;
@@ -68,8 +72,8 @@ class TestHost implements ScriptHost {
     return this.playback.answer(tool, args);
   }
 
-  testing(call: TestingCall): Data | Promise<Data> {
-    if (call.name === "replay") return this.replay(...call.args);
+  testing(call: TestingCall, control: HostCallControl): Data | Promise<Data> {
+    if (call.name === "replay") return this.replay(...call.args, control);
     if (call.name === "outputs") return { exports: this.outputs.noted, calls: this.calls };
     if (call.name === "response") return this.hooks.whyNotResponse(...call.args) ?? null;
     const [name, result, error] = call.args;
@@ -78,21 +82,25 @@ class TestHost implements ScriptHost {
     return null;
   }
 
-  private held<Value extends Data>(value: Value): Value {
-    if (this.allowance.take(value)) return value;
-    throw new FatalCallError(
-      "This test's stubs, recordings and calls are past the limit of 64 MiB.",
-    );
+  storedOutput(name: string): Data | undefined {
+    return this.playback.storedOutput(name);
   }
 
-  private async replay(id: string): Promise<Data> {
+  private held<Value extends Data>(value: Value): Value {
+    if (this.allowance.take(value)) return value;
+    throw new FatalCallError("This test's stubs and calls are past the limit of 64 MiB.");
+  }
+
+  private async replay(id: string, control: HostCallControl): Promise<Data> {
     const recording = await this.readRecording(id);
     if (!recording) {
       throw new FatalCallError(
         `This script has no recording ${JSON.stringify(id)} that you made or that a saved test names. Run a draft, and use its run_id.`,
       );
     }
-    this.held(recording.calls);
+    if (!this.replayable.take(recording.calls)) throw new FatalCallError(TOO_MANY_RECORDINGS);
+    // A long run's test makes as many calls as the run did.
+    control.maxCalls = Math.min(control.maxCalls + recording.calls.length, 2 * MAX_RUN_CALLS);
     return this.playback.addRecorded(recording) as DataRecord;
   }
 }

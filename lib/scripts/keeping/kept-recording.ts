@@ -11,7 +11,10 @@ export function wholeSource({ source, libraries }: Pick<Linked, "source" | "libr
 }
 
 /** What `platform.kv.get("access_token")` gives is named by its key. */
-function nameOfResult({ tool, args }: PlatformCall): Data | undefined {
+export function nameOfResult({
+  tool,
+  args,
+}: Pick<PlatformCall, "tool" | "args">): Data | undefined {
   return tool === "kv_get" && isDict(args) ? dictGet(args, "key") : undefined;
 }
 
@@ -31,13 +34,17 @@ export function standInsFor(
   return standIns;
 }
 
-export function replaceInRecording(recording: Recording, standIns: StandIns): Recording {
-  const calls = recording.calls.map((call) => ({
+export function replaceInCall(call: PlatformCall, standIns: StandIns): PlatformCall {
+  return {
     ...call,
     args: standIns.replace(call.args),
     ...(call.result && { result: standIns.replace(call.result, nameOfResult(call)) }),
     ...(call.error && { error: standIns.replace(call.error) }),
-  }));
+  };
+}
+
+export function replaceInRecording(recording: Recording, standIns: StandIns): Recording {
+  const calls = recording.calls.map((call) => replaceInCall(call, standIns));
   const { run } = recording;
   return {
     ...recording,

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Data } from "@/lib/kernel/data/data";
 import type { Activity } from "../activity/activity";
-import { type Evidence, withoutValues, withStandIns } from "../activity/evidence";
+import { type Evidence, withoutValues, withStandInsOrTail } from "../activity/evidence";
 import { causeOf } from "../activity/failure-log";
 import { RUN_SOURCE } from "../activity/schemas";
 import { wholeSource } from "../keeping/kept-recording";
@@ -72,7 +72,7 @@ export class ScriptCalls {
     const evidence = { function: call.function, traceback, frames, log, recording, ...input };
     const kept = call.withoutValues
       ? withoutValues({ message, evidence }, error.type)
-      : withStandIns({ message, evidence }, wholeSource(version));
+      : withStandInsOrTail({ message, evidence }, wholeSource(version), call.journal?.tail);
     const { failures } = this.activity;
     const id = randomUUID();
     const cause = causeOf(kept.message, status, kept.evidence.frames);

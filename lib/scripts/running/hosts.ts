@@ -6,6 +6,7 @@ import { FatalCallError, type HostCallControl } from "@/lib/engine/executor/job"
 import { TransactionSlot } from "@/lib/platform/connections/sql/transaction";
 import { endsTransaction } from "@/lib/platform/declarations/sql";
 import type { Gate } from "@/lib/platform/gate";
+import type { Step } from "@/lib/platform/step";
 import { type CallContext, DraftWriteStop } from "@/lib/platform/tool";
 import type { HostCall } from "../sandbox/contract";
 import type { Outputs } from "../types";
@@ -14,14 +15,21 @@ export type TestingCall = Extract<HostCall, { name: "replay" | "stub" | "outputs
 
 /** What answers a running script. */
 export interface ScriptHost {
-  callTool(tool: string, args: DataDict, control: HostCallControl): Data | Promise<Data>;
+  callTool(
+    tool: string,
+    args: DataDict,
+    control: HostCallControl,
+    step?: Step,
+  ): Data | Promise<Data>;
   outputs?: Outputs;
+  /** In a replay: what a run was given for this output, in place of what `outputs` gives. */
+  storedOutput?(name: string): Data | undefined;
   /** The last error that a call got because Portico's own storage was away. */
   outage?: PorticoError;
   /** Called when the script has ended, however it did. */
   close?(): void;
   /** Only a test has one. */
-  testing?(call: TestingCall): Data | Promise<Data>;
+  testing?(call: TestingCall, control: HostCallControl): Data | Promise<Data>;
 }
 
 /** The real platform, behind its gate. */
@@ -36,7 +44,12 @@ export class LiveHost implements ScriptHost {
     private readonly beforeCall?: () => Promise<void> | undefined,
   ) {}
 
-  async callTool(tool: string, args: DataDict, control: HostCallControl): Promise<Data> {
+  async callTool(
+    tool: string,
+    args: DataDict,
+    control: HostCallControl,
+    step?: Step,
+  ): Promise<Data> {
     if (args instanceof Map) {
       const keys = dictEntries(args).map(([key]) => String(key));
       throw new PorticoError(
@@ -50,6 +63,7 @@ export class LiveHost implements ScriptHost {
       signal: control.signal,
       transaction,
       outputs,
+      step,
       ...this.context,
     } as const;
     try {

@@ -7,22 +7,28 @@ import type { Gate } from "@/lib/platform/gate";
 import { wholeSource } from "../keeping/kept-recording";
 import { CallRecorder } from "./call-recorder";
 import { LiveHost, type ScriptHost } from "./hosts";
+import { answerOutput } from "./output-calls";
 import { type Linked, programOf } from "./program";
 import type {
   Analysis,
   HostCall,
   Inquiry,
+  News,
   ProgramContent,
   RunNotes,
   RunTask,
 } from "../sandbox/contract";
 import { toPlainCall } from "../sandbox/plain-request";
 import type { ReferenceEntry, ScriptLanguage } from "../schemas";
-import type { RunOutcome, RunRequest, SourceRequest } from "../types";
+import type { CallJournal, RunOutcome, RunRequest, SourceRequest } from "../types";
 
 const INQUIRY_TIMEOUT_MS = 20_000;
 
-type JobLimits = Pick<Job, "lane" | "fairnessKey" | "timeoutMs" | "memoryBytes" | "signal">;
+type JobLimits = Pick<
+  Job,
+  "lane" | "fairnessKey" | "timeoutMs" | "memoryBytes" | "maxCalls" | "signal"
+> &
+  Pick<RunRequest, "journal">;
 
 /** The limits of something that a person tries out. */
 export function draftLimits(actor: Actor, timeoutMs: number): JobLimits {
@@ -43,20 +49,22 @@ function answer(
   host: ScriptHost,
   recorder: CallRecorder,
   control: HostCallControl,
+  journal: CallJournal | undefined,
 ): Data | Promise<Data> {
   if (call.name === "tool") {
     const [tool, args] = call.args;
-    return recorder.record(tool, args, () => host.callTool(tool, args, control));
+    return recorder.record(tool, args, () =>
+      journal
+        ? journal.answer({ tool, args }, control, async (step) =>
+            host.callTool(tool, args, control, step),
+          )
+        : host.callTool(tool, args, control),
+    );
   }
   if (call.name === "export" || call.name === "publish_data") {
-    if (!host.outputs) {
-      const message = `platform.${call.name} works only in a run: a request or tool call answers with what its function returns.`;
-      throw new PorticoError("forbidden", message);
-    }
-    if (call.name === "export") return host.outputs.export(...call.args);
-    return host.outputs.publishData(...call.args);
+    return answerOutput(call, host, recorder, control, journal);
   }
-  if (host.testing) return host.testing(call);
+  if (host.testing) return host.testing(call, control);
   throw new PorticoError("forbidden", `testing.${call.name} works only in a test.`);
 }
 
@@ -70,10 +78,9 @@ export class Runner {
   run(request: RunRequest): Promise<RunOutcome> {
     const { version, sessionId, readOnly, args, kwargs } = request;
     const { actor, scriptId } = version;
-    const beforeWrite = request.beforeWrite?.bind(request);
     const auditOnly = request.withoutValues ? wholeSource(version) : undefined;
     const program = { version: version.number, functions: version.functions };
-    const context = { actor, scriptId, program, sessionId, readOnly, beforeWrite, auditOnly };
+    const context = { actor, scriptId, program, sessionId, readOnly, auditOnly };
     const run = { ...request.run, runId: request.run?.runId ?? sessionId };
     const task = {
       task: "call",
@@ -82,6 +89,7 @@ export class Runner {
       request: request.request,
       kwargs,
       run,
+      past: request.journal?.past,
     } as const;
     return this.execute(
       version.program,
@@ -102,7 +110,7 @@ export class Runner {
   async execute(
     program: JobProgram<ProgramContent>,
     task: RunTask,
-    { lane, fairnessKey, timeoutMs, memoryBytes, signal }: JobLimits,
+    { lane, fairnessKey, timeoutMs, memoryBytes, maxCalls, signal, journal }: JobLimits,
     host: ScriptHost,
   ): Promise<RunOutcome> {
     const recorder = new CallRecorder();
@@ -113,8 +121,11 @@ export class Runner {
       fairnessKey,
       timeoutMs,
       memoryBytes,
+      maxCalls,
       signal,
-      onCall: (name, args, control) => answer({ name, args } as HostCall, host, recorder, control),
+      onNews: journal && ((news) => journal.hear(news as News)),
+      onCall: (name, args, control) =>
+        answer({ name, args } as HostCall, host, recorder, control, journal),
     });
     host.close?.();
     const durationMs = recorder.finish();

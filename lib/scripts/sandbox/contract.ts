@@ -36,8 +36,28 @@ export interface Circumstances {
   seed?: string;
 }
 
+/** Readings of the clock, in order. A loop reads the same millisecond many times. */
+export type Readings = [ms: number, times: number][];
+
+/** What a run's journal holds of its earlier attempts, apart from the answers to its calls. */
+export interface Past {
+  calls: number;
+  clock: Readings;
+  seed?: string;
+}
+
+/** What a run that has a journal has printed, read and drawn since its last news. */
+export interface News {
+  first: boolean;
+  log: string;
+  clock: Readings;
+  seed?: string;
+}
+
 export interface CallTask extends Circumstances {
   task: "call" | "test";
+  /** Given to a run that has a journal. */
+  past?: Past;
   function: string;
   args?: readonly Data[];
   /** In place of `args`. It travels as a `PlainCall`, and the job's value is a `PlainResult`. */

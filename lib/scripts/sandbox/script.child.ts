@@ -17,6 +17,7 @@ import {
 } from "@/lib/engine/language";
 import { analyze } from "./analyze";
 import type { CallTask, Inquiry, ProgramContent, RunTask, SourceModule } from "./contract";
+import { DurableSurroundings } from "./durable-surroundings";
 import { compileModule, PREDECLARED } from "./predeclared";
 import { scriptReference } from "./reference";
 import { requireNoTransaction } from "./transaction";
@@ -77,9 +78,14 @@ function itemsOf(list: Value): Value[] {
   return (list as List).items;
 }
 
+function surroundingsOf(input: RunTask, log: JobContext["log"]): Surroundings {
+  if (input.task === "test") return new TestSurroundings(log, input);
+  if (input.task === "call" && input.past) return new DurableSurroundings(log, input, input.past);
+  return new Surroundings(log, input);
+}
+
 function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobContext): Execution {
-  const host =
-    input.task === "test" ? new TestSurroundings(log, input) : new Surroundings(log, input);
+  const host = surroundingsOf(input, log);
   const program = linked.program(0);
   const { load, topLevel } = linked;
   const task = new Task(program, { host, limits, predeclared: PREDECLARED, load, topLevel });
@@ -87,6 +93,7 @@ function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobCont
     python: program.dialect === "python",
     notes: () => host.notes(),
     toResult: input.task === "call" && input.request ? toPlainResult : undefined,
+    news: host instanceof DurableSurroundings ? (isCalling) => host.news(isCalling) : undefined,
     main: (lastExpression) => {
       if (input.task === "evaluate") return requireNoTransaction(lastExpression);
       host.topLevelEnded();

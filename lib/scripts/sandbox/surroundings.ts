@@ -32,14 +32,15 @@ export class Surroundings implements Host {
   /** The milliseconds of sleep that were skipped, and that no recorded reading includes. */
   protected skipped = 0;
   private readings: number[] | undefined;
-  private seed: string | undefined;
+  protected readonly maxReadings: number = MAX_CLOCK_READINGS;
+  protected seed: string | undefined;
   private draws = 0;
   private replayed: { clock: number[]; next: number; endedAt?: number } | undefined;
   /** The top level has run before a test can ask for a replay, so its share is skipped. */
   private usedByTopLevel = { readings: 0, draws: 0 };
 
   constructor(
-    private readonly log: CappedLog,
+    protected readonly log: CappedLog,
     circumstances: Circumstances,
   ) {
     this.adopt(circumstances);
@@ -74,9 +75,9 @@ export class Surroundings implements Host {
   }
 
   now(): number {
-    const reading = this.recordedReading() ?? this.runningClock() + this.skipped;
+    const reading = this.readClock();
     const readings = (this.readings ??= []);
-    if (readings.length < MAX_CLOCK_READINGS) readings.push(reading);
+    if (readings.length < this.maxReadings) readings.push(reading);
     return reading;
   }
 
@@ -89,6 +90,10 @@ export class Surroundings implements Host {
   notes(): RunNotes | undefined {
     const { result, readings: clock, seed } = this;
     return result === undefined && !clock && !seed ? undefined : { result, clock, seed };
+  }
+
+  protected readClock(): number {
+    return this.recordedReading() ?? this.runningClock() + this.skipped;
   }
 
   private recordedReading(): number | undefined {

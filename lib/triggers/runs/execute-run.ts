@@ -1,34 +1,54 @@
-import { PorticoError } from "@/lib/kernel/base/errors";
+import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Revisions } from "@/lib/kernel/db/revisions";
-import type { RunOutcome, Script, Scripts } from "@/lib/scripts/types";
+import { MAX_RUN_CALLS, RUN_MEMORY_BYTES } from "@/lib/scripts/running/run-limits";
+import type { RunOutcome, Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { RUN_SOURCE } from "@/lib/scripts/activity/schemas";
-import { proseWithStandIns } from "@/lib/scripts/activity/evidence";
 import { wholeSource } from "@/lib/scripts/keeping/kept-recording";
+import { Journal, type JournalParts } from "./journal/journal";
+import { recover } from "./journal/recover";
+import { Credentials } from "./journal/shown";
 import type { OutputStore } from "./outputs/output-store";
 import { runOutputs } from "./outputs/run-outputs";
 import type { ClaimedRun, Ending, RunQueue } from "./run-queue";
 import type { Stops } from "./worker";
-
-/** A report holds more than a request does: an output alone may be 100 MiB. */
-const RUN_MEMORY_BYTES = 256 * 1024 * 1024;
 
 interface ExecutionParts {
   scripts: Scripts;
   revisions: Revisions;
   queue: RunQueue;
   outputs: OutputStore;
+  journals: JournalParts;
 }
 
 export function whyNotRunnable({ name, status }: Script): string | undefined {
   return status === "active" ? undefined : `The script ${name} is ${status}.`;
 }
 
-function toEnding(outcome: RunOutcome, run: ClaimedRun, log: string): Ending {
+/** What is the same in every attempt of a run. */
+export function requestOf(
+  run: Pick<ClaimedRun, "id" | "function" | "fireTime">,
+  version: ScriptVersion,
+  args: DataDict,
+) {
+  const fireTime = run.fireTime?.toISOString().replace(".000Z", "Z");
+  return {
+    version,
+    function: run.function,
+    kwargs: run.function === "main" ? undefined : args,
+    memoryBytes: RUN_MEMORY_BYTES,
+    maxCalls: MAX_RUN_CALLS,
+    sessionId: run.id,
+    run: { runId: run.id, params: args, fireTime },
+  };
+}
+
+function toEnding(outcome: RunOutcome, run: ClaimedRun): Ending {
+  const { log } = outcome;
   if (outcome.status === "succeeded") return { status: "succeeded", result: outcome.result, log };
   const { message, traceback, frames } = outcome.error;
   switch (outcome.status) {
     case "cancelled":
-      // The queue knows whether someone cancelled it, or its server is stopping.
+      // The journal knows why it was stopped, and the queue whether someone has cancelled it.
       return { status: "queued", log };
     case "busy":
     case "killed":
@@ -42,11 +62,11 @@ function toEnding(outcome: RunOutcome, run: ClaimedRun, log: string): Ending {
   }
 }
 
-/** Runs a function of the version that was current when the run was queued. */
+/** Makes one attempt: it calls the run's function, which goes on from where its journal ends. */
 export async function executeRun(
-  { scripts, revisions, queue, outputs }: ExecutionParts,
+  { scripts, revisions, queue, outputs, journals }: ExecutionParts,
   run: ClaimedRun,
-  { abort: signal }: Stops,
+  stops: Stops,
 ): Promise<Ending> {
   await revisions.fresh();
   const script = await scripts.get(run.scriptId);
@@ -59,36 +79,23 @@ export async function executeRun(
   const refusal = whyNotRunnable(script);
   if (refusal) return { status: "failed", error: { message: refusal } };
 
-  let wrote = false;
-  async function beforeWrite(): Promise<void> {
-    if (signal.aborted) throw new PorticoError("conflict", "This run has been ended.");
-    if (!wrote) await queue.markWrote(run);
-    wrote = true;
-  }
+  const stored = run.resumed ? await recover(journals.table, run, journals.didCommit) : [];
+  if ("unknown" in stored) return { status: "interrupted", error: { message: stored.unknown } };
 
   const args = queue.argsOf(run);
+  const credentials = new Credentials(wholeSource(version), args);
+  const journal = new Journal(journals, run, stored, credentials, stops);
   const outcome = await scripts.call({
+    ...requestOf(run, version, args),
     source: RUN_SOURCE,
     name: run.function,
-    version,
-    function: run.function,
-    kwargs: run.function === "main" ? undefined : args,
     lane: "run",
-    timeoutMs: run.timeoutSeconds * 1000,
-    memoryBytes: RUN_MEMORY_BYTES,
-    signal,
-    sessionId: run.id,
-    run: {
-      runId: run.id,
-      params: args,
-      fireTime: run.fireTime?.toISOString().replace(".000Z", "Z"),
-    },
-    outputs: runOutputs(outputs, run, beforeWrite),
+    timeoutMs: journal.timeoutMs,
+    signal: journal.signal,
+    outputs: runOutputs(outputs, run),
     // A run is long, and a persona changed on another replica holds from its very next call.
     beforeCall: () => revisions.fresh(),
-    beforeWrite,
+    journal,
   });
-  // Only a failure's log has stand-ins already, and a run keeps its log however it ends.
-  const log = proseWithStandIns(outcome.log, outcome.recording, wholeSource(version));
-  return toEnding(outcome, run, log);
+  return journal.close(toEnding(outcome, run));
 }

@@ -1,6 +1,5 @@
-import { expect, onTestFinished, test } from "vitest";
-import { freshEnvironment, startPortico, TestClock, TestPortico } from "@/lib/testing/portico";
-import { PorticoProcess } from "@/lib/testing/portico-process";
+import { expect, test } from "vitest";
+import { freshEnvironment, startPortico, TestClock } from "@/lib/testing/portico";
 import { queryOnce } from "@/lib/testing/postgres-server";
 import { addRunnable, FOREVER } from "@/lib/testing/runs";
 
@@ -62,43 +61,6 @@ test("a persona changed on another replica holds from a run's very next call", a
   await local("INSERT INTO gate VALUES (true)");
   await job.reaches("failed");
   expect((await job.history())[0].error).toContain("may not call the tool kv_get");
-});
-
-test("kill -9 leaves no run stuck, and repeats only the one that had written nothing", async () => {
-  const shared = { ...(await freshEnvironment()), ...env };
-  const doomed = await new PorticoProcess(shared).start();
-  onTestFinished(async () => void (await doomed.stop("SIGKILL")));
-  const sql = (caller: PorticoProcess | TestPortico, text: string) =>
-    caller.ok("POST", "/admin/connections/local/sql", { sql: text, write: true });
-  await sql(doomed, "CREATE TABLE marks (name text)");
-  const untilReleased = [
-    `while not platform.query("SELECT 1 FROM marks WHERE name = 'release'")["rows"]:`,
-    "    pass",
-  ];
-  const reader = await addRunnable(doomed, untilReleased);
-  const writer = await addRunnable(doomed, [
-    `platform.execute("INSERT INTO marks VALUES ('written')")`,
-    ...untilReleased,
-  ]);
-  const read = await reader.run({ wait_seconds: 0 });
-  await writer.run({ wait_seconds: 0 });
-  await expect.poll(async () => (await sql(doomed, "SELECT * FROM marks")).row_count).toBe(1);
-
-  const survivor = await new TestPortico({ env: shared }).start();
-  await survivor.services.runs.ticker.tickNow();
-  await reader.reaches("running");
-  await doomed.stop("SIGKILL");
-  await sql(survivor, "INSERT INTO marks VALUES ('release')");
-  // Leases go by the database's clock, so this stands in for waiting them out.
-  await survivor.sql("UPDATE script_runs SET lease_until = lease_until - interval '16 seconds'");
-
-  const runsOf = async ({ path }: { path: string }) =>
-    (await survivor.ok("GET", `${path}/runs`)).items;
-  await expect
-    .poll(() => runsOf(reader))
-    .toMatchObject([{ status: "succeeded", run_id: read.run_id }]);
-  expect(await runsOf(writer)).toMatchObject([{ status: "interrupted" }]);
-  expect((await sql(survivor, "SELECT * FROM marks WHERE name = 'written'")).row_count).toBe(1);
 });
 
 test("a run that was given up for dead can no longer write", async () => {

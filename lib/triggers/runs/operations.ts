@@ -10,6 +10,7 @@ import {
   toPage,
 } from "@/lib/kernel/operations/schemas";
 import { signalName } from "@/lib/platform/declarations/runs";
+import type { Resumer } from "./journal/resume";
 import type { Runs } from "./runs";
 import { editableSchedule, type Schedules } from "./schedules";
 import {
@@ -62,7 +63,7 @@ async function eachOf(
   return { items };
 }
 
-export function runOperations(runs: Runs) {
+export function runOperations(runs: Runs, resumer: Resumer) {
   return {
     "GET /portal/runs": operation({
       summary: "List the runs of every script that you can see, newest first",
@@ -97,7 +98,7 @@ export function runOperations(runs: Runs) {
       run: ({ run_ids, afresh }, actor) =>
         eachOf(run_ids, async (id) => {
           if (afresh) return runs.repeat(actor, id);
-          throw new PorticoError("conflict", "This run cannot be resumed. Retry it afresh.");
+          await resumer.resume(actor, id);
         }),
     }),
     "GET /portal/scripts/{id}/runs": operation({

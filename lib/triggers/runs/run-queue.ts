@@ -158,16 +158,6 @@ export class RunQueue {
     return new Set(rows.filter((row) => row.wanted).map((row) => row.lease));
   }
 
-  /** Throws if the run is no longer this attempt's, since another may be making the same write. */
-  async markWrote({ id, lease }: ClaimedRun): Promise<void> {
-    const { rowCount } = await this.pool.query(
-      "UPDATE script_runs SET wrote = true WHERE id = $1 AND lease = $2 AND status = 'running'",
-      [id, lease],
-    );
-    if (!rowCount)
-      throw new PorticoError("conflict", "This run has been ended, and may not write.");
-  }
-
   /** Undefined when the run is to go on, or when another replica had already taken it over. */
   async end(run: ClaimedRun, ending: Ending): Promise<EndedRun | undefined> {
     const { id, lease } = run;

@@ -9,6 +9,8 @@ import { failingSchedules, interruptedRuns, missedFires } from "./concerns";
 import { executeRun } from "./execute-run";
 import { exportedSchedule } from "./exported-schedule";
 import { Intake } from "./intake";
+import type { JournalParts } from "./journal/journal";
+import { wireJournal } from "./journal/wire-journal";
 import { runOperations, scheduleOperations } from "./operations";
 import { outputOperations } from "./outputs/operations";
 import { OutputStore } from "./outputs/output-store";
@@ -55,6 +57,7 @@ function wireWorker(
   queue: RunQueue,
   scheduler: Scheduler,
   outputs: OutputStore,
+  journals: JournalParts,
   waiters: Waiters,
 ) {
   const { core, identity, scripts, alerts } = host;
@@ -74,7 +77,8 @@ function wireWorker(
     clock,
     places,
     log,
-    execute: (run, stops) => executeRun({ scripts, revisions, queue, outputs }, run, stops),
+    execute: (run, stops) =>
+      executeRun({ scripts, revisions, queue, outputs, journals }, run, stops),
     onEnded(run, error) {
       waiters.wake(run.id);
       return reporter.report(run, error);
@@ -153,12 +157,23 @@ export function scheduleTrigger(host: TriggerHost) {
   const history = new RunHistory(db, sealed, scripts);
   const outputs = new OutputStore(db, clock);
   const waiters = new Waiters();
-  const { worker, ...background } = wireWorker(host, queue, scheduler, outputs, waiters);
+  const journal = wireJournal(host, sealer, {
+    getRun: (actor, runId) => runs.get(actor, runId),
+    onQueued: () => worker.wake(),
+  });
+  const { worker, ...background } = wireWorker(
+    host,
+    queue,
+    scheduler,
+    outputs,
+    journal.parts,
+    waiters,
+  );
   const intake = new Intake(sealed, clock);
   const signals = new Signals(sealer, clock);
   const approvals = wireApprovals(host, sealer, worker);
   const parts = { db, clock, scripts, intake, history, signals, approvals, worker };
-  const runs = new Runs({ ...parts, queue, waiters });
+  const runs: Runs = new Runs({ ...parts, queue, waiters });
   const schedules = new Schedules({ db, revisions, scripts, history, clock });
 
   const tools = [runScriptTool(scripts, runs), enqueueTool(parts), signalTool(parts)];
@@ -171,8 +186,9 @@ export function scheduleTrigger(host: TriggerHost) {
   wireCleanUp(host);
 
   const operations = {
-    ...runOperations(runs),
+    ...runOperations(runs, journal.resumer),
     ...approvalOperations(approvals),
+    ...journal.operations,
     ...scheduleOperations(schedules),
     ...outputOperations(scripts, outputs),
   };

@@ -2,7 +2,7 @@ import net from "node:net";
 import type mysql from "mysql2";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
-import type { RunSql, SqlDriver, SqlStatement } from "../driver";
+import type { BeforeCommit, RunSql, SqlDriver, SqlStatement } from "../driver";
 import { LinkPool } from "../pool";
 import type { SettingsOf } from "../schemas";
 import { bindSql, type BoundSql } from "../sql/bind";
@@ -91,9 +91,15 @@ export class MysqlDriver implements SqlDriver {
     });
   }
 
-  execute(statements: readonly SqlStatement[], signal: StopSignal): Promise<SqlResult[]> {
+  execute(
+    statements: readonly SqlStatement[],
+    signal: StopSignal,
+    beforeCommit?: BeforeCommit,
+  ): Promise<SqlResult[]> {
     const all = statements.map((statement) => bindSql(statement, "mysql", "write"));
     return this.withSession(signal, async (session) => {
+      // A change to a table's definition commits by itself, so the hook cannot wait for COMMIT.
+      await beforeCommit?.(undefined, []);
       await session.command("START TRANSACTION", signal);
       const results: SqlResult[] = [];
       for (const bound of all) results.push(await session.run(bound, signal));
@@ -102,7 +108,11 @@ export class MysqlDriver implements SqlDriver {
     });
   }
 
-  transact(work: (run: RunSql) => Promise<void>, signal: StopSignal): Promise<void> {
+  transact(
+    work: (run: RunSql) => Promise<void>,
+    signal: StopSignal,
+    beforeCommit?: BeforeCommit,
+  ): Promise<void> {
     return this.withSession(signal, async (session) => {
       await session.command(BEGIN_HELD, signal);
       await work(async (statement, access) => {
@@ -110,6 +120,7 @@ export class MysqlDriver implements SqlDriver {
         refuseIfCommitting(bound);
         return session.run(bound, signal);
       });
+      await beforeCommit?.(undefined, []);
       await session.command("COMMIT", signal);
     });
   }

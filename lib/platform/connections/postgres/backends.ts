@@ -66,7 +66,7 @@ async function connectThen(
 }
 
 /** Asks the database itself, since one server goes by many addresses. */
-async function refuseOwnDatabase(client: pg.Client, own: pg.Pool): Promise<void> {
+async function refuseOwnDatabase(client: pg.Client, own: pg.Pool): Promise<Reach> {
   const { rows } = await own.query<string[]>({
     text: `SELECT ${SERVER_START}, session_user`,
     rowMode: "array",
@@ -79,6 +79,7 @@ async function refuseOwnDatabase(client: pg.Client, own: pg.Pool): Promise<void>
     const problem = "This role could reach Portico's own database, which is on the same server.";
     throw new PorticoError("forbidden", `${problem} Use an ordinary role of its own.`);
   }
+  return reach;
 }
 
 /**
@@ -99,6 +100,7 @@ export function serverBackend(address: Address, own: pg.Pool): Backend {
   // Extensions usually keep their functions and types in `public`.
   const path = address.schema && `${pg.escapeIdentifier(address.schema)}, public`;
   const inSchema = path ? [command(`SET search_path = ${path}`)] : [];
+  const onOwnServer = new WeakSet<pg.Client>();
   const keepingPlans = new WeakSet<pg.Client>();
   function settings(client: pg.Client): Buffer[] {
     const { reported } = client as ServerClient;
@@ -113,7 +115,7 @@ export function serverBackend(address: Address, own: pg.Pool): Backend {
         connectTo({ application_name: "portico", ...config }),
       );
       try {
-        await refuseOwnDatabase(client, own);
+        if ((await refuseOwnDatabase(client, own)).same_server) onOwnServer.add(client);
         if (await canKeepPlans(client)) keepingPlans.add(client);
       } catch (error) {
         void client.end();
@@ -126,6 +128,7 @@ export function serverBackend(address: Address, own: pg.Pool): Backend {
     settings,
     idleLimit: command(`SET LOCAL idle_in_transaction_session_timeout = '${ABANDONED_SECONDS}s'`),
     keepsPlans: (client) => keepingPlans.has(client) && settings(client).length === 0,
+    idSafety: (client) => (onOwnServer.has(client) ? "same server" : "none"),
     cancel: sendCancelRequest,
     graceMs: 0,
   };
@@ -149,6 +152,7 @@ export function embeddedBackend(embedded: EmbeddedPostgres): Backend {
     // stored function made, just after the commit and before any other statement.
     beforeCommit: (statements) =>
       statements.some((text) => /unlogged/i.test(text)) ? [command(LOG_EVERY_TABLE)] : [],
+    idSafety: () => "flush",
     cancel: () => embedded.cancel(),
     graceMs: EMBEDDED_GRACE_MS,
   };

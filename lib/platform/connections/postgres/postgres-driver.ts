@@ -4,10 +4,11 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import { isList } from "@/lib/kernel/data/dict";
 import { command } from "@/lib/kernel/db/query-in-schema";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
-import type { RunSql, SqlDriver, SqlStatement } from "../driver";
+import type { BeforeCommit, RunSql, SqlDriver, SqlStatement, TransactionIdentity } from "../driver";
 import { LinkPool } from "../pool";
 import { bindSql, type BoundSql } from "../sql/bind";
 import { MAX_ROWS, resultTooLarge, type SqlResult, toResult } from "../sql/result";
+import { didCommit, prepareProof } from "./commit-proof";
 import { ARRAY_TYPES_QUERY, arrayDecoder, type Decoder, scalarDecoder } from "./decode";
 import { encode, typeOf } from "./encode";
 import { emptyReply, type Reply } from "./exchange";
@@ -42,6 +43,8 @@ const HINTS: Record<string, string> = {
   "42P18": "Give it a type, as in :name::text.",
 };
 
+type RunBound = (bound: BoundSql) => Promise<SqlResult>;
+
 export class PostgresDriver implements SqlDriver {
   readonly family = "sql";
   readonly columnsQuery = `
@@ -75,29 +78,47 @@ export class PostgresDriver implements SqlDriver {
     });
   }
 
-  execute(statements: readonly SqlStatement[], signal: StopSignal): Promise<SqlResult[]> {
+  execute(
+    statements: readonly SqlStatement[],
+    signal: StopSignal,
+    beforeCommit?: BeforeCommit,
+  ): Promise<SqlResult[]> {
     const all = statements.map((statement) => bindSql(statement, "postgres", "write"));
     const bare = all.length === 1 && all.find(({ code }) => REFUSES_TRANSACTION.test(code));
     return this.withSession(signal, async (session) => {
       if (bare) {
+        await beforeCommit?.(undefined, []);
         // It runs between two transactions, and all in one exchange, so that one session sees it all.
         const opening = [...dropPlan(session), BEGIN, ...session.settings, COMMIT];
         return [await this.run(session, bare, opening, [BEGIN, COMMIT, RESET], signal)];
       }
-      return this.inTransaction(session, [], signal, async (run) => {
+      // A run waits for its journal in the middle of this transaction, and may hang there.
+      const settings = beforeCommit ? session.idleLimit : [];
+      const work = async (run: RunBound): Promise<SqlResult[]> => {
         const results: SqlResult[] = [];
         for (const bound of all) results.push(await run(bound));
         return results;
-      });
+      };
+      return this.inTransaction(session, settings, signal, work, beforeCommit);
     });
   }
 
-  transact(work: (run: RunSql) => Promise<void>, signal: StopSignal): Promise<void> {
-    return this.withSession(signal, (session) =>
-      this.inTransaction(session, session.idleLimit, signal, (run) =>
-        work(async (statement, access) => run(bindSql(statement, "postgres", access))),
-      ),
+  async transact(
+    work: (run: RunSql) => Promise<void>,
+    signal: StopSignal,
+    beforeCommit?: BeforeCommit,
+  ): Promise<void> {
+    const bindAndWork = async (run: RunBound): Promise<SqlResult[]> => {
+      await work(async (statement, access) => run(bindSql(statement, "postgres", access)));
+      return [];
+    };
+    await this.withSession(signal, (session) =>
+      this.inTransaction(session, session.idleLimit, signal, bindAndWork, beforeCommit),
     );
+  }
+
+  didCommit(identity: TransactionIdentity, signal: StopSignal): Promise<boolean | undefined> {
+    return this.withSession(signal, (session) => didCommit(session, identity, signal));
   }
 
   async test(signal: StopSignal): Promise<string> {
@@ -130,12 +151,14 @@ export class PostgresDriver implements SqlDriver {
    * BEGIN travels with the first statement. The commit is sent last and alone, so a call that fails
    * or is abandoned has written nothing.
    */
-  private async inTransaction<Result>(
+  private async inTransaction(
     session: Session,
     settings: readonly Buffer[],
     signal: StopSignal,
-    work: (run: (bound: BoundSql) => Promise<SqlResult>) => Promise<Result>,
-  ): Promise<Result> {
+    work: (run: RunBound) => Promise<SqlResult[]>,
+    beforeCommit: BeforeCommit | undefined,
+  ): Promise<SqlResult[]> {
+    const identify = beforeCommit && (await prepareProof(session, signal));
     let opening = [...dropPlan(session), BEGIN, ...session.settings, ...settings];
     const texts: string[] = [];
     const result = await work((bound) => {
@@ -144,10 +167,13 @@ export class PostgresDriver implements SqlDriver {
       texts.push(bound.text);
       return this.run(session, bound, first, [], signal);
     });
-    const ending = [...opening, CHECK_DEFERRED, ...session.beforeCommit(texts), COMMIT, RESET];
-    await session.exchange(ending, signal).catch((error: unknown) => {
+    const checks = [...opening, CHECK_DEFERRED, ...session.beforeCommit(texts)];
+    try {
+      if (identify) await beforeCommit(await identify(checks), result);
+      await session.exchange([...(identify ? [] : checks), COMMIT, RESET], signal);
+    } catch (error) {
       throw explain(error);
-    });
+    }
     return result;
   }
 

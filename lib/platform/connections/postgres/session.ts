@@ -7,6 +7,8 @@ import type { Pooled } from "../pool";
 import { Exchange, type Replies, type Reply } from "./exchange";
 import { Streak } from "./kept-plan";
 
+type IdSafety = "flush" | "same server" | "none";
+
 /** What differs between a PostgreSQL server and the embedded database. */
 export interface Backend {
   connect(): Promise<pg.Client>;
@@ -19,6 +21,8 @@ export interface Backend {
   idleLimit?: Buffer;
   /** Whether a statement that `client` prepares is there, and means the same, in its next call. */
   keepsPlans?(client: pg.Client): boolean;
+  /** What keeps a transaction's id from being used again after a crash. See commit-proof.ts. */
+  idSafety(client: pg.Client): IdSafety;
   /** Commands to end a transaction that ran `statements`. */
   beforeCommit?(statements: readonly string[]): Buffer[];
   /** Stops the statement that `client` is running. It may be called again, and never rejects. */
@@ -55,6 +59,10 @@ export class Session implements Pooled {
 
   get idleLimit(): Buffer[] {
     return this.backend.idleLimit ? [this.backend.idleLimit] : [];
+  }
+
+  get idSafety(): IdSafety {
+    return this.backend.idSafety(this.client);
   }
 
   get keepsPlans(): boolean {

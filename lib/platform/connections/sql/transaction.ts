@@ -4,7 +4,7 @@
 // to any call, and whatever ends that call early rolls the transaction back.
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { CallSignal, type StopSignal } from "@/lib/kernel/base/stop-signal";
-import type { RunSql, SqlDriver } from "../driver";
+import type { BeforeCommit, RunSql, SqlDriver } from "../driver";
 import type { OpenConnection } from "../open-connection";
 import { TRANSACTION_SECONDS } from "./limits";
 
@@ -13,15 +13,17 @@ const TOO_LONG = `The transaction ran past its limit of ${TRANSACTION_SECONDS} s
 /** What the driver is waiting for. */
 interface Controls {
   run: RunSql;
-  commit(): void;
+  commit(beforeCommit: BeforeCommit | undefined): void;
   rollBack(reason: unknown): void;
 }
 
 function hold(
   driver: SqlDriver,
   outer: StopSignal,
+  isJournaled: boolean,
   opened: (controls: Controls) => void,
 ): Promise<void> {
+  let beforeCommit: BeforeCommit | undefined;
   const signal = new CallSignal();
   outer.addEventListener("abort", () => signal.abort(outer.reason as Error));
   const waitForScript = (run: RunSql): Promise<void> => {
@@ -29,7 +31,8 @@ function hold(
     const expire = (): void => signal.abort(new PorticoError("timeout", TOO_LONG));
     const timer = setTimeout(expire, TRANSACTION_SECONDS * 1000);
     let statement: Promise<unknown> | undefined;
-    const decided = new Promise<void>((commit, rollBack) => {
+    const decided = new Promise<void>((decide, rollBack) => {
+      const commit: Controls["commit"] = (hook) => decide(void (beforeCommit = hook));
       signal.addEventListener("abort", () => rollBack(signal.reason));
       signal.throwIfAborted();
       opened({ run: (...given) => (statement = run(...given)), commit, rollBack });
@@ -40,9 +43,10 @@ function hold(
       return statement?.catch(() => {});
     });
   };
+  const hook: BeforeCommit = async (identity, results) => beforeCommit?.(identity, results);
   return new Promise((resolve, reject) => {
     signal.addEventListener("abort", () => reject(signal.reason));
-    driver.transact(waitForScript, signal).then(resolve, reject);
+    driver.transact(waitForScript, signal, isJournaled ? hook : undefined).then(resolve, reject);
   });
 }
 
@@ -62,13 +66,14 @@ export class Transaction {
   static begin(
     connection: OpenConnection<SqlDriver>,
     signal: StopSignal | undefined,
+    isJournaled: boolean,
   ): Promise<Transaction> {
     return new Promise((resolve, reject) => {
       const opened = (controls: Controls): void =>
         // The driver may have a session at once, before `ended` has its value.
         queueMicrotask(() => resolve(new Transaction(connection.name, controls, ended)));
       const ended: Promise<void> = connection.use(signal, (driver, own) =>
-        hold(driver, own, opened),
+        hold(driver, own, isJournaled, opened),
       );
       ended.catch(reject);
     });
@@ -82,9 +87,9 @@ export class Transaction {
       this.controls.run(statement, access).then(resolve, (error) => this.abandon(error));
     });
 
-  commit(): Promise<void> {
+  commit(beforeCommit?: BeforeCommit): Promise<void> {
     this.isOver = true;
-    this.controls.commit();
+    this.controls.commit(beforeCommit);
     return this.ended;
   }
 

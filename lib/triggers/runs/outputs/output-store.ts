@@ -2,6 +2,7 @@ import type { Clock } from "@/lib/kernel/base/clock";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Output } from "@/lib/kernel/db/generated/client";
+import type { Queryable } from "@/lib/platform/step";
 import type { OutputFormat, OutputView } from "../schemas";
 
 const CHUNK_BYTES = 512 * 1024;
@@ -50,6 +51,7 @@ export class OutputStore {
     private readonly clock: Clock,
   ) {}
 
+  /** Nobody is shown it until `complete`. */
   async add(output: NewOutput): Promise<StoredOutput> {
     const { pool } = this.db;
     const { content, ...fields } = output;
@@ -63,8 +65,12 @@ export class OutputStore {
         [...key, position, content.subarray(position, position + CHUNK_BYTES)],
       );
     }
-    await pool.query(`UPDATE script_outputs SET complete = true WHERE ${BY_KEY}`, key);
     return { ...fields, version, size: content.length, createdAt };
+  }
+
+  async complete(db: Queryable, { scriptId, name, version }: StoredOutput): Promise<void> {
+    const key = [scriptId, name, version];
+    await db.query(`UPDATE script_outputs SET complete = true WHERE ${BY_KEY}`, key);
   }
 
   /** Without a version, the newest. */

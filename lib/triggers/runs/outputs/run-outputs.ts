@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
+import type { Step } from "@/lib/platform/step";
 import { notExported, type OutputFile } from "@/lib/platform/tool";
 import type { OutputPreviews, Outputs } from "@/lib/scripts/types";
 import { type OutputFormat, outputFormat } from "../schemas";
@@ -58,22 +59,36 @@ export function outputPreviews(store: OutputStore): OutputPreviews {
 export function runOutputs(
   store: OutputStore,
   { id: runId, scriptId }: { id: string; scriptId: string },
-  beforeWrite: () => Promise<void>,
 ): Outputs {
-  async function save(name: string, format: OutputFormat, content: Buffer): Promise<Data> {
+  async function save(
+    name: string,
+    format: OutputFormat,
+    content: Buffer,
+    step: Step | undefined,
+  ): Promise<Data> {
+    if (!step) throw new Error("A run's outputs go through its journal.");
     checkSize(content.length);
-    await beforeWrite();
-    return toOutputView(await store.add({ scriptId, runId, name, format, content }));
+    await step.intend("step");
+    const output = await store.add({ scriptId, runId, name, format, content });
+    return step.commit(async (db) => {
+      await store.complete(db, output);
+      return toOutputView(output);
+    });
   }
 
   return {
-    async export(name, rows, givenFormat) {
+    async export(name, rows, givenFormat, step) {
       const { format } = parseInput(exportArguments, { name, format: givenFormat });
-      return save(name, format, await render(rows, format));
+      return save(name, format, await render(rows, format), step);
     },
-    async publishData(name, data) {
+    async publishData(name, data, step) {
       parseInput(exportArguments, { name, format: "html" });
-      return save(name, "html", await withData(await storedPage(store, scriptId, name), data));
+      return save(
+        name,
+        "html",
+        await withData(await storedPage(store, scriptId, name), data),
+        step,
+      );
     },
     async file(name, version) {
       const output = await store.ofRun(runId, name, version);
