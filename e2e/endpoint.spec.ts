@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -33,6 +34,8 @@ test("the form snippet of a public endpoint works on a page of another origin", 
   try {
     const source = `def handle(req):
     if req["method"] == "POST":
+        if req["json"]["message"] == "Spam":
+            return {"status": 422, "json": {"error": "No <b>spam</b>, please."}}
         platform.kv.set("last", req["json"])
     return {"json": platform.kv.get("last")}
 `;
@@ -61,9 +64,67 @@ test("the form snippet of a public endpoint works on a page of another origin", 
     await expect(page.locator("output")).toHaveText("Thank you.");
     expect(challenges, "each sending begins with a challenge").toHaveLength(1);
     expect(await (await portico.fetch("/endpoints/guestbook")).json()).toEqual(entry);
+
+    for (const [name, value] of Object.entries({ ...entry, message: "Spam" }))
+      await page.locator(`[name=${name}]`).fill(value);
+    await button(page, "Send").click();
+    await expect(page.locator("output")).toHaveText("Not sent: No <b>spam</b>, please.");
   } finally {
     site.close().closeAllConnections();
   }
+});
+
+test("a sender is chosen by name, and its secret is rotated with no refused delivery", async ({
+  admin: page,
+  portico,
+}) => {
+  for (const name of ["meta-app", "meta-verify"]) {
+    await portico.ok("PUT", `/admin/secrets/${name}`, {
+      value: name,
+      allow_connections: ["webhook"],
+    });
+  }
+  await page.goto(`${(await addScript(portico, "whatsapp", COUNTER)).page}/endpoint`);
+  await page.getByRole("radio", { name: "Signed webhook" }).check();
+  await page.getByLabel("Sender").selectOption("meta");
+  await page.getByLabel("Secret", { exact: true }).selectOption("meta-app");
+  await page.getByLabel("Verify token").selectOption("meta-verify");
+  await button(page, "Publish endpoint").click();
+  await expect(page.getByText("Give this address to the sender")).toContainText("Meta");
+  const handshake = await portico.fetch(
+    "/endpoints/whatsapp?hub.verify_token=meta-verify&hub.challenge=7",
+  );
+  expect(await handshake.text()).toBe("7");
+
+  async function deliver(secret: string) {
+    const headers = {
+      "x-hub-signature-256": `sha256=${createHmac("sha256", secret).digest("hex")}`,
+    };
+    return (await portico.fetch("/endpoints/whatsapp", { method: "POST", headers })).status;
+  }
+  const row = page.getByRole("row", { name: "meta-app" });
+  await page.goto("/admin/secrets");
+  await row.getByText("meta-app").click();
+  await page.getByLabel("New value").fill("rotated");
+  await page.getByLabel("Accept the replaced value until").pressSequentially("0101");
+  await button(page, "Save secret").click();
+  await expect(page.getByText("Give both the date and the time")).toBeVisible();
+  await page.getByLabel("Accept the replaced value until").fill("2001-01-01T09:30");
+  await button(page, "Save secret").click();
+  await expect(page.getByText("This time has passed")).toBeVisible();
+  await page.getByLabel("Accept the replaced value until").fill("2999-01-01T09:30");
+  await expectAccessible(page);
+  await pressTwice(button(page, "Save secret"));
+  await expect(row).toContainText(/Previous value works until Jan 1, 2999, 9:30/);
+  expect([await deliver("meta-app"), await deliver("rotated")]).toEqual([200, 200]);
+
+  await row.getByText("meta-app").click();
+  await expect(page.getByLabel("Accept the previous value until")).toHaveValue("2999-01-01T09:30");
+  await page.getByLabel("Accept the previous value until").fill("");
+  await button(page, "Save secret").click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await expect(row).not.toContainText("Previous value");
+  expect([await deliver("meta-app"), await deliver("rotated")]).toEqual([401, 200]);
 });
 
 test("the console tries a draft, and signs a request to the live webhook", async ({

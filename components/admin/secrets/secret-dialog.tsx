@@ -11,6 +11,7 @@ import type { Item } from "@/components/api/client";
 import { useEditForm } from "@/components/api/edits";
 import { TagsField, TextField } from "@/components/ui/form-fields";
 import { MINUTE_MS } from "@/lib/kernel/base/time";
+import { PreviousValueField } from "./previous-value-field";
 
 export type Secret = Item<"GET /admin/secrets">;
 
@@ -98,15 +99,7 @@ export function SecretDialog({ secret, allow, onSaved, onClose }: SecretDialogPr
         autoComplete="new-password"
         hint={secret ? "Leave it empty to keep the stored value." : "It cannot be read back."}
       />
-      {canOverlap && (
-        <TextField
-          optional
-          name="previous_valid_until"
-          label={newValue ? "Accept the replaced value until" : "Accept the previous value until"}
-          type="datetime-local"
-          hint="Until then, a webhook may be signed with either value. Empty stops the old one at once."
-        />
-      )}
+      {canOverlap && <PreviousValueField replacing={Boolean(newValue)} />}
       <TagsField
         name="allow_connections"
         label="Allowed for"

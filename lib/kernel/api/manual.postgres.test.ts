@@ -36,9 +36,10 @@ test("a handler is bound for keys, for a form and for a webhook", async () => {
   const { id } = await publish(portico, examplesIn("docs/endpoints.md", "python")[0]!);
   expect(await sendRequests("docs/endpoints.md", id)).toBe(1);
   await expectCurlToPrintItsComment("docs/endpoints.md");
-  expect(await sendRequests("docs/bot-checks.md", id)).toBe(5);
+  expect(await sendRequests("docs/bot-checks.md", id)).toBe(3);
   expect((await portico.ok("GET", "/admin/settings/bot-check")).problems).toEqual([]);
-  expect((await portico.fetch("/endpoints/github", { method: "POST" })).status).toBe(401);
+  expect(await sendRequests("docs/webhooks.md", id)).toBe(6);
+  expect((await portico.fetch("/endpoints/whatsapp", { method: "POST" })).status).toBe(401);
 });
 
 test("a user, a persona and a key are made", async () => {

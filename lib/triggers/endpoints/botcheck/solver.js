@@ -10,9 +10,6 @@
 (() => {
   "use strict";
 
-  // A second copy on the page would answer each form again, without end.
-  if (window.PlatformBotCheck) return;
-
   const NAME = "X-Bot-Check";
   /** A form that is answered with a download or a 204 stays on the page, and must work again. */
   const BUSY_AFTER_SENDING_MS = 10_000;

@@ -51,7 +51,9 @@ function addresses({ baseUrl, path, query }: Delivery): string[] {
     `${scheme}//${hostname}`,
     `${scheme}//${hostname}:${port || (scheme === "https:" ? 443 : 80)}`,
   ]);
-  const queries = query ? [`?${query}`, `?${querystring.encode(querystring.parse(query))}`] : [""];
+  // With no limit on the keys: any that were dropped would reach the handler unsigned.
+  const escapedAnew = querystring.encode(querystring.parse(query, "&", "=", { maxKeys: 0 }));
+  const queries = query ? [`?${query}`, `?${escapedAnew}`] : [""];
   return [baseUrl, ...origins].flatMap((origin) => queries.map((rest) => origin + path + rest));
 }
 

@@ -292,6 +292,7 @@ test("Twilio signs the public address and a form's fields", async () => {
   const form = "To=%2B1555&Body=Zo%C3%AB+%26+%F0%9F%98%80&a=&Media=2&Media=1&Media=2";
   async function status({
     base = PUBLIC_URL,
+    query = "?b=2&a=x%20y",
     signed = fields as any,
     hash = undefined as any,
     ...init
@@ -302,8 +303,7 @@ test("Twilio signs the public address and a form's fields", async () => {
       "x-twilio-signature": getExpectedTwilioSignature(hook.key.value, url, signed, hash),
       ...init.headers,
     };
-    return (await hook.call("?b=2&a=x%20y", { method: "POST", body: form, ...init, headers }))
-      .status;
+    return (await hook.call(query, { method: "POST", body: form, ...init, headers })).status;
   }
   expect(await status({})).toBe(200);
   expect(await status({ base: `${PUBLIC_URL}:443` })).toBe(200);
@@ -311,6 +311,8 @@ test("Twilio signs the public address and a form's fields", async () => {
   const settings = { "x-twilio-webhooks-signature-settings": "key=k,algorithm=HMAC_SHA256" };
   expect(await status({ hash: "HMAC_SHA256", headers: settings })).toBe(200);
 
+  expect(await status({ query: "?b=2&a=x+y" })).toBe(200);
+  expect(await status({ query: `?b=2&a=x+y${"&".repeat(1000)}more=1` })).toBe(401);
   expect(await status({ body: `${form}&more=1` })).toBe(401);
   expect(
     await status({ signed: {}, body: "{}", headers: { "content-type": "application/json" } }),

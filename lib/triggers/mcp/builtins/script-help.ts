@@ -49,7 +49,8 @@ platform.kv or a database. print() goes to the log, and fail("message") ends the
 # Endpoints
 
 auth_mode is signed_in (an API key or a browser session), public (behind a bot check; open_reads
-spares GET) or signature (a webhook; give signature {scheme, secret_name}). path is a template such
+spares GET) or signature (a webhook; give signature {scheme, secret_name}, where scheme is the
+sender, such as stripe or twilio; meta also needs verify_secret_name). path is a template such
 as /{id}. req is a dict: method, path, params, query, query_all, headers, body (bytes), json, form,
 form_all, files, caller. Return {"status"?, "headers"?, and "json" or "body"}.
 
