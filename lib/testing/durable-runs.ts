@@ -88,8 +88,13 @@ async function startNumberedWrites(portico: PorticoProcess, count: number) {
         stepMs.length = Math.min(stepMs.last ? now - stepMs.last : 5, 50);
         stepMs.last = now;
         if (ledger.byKey.size < steps) return;
-        ledger.onRequest = () => {};
-        setTimeout(() => (sent = portico.child.kill(signal)), Math.random() * stepMs.length);
+        const timer = setTimeout(() => ledger.onRequest(), Math.random() * stepMs.length);
+        // If the next step is quicker, it is the last.
+        ledger.onRequest = () => {
+          clearTimeout(timer);
+          ledger.onRequest = () => {};
+          sent = portico.child.kill(signal);
+        };
       };
       await until(async () => {
         // A server that has been paused meanwhile never answers.
@@ -107,8 +112,8 @@ async function startNumberedWrites(portico: PorticoProcess, count: number) {
         { status: "succeeded", error: null, result: count },
       );
       const all = Array.from({ length: count }, (_, n) => n);
-      const inserted = `SELECT array_agg(n ORDER BY n) FROM numbered WHERE job = '${job}'`;
-      assert.deepEqual((await sql(caller, inserted)).rows, [[all]]);
+      const inserted = `SELECT string_agg(n::text, ',' ORDER BY n) FROM numbered WHERE job = '${job}'`;
+      assert.deepEqual((await sql(caller, inserted)).rows, [[all.join()]]);
       assert.deepEqual([...ledger.byKey.values()], all);
     },
   };

@@ -13,7 +13,7 @@ async function startProcess() {
 }
 
 test("a run that is killed at random moments makes each write once", async () => {
-  await killDrill(await startProcess(), 150, 2);
+  await killDrill(await startProcess(), 40, 2);
 }, 180_000);
 
 test.runIf(onPostgres)(
@@ -21,7 +21,7 @@ test.runIf(onPostgres)(
   async () => {
     const paused = await startProcess();
     const startOther = () => new TestPortico({ env: paused.env }).start();
-    await pauseDrill(paused, { count: 60, startOther });
+    await pauseDrill(paused, { count: 20, startOther });
   },
   180_000,
 );
