@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { makeCertificates } from "@/lib/testing/certificates";
 import { startPortico } from "@/lib/testing/portico";
+import { freePort } from "@/lib/testing/ports";
 import { canTestWith } from "@/lib/testing/programs";
 import { addConnection, toolCaller } from "@/lib/testing/tools";
 
@@ -18,15 +19,13 @@ export async function startTrials() {
     return portico.ok("POST", "/admin/connections/trial/test");
   }
 
-  /** The same four cases hold for every kind: the certificate is from a private CA, for localhost. */
+  /** The same cases hold for every kind: the certificate is from a private CA, for localhost. */
   function testTls(settings: () => object) {
     test("TLS is verified by default, by authority and by name", async () => {
       const { ca } = certificates;
       const failure = { ok: false, message: expect.stringMatching(/certificate|cert's/) };
-      expect(await tryOut({ ...settings(), tls: {} })).toMatchObject(failure);
-      expect(await tryOut({ ...settings(), tls: { ca }, host: "127.0.0.1" })).toMatchObject(
-        failure,
-      );
+      expect(await tryOut({ ...settings(), tls: {} })).toMatchObject({ ...failure, field: "tls.ca" });
+      expect(await tryOut({ ...settings(), tls: { ca }, host: "127.0.0.1" })).toMatchObject({ ...failure, field: "host" });
       expect(await tryOut({ ...settings(), tls: { ca } })).toMatchObject({ ok: true });
       expect(await tryOut({ ...settings(), tls: { mode: "unverified" } })).toMatchObject({
         ok: true,
@@ -35,8 +34,16 @@ export async function startTrials() {
 
     test("a wrong password fails the test, and is not shown", async () => {
       const outcome = await tryOut(settings(), "wrong-password-91c2");
-      expect(outcome).toMatchObject({ ok: false, message: expect.stringMatching(/password/) });
+      expect(outcome).toMatchObject({ ok: false, field: "secret", message: expect.stringMatching(/password/) });
       expect(outcome.message).not.toContain("wrong-password-91c2");
+    });
+
+    test("a test names the field to change", async () => {
+      const fieldOf = async (change: object, password = PASSWORD) =>
+        (await tryOut({ ...settings(), ...change }, password)).field;
+      expect(await fieldOf({ secret_name: null }, "")).toBe("secret");
+      expect(await fieldOf({ port: await freePort() })).toBe("port");
+      if ("database" in settings()) expect(await fieldOf({ database: "nope" })).toBe("database");
     });
   }
 

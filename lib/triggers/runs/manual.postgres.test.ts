@@ -23,13 +23,14 @@ const examples = ["platform", "runs"].flatMap((page) => {
 
 beforeAll(async () => {
   const crm = http.createServer((request, response) => {
-    const status = request.url === "/customers?city=Oslo" ? 200 : 404;
+    const status = ["/customers?city=Oslo", "/imports", "/refunds"].includes(request.url!) ? 200 : 404;
     response.writeHead(status, { "content-type": "application/json" }).end('[{"name": "Ann"}]');
   });
   await once(crm.listen(0, "127.0.0.1"), "listening");
   const base_url = `http://127.0.0.1:${(crm.address() as AddressInfo).port}`;
   const mailbox = await startMailbox();
   await addConnection(portico, "crm", { kind: "http", base_url });
+  await addConnection(portico, "partner", { kind: "signer" }, "the shared key");
   await addConnection(portico, "mail", mailbox.connection);
   return async () => {
     crm.close().closeAllConnections();

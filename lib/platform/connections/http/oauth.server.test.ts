@@ -1,11 +1,12 @@
-import path from "node:path";
 import fs from "node:fs";
 import os from "node:os";
+import path from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { readConfig } from "@/lib/host/server/config";
 import { rotateRootKey } from "@/lib/host/server/rotate-key";
 import { startOAuthApi } from "@/lib/testing/oauth-api";
 import { onPostgres, startPortico, TestClock } from "@/lib/testing/portico";
+import { freePort } from "@/lib/testing/ports";
 import { runPortico } from "@/lib/testing/portico-process";
 import { addConnection, toolCaller } from "@/lib/testing/tools";
 
@@ -108,7 +109,8 @@ test("a refusal names the field to change, and quotes no credential", async () =
   expect(await refusal("planted-wrong-secret")).toBe("secret");
   expect(await refusal(client, { scope: "all" })).toBe("auth.scope");
   expect(await refusal(client, { client_id: "" })).toBe("auth.client_id");
-  expect(await refusal(client, { token_url: "http://127.0.0.1:1/token" })).toBe("auth.token_url");
+  const token_url = `http://127.0.0.1:${await freePort()}/token`;
+  expect(await refusal(client, { token_url })).toBe("auth.token_url");
   expect(await refusal(keyFile(), { audience: "other" })).toBe("secret");
   const spent = JSON.stringify({ client_secret: client, refresh_token: "planted-spent-token" });
   expect(await refusal(spent)).toBe("secret");
