@@ -24,8 +24,14 @@ export async function startTrials() {
     test("TLS is verified by default, by authority and by name", async () => {
       const { ca } = certificates;
       const failure = { ok: false, message: expect.stringMatching(/certificate|cert's/) };
-      expect(await tryOut({ ...settings(), tls: {} })).toMatchObject({ ...failure, field: "tls.ca" });
-      expect(await tryOut({ ...settings(), tls: { ca }, host: "127.0.0.1" })).toMatchObject({ ...failure, field: "host" });
+      expect(await tryOut({ ...settings(), tls: {} })).toMatchObject({
+        ...failure,
+        field: "tls.ca",
+      });
+      expect(await tryOut({ ...settings(), tls: { ca }, host: "127.0.0.1" })).toMatchObject({
+        ...failure,
+        field: "host",
+      });
       expect(await tryOut({ ...settings(), tls: { ca } })).toMatchObject({ ok: true });
       expect(await tryOut({ ...settings(), tls: { mode: "unverified" } })).toMatchObject({
         ok: true,
@@ -34,7 +40,11 @@ export async function startTrials() {
 
     test("a wrong password fails the test, and is not shown", async () => {
       const outcome = await tryOut(settings(), "wrong-password-91c2");
-      expect(outcome).toMatchObject({ ok: false, field: "secret", message: expect.stringMatching(/password/) });
+      expect(outcome).toMatchObject({
+        ok: false,
+        field: "secret",
+        message: expect.stringMatching(/password/),
+      });
       expect(outcome.message).not.toContain("wrong-password-91c2");
     });
 

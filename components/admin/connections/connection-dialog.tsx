@@ -2,6 +2,7 @@
 import { PlugZap } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { type Path, useWatch } from "react-hook-form";
+import { toast } from "sonner";
 import { unusedName, useConnectionNames } from "@/components/admin/known-names";
 import { api, describeError } from "@/components/api/client";
 import { useEditForm } from "@/components/api/edits";
@@ -81,9 +82,10 @@ function ConnectionForm(
     read: "GET /admin/connections/{name}",
     shown: connection,
     toValues,
-    success: "The connection is saved",
   });
   const kind = useWatch({ control: form.control, name: "kind" });
+  // A result speaks only of the settings that were tested.
+  const { isDirty, isSubmitting } = form.formState;
   const testsNext = useRef(false);
   const result = useRef<HTMLDivElement>(null);
 
@@ -96,8 +98,10 @@ function ConnectionForm(
 
   async function submit(values: Values): Promise<void> {
     const saved = (await save(toSettings(values))) as Configured;
-    if (testsNext.current) onTested({ connection: saved, outcome: await runTest(saved.name) });
-    else onClose();
+    if (testsNext.current)
+      return onTested({ connection: saved, outcome: await runTest(saved.name) });
+    toast.success("The connection is saved");
+    onClose();
   }
 
   const actions = (
@@ -132,11 +136,11 @@ function ConnectionForm(
       </Pair>
       <KindFields kind={kind} />
       {kind !== "signer" && <TransportFields />}
-      {outcome && (
+      {outcome && !isDirty && !isSubmitting && (
         <div ref={result} tabIndex={-1} className="scroll-mb-20 outline-none">
           <TestResult
             outcome={outcome}
-            title={outcome.ok ? undefined : "Saved, but the test failed"}
+            title={outcome.ok ? "Saved and tested" : "Saved, but the test failed"}
           />
         </div>
       )}

@@ -1,6 +1,6 @@
 // Turns what a driver, OpenSSL or the network said during a test into the field to change.
 import { messageOf } from "@/lib/kernel/base/errors";
-import type { ConnectionSettings } from "./schemas";
+import type { ConnectionSettings, SettingsOf } from "./schemas";
 import { SettingError } from "./setting-error";
 
 /** `host` and `port` stand for the URL that failed, on an HTTP connection. */
@@ -114,20 +114,42 @@ const SILENCE: Rule[] = [
 ];
 
 /** Node reports a refusal by each address of a host as one error, and drivers wrap what they catch. */
+function innerErrors(error: Error): unknown[] {
+  return error instanceof AggregateError ? error.errors : [error.cause];
+}
+
 function symptomsOf(error: unknown): string {
   if (!(error instanceof Error)) return "";
-  const inner: unknown[] = error instanceof AggregateError ? error.errors : [error.cause];
   const { code = error.name } = error as { code?: unknown };
-  return [String(code), error.message, ...inner.map(symptomsOf)].join(" ");
+  return [String(code), error.message, ...innerErrors(error).map(symptomsOf)].join(" ");
+}
+
+/** A socket's error says where it was going. If that is none of the connection's URLs, it was a proxy. */
+function failedAtProxy(error: unknown, settings: SettingsOf<"http">): boolean {
+  if (!(error instanceof Error)) return false;
+  const { hostname, port } = error as { hostname?: string; port?: number };
+  const { base_url, auth } = settings;
+  const isOurs = [base_url, ...(auth.type === "oauth2" ? [auth.token_url] : [])].some((address) => {
+    const url = new URL(address);
+    const ownPort = Number(url.port || (url.protocol === "https:" ? 443 : 80));
+    return (hostname ?? url.hostname) === url.hostname && (port ?? ownPort) === ownPort;
+  });
+  if (!isOurs || /^Proxy (response|Authentication)/.test(error.message)) return true;
+  return innerErrors(error).some((inner) => failedAtProxy(inner, settings));
 }
 
 /** Undefined when the error says nothing about the settings. */
 export function explainFailure(
   error: unknown,
-  { kind }: ConnectionSettings,
+  settings: ConnectionSettings,
 ): SettingError | undefined {
   const named = error instanceof SettingError ? error : undefined;
   if (named && named.cause === undefined) return named;
+  const { kind } = settings;
+  if (kind === "http" && failedAtProxy(error, settings)) {
+    const advice = "Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY in the server's environment.";
+    return new SettingError(undefined, `The proxy cannot be reached, or refused. ${advice}`);
+  }
   const symptoms = symptomsOf(error);
   const rule = [...NETWORK, ...BY_KIND[kind], ...SILENCE].find(([each]) => each.test(symptoms));
   if (!rule) return named;
@@ -135,6 +157,6 @@ export function explainFailure(
   if (kind !== "http" || (field !== "host" && field !== "port")) {
     return new SettingError(field, advice || messageOf(error));
   }
-  const [url, label] = named ? [named.field, "Token URL"] : ["base_url", "Base URL"];
+  const [url, label] = named ? ["auth.token_url", "Token URL"] : ["base_url", "Base URL"];
   return new SettingError(url, `${label}: ${advice}`);
 }

@@ -55,9 +55,16 @@ test("a connection cannot be pointed at Portico's own database", async () => {
 test("a password is entered and changed with its connection, and harms no other secret", async () => {
   const path = "/admin/connections/billing";
   const isGood = async () => (await portico.ok("POST", `${path}/test`)).ok;
-  const other = await portico.ok("PUT", "/admin/secrets/billing", { value: "x", allow_connections: ["webhook"] });
+  const other = await portico.ok("PUT", "/admin/secrets/billing", {
+    value: "x",
+    allow_connections: ["webhook"],
+  });
   const first = await portico.ok("PUT", path, { ...apiSettings, secret: "wrong-password-91c2" });
-  expect([first.secret_name, first.secret, await isGood()]).toEqual(["billing-2", undefined, false]);
+  expect([first.secret_name, first.secret, await isGood()]).toEqual([
+    "billing-2",
+    undefined,
+    false,
+  ]);
 
   const lists = { allow_connections: ["billing"], allow_personas: ["admin"] };
   await portico.ok("PUT", "/admin/secrets/billing-2", lists);
@@ -94,7 +101,9 @@ test("a secret that no persona may use fails the test", async () => {
     await portico.ok("PUT", "/admin/secrets/trial", lists);
     const outcome = await portico.ok("POST", "/admin/connections/trial/test");
     expect(outcome).toMatchObject({ ok: false, field: "secret_name" });
-    expect((await portico.ok("GET", "/admin/connections/trial")).problems).toEqual([outcome.message]);
+    expect((await portico.ok("GET", "/admin/connections/trial")).problems).toEqual([
+      outcome.message,
+    ]);
   }
 });
 

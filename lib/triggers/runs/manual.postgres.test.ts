@@ -23,7 +23,9 @@ const examples = ["platform", "runs"].flatMap((page) => {
 
 beforeAll(async () => {
   const crm = http.createServer((request, response) => {
-    const status = ["/customers?city=Oslo", "/imports", "/refunds"].includes(request.url!) ? 200 : 404;
+    const status = ["/customers?city=Oslo", "/imports", "/refunds"].includes(request.url!)
+      ? 200
+      : 404;
     response.writeHead(status, { "content-type": "application/json" }).end('[{"name": "Ann"}]');
   });
   await once(crm.listen(0, "127.0.0.1"), "listening");

@@ -1,12 +1,19 @@
 import { BlockList, isIP } from "node:net";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import type { Environment } from "@/lib/kernel/base/environment";
+import { PorticoError } from "@/lib/kernel/base/errors";
 import type { SettingsOf } from "../schemas";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
 
 /** Like curl, it takes `proxy:3128` for an http address. */
 function proxyAddress(given = ""): string {
-  return given === "" || given.includes("://") ? given : `http://${given}`;
+  const address = given === "" || given.includes("://") ? given : `http://${given}`;
+  if (address === "" || URL.canParse(address)) return address;
+  // The parser's own error would put the proxy's password in the log.
+  throw new PorticoError(
+    "unavailable",
+    "The server's HTTPS_PROXY or HTTP_PROXY is not an address.",
+  );
 }
 
 /** undici reads names in `NO_PROXY`, but not ranges such as `10.0.0.0/8`. */

@@ -492,6 +492,13 @@ describe("proxies", async () => {
     expect(proxied).toEqual(isProxied ? [settings.base_url] : []);
   });
 
+  test("a proxy's address that cannot be read is not quoted", async () => {
+    const api = await portico.ok("GET", "/admin/connections/api");
+    expect(() => createAgent(api, { HTTPS_PROXY: "http://ann:pw@:x" })).toThrow(
+      /^The server's HTTPS_PROXY[^:]*$/,
+    );
+  });
+
   test.skipIf(!canTestWith("openssl"))("https is tunnelled, and still verified", async () => {
     proxied.length = 0;
     const { ca, ...identity } = makeCertificates();
@@ -504,6 +511,8 @@ describe("proxies", async () => {
     expect(await tryOut({ ca })).toMatchObject({ ok: true });
     expect(proxied).toEqual([`${host} Basic ${btoa("ann:pw")}`]);
     expect(await tryOut({})).toMatchObject({ ok: false, field: "tls.ca" });
+    proxy.close().closeAllConnections();
+    expect((await tryOut({ ca })).message).toContain("The proxy cannot be reached");
     await behind.stop();
   });
 });

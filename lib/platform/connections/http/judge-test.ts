@@ -31,7 +31,9 @@ export async function judgeTest(
       : "Enter a credential.";
     throw new SettingError("secret", `${answered}. ${advice}`);
   }
-  if (status === 407) throw new Error("The proxy answered 407. Check the password in HTTP_PROXY");
+  if (status === 407) {
+    throw new SettingError(undefined, "The proxy answered 407. Check the password in HTTP_PROXY.");
+  }
   if (status === 429 || status >= 500) {
     throw new SettingError("base_url", `${answered}. Check the base URL, or try again later.`);
   }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PorticoError } from "@/lib/kernel/base/errors";
-import { type StopSignal, toAbortSignal } from "@/lib/kernel/base/stop-signal";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import { dictGet } from "@/lib/kernel/data/dict";
-import { withDeadline } from "../deadline";
+import { interruptible, withDeadline } from "../deadline";
 import type { HttpAnswer, HttpCall, HttpDriver } from "../driver";
 import type { OpenConnection } from "../open-connection";
 
@@ -51,8 +51,9 @@ async function waitToRetry(
   const backoff = Math.min(FIRST_WAIT_MS * 2 ** retriesMade, LONGEST_BACKOFF_MS, longestMs);
   const wait = askedWaitMs(setback) ?? backoff * (0.5 + Math.random() / 2);
   if (wait > longestMs || signal?.aborted) return false;
-  const options = { signal: signal && toAbortSignal(signal) };
-  return sleep(wait, true, options).catch(() => false);
+  const leaving = new AbortController();
+  const waiting = sleep(wait, true, { signal: leaving.signal }).catch(() => false);
+  return signal ? interruptible(waiting, signal, () => leaving.abort()) : waiting;
 }
 
 interface Limits {

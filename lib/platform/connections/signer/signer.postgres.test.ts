@@ -35,22 +35,36 @@ test.each([
   expect(await sign(MESSAGE)).toBe(DIGEST);
   const base64 = Buffer.from(DIGEST, "hex").toString("base64");
   expect(await sign(Buffer.from(MESSAGE), { encoding: "base64" })).toBe(base64);
-  expect((await jwtVerify(await jwt({ sub: "é" }), Buffer.from("Jefe"))).payload).toEqual({ sub: "é" });
+  expect((await jwtVerify(await jwt({ sub: "é" }), Buffer.from("Jefe"))).payload).toEqual({
+    sub: "é",
+  });
 });
 
 test.each([
   ["RS256", "RS256", "sha256"],
   ["ES256", "ES256", "sha256"],
   ["Ed25519", "EdDSA", null],
-] as const)("%s signs data and tokens that its public key verifies", async (algorithm, alg, hash) => {
-  const { publicKey: key } = KEYS[algorithm];
-  await connect({ algorithm, key_id: "k1" }, pemOf(KEYS[algorithm]));
-  const signature = Buffer.from(await sign("Köln"), "hex");
-  expect(verify(hash, Buffer.from("Köln"), { key, dsaEncoding: "ieee-p1363" }, signature)).toBe(true);
-  const token = await jwt({ id: 9007199254740993n }, { nonce: "n" });
-  expect((await jwtVerify(token, key)).protectedHeader).toEqual({ alg, typ: "JWT", kid: "k1", nonce: "n" });
-  expect(Buffer.from(token.split(".")[1], "base64url").toString()).toBe('{"id":9007199254740993}');
-});
+] as const)(
+  "%s signs data and tokens that its public key verifies",
+  async (algorithm, alg, hash) => {
+    const { publicKey: key } = KEYS[algorithm];
+    await connect({ algorithm, key_id: "k1" }, pemOf(KEYS[algorithm]));
+    const signature = Buffer.from(await sign("Köln"), "hex");
+    expect(verify(hash, Buffer.from("Köln"), { key, dsaEncoding: "ieee-p1363" }, signature)).toBe(
+      true,
+    );
+    const token = await jwt({ id: 9007199254740993n }, { nonce: "n" });
+    expect((await jwtVerify(token, key)).protectedHeader).toEqual({
+      alg,
+      typ: "JWT",
+      kid: "k1",
+      nonce: "n",
+    });
+    expect(Buffer.from(token.split(".")[1], "base64url").toString()).toBe(
+      '{"id":9007199254740993}',
+    );
+  },
+);
 
 test("a key signs the same in each form that people paste", async () => {
   const pem = pemOf(KEYS.RS256);
@@ -94,7 +108,9 @@ test("a key that cannot sign fails the test at the field to change", async () =>
 
 test("signing is gated and bounded", async () => {
   await connect({}, "planted-key-77");
-  await expect(sign("a", {}, { actor: actorWith(["author"]) })).rejects.toMatchObject({ code: "forbidden" });
+  await expect(sign("a", {}, { actor: actorWith(["author"]) })).rejects.toMatchObject({
+    code: "forbidden",
+  });
   expect(await sign("a", {}, { readOnly: true })).toHaveLength(64);
   const agent = { origin: "mcp", policy: { readOnly: true, mutationAllowlist: null } };
   await expect(sign("a", {}, agent)).rejects.toThrow("read-only");
@@ -102,7 +118,9 @@ test("signing is gated and bounded", async () => {
   await expect(sign(Buffer.alloc(11 * 2 ** 20))).rejects.toThrow("10 MiB");
   await expect(jwt({ a: "a".repeat(70_000) })).rejects.toThrow("64 KiB");
   await expect(jwt({}, { alg: "none" })).rejects.toThrow("not the script's");
-  await expect(call("http_request", { connection: "key" })).rejects.toThrow("not an HTTP connection");
+  await expect(call("http_request", { connection: "key" })).rejects.toThrow(
+    "not an HTTP connection",
+  );
 });
 
 test("a draft signs without allow_writes, and replays without the key", async () => {
@@ -113,7 +131,9 @@ test("a draft signs without allow_writes, and replays without the key", async ()
   expect(result).toEqual([DIGEST, expect.stringMatching(/^eyJ/)]);
   await portico.ok("DELETE", "/admin/connections/key");
   const replay = `def test_it():\n    testing.replay("${run_id}")\n    main()\n    assert.eq(testing.outputs().result[0], "${DIGEST}")\n`;
-  const { tests } = await portico.ok("POST", `/portal/scripts/${id}/test`, { source: source + replay });
+  const { tests } = await portico.ok("POST", `/portal/scripts/${id}/test`, {
+    source: source + replay,
+  });
   expect(tests).toMatchObject([{ passed: true }]);
 });
 
@@ -121,5 +141,7 @@ afterAll(async () => {
   await portico.services.identity.audit.flush();
   const dump = await portico.dump();
   expect(dump.audit_events!.join()).toMatch(/sign_data.*sign_jwt|sign_jwt.*sign_data/);
-  expect(JSON.stringify([dump, portico.logs])).not.toMatch(/planted|PRIVATE KEY-----(\\n)?MI|what do ya/);
+  expect(JSON.stringify([dump, portico.logs])).not.toMatch(
+    /planted|PRIVATE KEY-----(\\n)?MI|what do ya/,
+  );
 });
