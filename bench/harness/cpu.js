@@ -11,7 +11,7 @@ function cpuMicroseconds(pid) {
   return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) * TICK_MICROSECONDS;
 }
 
-function cpuByRole(processes) {
+export function cpuByRole(processes) {
   const totals = {};
   for (const { pid, role } of processes())
     totals[role] = (totals[role] ?? 0) + cpuMicroseconds(pid);

@@ -28,7 +28,7 @@ export async function startPortico({ database = "embedded", env, args } = {}) {
   const portico = await new PorticoProcess(settings, args).start();
   afterSuite(() => portico.stop());
   const postgresPid = server && (await postmasterOf(server.url));
-  return Object.assign(portico, { postgresPid });
+  return Object.assign(portico, { postgresPid, postgresUrl: server?.url });
 }
 
 async function postmasterOf(url) {

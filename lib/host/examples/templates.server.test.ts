@@ -161,6 +161,19 @@ test("the queued webhook records a payment once", async () => {
   expect(await local("SELECT charge_id, amount FROM payments")).toEqual([["ch_sample", "1200"]]);
 });
 
+test("the refund is recorded once an administrator approves", async () => {
+  const { script_id, sample_request } = await install("refund");
+  const request = { target: "live", ...sample_request };
+  await portico.ok("POST", `/portal/scripts/${script_id}/console`, request);
+  const asked = async () => (await portico.ok("GET", "/portal/approvals")).items;
+  await expect.poll(asked).toMatchObject([{ question: "Refund 25.00 on order 42?" }]);
+  expect(await local("SELECT * FROM refunds")).toEqual([]);
+  await portico.ok("POST", `/portal/approvals/${(await asked())[0].id}/decision`, { approved: true });
+  await expect
+    .poll(() => local("SELECT cents, approved_by FROM refunds"))
+    .toEqual([["2500", "admin@example.com"]]);
+});
+
 test("each can be installed again under another name, and its sample request works", async () => {
   const { items } = await portico.ok("GET", "/portal/templates");
   expect(items.map((item: any) => item.kind)).toEqual([

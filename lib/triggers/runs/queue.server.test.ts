@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { publish } from "@/lib/testing/endpoints";
+import { handler, publish } from "@/lib/testing/endpoints";
 import { addUser } from "@/lib/testing/identity";
 import { bareCaller } from "@/lib/testing/mcp-client";
 import { onPostgres, startPortico, TestClock } from "@/lib/testing/portico";
@@ -15,6 +15,9 @@ const list = async (query: string, key?: string): Promise<any[]> =>
   (await portico.ok("GET", `/portal/runs?${query}`, undefined, { key })).items;
 const becomes = (id: string, expected: object) =>
   expect.poll(() => read(id)).toMatchObject(expected);
+
+const signal = (id: string, name: string, body: object | string = {}) =>
+  portico.ok("POST", `/portal/runs/${id}/signals/${name}`, body);
 
 async function pass(seconds: number) {
   clock.advance(seconds * 1000);
@@ -147,6 +150,151 @@ describe("platform.enqueue", async () => {
   });
 });
 
+describe("runs that enqueue", () => {
+  test("end with an error when their chain or their family has grown too far", async () => {
+    const script = await addEnqueuer(`
+      def grow():
+          platform.wait("go", 9999)
+          return platform.enqueue("grow", key=run.run_id)
+    `);
+    // Each stands for a long history, one step short of a bound.
+    for (const [history, message] of [
+      ["depth = 99", "may be 100 long"],
+      ["root_id = id, ordinal = 9999", "10,000 runs in all"],
+    ]) {
+      const first = await script.enqueue({ function: "grow" });
+      await portico.sql(`UPDATE script_runs SET ${history} WHERE id = '${first}'`);
+      await signal(first, "go");
+      await becomes(first, { status: "succeeded" });
+      const last = (await read(first)).result;
+      await signal(last, "go");
+      await becomes(last, { parent_run_id: first, error: expect.stringContaining(message!) });
+      expect(await list(`parent_run_id=${first}`)).toMatchObject([{ run_id: last }]);
+      expect(await list(`parent_run_id=${last}`)).toEqual([]);
+    }
+  });
+});
+
+describe("waiting", () => {
+  const start = async (lines: string[], body = {}, user?: { key: string }) => {
+    const job = await addRunnable(portico, lines, user);
+    const { run_id } = await job.run({ wait_seconds: 0, ...body });
+    return { ...job, run_id: run_id as string };
+  };
+
+  test("a sleep lasts through a restart, repeats no write, and is not held to the time limit", async () => {
+    const { run_id } = await start(
+      ['platform.kv.increment("n")', "platform.sleep(86400)", 'return platform.kv.increment("n")'],
+      { timeout_seconds: 60 },
+      author,
+    );
+    await becomes(run_id, { status: "waiting", waiting_for: { kind: "sleep" } });
+    await portico.restart();
+    await pass(80_000);
+    expect((await read(run_id)).status).toBe("waiting");
+    await pass(6_400);
+    await becomes(run_id, { status: "succeeded", result: 2, waiting_for: null });
+  });
+
+  test("each signal answers one wait of its name, early or late, and a time-out gives None", async () => {
+    const { run_id } = await start(['return [platform.wait(name, 3600) for name in "abbb".elems()]']);
+    await becomes(run_id, { waiting_for: { kind: "signal", name: "a" } });
+    await signal(run_id, "b", '{"value": 9007199254740993}');
+    await signal(run_id, "b", { value: "sealed-second" });
+    const sender = await addRunnable(portico, ['return platform.signal(run.params["to"], "a", 1)']);
+    expect((await sender.run({ args: { to: run_id } })).result).toBe(true);
+    await becomes(run_id, { waiting_for: { kind: "signal", name: "b" } });
+    expect(JSON.stringify(await portico.dump())).not.toContain("sealed-second");
+    await pass(3600);
+    await becomes(run_id, { status: "succeeded" });
+    const { text } = await portico.api("GET", `/portal/runs/${run_id}`);
+    expect(text).toContain('"result":[1,9007199254740993,"sealed-second",null]');
+
+    expect((await sender.run({ args: { to: run_id } })).result).toBe(false);
+    await expect(signal(run_id, "a")).rejects.toThrow(/409/);
+    const stranger = await addRunnable(portico, [`platform.signal("${run_id}", "a")`], author);
+    expect((await stranger.run()).error).toContain("There is no such run");
+  });
+
+  test("no signal is lost, wherever in a run's parking it arrives", async () => {
+    const { run_id } = await start(['return [platform.wait("n", 9999) for _ in range(20)]']);
+    const values = Array.from({ length: 20 }, (_, n) => n);
+    for (const value of values) await signal(run_id, "n", { value });
+    await becomes(run_id, { result: values });
+  });
+
+  test("a run that starts afresh gets its signals again", async () => {
+    const script = await addEnqueuer(`
+      def work():
+          value = platform.wait("go", 999999)
+          return value / (platform.kv.increment("tries") - 1)
+    `);
+    const id = await script.enqueue({ function: "work", retries: 1 });
+    await signal(id, "go", { value: 8 });
+    await becomes(id, { attempt: 2 });
+    await pass(10);
+    await becomes(id, { result: 8 });
+  });
+
+  test.each(["sleep(1)", 'wait("a", 1)', 'ask("Go?", "admin")'])(
+    "%s fails in a handler and in its draft, saying to enqueue",
+    async (call) => {
+      const { id, get } = await publish(portico, handler(`platform.${call}`));
+      expect((await get()).status).toBe(500);
+      const api = `/portal/scripts/${id}`;
+      const enqueue = expect.stringContaining("platform.enqueue");
+      await expect.poll(() => portico.ok("GET", `${api}/failures`)).toMatchObject({ items: [{ message: enqueue }] });
+      expect((await portico.ok("POST", `${api}/dry-run`, { request: {} })).error).toEqual(enqueue);
+    },
+  );
+
+  describe("for an approval", async () => {
+    const approver = await addUser(portico, ["finance"]);
+    const ask = async () => {
+      const line = 'return platform.ask("Pay?", ["finance"], {"cents": 5}, timeout_seconds=3600)';
+      const { run_id } = await start([line], {}, author);
+      await becomes(run_id, { waiting_for: { kind: "approval" } });
+      return { run_id, path: `/portal/approvals/${(await read(run_id)).waiting_for.approval_id}` };
+    };
+    const decide = (path: string, body: object, user = { key: approver.key }) =>
+      portico.api("POST", `${path}/decision`, body, user);
+    const pending = async (user: { key: string }) =>
+      (await portico.ok("GET", "/portal/approvals?status=pending", undefined, user)).items;
+
+    test("only a holder of its roles decides, once, and that is audited", async () => {
+      const { run_id, path } = await ask();
+      await signal(run_id, "noise");
+      const asked = { run_id, question: "Pay?", details: { cents: 5 } };
+      expect(await pending(approver)).toMatchObject([{ ...asked, can_decide: true }]);
+      expect(await pending(author)).toMatchObject([{ ...asked, can_decide: false }]);
+      expect(await pending(await addUser(portico, ["author"]))).toEqual([]);
+      for (const key of [author.key, portico.adminKey]) {
+        expect((await decide(path, { approved: true }, { key })).status).toBe(403);
+      }
+
+      const both = await Promise.all([1, 2].map(() => decide(path, { approved: true, comment: "ok" })));
+      expect(both.map(({ status }) => status).sort()).toEqual([200, 409]);
+      await becomes(run_id, { result: { approved: true, by: approver.email, comment: "ok" } });
+      const { items } = await portico.ok("GET", `/admin/audit?session_id=${run_id}`);
+      expect(items.filter((row: any) => row.event_kind === "approval" && row.success)).toMatchObject([
+        { principal: `user:${approver.email}` },
+      ]);
+    });
+
+    test("it can be rejected, run out of time, or go with its run", async () => {
+      const [rejected, cancelled, late] = [await ask(), await ask(), await ask()];
+      await decide(rejected.path, { approved: false });
+      await becomes(rejected.run_id, { result: { approved: false, by: approver.email, comment: null } });
+      await portico.ok("POST", `/portal/runs/${cancelled.run_id}/cancel`);
+      expect((await decide(cancelled.path, { approved: true })).text).toContain("already withdrawn");
+      clock.advance(3_600_000);
+      expect((await decide(late.path, { approved: true })).text).toContain("already expired");
+      await becomes(late.run_id, { result: { approved: false, by: null, comment: null } });
+      expect(await pending(approver)).toEqual([]);
+    });
+  });
+});
+
 test("a start with a key that was used gives the earlier run", async () => {
   const job = await addRunnable(portico, ['platform.result(platform.kv.increment("n"))']);
   const answers = await Promise.all([1, 2, 3].map(() => job.run({ key: "press-1" })));
@@ -192,6 +340,25 @@ describe("places", () => {
     (await portico.ok("GET", "/portal/attention", undefined, { key })).items
       .filter((item: any) => item.script_id === id)
       .map((item: any) => `${item.kind} ${item.severity}`);
+
+  test("endless runs leave a place for schedules, and make way for another owner", async () => {
+    const scheduled = await addRunnable(portico, ["pass"], author);
+    clock.set("2030-01-01T00:30Z");
+    await portico.ok("PUT", `${scheduled.path}/schedule`, { cron: "0 * * * *" });
+    const greedy = await addRunnable(portico, ["platform.kv.increment(run.run_id)", ...BUSY]);
+    for (let count = 0; count < 4; count++) await greedy.run({ wait_seconds: 0 });
+    await greedy.reaches("running", "running", "running", "queued");
+    await pass(1800);
+    await scheduled.reaches("succeeded");
+
+    expect((await scheduled.run()).status).toBe("succeeded");
+    await greedy.reaches("running", "running", "running", "queued");
+    await cancelAll(await greedy.history());
+    await greedy.reaches(...Array(4).fill("cancelled"));
+    await portico.ok("DELETE", `${scheduled.path}/schedule`);
+    const counts = await portico.sql(`SELECT value FROM kv_entries WHERE namespace LIKE '%${greedy.id}'`);
+    expect(counts.map(({ value }) => value)).toEqual(["1", "1", "1"]);
+  });
 
   test("a script's own limit holds on all replicas, and its late and skipped fires are shown", async () => {
     const other = onPostgres ? await portico.replica() : undefined;
