@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { readMigrations } from "@/lib/kernel/db/migrate";
 import { handler, publish } from "@/lib/testing/endpoints";
 import { addUser } from "@/lib/testing/identity";
 import { bareCaller } from "@/lib/testing/mcp-client";
@@ -293,6 +294,19 @@ describe("waiting", () => {
       expect(await pending(approver)).toEqual([]);
     });
   });
+});
+
+test.each([
+  [["platform:manage_script", "sql_query"], true],
+  [["kv_get"], false],
+])("the upgrade gives an author persona of %j the tools of runs: %s", async (allow, gains) => {
+  const { sql } = readMigrations().find(({ name }) => name.endsWith("waits_and_approvals"))!;
+  await portico.ok("PUT", "/admin/personas/author", { roles: ["author"], tools: { allow } });
+  await portico.sql(sql.slice(sql.indexOf('UPDATE "personas"')));
+  const [{ tools }] = await portico.sql("DELETE FROM personas RETURNING allow_tools AS tools");
+  await portico.services.core.revisions.write(["identity"], async () => {});
+  const gained = ["enqueue", "sleep", "wait", "signal", "ask"].map((name) => `platform:${name}`);
+  expect(tools).toEqual(gains ? [...allow, ...gained] : allow);
 });
 
 test("a start with a key that was used gives the earlier run", async () => {

@@ -54,6 +54,7 @@ await origin.ok(
   `/portal/scripts/${app.id}/schedule`,
   '{"cron":"0 9 1 1 *","timezone":"UTC","args":{"id":9007199254740993,"x":1.0}}',
 );
+await origin.ok("PATCH", `/portal/scripts/${app.id}`, { max_concurrent_runs: 2 });
 const declaration = {
   name: "rate",
   project: "default",
@@ -92,6 +93,7 @@ it("carries everything to another deployment, and then has nothing to change", a
   expect({ ...(await exported(target)), [rates]: files[rates] }).toEqual(files);
   expect(JSON.parse((await exported(target))[rates]).owner).toBe(email);
   expect(files["scripts/default/app.json"]).toMatch(/9007199254740993,\s+"x": 1\.0/);
+  expect(JSON.parse(files["scripts/default/app.json"]).max_concurrent_runs).toBe(2);
   for (const portico of [origin, target])
     expect(await importInto(portico, files)).toBe("Nothing to change.");
 });
