@@ -19,7 +19,7 @@ async function addScript(portico, name, body) {
 /** Fills every place with an endless run while the backlog is queued, and then frees them all. */
 async function queueBacklog(portico, { trivial, endless }) {
   const blockers = [];
-  for (let count = 0; count < PLACES; count++) blockers.push(await portico.ok("POST", endless, {}));
+  for (const runs of endless) blockers.push(await portico.ok("POST", runs, {}));
   for (let count = 0; count < RUNS; count += 10) {
     await Promise.all(Array.from({ length: 10 }, () => portico.ok("POST", trivial, {})));
   }
@@ -68,7 +68,10 @@ export default async function runs() {
     const request = { ...(await publish(portico, "orders", TINY.portico)), ...CALLERS };
     const scripts = {
       trivial: await addScript(portico, "trivial", "platform.result(1)"),
-      endless: await addScript(portico, "endless", "while True: pass"),
+      // A script each, or the first would have to make way for the backlog.
+      endless: await Promise.all(
+        Array.from({ length: PLACES }, (_, n) => addScript(portico, `endless-${n}`, "while True: pass")),
+      ),
     };
     const { idle, draining } = await alternate({
       idle: () => load({ ...request, seconds: 2 }),

@@ -347,7 +347,8 @@ test("the list of all runs is filtered, and many are retried or cancelled at onc
 });
 
 describe("places", () => {
-  const BUSY = ["while True:", '    platform.query("SELECT pg_sleep(0.05)")'];
+  const BUSY = ["import time", "time.sleep(9999)"];
+  const addJob = (lines: string[]) => addRunnable(portico, lines, { language: "python" });
   const cancelAll = (runs: any[]) =>
     portico.ok("POST", "/portal/runs/cancel", { run_ids: runs.map((run) => run.run_id) });
   const concerns = async (id: string, key?: string) =>
@@ -359,7 +360,7 @@ describe("places", () => {
     const scheduled = await addRunnable(portico, ["pass"], author);
     clock.set("2030-01-01T00:30Z");
     await portico.ok("PUT", `${scheduled.path}/schedule`, { cron: "0 * * * *" });
-    const greedy = await addRunnable(portico, ["platform.kv.increment(run.run_id)", ...BUSY]);
+    const greedy = await addJob(["platform.kv.increment(run.run_id)", ...BUSY]);
     for (let count = 0; count < 4; count++) await greedy.run({ wait_seconds: 0 });
     await greedy.reaches("running", "running", "running", "queued");
     await pass(1800);
@@ -376,7 +377,7 @@ describe("places", () => {
 
   test("a script's own limit holds on all replicas, and its late and skipped fires are shown", async () => {
     const other = onPostgres ? await portico.replica() : undefined;
-    const job = await addRunnable(portico, [
+    const job = await addJob([
       'if "hold" in run.params:',
       ...BUSY.map((line) => `    ${line}`),
     ]);

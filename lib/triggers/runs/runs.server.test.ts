@@ -67,12 +67,10 @@ describe("a run", () => {
   });
 
   test("waits its turn with the version that it was queued at, and takes no handler's place", async () => {
-    const blocker = await addRunnable(portico, FOREVER);
-    const blocking = [
-      await blocker.run({ wait_seconds: 0 }),
-      await blocker.run({ wait_seconds: 0 }),
-    ];
-    await blocker.reaches("running", "running");
+    // Two runs of one script would have to make way.
+    const blockers = [await addRunnable(portico, FOREVER), await addRunnable(portico, FOREVER)];
+    const blocking = await Promise.all(blockers.map((each) => each.run({ wait_seconds: 0 })));
+    for (const blocker of blockers) await blocker.reaches("running");
     const job = await addRunnable(portico, ["platform.result(1)"]);
     const [kept, dropped] = [
       await job.run({ wait_seconds: 0 }),
@@ -87,7 +85,7 @@ describe("a run", () => {
     expect(await (await get("/endpoints/beside")).json()).toBe(3);
 
     for (const run of [dropped, ...blocking]) await cancel(run);
-    await blocker.reaches("cancelled", "cancelled");
+    for (const blocker of blockers) await blocker.reaches("cancelled");
     await job.reaches("succeeded", "cancelled");
     expect(await portico.ok("GET", `/portal/runs/${kept.run_id}`)).toMatchObject({
       version: 1,
