@@ -240,8 +240,8 @@ describe("waiting", () => {
   test.each(["sleep(1)", 'wait("a", 1)', 'ask("Go?", "admin")'])(
     "%s fails in a handler and in its draft, saying to enqueue",
     async (call) => {
-      const { id, get } = await publish(portico, handler(`platform.${call}`));
-      expect((await get()).status).toBe(500);
+      const { id, call: request } = await publish(portico, handler(`platform.${call}`));
+      expect((await request()).status).toBe(500);
       const api = `/portal/scripts/${id}`;
       const enqueue = expect.stringContaining("platform.enqueue");
       await expect.poll(() => portico.ok("GET", `${api}/failures`)).toMatchObject({ items: [{ message: enqueue }] });
