@@ -44,7 +44,10 @@ async function drill(database) {
   async function count(status) {
     let [total, cursor] = [0, ""];
     do {
-      const page = await portico.ok("GET", `${runs}?function=nap&status=${status}&limit=1000${cursor}`);
+      const page = await portico.ok(
+        "GET",
+        `${runs}?function=nap&status=${status}&limit=1000${cursor}`,
+      );
       total += page.items.length;
       cursor = page.next_cursor && `&cursor=${page.next_cursor}`;
     } while (cursor);

@@ -70,7 +70,9 @@ export default async function runs() {
       trivial: await addScript(portico, "trivial", "platform.result(1)"),
       // A script each, or the first would have to make way for the backlog.
       endless: await Promise.all(
-        Array.from({ length: PLACES }, (_, n) => addScript(portico, `endless-${n}`, "while True: pass")),
+        Array.from({ length: PLACES }, (_, n) =>
+          addScript(portico, `endless-${n}`, "while True: pass"),
+        ),
       ),
     };
     const { idle, draining } = await alternate({

@@ -3,10 +3,19 @@ import { expect } from "vitest";
 import type { ApiCaller, CallOptions } from "./api-caller";
 
 /** Saves a script whose `main()` has the given lines, and gives the calls that run it. */
-export async function addRunnable(portico: ApiCaller, lines: string[], options?: CallOptions & { language?: string }) {
+export async function addRunnable(
+  portico: ApiCaller,
+  lines: string[],
+  options?: CallOptions & { language?: string },
+) {
   const name = `job-${randomUUID().slice(0, 8)}`;
   const source = ["def main():", ...lines.map((line) => `    ${line}`), ""].join("\n");
-  const { id } = await portico.ok("POST", "/portal/scripts", { name, source, language: options?.language }, options);
+  const { id } = await portico.ok(
+    "POST",
+    "/portal/scripts",
+    { name, source, language: options?.language },
+    options,
+  );
   const path = `/portal/scripts/${id}`;
   /** Oldest first. */
   const history = async (): Promise<any[]> =>

@@ -168,7 +168,9 @@ test("the refund is recorded once an administrator approves", async () => {
   const asked = async () => (await portico.ok("GET", "/portal/approvals")).items;
   await expect.poll(asked).toMatchObject([{ question: "Refund 25.00 on order 42?" }]);
   expect(await local("SELECT * FROM refunds")).toEqual([]);
-  await portico.ok("POST", `/portal/approvals/${(await asked())[0].id}/decision`, { approved: true });
+  await portico.ok("POST", `/portal/approvals/${(await asked())[0].id}/decision`, {
+    approved: true,
+  });
   await expect
     .poll(() => local("SELECT cents, approved_by FROM refunds"))
     .toEqual([["2500", "admin@example.com"]]);

@@ -198,7 +198,9 @@ describe("waiting", () => {
   });
 
   test("each signal answers one wait of its name, early or late, and a time-out gives None", async () => {
-    const { run_id } = await start(['return [platform.wait(name, 3600) for name in "abbb".elems()]']);
+    const { run_id } = await start([
+      'return [platform.wait(name, 3600) for name in "abbb".elems()]',
+    ]);
     await becomes(run_id, { waiting_for: { kind: "signal", name: "a" } });
     await signal(run_id, "b", '{"value": 9007199254740993}');
     await signal(run_id, "b", { value: "sealed-second" });
@@ -244,7 +246,9 @@ describe("waiting", () => {
       expect((await request()).status).toBe(500);
       const api = `/portal/scripts/${id}`;
       const enqueue = expect.stringContaining("platform.enqueue");
-      await expect.poll(() => portico.ok("GET", `${api}/failures`)).toMatchObject({ items: [{ message: enqueue }] });
+      await expect
+        .poll(() => portico.ok("GET", `${api}/failures`))
+        .toMatchObject({ items: [{ message: enqueue }] });
       expect((await portico.ok("POST", `${api}/dry-run`, { request: {} })).error).toEqual(enqueue);
     },
   );
@@ -273,21 +277,27 @@ describe("waiting", () => {
         expect((await decide(path, { approved: true }, { key })).status).toBe(403);
       }
 
-      const both = await Promise.all([1, 2].map(() => decide(path, { approved: true, comment: "ok" })));
+      const both = await Promise.all(
+        [1, 2].map(() => decide(path, { approved: true, comment: "ok" })),
+      );
       expect(both.map(({ status }) => status).sort()).toEqual([200, 409]);
       await becomes(run_id, { result: { approved: true, by: approver.email, comment: "ok" } });
       const { items } = await portico.ok("GET", `/admin/audit?session_id=${run_id}`);
-      expect(items.filter((row: any) => row.event_kind === "approval" && row.success)).toMatchObject([
-        { principal: `user:${approver.email}` },
-      ]);
+      expect(
+        items.filter((row: any) => row.event_kind === "approval" && row.success),
+      ).toMatchObject([{ principal: `user:${approver.email}` }]);
     });
 
     test("it can be rejected, run out of time, or go with its run", async () => {
       const [rejected, cancelled, late] = [await ask(), await ask(), await ask()];
       await decide(rejected.path, { approved: false });
-      await becomes(rejected.run_id, { result: { approved: false, by: approver.email, comment: null } });
+      await becomes(rejected.run_id, {
+        result: { approved: false, by: approver.email, comment: null },
+      });
       await portico.ok("POST", `/portal/runs/${cancelled.run_id}/cancel`);
-      expect((await decide(cancelled.path, { approved: true })).text).toContain("already withdrawn");
+      expect((await decide(cancelled.path, { approved: true })).text).toContain(
+        "already withdrawn",
+      );
       clock.advance(3_600_000);
       expect((await decide(late.path, { approved: true })).text).toContain("already expired");
       await becomes(late.run_id, { result: { approved: false, by: null, comment: null } });
@@ -371,16 +381,15 @@ describe("places", () => {
     await cancelAll(await greedy.history());
     await greedy.reaches(...Array(4).fill("cancelled"));
     await portico.ok("DELETE", `${scheduled.path}/schedule`);
-    const counts = await portico.sql(`SELECT value FROM kv_entries WHERE namespace LIKE '%${greedy.id}'`);
+    const counts = await portico.sql(
+      `SELECT value FROM kv_entries WHERE namespace LIKE '%${greedy.id}'`,
+    );
     expect(counts.map(({ value }) => value)).toEqual(["1", "1", "1"]);
   });
 
   test("a script's own limit holds on all replicas, and its late and skipped fires are shown", async () => {
     const other = onPostgres ? await portico.replica() : undefined;
-    const job = await addJob([
-      'if "hold" in run.params:',
-      ...BUSY.map((line) => `    ${line}`),
-    ]);
+    const job = await addJob(['if "hold" in run.params:', ...BUSY.map((line) => `    ${line}`)]);
     await portico.ok("PATCH", job.path, { max_concurrent_runs: 1 });
     const hold = (server = portico) => server.ok("POST", `${job.path}/runs`, { args: { hold: 1 } });
     await Promise.all([hold(), hold(other), hold(), hold(other)]);
