@@ -60,7 +60,17 @@ export class ApiKeys {
 
   /** Throws `CredentialRefusal`. It is as fresh as the last `revisions.fresh()`. */
   async verify(secret: string): Promise<Actor> {
-    const known = (await this.known.get("all")).get(hashToken(secret));
+    return this.admit(await this.known.get("all"), secret);
+  }
+
+  /** `verify` with no wait, or undefined while the keys have yet to be loaded. */
+  verifyAtOnce(secret: string): Actor | undefined {
+    const keys = this.known.loaded("all");
+    return keys && this.admit(keys, secret);
+  }
+
+  private admit(keys: Map<string, KnownKey>, secret: string): Actor {
+    const known = keys.get(hashToken(secret));
     if (!known) throw new CredentialRefusal("unknown key");
     const { id, name, revokedAt, expiresAt, user } = known.key;
     const now = this.clock.now();

@@ -48,6 +48,13 @@ export class Authenticator {
     throw new CredentialRefusal("unsupported authorization scheme");
   }
 
+  /** What `identify` would give, if the request has an API key that can be checked with no wait. */
+  identifyAtOnce(headers: Credentials["headers"]): Identified | undefined {
+    const key = presentedKey(headers);
+    const actor = key === undefined ? undefined : this.keys.verifyAtOnce(key);
+    return actor && { actor };
+  }
+
   private async identifySession({ method, headers }: Credentials): Promise<Identified | null> {
     const token = headers.cookie && parseCookies(headers.cookie)[this.cookieName];
     if (!token) return null;

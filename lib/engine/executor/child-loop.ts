@@ -19,6 +19,7 @@ import { tuneV8 } from "@/lib/kernel/base/tune-v8";
 import { CappedLog } from "./capped-log";
 import { Channel } from "./channel";
 import { type CallError, type Fault, failure, type JobOutcome, type JobSuccess } from "./job";
+import { JobTable } from "./job-table";
 import { CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
 import { PulseWriter } from "./pulse";
 
@@ -90,7 +91,7 @@ export function serveJobs<Content, Prepared, Input>(
 class ChildLoop<Content, Prepared, Input> {
   private readonly channel: Channel<ToParent, ToChild>;
   private readonly programs = new Map<string, { content: Content; prepared?: Prepared }>();
-  private readonly jobs = new Map<number, ActiveJob>();
+  private readonly jobs = new JobTable<ActiveJob>();
   private readonly paused = new Set<ActiveJob>();
   private readonly pulse = new PulseWriter();
   private turnScheduled = false;

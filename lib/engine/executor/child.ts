@@ -29,6 +29,7 @@ import {
   MIB,
   type JobProgram,
 } from "./job";
+import { JobTable } from "./job-table";
 import { CHANNEL_FD, NO_JOB, type ToChild, type ToParent } from "./protocol";
 import { type Beat, PulseReader } from "./pulse";
 import type { RunningJob } from "./running-job";
@@ -90,7 +91,7 @@ function success(value: string, rest: string): JobSuccess {
 
 /** One child process and the jobs in it. */
 export class Child {
-  readonly jobs = new Map<number, RunningJob>();
+  readonly jobs = new JobTable<RunningJob>();
   /** Rejects if the process ends before it is ready. */
   readonly ready: Promise<void>;
   readonly exited: Promise<void>;
@@ -253,7 +254,7 @@ export class Child {
 
   /** A job that came after the culprit and has made no host call has had no effect to repeat. */
   private moveStranded(culprit: RunningJob): void {
-    for (const running of [...this.jobs.values()]) {
+    for (const running of this.jobs.values()) {
       if (running === culprit || !running.isMovable || running.placedAt < culprit.placedAt)
         continue;
       this.release(running);

@@ -122,7 +122,7 @@ export class Executor {
     if (this.closed) return settle(failure("killed", "The server is stopping."));
     if (job.signal?.aborted) return settle(failure("cancelled", "It was cancelled."));
     const cancel = (): void => {
-      const child = this.children().find(({ jobs }) => jobs.has(running.id));
+      const child = this.children().find(({ jobs }) => jobs.get(running.id));
       child?.stop(running, "cancelled", "It was cancelled.");
     };
     this.unsettled++;

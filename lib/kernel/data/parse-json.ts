@@ -53,8 +53,8 @@ function opensOver(text: string, depth: number): boolean {
   return count > depth;
 }
 
-/** Several times as fast, for the short and ordinary texts that most are. */
-function parseNatively(text: string): Data | undefined {
+/** Several times as fast, for the short and ordinary texts that most are. Undefined for others. */
+export function parseNatively(text: string): Data | undefined {
   if (text.length > STRIDE || NEEDS_CARE.test(text)) return undefined;
   try {
     const value = JSON.parse(text) as Data;

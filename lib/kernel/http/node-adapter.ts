@@ -47,8 +47,12 @@ export class NodeRequest implements HttpRequest {
     return this.incoming.socket.remoteAddress;
   }
 
+  get isBodiless(): boolean {
+    return !hasBody(this.incoming);
+  }
+
   readBody(limit: number): Promise<Buffer> {
-    if (!hasBody(this.incoming)) return NO_BODY;
+    if (this.isBodiless) return NO_BODY;
     return readBody(this.incoming, this.headers["content-length"], limit);
   }
 

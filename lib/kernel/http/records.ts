@@ -10,6 +10,8 @@ export interface HttpRequest {
   /** Names are lower-cased. */
   readonly headers: IncomingHttpHeaders;
   readonly remoteAddress: string | undefined;
+  /** Known to have no body, so that `readBody` may be skipped. */
+  readonly isBodiless?: boolean;
   /** The exact bytes sent. Past `limit` it stops reading and throws `too_large`. Call it once. */
   readBody(limit: number): Promise<Buffer>;
   /** Aborts when the caller goes away. It is made on first use. */

@@ -6,10 +6,12 @@ import type { Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { whyRolesAreLost } from "@/lib/scripts/running/lost-roles";
 import type { FrontDoor, Visit } from "./front-door";
 import { authenticate, type AuthParts } from "./stages/authenticate";
-import { parseBody, receiveBody } from "./stages/body";
+import { parseBody, receiveBody, usualContent } from "./stages/body";
 import { execute, type HandledRequest } from "./stages/execute";
 import type { Recorder } from "./stages/record";
 import { matchPath, MOUNT, splitPath } from "./stages/route";
+
+const NO_BODY = Buffer.alloc(0);
 
 /** An administrator who sends a request from the console, and sees what a caller does not. */
 interface Operator {
@@ -64,11 +66,13 @@ export class Pipeline {
     const parameters = matchPath(template, rest);
     limits.checkRequest(binding, clock.now());
     const arrival = { request, foreignOrigin, operator: operator?.actor };
-    const credentials = await authenticate(this.parts, binding, arrival);
+    // The usual request has little to wait for, and an `await` costs even when its value is at hand.
+    const proving = authenticate(this.parts, binding, arrival);
+    const credentials = proving instanceof Promise ? await proving : proving;
     const { caller, actor, checkBody, readOnly } = credentials;
     if (actor) limits.spendCaller(binding, actor, clock.now());
 
-    const sent = await receiveBody(request, binding.max_body_bytes);
+    const sent = request.isBodiless ? NO_BODY : await receiveBody(request, binding.max_body_bytes);
     const checked = checkBody && (await checkBody(sent));
     if (checked?.handshake) return checked.handshake;
     const ticket = checked?.ticket ?? credentials.ticket;
@@ -86,7 +90,7 @@ export class Pipeline {
       redeemed = true;
       const startedAt = performance.now();
       const body = checked?.body ?? sent;
-      const content = await parseBody(body, request.headers, binding.max_body_bytes);
+      const content = usualContent(body, request.headers) ?? (await parseBody(body, request.headers, binding.max_body_bytes));
       const received = { request: checked?.head ?? request, parameters, content, caller };
       const execution = await execute(scripts, binding, version, received, { requestId, readOnly });
       const durationMs = performance.now() - startedAt;

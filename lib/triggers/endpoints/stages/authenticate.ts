@@ -64,6 +64,14 @@ function refusalFor({ code, reason, keyName }: CredentialRefusal): Refusal {
   return new Refusal(code === "forbidden" ? "csrf_refused" : "bad_credential", detail);
 }
 
+function knownKey(authenticator: Authenticator, arrival: Arrival): Identified | undefined {
+  try {
+    return authenticator.identifyAtOnce(arrival.request.headers);
+  } catch (error) {
+    throw error instanceof CredentialRefusal ? refusalFor(error) : error;
+  }
+}
+
 async function identify(authenticator: Authenticator, arrival: Arrival): Promise<Identified> {
   const { method, headers } = arrival.request;
   // Another site's page signs in with a key, whatever cookies its browser adds.
@@ -77,14 +85,17 @@ async function identify(authenticator: Authenticator, arrival: Arrival): Promise
   throw new Refusal("no_credential", "The request has no API key and no browser session.");
 }
 
-async function signedIn(
-  parts: AuthParts,
+function signedIn(
+  { authenticator }: AuthParts,
   binding: Binding,
   arrival: Arrival,
-): Promise<Credentials> {
-  const { actor, csrfToken }: Identified = arrival.operator
-    ? { actor: arrival.operator }
-    : await identify(parts.authenticator, arrival);
+): Credentials | Promise<Credentials> {
+  const known = arrival.operator ? { actor: arrival.operator } : knownKey(authenticator, arrival);
+  if (known) return admit(known, binding, arrival);
+  return identify(authenticator, arrival).then((identified) => admit(identified, binding, arrival));
+}
+
+function admit({ actor, csrfToken }: Identified, binding: Binding, arrival: Arrival): Credentials {
   if (!reachesEndpoint(actor, binding.endpoint)) {
     const detail = `The key "${actor.key?.name}" does not list this endpoint.`;
     throw new Refusal("key_not_allowed", detail);
@@ -133,6 +144,6 @@ export function authenticate(
   parts: AuthParts,
   binding: Binding,
   arrival: Arrival,
-): Promise<Credentials> {
+): Credentials | Promise<Credentials> {
   return BY_MODE[binding.auth_mode](parts, binding, arrival);
 }

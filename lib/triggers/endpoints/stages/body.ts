@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
@@ -5,12 +6,16 @@ import { Refusal } from "@/lib/scripts/activity/refusal";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { parsingJson } from "@/lib/kernel/data/json";
+import { parseNatively } from "@/lib/kernel/data/parse-json";
 import { inSlices } from "@/lib/kernel/data/slices";
 import { UnknownCharset } from "@/lib/kernel/http/charset";
 import type { HttpRequest } from "@/lib/kernel/http/records";
 import { essenceOf, MULTIPART, URL_ENCODED } from "./find-field";
 import { readingForm, withFormCharset } from "./form";
 import { type Form, parseMultipart } from "./multipart";
+
+const JSON_ESSENCE = "application/json";
+const SHORT_JSON_LENGTH = 8_192;
 
 const inflate = promisify(gunzip);
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -55,6 +60,16 @@ async function readJson(bytes: Buffer): Promise<Data> {
   }
 }
 
+/** What `parseBody` would give with no pause: for no body at all, or a short and ordinary one of JSON. */
+export function usualContent(sent: Buffer, headers: IncomingHttpHeaders): Content | undefined {
+  const { "content-type": type, "content-encoding": encoding } = headers;
+  if (sent.length === 0) return type === undefined ? { bytes: sent, json: null } : undefined;
+  if (encoding || sent.length > SHORT_JSON_LENGTH || !isUtf8(sent)) return undefined;
+  if (type !== JSON_ESSENCE && essenceOf(type ?? "") !== JSON_ESSENCE) return undefined;
+  const json = parseNatively(sent.toString());
+  return json === undefined ? undefined : { bytes: sent, json };
+}
+
 /** Reads the body as its content type says. A type that Portico does not know is left as bytes. */
 export function parseBody(...body: Parameters<typeof parse>): Promise<Content> {
   return parse(...body).catch((error: unknown) => {
@@ -77,6 +92,6 @@ async function parse(
   if (mediaType === MULTIPART) {
     return { bytes, json: null, form: await parseMultipart(bytes, withFormCharset(bytes, type)) };
   }
-  const isJson = mediaType === "application/json" || mediaType.endsWith("+json");
+  const isJson = mediaType === JSON_ESSENCE || mediaType.endsWith("+json");
   return { bytes, json: isJson ? await readJson(bytes) : null };
 }
