@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { sharedRead } from "./shared-read";
 
 test("callers share a read, but never one that started before they asked", async () => {
@@ -20,6 +20,22 @@ test("callers share a read, but never one that started before they asked", async
   finishers[1]!();
   await Promise.all(late);
   expect(finishers).toHaveLength(2);
+});
+
+test("a crowd waits a moment for more callers, unless it is large already", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const reads = vi.fn(async () => {});
+  const read = sharedRead(reads, 10_000);
+  const crowd = (size: number) => Promise.all(Array.from({ length: size }, read));
+  await crowd(3);
+
+  const gathering = crowd(15);
+  await nextTurn();
+  await nextTurn();
+  expect(reads).toHaveBeenCalledTimes(1);
+  await Promise.all([gathering, read()]);
+  expect(reads).toHaveBeenCalledTimes(2);
 });
 
 test("a read that hangs is refused at its deadline, and the next one goes ahead", async () => {

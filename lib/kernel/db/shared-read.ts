@@ -2,6 +2,8 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 
 /** A read that this many share is a sign of load. */
 const CROWD = 3;
+/** Shared by this many, a read costs each too little to be worth a wait for more. */
+const ENOUGH = 16;
 
 function withDeadline(work: Promise<void>, deadlineMs: number): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -23,9 +25,10 @@ export function sharedRead(read: () => Promise<void>, deadlineMs: number): () =>
 
   let callers = 0;
   let isCrowded = false;
+  let stopGathering: (() => void) | undefined;
 
   function start(): Promise<void> {
-    waiting = undefined;
+    waiting = stopGathering = undefined;
     isCrowded = callers >= CROWD;
     callers = 0;
     return withDeadline(read(), deadlineMs);
@@ -34,10 +37,15 @@ export function sharedRead(read: () => Promise<void>, deadlineMs: number): () =>
   // Waiting for the end of this turn of the event loop gathers the requests that came with it.
   // Under load a read costs as much as a request does, so it is worth a millisecond to gather more.
   const gather = (): Promise<void> =>
-    new Promise((resolve) => (isCrowded ? setTimeout(resolve, 1) : setImmediate(resolve)));
+    new Promise((resolve) => {
+      if (callers >= ENOUGH) return resolve();
+      stopGathering = resolve;
+      if (isCrowded) setTimeout(resolve, 1);
+      else setImmediate(resolve);
+    });
 
   return () => {
-    callers++;
+    if (++callers === ENOUGH) stopGathering?.();
     return (waiting ??= running = running.then(gather, gather).then(start));
   };
 }

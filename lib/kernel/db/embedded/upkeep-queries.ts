@@ -46,8 +46,8 @@ export const WASTEFUL_TABLES = `
           SELECT nspname, relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
           WHERE pg_class.oid = owner) AND NOT inherited
       ) ELSE 2048 END) AS needed
-    FROM (${PARTS}) AS parts
-    WHERE pg_table_size(owner) > ${16 * MIB} AND coalesce(reloptions::text, '') !~ 'fillfactor'
+    FROM (SELECT *, sum(size) OVER (PARTITION BY owner) AS whole FROM (${PARTS} OFFSET 0) AS each) AS parts
+    WHERE whole > ${16 * MIB} AND coalesce(reloptions::text, '') !~ 'fillfactor'
     GROUP BY owner
   ) AS tables
   WHERE size - needed > greatest(needed, ${16 * MIB})`;
