@@ -44,6 +44,9 @@ const SAMPLE_SHARE = 0.15;
 /** The CPU use at which a child is busy: with small jobs, and with several that compute. */
 const BUSY_USE = 0.85;
 const BUSY_USE_WHILE_COMPUTING = 0.5;
+/** This many slices between two looks at the pulse are a stream of small jobs. */
+const STREAM_SLICES = 25;
+const LONG_JOB_MS = 50;
 /** A job that has run for longer has too much to lose by starting again elsewhere. */
 const OLDEST_SHED_MS = 2_000;
 /** How long jobs that have yet to get a turn wait for a stall to end. */
@@ -99,6 +102,8 @@ export class Child {
   isReady = false;
   /** How many of its jobs want the CPU for more than a slice. */
   computing = 0;
+  /** Whether it has lately been running many jobs, and none that computes. */
+  isStreaming = false;
   /** The share of the time, lately, for which a job had its thread. */
   private cpuUse = 0;
   private readonly pulse = new PulseReader();
@@ -227,11 +232,14 @@ export class Child {
   private takePulse(now: number): void {
     const beat = this.pulse.read();
     if (beat.slice !== this.beat.slice) [this.beatSince, this.stall] = [now, undefined];
+    const slices = beat.slice - this.beat.slice;
     this.beat = beat;
     const active = beat.paused + (beat.job === NO_JOB ? 0 : 1);
     this.cpuUse += SAMPLE_SHARE * (Math.min(active, 1) - this.cpuUse);
     this.computing = active;
     const running = this.jobs.get(beat.job);
+    const hasLongJob = beat.paused > 0 || now - (running?.placedAt ?? now) > LONG_JOB_MS;
+    this.isStreaming = slices >= STREAM_SLICES && !hasLongJob;
     if (this.stall || beat.job === NO_JOB || now - this.beatSince < STALL_MS) return;
     this.stall = { id: beat.job, since: now };
     if (!running || running.compiles) return;

@@ -26,7 +26,7 @@ export class ChildPool {
 
   /** The child for the next job, started now if need be. */
   pick(): Child {
-    const best = this.lightest();
+    const best = this.streaming() ?? this.lightest();
     if (best) return best;
     const newest = this.children.at(-1);
     return newest && this.children.length >= this.size + STAND_INS ? newest : this.add();
@@ -41,8 +41,7 @@ export class ChildPool {
     const { children } = this;
     if (children.every((child) => child.isBusy) && children.some(({ jobs }) => jobs.size > 1)) {
       const computing = children.reduce((sum, child) => sum + child.computing, 0);
-      // Small jobs cost the server as much as they cost a child, so they leave it a core.
-      const forSmallJobs = Math.min(children.length + 1, this.size - 1);
+      const forSmallJobs = Math.min(children.length + 1, this.sizeForSmallJobs);
       const wanted = Math.min(this.size, Math.max(forSmallJobs, computing));
       while (children.length < wanted) this.add();
     }
@@ -53,10 +52,22 @@ export class ChildPool {
     }
   }
 
+  /** Small jobs cost the server as much as they cost a child, so they leave it a core. */
+  private get sizeForSmallJobs(): number {
+    return this.size - 1;
+  }
+
+  /** A child that was added for jobs that compute gets no share of a stream of small ones. */
+  private streaming(): Child | undefined {
+    if (this.children.length <= this.sizeForSmallJobs) return undefined;
+    const best = this.lightest(this.children.slice(0, this.sizeForSmallJobs));
+    return best?.isStreaming ? best : undefined;
+  }
+
   /** Of equals it is the oldest, so that the others fall idle and are ended. */
-  private lightest(): Child | undefined {
+  private lightest(among = this.children): Child | undefined {
     let best: Child | undefined;
-    for (const child of this.children) {
+    for (const child of among) {
       if (!child.isStalled && (!best || isLighter(child, best))) best = child;
     }
     return best;

@@ -90,7 +90,9 @@ export class Pipeline {
       redeemed = true;
       const startedAt = performance.now();
       const body = checked?.body ?? sent;
-      const content = usualContent(body, request.headers) ?? (await parseBody(body, request.headers, binding.max_body_bytes));
+      const content =
+        usualContent(body, request.headers) ??
+        (await parseBody(body, request.headers, binding.max_body_bytes));
       const received = { request: checked?.head ?? request, parameters, content, caller };
       const execution = await execute(scripts, binding, version, received, { requestId, readOnly });
       const durationMs = performance.now() - startedAt;
