@@ -15,7 +15,7 @@ test("a separator or line break stays inside its cell", () => {
 });
 
 test("numbers and other values are written as they are", () => {
-  expect(csvLines([[-1.5, "-12.50", 2n ** 64n, false, null, "a=b"]])).toBe(
-    "-1.5,-12.50,18446744073709551616,false,,a=b\r\n",
+  expect(csvLines([[-1.5, "-12.50", "-1e-07", 2n ** 64n, false, null, "a=b"]])).toBe(
+    "-1.5,-12.50,-1e-07,18446744073709551616,false,,a=b\r\n",
   );
 });

@@ -6,7 +6,7 @@ export const CSV_TYPE = "text/csv; charset=utf-8";
 
 /** Spreadsheets skip leading blanks, and some read the full-width signs as the plain ones. */
 const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
-const PLAIN_NUMBER = /^-\d+(\.\d+)?(E[+-]\d+)?$/;
+const PLAIN_NUMBER = /^-\d+(\.\d+)?(E[+-]\d+)?$/i;
 
 function cellText(cell: CsvCell): string {
   if (typeof cell !== "string") return String(cell ?? "");
