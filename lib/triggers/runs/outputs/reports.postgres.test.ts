@@ -68,6 +68,20 @@ test("a run mails its own outputs, and the audit row names them", async () => {
   expect(audit.items[0].parameters.attachments).toContain("sales.xlsx");
 });
 
+test("a run that waited, failed and was resumed mails what it exported before", async () => {
+  const pause = ['platform.wait("go", 600)', 'fail("not yet")'];
+  const job = await addRunnable(portico, REPORT.toSpliced(-1, 0, ...pause));
+  const { run_id } = await job.run({ wait_seconds: 0 });
+  await job.reaches("waiting");
+  await portico.ok("POST", `/portal/runs/${run_id}/signals/go`, {});
+  await job.reaches("failed");
+  const lines = REPORT.toSpliced(-1, 0, pause[0]!).map((line) => `    ${line}\n`);
+  await portico.ok("PUT", `${job.path}/source`, { source: `def main():\n${lines.join("")}` });
+  await portico.ok("POST", `/portal/runs/${run_id}/resume`, {});
+  await job.reaches("succeeded");
+  await expectReport();
+});
+
 test("a draft mails the outputs that it did not store", async () => {
   const job = await addRunnable(portico, REPORT);
   const draft = await portico.ok("POST", `${job.path}/dry-run`, { allow_writes: true });
