@@ -5,10 +5,12 @@ import type { CallError } from "@/lib/engine/executor/job";
 import { codesOf, platformError } from "@/lib/engine/executor/platform-error";
 import { Exception, later, type Outcome, PENDING, typeName } from "@/lib/engine/language";
 import { PLATFORM_FUNCTIONS, PLATFORM_TOOLS } from "@/lib/platform/declarations";
+import { ASK, SLEEP, WAIT } from "@/lib/platform/declarations/runs";
 import { SQL_EXECUTE, SQL_QUERY } from "@/lib/platform/declarations/sql";
 import type { HostCall } from "./contract";
 
 const TESTING_CALLS = new Set(["replay", "stub", "outputs", "response"]);
+const WAITS = new Set([SLEEP.name, WAIT.name, ASK.name]);
 
 function wouldWrite(tool: string, args: DataRecord): boolean {
   const { writes = false } = PLATFORM_TOOLS.find(({ name }) => name === tool) ?? {};
@@ -21,6 +23,10 @@ function wouldWrite(tool: string, args: DataRecord): boolean {
 export function refusedInTransaction(what: string, why: string): Exception {
   const message = `${what} cannot be used inside a transaction, since ${why}. Move it before or after the transaction.`;
   return platformError({ message, code: "forbidden" });
+}
+
+export function waitRefused(what: string): Exception {
+  return refusedInTransaction(what, "others wait for its locks");
 }
 
 export class OpenTransaction {
@@ -42,6 +48,7 @@ export class OpenTransaction {
     if (TESTING_CALLS.has(name)) return;
     if (name !== "tool") throw refusedInTransaction(`platform.${name}`, "it cannot be rolled back");
     const [tool, given] = args as [string, DataRecord];
+    if (WAITS.has(tool)) throw waitRefused(`platform.${tool}`);
     const isSql = tool === SQL_QUERY.name || tool === SQL_EXECUTE.name;
     if (isSql && this.covers(given.connection)) {
       this.throwIfFailed();

@@ -4,7 +4,7 @@ import type { CappedLog } from "@/lib/engine/executor/capped-log";
 import { awaitWork } from "@/lib/engine/executor/task-execution";
 import { fromData, host, type Host, type Value } from "@/lib/engine/language";
 import type { Circumstances, RunInfo, RunNotes } from "./contract";
-import { type OpenTransaction, refusedInTransaction } from "./open-transaction";
+import { type OpenTransaction, waitRefused } from "./open-transaction";
 
 const MAX_CLOCK_READINGS = 1_000;
 const SEED_BYTES = 32;
@@ -67,7 +67,7 @@ export class Surroundings implements Host {
   }
 
   beforeSleep(): void {
-    if (this.transaction) throw refusedInTransaction("time.sleep", "others wait for its locks");
+    if (this.transaction) throw waitRefused("time.sleep");
   }
 
   print(text: string): void {

@@ -67,6 +67,10 @@ describe("in a script", () => {
     'platform.transaction("other", debit)',
     'platform.export("report", [])',
     "time.sleep(0.001)",
+    "platform.sleep(1)",
+    'platform.wait("paid", 1)',
+    'platform.ask("Pay?", ["admin"])',
+    'platform.enqueue("main")',
   ])("%s is refused inside one, in a test too", async (statement) => {
     const source = `
       import time
