@@ -58,6 +58,11 @@ describe("export", () => {
     await expect(text("=1+1", "csv")).rejects.toThrow("a list of rows");
   });
 
+  test("has null for NaN in JSON and in a page's data", async () => {
+    expect(String(await render([NaN, new ExactDecimal("-Infinity")], "json"))).toBe("[null,null]\n");
+    expect(replaceData('<p id="data"></p>', [NaN])).toBe('<p id="data">[null]</p>');
+  });
+
   test("leaves NaN and the infinities empty, and writes bytes as base64", async () => {
     const row = [
       NaN,

@@ -114,7 +114,7 @@ async function writeWorkbook(table: Table): Promise<Buffer> {
 
 async function writeJson(content: Data): Promise<Buffer> {
   try {
-    return Buffer.from(`${await inSlices(stringifyingJson(content))}\n`);
+    return Buffer.from(`${await inSlices(stringifyingJson(content, { nanAsNull: true }))}\n`);
   } catch (error) {
     throw refuse(messageOf(error));
   }
@@ -122,7 +122,7 @@ async function writeJson(content: Data): Promise<Buffer> {
 
 export function toJsonText(content: Data): string {
   try {
-    return stringifyJson(content);
+    return stringifyJson(content, { nanAsNull: true });
   } catch (error) {
     throw refuse(messageOf(error));
   }
