@@ -1,9 +1,12 @@
 // The whole job of a nightly reconciliation, and what a kill does to a run's transactions.
 import fs from "node:fs";
 import { readXlsx } from "hucre/xlsx";
+import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { startOAuthApi } from "@/lib/testing/oauth-api";
-import { startPortico, TestClock } from "@/lib/testing/portico";
+import { freshEnvironment, startPortico, TestClock } from "@/lib/testing/portico";
+import { PorticoProcess } from "@/lib/testing/portico-process";
+import { queryOnce } from "@/lib/testing/postgres-server";
 import { createScript } from "@/lib/testing/scripts";
 import { startMailbox } from "@/lib/testing/smtp";
 import { addConnection } from "@/lib/testing/tools";
@@ -56,3 +59,52 @@ test("a scheduled run reconciles 50,000 records of a throttled OAuth API, and ma
       .map((record) => [record.id, Number(inUnits(cents[record.id - 1]! + 1n)), -0.01]),
   ]);
 }, 200_000);
+
+test("a run that is killed inside, at the end of or after a transaction applies it once", async () => {
+  const env = await freshEnvironment();
+  const local = (sql: string) => queryOnce(env.PORTICO_LOCAL_DATABASE_URL!, sql);
+  const WAIT = "SELECT pg_advisory_xact_lock_shared(1)";
+  await local(`CREATE TABLE accounts AS
+    SELECT name, 100.00 AS balance FROM unnest('{inside,commit,after}'::text[]) AS name`);
+  const holder = new pg.Client(env.PORTICO_LOCAL_DATABASE_URL);
+  await holder.connect();
+  await holder.query("SELECT pg_advisory_lock(1)");
+
+  const doomed = await new PorticoProcess(env).start();
+  onTestFinished(async () => void (await doomed.stop("SIGKILL")));
+  const source = `
+    def main():
+        name = run.params["name"]
+        with platform.transaction():
+            found = platform.query("SELECT balance FROM accounts WHERE name = :name FOR UPDATE", params=run.params)
+            left = found["rows"][0]["balance"] - 10
+            platform.execute("UPDATE accounts SET balance = :left WHERE name = :name", params={"left": left, "name": name})
+            if name == "inside":
+                platform.query("${WAIT}")
+            if name == "commit":
+                # COMMIT itself runs this cursor's query. It waits there, and goes through after the kill.
+                platform.execute("DECLARE held CURSOR WITH HOLD FOR ${WAIT}")
+        platform.query("${WAIT}")
+        platform.result(str(left))
+  `;
+  const runs: string[] = [];
+  for (const name of ["inside", "commit", "after"]) {
+    const { id } = await createScript(doomed, source, { language: "python" });
+    const body = { args: { name }, wait_seconds: 0 };
+    runs.push((await doomed.ok("POST", `/portal/scripts/${id}/runs`, body)).run_id);
+  }
+  const waiting = `SELECT FROM pg_stat_activity WHERE wait_event = 'advisory' AND datname = current_database()`;
+  await expect.poll(() => local(waiting), { timeout: 40_000 }).toHaveLength(3);
+  await doomed.stop("SIGKILL");
+  await holder.end();
+  const balances = async () =>
+    (await local("SELECT balance FROM accounts ORDER BY name FOR UPDATE")).map((row) => row.balance);
+  expect(await balances()).toEqual(["90.00", "90.00", "100.00"]);
+
+  // Leases go by the database's clock, so this stands in for waiting them out.
+  await queryOnce(env.DATABASE_URL!, "UPDATE script_runs SET lease_until = now() - interval '1 minute'");
+  const survivor = await startPortico({ env });
+  const read = () => Promise.all(runs.map((id) => survivor.ok("GET", `/portal/runs/${id}`)));
+  await expect.poll(read, { timeout: 40_000 }).toMatchObject(Array(3).fill({ status: "succeeded", result: "90.00" }));
+  expect(await balances()).toEqual(["90.00", "90.00", "90.00"]);
+}, 120_000);
