@@ -204,7 +204,7 @@ describe("a Decimal", () => {
       d: "NaN",
       e: 19.9,
     });
-    const test = `def test_it():\n    testing.replay("${run_id}")\n    assert type(main()["e"]) is float`;
+    const test = `def test_it():\n    testing.replay("${run_id}")\n    assert repr(main()["e"]) == "Decimal('19.90')"`;
     expect(await runTests(source + test, { language: "python" })).toMatchObject([{ error: null }]);
     const starlark = `
       def test_it():

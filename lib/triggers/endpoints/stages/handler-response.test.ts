@@ -9,6 +9,7 @@ import { toResponse, writtenResponse } from "./handler-response";
 test.each([
   [{}, { status: 200, headers: {} }],
   [{ json: null }, { body: "null" }],
+  [{ json: [NaN, -Infinity] }, { body: "[null,null]" }],
   [
     { json: [], body: null, status: null, headers: null },
     { status: 200, body: "[]" },
@@ -28,7 +29,7 @@ test.each([
   [{ status: new WholeFloat(200) }, "not 200.0"],
   [{ json: 1, body: "1" }, "not both"],
   [{ body: { a: 1 } }, 'Did you mean "json"?'],
-  [{ json: NaN }, '"json" cannot be sent'],
+  [{ json: new Uint8Array(1) }, '"json" cannot be sent'],
   [{ headers: [] }, "must be a dict"],
   [{ headers: { "X-Count": 3 } }, "must be a string, not int"],
   [{ headers: { "X-Name": "a\0b" } }, "a control character"],
