@@ -12,7 +12,7 @@ import { addConnection } from "@/lib/testing/tools";
 const portico = await startPortico();
 
 /** Each example ends by giving a result, with a comment that says what it is. */
-const examples = ["platform", "runs", "queue"].flatMap((page) => {
+const examples = ["platform", "sql", "runs", "queue"].flatMap((page) => {
   const text = fs.readFileSync(path.join(packageRoot, "docs", `${page}.md`), "utf8");
   return Array.from(text.matchAll(/```python\n(.*?)```/gs), ([, source], index) => ({
     name: `${page}-${index + 1}`,

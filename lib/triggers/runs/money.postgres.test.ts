@@ -39,7 +39,9 @@ test("a scheduled run reconciles 50,000 records of a throttled OAuth API, and ma
   clock.advance(3_600_000);
   await portico.services.runs.ticker.tickNow();
   const lastRun = async () => (await portico.ok("GET", `/portal/scripts/${id}/runs`)).items[0];
-  await expect.poll(async () => (await lastRun())?.finished_at, { timeout: 150_000, interval: 200 }).toBeTruthy();
+  await expect
+    .poll(async () => (await lastRun())?.finished_at, { timeout: 150_000, interval: 200 })
+    .toBeTruthy();
   const run = await portico.ok("GET", `/portal/runs/${(await lastRun()).run_id}`);
   expect(run).toMatchObject({ status: "succeeded", trigger: "schedule", error: null });
 
@@ -98,13 +100,20 @@ test("a run that is killed inside, at the end of or after a transaction applies 
   await doomed.stop("SIGKILL");
   await holder.end();
   const balances = async () =>
-    (await local("SELECT balance FROM accounts ORDER BY name FOR UPDATE")).map((row) => row.balance);
+    (await local("SELECT balance FROM accounts ORDER BY name FOR UPDATE")).map(
+      (row) => row.balance,
+    );
   expect(await balances()).toEqual(["90.00", "90.00", "100.00"]);
 
   // Leases go by the database's clock, so this stands in for waiting them out.
-  await queryOnce(env.DATABASE_URL!, "UPDATE script_runs SET lease_until = now() - interval '1 minute'");
+  await queryOnce(
+    env.DATABASE_URL!,
+    "UPDATE script_runs SET lease_until = now() - interval '1 minute'",
+  );
   const survivor = await startPortico({ env });
   const read = () => Promise.all(runs.map((id) => survivor.ok("GET", `/portal/runs/${id}`)));
-  await expect.poll(read, { timeout: 40_000 }).toMatchObject(Array(3).fill({ status: "succeeded", result: "90.00" }));
+  await expect
+    .poll(read, { timeout: 40_000 })
+    .toMatchObject(Array(3).fill({ status: "succeeded", result: "90.00" }));
   expect(await balances()).toEqual(["90.00", "90.00", "90.00"]);
 }, 120_000);

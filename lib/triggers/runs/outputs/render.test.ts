@@ -59,7 +59,9 @@ describe("export", () => {
   });
 
   test("has null for NaN in JSON and in a page's data", async () => {
-    expect(String(await render([NaN, new ExactDecimal("-Infinity")], "json"))).toBe("[null,null]\n");
+    expect(String(await render([NaN, new ExactDecimal("-Infinity")], "json"))).toBe(
+      "[null,null]\n",
+    );
     expect(replaceData('<p id="data"></p>', [NaN])).toBe('<p id="data">[null]</p>');
   });
 
