@@ -30,6 +30,8 @@ test("the built-in tools are listed, and two of them only when turned on", async
     "run_script",
     "script_endpoints_list",
     "send_email",
+    "sign_data",
+    "sign_jwt",
     "sql_execute",
     "sql_query",
     "tool_search",
