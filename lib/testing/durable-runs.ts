@@ -56,9 +56,9 @@ async function startLedger() {
 
 /** Leases go by the database's clock, so this stands in for waiting one out. */
 async function expireLeases({ env }: PorticoProcess): Promise<void> {
-  if (!env.PORTICO_DATABASE_URL) return;
+  if (!env.DATABASE_URL) return;
   const sql = "UPDATE script_runs SET lease_until = lease_until - interval '16 seconds'";
-  await queryOnce(env.PORTICO_DATABASE_URL, sql);
+  await queryOnce(env.DATABASE_URL, sql);
 }
 
 let jobs = 0;
@@ -163,7 +163,7 @@ export async function pauseDrill(portico: PorticoProcess, { count, startOther, w
 
     const stored = () =>
       queryOnce(
-        portico.env.PORTICO_DATABASE_URL!,
+        portico.env.DATABASE_URL!,
         `SELECT each::text FROM kv_entries each UNION ALL SELECT each::text FROM script_runs each
          UNION ALL SELECT each::text FROM script_run_calls each ORDER BY 1`,
       );
