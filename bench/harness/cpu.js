@@ -7,7 +7,10 @@ const TICK_MICROSECONDS = 10_000;
 
 /** That of a process, with those of its children that have ended. */
 function cpuMicroseconds(pid) {
-  const fields = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
+  // One that has ended since it was listed, as PostgreSQL's do, is counted in its parent.
+  const stat = `/proc/${pid}/stat`;
+  if (!fs.existsSync(stat)) return 0;
+  const fields = fs.readFileSync(stat, "utf8").split(") ").at(-1).split(" ");
   return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) * TICK_MICROSECONDS;
 }
 

@@ -1,4 +1,5 @@
 import type { Database } from "@/lib/kernel/db/database";
+import { repeated } from "@/lib/kernel/db/kept-plans";
 import type { AuditRow } from "./audit-row";
 import { createPartition, dayOf } from "./partitions";
 
@@ -94,7 +95,7 @@ export function auditTable(db: Database): StoreRows {
       }
       const text = mayExist ? UPSERT : INSERT;
       const values = [groupsOf(rows).map(lineOf).join("\x1e")];
-      const query = { text, values, query_timeout: INSERT_TIMEOUT_MS };
+      const query = { ...repeated(text, values), query_timeout: INSERT_TIMEOUT_MS };
       await db.pool.query(query);
     } catch (error) {
       // A sweep or a restore may have taken a partition away.

@@ -3,6 +3,7 @@ import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { type Prisma, PrismaClient } from "./generated/client";
+import { hasOwnSession, KeptPlans } from "./kept-plans";
 import { Replicas } from "./replicas";
 import { ServerClient } from "./server-client";
 
@@ -13,10 +14,13 @@ const EMBEDDED_POOL = { max: 1, idleTimeoutMillis: 0 };
 const SERVER_POOL = {
   max: 10,
   Client: ServerClient,
-  // Prisma writes instants without an offset, so the session must read them as UTC. The pool awaits
-  // this. These two are among the few settings that a pooler carries from session to session.
-  onConnect: (client: pg.ClientBase): unknown =>
-    client.query("SET TIME ZONE 'UTC'; SET DateStyle = ISO"),
+  // The pool awaits this.
+  async onConnect(client: pg.ClientBase): Promise<void> {
+    // Prisma writes instants without an offset, so the session must read them as UTC. These two are
+    // among the few settings that a pooler carries from session to session.
+    await client.query("SET TIME ZONE 'UTC'; SET DateStyle = ISO");
+    if (await hasOwnSession(client)) (client as ServerClient).plans = new KeptPlans();
+  },
 };
 const CONNECT_TIMEOUT_MS = 10_000;
 const TRANSACTION_TIMEOUT_MS = 30_000;

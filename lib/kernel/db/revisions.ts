@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { Database, Transaction } from "./database";
+import { repeated } from "./kept-plans";
 import { sharedRead } from "./shared-read";
 
 /** A kind of configuration. A write to one leaves the caches of the others alone. */
@@ -29,7 +30,7 @@ const DEFAULT_CACHE_ENTRIES = 10_000;
 
 /** Every request waits for this read, so its answer is one short text, and its deadline is short. */
 const READ_REVISIONS = {
-  text: "SELECT json_object_agg(topic, revision)::text AS revisions FROM config_revisions",
+  ...repeated("SELECT json_object_agg(topic, revision)::text AS revisions FROM config_revisions"),
   query_timeout: READ_DEADLINE_MS,
 };
 

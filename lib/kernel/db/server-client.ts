@@ -4,6 +4,7 @@
 import pg from "pg";
 import { outage } from "@/lib/kernel/base/outage";
 import { sendCancelRequest } from "./cancel-request";
+import type { KeptPlans, Repeated } from "./kept-plans";
 import { type QueryCallback, QueryInSchema } from "./query-in-schema";
 
 /** Shorter than a run's lease, so that a replica renews its leases on a new connection in time. */
@@ -33,7 +34,7 @@ interface ParameterStatus {
 }
 
 /** A query may bring a deadline of its own, in milliseconds. */
-type TimedQuery = pg.QueryConfig & { query_timeout?: number };
+type TimedQuery = Repeated & { query_timeout?: number };
 
 /** A connection to a PostgreSQL server, or to a pooler before one. It emits `overdue`. */
 export class ServerClient extends pg.Client {
@@ -41,6 +42,8 @@ export class ServerClient extends pg.Client {
   deadlineMs: number | undefined;
   /** The settings that the server reports by itself, such as `DateStyle`, as they are now. */
   readonly reported = new Map<string, string>();
+  /** Set once the session is known to be this client's alone. */
+  plans: KeptPlans | undefined;
   private readonly schema: string | undefined;
   private timer: NodeJS.Timeout | undefined;
 
@@ -66,10 +69,10 @@ export class ServerClient extends pg.Client {
       this.startTimer(QUERY_DEADLINE_MS);
       return super.query(given);
     }
-    const { query_timeout, ...config }: TimedQuery =
+    const { query_timeout, repeated, ...config }: TimedQuery =
       typeof given === "string" ? { text: given } : given;
     // Behind a pooler, a statement that was prepared under a name is in some other session.
-    config.name = undefined;
+    config.name = repeated && this.plans?.nameOf(config.text);
     if (Array.isArray(values)) config.values = values;
     const usual = IS_DELETE.test(config.text) ? DELETE_DEADLINE_MS : QUERY_DEADLINE_MS;
     this.startTimer(query_timeout ?? usual);
@@ -92,7 +95,10 @@ export class ServerClient extends pg.Client {
   }
 
   private send(config: pg.QueryConfig, callback: QueryCallback): void {
-    if (this.schema) super.query(new QueryInSchema(this, this.schema, config, callback));
+    if (config.name && this.plans?.haveGoneStale()) {
+      // If this fails, so does the statement that follows it.
+      super.query("DISCARD PLANS", () => this.send(config, callback));
+    } else if (this.schema) super.query(new QueryInSchema(this, this.schema, config, callback));
     else super.query(config, callback);
   }
 

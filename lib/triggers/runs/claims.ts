@@ -2,6 +2,7 @@
 // worker chose. Another replica may claim one between the two, and then this one goes without it.
 import type { Clock } from "@/lib/kernel/base/clock";
 import type { Database } from "@/lib/kernel/db/database";
+import { repeated } from "@/lib/kernel/db/kept-plans";
 import type { Claimant } from "./placement";
 import { CLAIMED, type ClaimedRun, LEASE } from "./run-queue";
 
@@ -58,7 +59,7 @@ export class Claims {
   ) {}
 
   async line(runsPerScript: number): Promise<Line> {
-    return (await this.db.pool.query<Line>(LINE, [runsPerScript])).rows[0] as Line;
+    return (await this.db.pool.query<Line>(repeated(LINE, [runsPerScript]))).rows[0] as Line;
   }
 
   /** Yields each run as soon as it is this replica's, since a later claim may fail. */
@@ -66,7 +67,7 @@ export class Claims {
     const now = new Date(this.clock.now());
     const unlimited = runs.filter(({ limit }) => limit === null).map(({ id }) => id);
     if (unlimited.length > 0) {
-      yield* (await this.db.pool.query<ClaimedRun>(CLAIM, [now, unlimited])).rows;
+      yield* (await this.db.pool.query<ClaimedRun>(repeated(CLAIM, [now, unlimited]))).rows;
     }
     for (const { id, scriptId, limit } of runs) {
       if (limit === null) continue;

@@ -7,6 +7,7 @@ import { createHash, randomUUID } from "node:crypto";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { DataDict } from "@/lib/kernel/data/dict";
+import { repeated } from "@/lib/kernel/db/kept-plans";
 import type { Queryable } from "@/lib/platform/step";
 import type { RunTrigger } from "./schemas";
 import type { SealedRuns } from "./sealed-runs";
@@ -85,7 +86,7 @@ export class Intake {
     const key = run.key && digestOf(run.key);
     const lineage = parentId ? (await db.query<Lineage>(LINEAGE, [parentId])).rows[0] : undefined;
     const depth = lineage?.depth ?? 0;
-    const { rows } = await db.query<{ ordinal: number }>(ADD, [
+    const adding = repeated(ADD, [
       id,
       scriptId,
       run.version,
@@ -103,6 +104,7 @@ export class Intake {
       lineage?.rootId,
       depth,
     ]);
+    const { rows } = await db.query<{ ordinal: number }>(adding);
     if (rows[0]) {
       // Only now, since a known key gives its run even at the bound. The refusal rolls the row back.
       requireWithinBounds(depth, rows[0].ordinal);

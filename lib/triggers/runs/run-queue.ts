@@ -4,6 +4,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
+import { repeated } from "@/lib/kernel/db/kept-plans";
 import type { RunError } from "@/lib/scripts/types";
 import type { RunStatus, RunTrigger } from "./schemas";
 import type { SealedRuns } from "./sealed-runs";
@@ -175,7 +176,7 @@ export class RunQueue {
         return { ...run, status, retried: true };
       }
     }
-    const { rows } = await this.pool.query<EndedRun>(END_OWN, [
+    const end = repeated(END_OWN, [
       this.now(),
       status,
       sealedReport,
@@ -187,7 +188,7 @@ export class RunQueue {
       lease,
       Math.round(usedMs),
     ]);
-    return rows[0];
+    return (await this.pool.query<EndedRun>(end)).rows[0];
   }
 
   /**

@@ -3,6 +3,7 @@ import { DAY_MS } from "@/lib/kernel/base/time";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { Database } from "@/lib/kernel/db/database";
+import { repeated } from "@/lib/kernel/db/kept-plans";
 import { decodeValue } from "@/lib/platform/kv/kv-store";
 import type { OwnStatement, Queryable } from "@/lib/platform/step";
 import type { Entry } from "./entry";
@@ -121,7 +122,7 @@ export class JournalTable {
     const own = write?.values ?? [];
     const text = write ? storing(own.length + 1, write.text("EXISTS (SELECT FROM fence)")) : STORE;
     const values = [...own, id, lease, blob, numbers, starts, lengths, numbers.at(-1)];
-    const [held] = (await db.query<{ outcome: string | null }>(text, values)).rows;
+    const [held] = (await db.query<{ outcome: string | null }>(repeated(text, values))).rows;
     if (!held) throw new LeaseLost("Another attempt has taken over the run.");
     return held.outcome;
   }
