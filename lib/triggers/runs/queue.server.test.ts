@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { repeated } from "@/lib/kernel/db/kept-plans";
 import { readMigrations } from "@/lib/kernel/db/migrate";
 import { handler, publish } from "@/lib/testing/endpoints";
 import { addUser } from "@/lib/testing/identity";
@@ -317,6 +318,19 @@ test.each([
   await portico.services.core.revisions.write(["identity"], async () => {});
   const gained = ["enqueue", "sleep", "wait", "signal", "ask"].map((name) => `platform:${name}`);
   expect(tools).toEqual(gains ? [...allow, ...gained] : allow);
+});
+
+test.runIf(onPostgres)("a repeated statement is prepared, and outlasts its plan", async () => {
+  const client = await portico.services.core.db.pool.connect();
+  onTestFinished(() => client.release());
+  const text = "SELECT $1::int AS n";
+  const ask = async (n: number) => (await client.query(repeated(text, [n]))).rows;
+  expect(await ask(1)).toEqual([{ n: 1 }]);
+  const stale = vi.spyOn((client as any).plans, "haveGoneStale").mockReturnValueOnce(true);
+  expect(await ask(2)).toEqual([{ n: 2 }]);
+  expect(stale).toHaveReturnedWith(true);
+  const prepared = "SELECT FROM pg_prepared_statements WHERE statement = $1";
+  expect((await client.query(prepared, [text])).rowCount).toBe(1);
 });
 
 test("a start with a key that was used gives the earlier run", async () => {
