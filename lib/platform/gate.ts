@@ -6,6 +6,7 @@ import type { Connections } from "@/lib/platform/connections/connections";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { Personas } from "@/lib/access/identity/personas";
 import type { ToolIdentity } from "@/lib/access/identity/patterns";
+import { endsTransaction } from "./declarations/sql";
 import type { ToolRateLimit } from "./rate-limit";
 import {
   forbidIf,
@@ -63,8 +64,10 @@ export class Gate {
       if (context.dryRun) return describeDryRun(tool, call, args);
       if (call.mutates) {
         if (context.draft?.allowWrites === false) throw new DraftWriteStop(tool.name);
-        finish = await audit.recordBefore(intent);
-        await context.step?.intend(call.recovery);
+        // A run's journal stores the row. Before a COMMIT, its statements' rows must be stored too.
+        const joint = context.step && !endsTransaction(tool.name) ? audit.recordWith(intent) : undefined;
+        finish = joint?.finish ?? (await audit.recordBefore(intent));
+        await context.step?.intend(call.recovery, joint?.insert);
         // Storing the row took time, and a caller who has been told "too late" must find no write.
         if (context.signal?.aborted) throw new PorticoError("timeout", "The call was cancelled.");
       }

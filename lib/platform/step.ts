@@ -1,5 +1,6 @@
 // What a tool may ask of a run's journal. The journal itself is in `lib/triggers/runs/journal`.
 import type pg from "pg";
+import type { AuditInsert } from "@/lib/access/audit/audit-event";
 import type { Data } from "@/lib/kernel/data/data";
 import type { TransactionIdentity } from "./connections/driver";
 
@@ -42,8 +43,11 @@ export interface Step {
   /** The call has parked before. */
   readonly woken: boolean;
 
-  /** The gate calls it before each write. Unless the recovery is `step`, it stores the intent. */
-  intend(recovery?: Recovery): Promise<void>;
+  /**
+   * The gate calls it before each write. Unless the recovery is `step`, it stores the intent. The
+   * write's audit row goes with the next entry that is stored.
+   */
+  intend(recovery?: Recovery, audit?: AuditInsert): Promise<void>;
   /** Commits `work` together with its result's entry. Inside `work`, use `db` alone. */
   commit(work: (db: Queryable) => Promise<Data>): Promise<Data>;
   /** The same in one round trip. Undefined means that the statement changed nothing. */

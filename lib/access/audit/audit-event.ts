@@ -23,6 +23,12 @@ export interface AuditOutcome {
 
 export type AuditEvent = AuditIntent & AuditOutcome;
 
+/** Inserts one row. `text` takes the number of its first parameter. */
+export interface AuditInsert {
+  text(first: number): string;
+  values: unknown[];
+}
+
 export interface Audit {
   /** Ask before starting work that will be recorded, and answer 503 when there is no room. */
   hasRoom(): boolean;
@@ -35,6 +41,13 @@ export interface Audit {
    * that it gives adds the outcome to that same row.
    */
   recordBefore(intent: AuditIntent): Promise<(outcome: AuditOutcome) => void>;
+  /**
+   * In place of `recordBefore`, for a caller who commits something before its write anyway, and
+   * will make `insert` part of that. Undefined when it must use `recordBefore` after all.
+   */
+  recordWith(
+    intent: AuditIntent,
+  ): { insert: AuditInsert; finish(outcome: AuditOutcome): void } | undefined;
   /** Resolves when everything recorded so far is stored. */
   flush(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import type { Database } from "@/lib/kernel/db/database";
 import { repeated } from "@/lib/kernel/db/kept-plans";
+import type { AuditInsert } from "./audit-event";
 import type { AuditRow } from "./audit-row";
 import { createPartition, dayOf } from "./partitions";
 
@@ -75,6 +76,21 @@ function lineOf(group: Group): string {
     numbers((row) => row.durationMs),
     group.map((row) => row.sessionId).join("\x1d"),
   ].join("\x1f");
+}
+
+/** The row may be there already, with its outcome. */
+function insertOne(first: number): string {
+  const parameters = Array.from({ length: 9 }, (_, index) => `$${first + index}`);
+  return `
+    INSERT INTO audit_events (occurred_at, serial, source, event_kind, tool_name, principal,
+                              session_id, user_id, parameters)
+    VALUES (${parameters.join()}) ON CONFLICT DO NOTHING`;
+}
+
+export function insertOf(row: AuditRow): AuditInsert {
+  const { serial, source, eventKind, toolName, principal, sessionId, userId, parameters } = row;
+  const what = [new Date(row.occurredAt).toISOString(), serial, source, eventKind, toolName];
+  return { text: insertOne, values: [...what, principal, sessionId, userId, parameters] };
 }
 
 /** Stores a batch whole or not at all. With `mayExist`, a row that is there takes its outcome. */

@@ -4,7 +4,8 @@ import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { Audit, AuditEvent, AuditIntent, AuditOutcome } from "./audit-event";
 import { type AuditRow, toRow } from "./audit-row";
-import type { StoreRows } from "./audit-table";
+import { insertOf, type StoreRows } from "./audit-table";
+import { dayOf } from "./partitions";
 
 const BATCH_INTERVAL_MS = 100;
 const RETRY_INTERVAL_MS = 250;
@@ -37,6 +38,8 @@ export class AuditWriter implements Audit {
   private writing = false;
   private failing = false;
   private stopped = false;
+  /** A day whose partition is known to be there. */
+  private storedDay: number | undefined;
 
   constructor(
     private readonly store: StoreRows,
@@ -64,9 +67,7 @@ export class AuditWriter implements Audit {
   async recordBefore(intent: AuditIntent): Promise<(outcome: AuditOutcome) => void> {
     this.requireRoom();
     const row = toRow(intent, this.clock.now(), this.serial++);
-    const finish = (outcome: AuditOutcome): void => {
-      this.enqueue(toRow({ ...intent, ...outcome }, row.occurredAt, row.serial)).mayExist = true;
-    };
+    const finish = this.finisher(intent, row);
     const batch = this.enqueue(row);
     try {
       await this.flush();
@@ -77,6 +78,13 @@ export class AuditWriter implements Audit {
       throw error;
     }
     return finish;
+  }
+
+  recordWith(intent: AuditIntent): ReturnType<Audit["recordWith"]> {
+    const now = this.clock.now();
+    if (this.failing || dayOf(now) !== this.storedDay) return undefined;
+    const row = toRow(intent, now, this.serial++);
+    return { insert: insertOf(row), finish: this.finisher(intent, row) };
   }
 
   flush(): Promise<void> {
@@ -95,6 +103,12 @@ export class AuditWriter implements Audit {
     });
     this.stopped = true;
     clearTimeout(this.timer);
+  }
+
+  private finisher(intent: AuditIntent, row: AuditRow): (outcome: AuditOutcome) => void {
+    return (outcome) => {
+      this.enqueue(toRow({ ...intent, ...outcome }, row.occurredAt, row.serial)).mayExist = true;
+    };
   }
 
   private enqueue(row: AuditRow): Batch {
@@ -145,6 +159,7 @@ export class AuditWriter implements Audit {
     batch.sent = true;
     await this.store(batch.rows, mayExist);
     this.batches.shift();
+    this.storedDay = dayOf(batch.rows.at(-1)?.occurredAt ?? 0);
     this.queuedBytes -= batch.bytes;
     for (const waiter of batch.waiters) waiter.resolve();
     if (this.failing) this.log.info("The audit log is being written again");

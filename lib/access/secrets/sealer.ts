@@ -5,6 +5,10 @@ import { decrypt, encrypt } from "./sealing";
 
 const KEY_PURPOSE = "kept-data";
 const ROWS_AT_ONCE = 20;
+const SHORT_TEXT = 512;
+const FOR_LONG = { level: constants.Z_BEST_SPEED };
+/** Setting up zlib's usual buffers takes longer than compressing a short text does. */
+const FOR_SHORT = { ...FOR_LONG, windowBits: 9, memLevel: 2, chunkSize: 2 * SHORT_TEXT };
 
 /**
  * Every encrypted column, with the SQL for the name of a row. To keep more data
@@ -47,7 +51,7 @@ export class Sealer {
 
   /** It compresses first, which the database can no longer do afterwards. */
   seal(kind: SealedKind, row: string, text: string): Uint8Array<ArrayBuffer> {
-    const compressed = deflateRawSync(text, { level: constants.Z_BEST_SPEED });
+    const compressed = deflateRawSync(text, text.length < SHORT_TEXT ? FOR_SHORT : FOR_LONG);
     return encrypt(this.#key, `${kind}/${row}`, compressed);
   }
 

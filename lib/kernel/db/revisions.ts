@@ -28,9 +28,13 @@ const READ_DEADLINE_MS = 3_000;
 const POLL_INTERVAL_MS = 500;
 const DEFAULT_CACHE_ENTRIES = 10_000;
 
+/** A statement that is sent anyway may read them too, and give what it got to `isCurrent`. */
+export const REVISIONS_SQL =
+  "SELECT json_object_agg(topic, revision)::text AS revisions FROM config_revisions";
+
 /** Every request waits for this read, so its answer is one short text, and its deadline is short. */
 const READ_REVISIONS = {
-  ...repeated("SELECT json_object_agg(topic, revision)::text AS revisions FROM config_revisions"),
+  ...repeated(REVISIONS_SQL),
   query_timeout: READ_DEADLINE_MS,
 };
 
@@ -59,6 +63,11 @@ export class Revisions {
   fresh(): Promise<void> | undefined {
     // The embedded database has one writer, which is this process.
     return this.db.embedded ? undefined : this.read();
+  }
+
+  /** Whether the caches were fresh when `REVISIONS_SQL` gave this. */
+  isCurrent(revisions: string | null): boolean {
+    return revisions === this.seen;
   }
 
   /**

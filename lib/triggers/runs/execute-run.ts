@@ -93,8 +93,7 @@ export async function executeRun(
     timeoutMs: journal.timeoutMs,
     signal: journal.signal,
     outputs: runOutputs(outputs, run),
-    // A run is long, and a persona changed on another replica holds from its very next call.
-    beforeCall: () => revisions.fresh(),
+    beforeCall: () => journal.fresh(),
     journal,
   });
   return journal.close(toEnding(outcome, run));

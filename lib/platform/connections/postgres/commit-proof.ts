@@ -15,6 +15,7 @@ import pg from "pg";
 import { serialize } from "pg-protocol";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import type { TransactionIdentity } from "../driver";
+import type { Reply } from "./exchange";
 import type { Session } from "./session";
 
 const TRANSACTION_ID = "SELECT pg_catalog.txid_current()::text";
@@ -38,18 +39,22 @@ type Origin = Omit<TransactionIdentity, "transaction">;
 
 const origins = new WeakMap<Session, Origin>();
 
-/** Gives the first value. `before` must give no rows. */
+function question(text: string, values: string[] = []): Buffer {
+  const query = [serialize.parse({ text }), serialize.bind({ values })];
+  return Buffer.concat([...query, serialize.describe({ type: "P" }), serialize.execute()]);
+}
+
+function answerIn(replies: readonly Reply[]): string | undefined {
+  return replies.at(-1)?.rows[0]?.[0] ?? undefined;
+}
+
 async function ask(
   session: Session,
   signal: StopSignal,
   text: string,
-  values: string[] = [],
-  before: readonly Buffer[] = [],
+  values?: string[],
 ): Promise<string | undefined> {
-  const query = [serialize.parse({ text }), serialize.bind({ values })];
-  const run = [serialize.describe({ type: "P" }), serialize.execute()];
-  const [{ rows }] = await session.exchange([...before, ...query, ...run], signal);
-  return rows[0]?.[0] ?? undefined;
+  return answerIn(await session.exchange([question(text, values)], signal));
 }
 
 function unless(state: RegExp | string): (error: unknown) => undefined {
@@ -66,21 +71,27 @@ async function readOrigin(session: Session, signal: StopSignal): Promise<Origin>
   return { server, epoch: await ask(session, signal, LAST_CRASH).catch(unless(NOT_ALLOWED)) };
 }
 
-/**
- * Call it before BEGIN. It gives the function that identifies the transaction, and that first sends
- * the commands that it is given.
- */
-export async function prepareProof(
-  session: Session,
-  signal: StopSignal,
-): Promise<(before: readonly Buffer[]) => Promise<TransactionIdentity>> {
-  const origin = origins.get(session) ?? (await readOrigin(session, signal));
-  origins.set(session, origin);
-  const text = session.idSafety === "flush" ? FLUSHED_ID : TRANSACTION_ID;
-  return async (before) => ({
-    ...origin,
-    transaction: String(await ask(session, signal, text, [], before)),
-  });
+/** Learns a transaction's identity from an exchange that ends with its `question`. */
+export class Identification {
+  identity: TransactionIdentity | undefined;
+
+  private constructor(
+    readonly question: Buffer,
+    private readonly origin: Origin,
+  ) {}
+
+  /** Call it before BEGIN. */
+  static async prepare(session: Session, signal: StopSignal): Promise<Identification> {
+    const origin = origins.get(session) ?? (await readOrigin(session, signal));
+    origins.set(session, origin);
+    const text = session.idSafety === "flush" ? FLUSHED_ID : TRANSACTION_ID;
+    return new Identification(question(text), origin);
+  }
+
+  hear(replies: readonly Reply[]): void {
+    const transaction = answerIn(replies);
+    if (transaction !== undefined) this.identity = { ...this.origin, transaction };
+  }
 }
 
 /** Undefined when the database cannot tell. */

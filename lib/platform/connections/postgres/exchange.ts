@@ -48,6 +48,7 @@ export class Exchange implements pg.Submittable {
     this.connection = connection;
     connection.stream.on("data", this.countBytes);
     connection.on("parameterDescription", this.noteParameters);
+    connection.on("noData", this.noteNoRows);
     const bytes = Buffer.concat([...this.messages, serialize.sync()]);
     // A write wakes a backend, which often takes this thread's core and leaves its caches cold. So
     // the calls of one turn of the event loop do their work first, and then write one after another.
@@ -94,8 +95,11 @@ export class Exchange implements pg.Submittable {
     this.reply.parameterTypes = dataTypeIDs;
   };
 
+  private readonly noteNoRows = (): void => this.handleRowDescription({ fields: [] });
+
   private detach(): void {
     this.connection?.stream.off("data", this.countBytes);
     this.connection?.off("parameterDescription", this.noteParameters);
+    this.connection?.off("noData", this.noteNoRows);
   }
 }

@@ -8,7 +8,7 @@ import type { BeforeCommit, RunSql, SqlDriver, SqlStatement, TransactionIdentity
 import { LinkPool } from "../pool";
 import { bindSql, type BoundSql } from "../sql/bind";
 import { MAX_ROWS, resultTooLarge, type SqlResult, toResult } from "../sql/result";
-import { didCommit, prepareProof } from "./commit-proof";
+import { didCommit, Identification } from "./commit-proof";
 import { ARRAY_TYPES_QUERY, arrayDecoder, type Decoder, scalarDecoder } from "./decode";
 import { encode, typeOf } from "./encode";
 import { emptyReply, type Reply } from "./exchange";
@@ -43,7 +43,7 @@ const HINTS: Record<string, string> = {
   "42P18": "Give it a type, as in :name::text.",
 };
 
-type RunBound = (bound: BoundSql) => Promise<SqlResult>;
+type RunBound = (bound: BoundSql, isLast?: boolean) => Promise<SqlResult>;
 
 export class PostgresDriver implements SqlDriver {
   readonly family = "sql";
@@ -96,7 +96,7 @@ export class PostgresDriver implements SqlDriver {
       const settings = beforeCommit ? session.idleLimit : [];
       const work = async (run: RunBound): Promise<SqlResult[]> => {
         const results: SqlResult[] = [];
-        for (const bound of all) results.push(await run(bound));
+        for (const bound of all) results.push(await run(bound, bound === all.at(-1)));
         return results;
       };
       return this.inTransaction(session, settings, signal, work, beforeCommit);
@@ -158,19 +158,23 @@ export class PostgresDriver implements SqlDriver {
     work: (run: RunBound) => Promise<SqlResult[]>,
     beforeCommit: BeforeCommit | undefined,
   ): Promise<SqlResult[]> {
-    const identify = beforeCommit && (await prepareProof(session, signal));
+    const identification = beforeCommit && (await Identification.prepare(session, signal));
     let opening = [...dropPlan(session), BEGIN, ...session.settings, ...settings];
     const texts: string[] = [];
-    const result = await work((bound) => {
+    const result = await work((bound, isLast) => {
       const first = opening;
       opening = [];
       texts.push(bound.text);
-      return this.run(session, bound, first, [], signal);
+      return this.run(session, bound, first, [], signal, isLast ? identification : undefined);
     });
-    const checks = [...opening, CHECK_DEFERRED, ...session.beforeCommit(texts)];
     try {
-      if (identify) await beforeCommit(await identify(checks), result);
-      await session.exchange([...(identify ? [] : checks), COMMIT, RESET], signal);
+      if (identification && !identification.identity) {
+        identification.hear(await session.exchange([...opening, identification.question], signal));
+        opening = [];
+      }
+      await beforeCommit?.(identification?.identity, result);
+      const checks = [CHECK_DEFERRED, ...session.beforeCommit(texts)];
+      await session.exchange([...opening, ...checks, COMMIT, RESET], signal);
     } catch (error) {
       throw explain(error);
     }
@@ -208,6 +212,7 @@ export class PostgresDriver implements SqlDriver {
     opening: readonly Buffer[],
     closing: readonly Buffer[],
     signal: StopSignal,
+    identification?: Identification,
   ): Promise<SqlResult> {
     const parse = parseMessage(bound);
     let head = [...opening, parse];
@@ -219,8 +224,10 @@ export class PostgresDriver implements SqlDriver {
         head = [parse];
       }
       const messages = [...head, bindMessage(bound, wanted), DESCRIBE_AND_EXECUTE, ...closing];
-      const [reply] = await session.exchange(messages, signal);
-      return await this.decode(session, reply, signal);
+      if (identification) messages.push(identification.question);
+      const replies = await session.exchange(messages, signal);
+      identification?.hear(replies);
+      return await this.decode(session, replies[0], signal);
     } catch (error) {
       throw explain(error, bound);
     }

@@ -1,9 +1,11 @@
+import type { AuditInsert } from "@/lib/access/audit/audit-event";
 import type { Sealer } from "@/lib/access/secrets/sealer";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { Database } from "@/lib/kernel/db/database";
 import { repeated } from "@/lib/kernel/db/kept-plans";
+import { REVISIONS_SQL } from "@/lib/kernel/db/revisions";
 import { decodeValue } from "@/lib/platform/kv/kv-store";
 import type { OwnStatement, Queryable } from "@/lib/platform/step";
 import type { Entry } from "./entry";
@@ -32,6 +34,18 @@ export interface Holder {
   lease: string | null;
 }
 
+/** What commits with the rows, which saves each a round trip and a commit of its own. */
+export interface Along {
+  write?: OwnStatement;
+  audit?: AuditInsert;
+}
+
+export interface Stored {
+  /** Null without a write, or when it changed nothing. */
+  outcome: string | null;
+  revisions: string | null;
+}
+
 export class LeaseLost extends Error {
   override readonly name = "LeaseLost";
 }
@@ -41,7 +55,8 @@ export class LeaseLost extends Error {
  * waiting until the commit, so the next attempt reads every entry that this one stored. The rows
  * travel as one binary value, which a list of them would not.
  */
-function storing(first: number, write?: string): string {
+function storing(write: OwnStatement | undefined, audit: AuditInsert | undefined): string {
+  const first = (write?.values.length ?? 0) + 1;
   const [id, lease, blob, numbers, starts, lengths, last] = [0, 1, 2, 3, 4, 5, 6].map(
     (offset) => `$${first + offset}`,
   );
@@ -49,18 +64,16 @@ function storing(first: number, write?: string): string {
     WITH fence AS (
       SELECT FROM script_runs WHERE id = ${id} AND lease IS NOT DISTINCT FROM ${lease}
         AND (lease IS NULL OR status = 'running') FOR SHARE
-    ), made (outcome) AS (${write ?? "SELECT NULL::text FROM fence"}
-    ), stored AS (
+    ), made (outcome) AS (${write?.text("EXISTS (SELECT FROM fence)") ?? "SELECT NULL::text FROM fence"}
+    ), ${audit ? `audited AS (${audit.text(first + 7)}),` : ""} stored AS (
       INSERT INTO script_run_calls (run_id, number, sealed, outcome)
       SELECT ${id}, number, substring(${blob}::bytea, start, length),
         CASE WHEN number = ${last} THEN outcome END
       FROM made, unnest(${numbers}::int[], ${starts}::int[], ${lengths}::int[])
         AS given (number, start, length)
       ON CONFLICT (run_id, number) DO UPDATE SET sealed = excluded.sealed, outcome = excluded.outcome)
-    SELECT (SELECT outcome FROM made) FROM fence`;
+    SELECT (SELECT outcome FROM made), (${REVISIONS_SQL}) FROM fence`;
 }
-
-const STORE = storing(1);
 
 function reading(beyond: "<" | ">"): string {
   const order = `ORDER BY number ${beyond === "<" ? "DESC" : "ASC"}`;
@@ -105,26 +118,27 @@ export class JournalTable {
   }
 
   /**
-   * Throws `LeaseLost`. With a `write`, it gives that write's outcome, which it stores with the last
-   * row. If the write changes nothing, it gives null and stores nothing.
+   * Throws `LeaseLost`. With a `write`, the last row is stored with that write's outcome. If the
+   * write changes nothing, no row is stored.
    */
   async store(
     db: Queryable,
     { id, lease }: Holder,
     rows: readonly Row[],
-    write?: OwnStatement,
-  ): Promise<string | null> {
+    { write, audit }: Along = {},
+  ): Promise<Stored> {
     const lengths = rows.map(({ sealed }) => sealed.length);
     let end = 1;
     const starts = lengths.map((length) => (end += length) - length);
     const numbers = rows.map(({ number }) => number);
     const blob = Buffer.concat(rows.map(({ sealed }) => sealed));
     const own = write?.values ?? [];
-    const text = write ? storing(own.length + 1, write.text("EXISTS (SELECT FROM fence)")) : STORE;
+    const text = storing(write, audit);
     const values = [...own, id, lease, blob, numbers, starts, lengths, numbers.at(-1)];
-    const [held] = (await db.query<{ outcome: string | null }>(repeated(text, values))).rows;
+    if (audit) values.push(...audit.values);
+    const [held] = (await db.query<Stored>(repeated(text, values))).rows;
     if (!held) throw new LeaseLost("Another attempt has taken over the run.");
-    return held.outcome;
+    return held;
   }
 
   /** Call it in the transaction of a `store`, which checks the lease. */

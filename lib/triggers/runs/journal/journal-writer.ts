@@ -1,4 +1,5 @@
 import type pg from "pg";
+import type { AuditInsert } from "@/lib/access/audit/audit-event";
 import type { Data } from "@/lib/kernel/data/data";
 import { END_IF_ABANDONED } from "@/lib/kernel/db/database";
 import type { OwnStatement, Queryable } from "@/lib/platform/step";
@@ -32,6 +33,10 @@ export async function inTransaction<Result>(
  * One statement is under way at a time, so the stored journal never has a gap.
  */
 export class JournalWriter {
+  /** The audit row of the write that is under way. */
+  audit: AuditInsert | undefined;
+  /** The configuration's revisions as the last statement found them, and when it was sent. */
+  lastSeen: { revisions: string | null; at: number } | undefined;
   private readonly waiting = new Map<number, Row>();
   private waitingBytes = 0;
   private latest: Promise<unknown> = Promise.resolve();
@@ -61,7 +66,7 @@ export class JournalWriter {
   /** With nothing to store, it still checks the lease. */
   flush(): Promise<unknown> {
     return this.inTurn(async (rows) => {
-      await this.table.store(this.table.db.pool, this.run, rows);
+      await this.store(this.table.db.pool, rows);
       this.forget(rows);
     });
   }
@@ -70,7 +75,7 @@ export class JournalWriter {
   storeWithStatement(number: number, entry: Entry, write: OwnStatement): Promise<string | null> {
     return this.inTurn(async (rows) => {
       const all = [...rows, this.seal(number, entry)];
-      const outcome = await this.table.store(this.table.db.pool, this.run, all, write);
+      const outcome = await this.store(this.table.db.pool, all, write);
       if (outcome !== null) this.forget(rows);
       return outcome;
     });
@@ -84,12 +89,20 @@ export class JournalWriter {
     return this.inTurn(async (rows) => {
       const result = await inTransaction(this.table.db.pool, async (db) => {
         const given = await work(db);
-        await this.table.store(db, this.run, [...rows, this.seal(number, entryOf(given))]);
+        await this.store(db, [...rows, this.seal(number, entryOf(given))]);
         return given;
       });
       this.forget(rows);
       return result;
     });
+  }
+
+  private async store(db: Queryable, rows: Row[], write?: OwnStatement): Promise<string | null> {
+    const [{ audit }, at] = [this, performance.now()];
+    const { outcome, revisions } = await this.table.store(db, this.run, rows, { write, audit });
+    if (this.audit === audit) this.audit = undefined;
+    this.lastSeen = { revisions, at };
+    return outcome;
   }
 
   private seal(number: number, entry: Entry): Row {

@@ -404,3 +404,21 @@ test("a long run outlasts the rate limit, and its failure replays and becomes a 
   expect(JSON.stringify(refused.body)).toContain("ZeroDivisionError");
   await run.save(made.source.replace("// 0", "// 1"));
 }, 180_000);
+
+test("a write's audit row is stored before the write is made, and gets its outcome", async () => {
+  const hung = hangBeforeCommit();
+  const run = await start(`
+    def main():
+        platform.kv.set("a", 1)
+        return platform.execute("INSERT INTO marks VALUES ('audited')")`);
+  const rows = () =>
+    portico.sql("SELECT success FROM audit_events WHERE session_id = $1 AND tool_name = $2", [
+      run.id,
+      "sql_execute",
+    ]);
+  await expect.poll(() => hung.wake).toBeDefined();
+  expect(await rows()).toEqual([{ success: null }]);
+  hung.wake!();
+  expect((await run.ended()).result).toEqual({ columns: [], rows: [], row_count: 1 });
+  await expect.poll(rows).toEqual([{ success: true }]);
+});

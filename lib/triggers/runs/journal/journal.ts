@@ -24,6 +24,7 @@ import type { Clock } from "@/lib/kernel/base/clock";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import { isOutage } from "@/lib/kernel/base/outage";
 import type { Data } from "@/lib/kernel/data/data";
+import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { FatalCallError, type HostCallControl, MIB } from "@/lib/engine/executor/job";
 import type { Step } from "@/lib/platform/step";
@@ -43,6 +44,7 @@ import { type Credentials, quoteEntry } from "./shown";
 export const MAX_JOURNAL_BYTES = 128 * MIB;
 /** How far the stored calls and log may lag behind the run, for those who watch it. */
 const STORE_DELAY_MS = 500;
+const JUST_NOW_MS = 20;
 const STORE_RETRY_MS = 1_000;
 /** About a byte each, once compressed. */
 const MAX_READINGS_BETWEEN_CALLS = 2_000_000;
@@ -55,6 +57,7 @@ const TOO_MANY_READINGS =
 export interface JournalParts {
   table: JournalTable;
   didCommit: DidCommit;
+  revisions: Revisions;
   clock: Clock;
   log: Logger;
   /** Stores what the run has printed so far. */
@@ -83,6 +86,8 @@ export class Journal implements CallJournal {
   private storedLog = "";
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
+  /** The last call ended with a commit, and so has heard nothing since the journal was stored. */
+  private hasJustCommitted = false;
 
   constructor(
     private readonly parts: JournalParts,
@@ -111,6 +116,17 @@ export class Journal implements CallJournal {
   /** For the script as it starts. A replay took no longer than the limit the first time. */
   get timeoutMs(): number {
     return this.liveSince === undefined ? this.run.timeoutSeconds * 1000 : this.timeLeftMs;
+  }
+
+  /**
+   * A run is long, and a persona changed on another replica holds from its very next call. The
+   * statement that stored the last write has read the revisions, and may stand for this read.
+   */
+  fresh(): Promise<void> | undefined {
+    const { revisions } = this.parts;
+    const seen = this.hasJustCommitted ? this.writer.lastSeen : undefined;
+    const isRecent = seen && performance.now() - seen.at < JUST_NOW_MS;
+    return isRecent && revisions.isCurrent(seen.revisions) ? undefined : revisions.fresh();
   }
 
   hear(news: News): void {
@@ -156,6 +172,7 @@ export class Journal implements CallJournal {
       return await (this.underWay = this.makeCall(step, control, make));
     } finally {
       this.underWay = undefined;
+      this.hasJustCommitted = step.isStored || step.entry.proof !== undefined;
       this.stopIfAsked();
     }
   }

@@ -1,4 +1,5 @@
 import pg from "pg";
+import type { AuditInsert } from "@/lib/access/audit/audit-event";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { decodeValue } from "@/lib/platform/kv/kv-store";
@@ -9,8 +10,8 @@ import type { JournalWriter } from "./journal-writer";
 
 /** An answer that took longer may have lain unread while this process was paused. */
 const FRESH_LEASE_MS = 2_000;
-/** The classes of SQLSTATE that blame a value. Any other error may have come after the commit. */
-const BAD_VALUE = /^(22|23|54)/;
+/** The classes of SQLSTATE that blame a value, but for a missing partition of the audit log. */
+const BAD_VALUE = /^(22|23(?!514)|54)/;
 
 interface StepParts {
   runId: string;
@@ -44,7 +45,8 @@ export class LiveStep implements Step {
     return this.entry.startedAt;
   }
 
-  async intend(recovery?: Recovery): Promise<void> {
+  async intend(recovery?: Recovery, audit?: AuditInsert): Promise<void> {
+    if (audit) this.parts.writer.audit = audit;
     this.entry.writes = true;
     if (recovery === "step") return;
     await this.beforeSending({ resend: recovery && true });

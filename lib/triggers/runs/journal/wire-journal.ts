@@ -27,6 +27,7 @@ export function wireJournal(host: TriggerHost, sealer: Sealer, runs: RunAccess) 
     clock,
     log,
     didCommit,
+    revisions,
     storeLog: ({ id, lease }, text) =>
       db.pool.query("UPDATE script_runs SET sealed_report = $3 WHERE id = $1 AND lease = $2", [
         id,
