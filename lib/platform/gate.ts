@@ -65,7 +65,8 @@ export class Gate {
       if (call.mutates) {
         if (context.draft?.allowWrites === false) throw new DraftWriteStop(tool.name);
         // A run's journal stores the row. Before a COMMIT, its statements' rows must be stored too.
-        const joint = context.step && !endsTransaction(tool.name) ? audit.recordWith(intent) : undefined;
+        const joint =
+          context.step && !endsTransaction(tool.name) ? audit.recordWith(intent) : undefined;
         finish = joint?.finish ?? (await audit.recordBefore(intent));
         await context.step?.intend(call.recovery, joint?.insert);
         // Storing the row took time, and a caller who has been told "too late" must find no write.

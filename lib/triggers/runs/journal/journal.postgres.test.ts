@@ -6,6 +6,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vite
 import { DAY_MS } from "@/lib/kernel/base/time";
 import { startPortico, TestClock, type TestPortico } from "@/lib/testing/portico";
 import { createScript, dedent, saveScript } from "@/lib/testing/scripts";
+import { MAX_JOURNAL_BYTES } from "./journal";
 import { JournalWriter } from "./journal-writer";
 import { LiveStep } from "./live-step";
 
@@ -421,4 +422,24 @@ test("a write's audit row is stored before the write is made, and gets its outco
   hung.wake!();
   expect((await run.ended()).result).toEqual({ columns: [], rows: [], row_count: 1 });
   await expect.poll(rows).toEqual([{ success: true }]);
+});
+
+test("a run whose journal is full fails at its next call, which it cannot catch", async () => {
+  const { add } = JournalWriter.prototype;
+  vi.spyOn(JournalWriter.prototype, "add").mockImplementationOnce(function (
+    this: JournalWriter,
+    ...given
+  ) {
+    this.bytes += MAX_JOURNAL_BYTES;
+    add.apply(this, given);
+  });
+  const run = await start(`
+    def main():
+        platform.kv.get("large")
+        try:
+            platform.execute("INSERT INTO marks VALUES ('full')")
+        except Exception:
+            pass`);
+  expect((await run.ended()).error).toContain("past the limit of 128 MiB");
+  expect(await marks("full")).toBe(0);
 });
