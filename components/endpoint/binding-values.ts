@@ -30,6 +30,7 @@ export function newBinding(scriptName: string): BindingValues {
     endpoint: scriptName.toLowerCase().replaceAll(".", "-"),
     methods: ["GET"],
     path: "",
+    routes: null,
     auth_mode: "signed_in",
     allowed_roles: null,
     open_reads: false,

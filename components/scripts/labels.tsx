@@ -34,7 +34,9 @@ const USE_ICONS: Record<string, LucideIcon> = {
 
 /** The endpoint, schedule and tools that publish a script. */
 export function UseBadges({ uses }: { uses: ScriptSummary["uses"] }): ReactNode {
-  return uses.map(({ kind, name, enabled }) => {
+  // An endpoint has a use for each of its routes' functions.
+  const distinct = new Map(uses.map((use) => [`${use.kind} ${use.name}`, use]));
+  return [...distinct.values()].map(({ kind, name, enabled }) => {
     const Icon = USE_ICONS[kind] ?? Zap;
     return (
       <Badge

@@ -1,9 +1,8 @@
 import type { Data } from "@/lib/kernel/data/data";
-import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Transaction } from "@/lib/kernel/db/database";
-import type { KeptCall, OutputPreviews, ScriptHooks, ScriptUse } from "./types";
+import type { Handlers, KeptCall, OutputPreviews, ScriptHooks, ScriptUse } from "./types";
 
-export type Publication = Pick<ScriptUse, "noun" | "name" | "function">;
+export type Publication = Pick<ScriptUse, "noun" | "name" | "function" | "takesRequest">;
 
 export function describeUse({ noun, name }: Publication): string {
   return `the ${noun} "${name}"`;
@@ -29,8 +28,8 @@ export class HookList {
     return previews;
   }
 
-  async pathParameters(scriptId: string, path: string): Promise<DataDict | undefined> {
-    return this.all.find((hooks) => hooks.pathParameters)?.pathParameters?.(scriptId, path);
+  async handlers(scriptId: string): Promise<Handlers | undefined> {
+    return this.all.find((hooks) => hooks.handlers)?.handlers?.(scriptId);
   }
 
   async journaledCall(runId: string, version: number): Promise<KeptCall | undefined> {

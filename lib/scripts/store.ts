@@ -92,18 +92,28 @@ export class ScriptStore {
     return version;
   }
 
-  async requireFunction(tx: Transaction, scriptId: string, name: string): Promise<void> {
+  async requireFunction(
+    tx: Transaction,
+    scriptId: string,
+    name: string,
+    { takesRequest = false } = {},
+  ): Promise<void> {
     const current = await tx.scriptVersion.findFirst({
       where: { scriptId },
       orderBy: { number: "desc" },
       select: { outline: true, script: { select: { name: true, kind: true } } },
     });
     if (!current) throw new PorticoError("not_found", "There is no such script.");
-    if (defines(decodeData<Outline>(current.outline).functions, name)) return;
+    if (defines(decodeData<Outline>(current.outline).functions, name, takesRequest)) return;
     const { script } = current;
     const problem =
-      script.kind === "library" ? "is a library: it does not define" : "does not define";
-    throw new PorticoError("invalid_input", `${script.name} ${problem} ${signatureOf(name)}.`);
+      script.kind === "library" && (!takesRequest || name === "handle")
+        ? "is a library: it does not define"
+        : "does not define";
+    throw new PorticoError(
+      "invalid_input",
+      `${script.name} ${problem} ${signatureOf(name, takesRequest)}.`,
+    );
   }
 
   private async withVersion(row: ScriptRow | null): Promise<Script | null> {

@@ -68,7 +68,27 @@ export interface ScriptUse {
   /** The endpoint's or tool's name, or the schedule's cron expression. */
   name: string;
   function: string;
+  /** The function is given `req`, and nothing else. */
+  takesRequest?: boolean;
   enabled: boolean;
+}
+
+/** Where a request leads: the function to call, and the `params` that its path holds. */
+export interface Routing {
+  function: string;
+  params: DataDict;
+}
+
+/** How a script's endpoint treats requests, for the drafts, tests and replays that stand in for it. */
+export interface Handlers {
+  /** The functions whose answers have a schema. */
+  withResponseSchema: readonly string[];
+  /** Undefined when no route has the request's method and path. */
+  routeOf(request: DataDict): Routing | undefined;
+  /** Why a whole `req` would reach no function, for its route or that route's schemas. */
+  whyRefused(request: DataDict): Promise<string | undefined>;
+  /** How what a function returned breaks its route's `response_schema`, if it does. */
+  whyNotAnswer(name: string, request: Data, value: Data): Promise<string | undefined>;
 }
 
 /** How a feature that builds on scripts takes part in saving, listing and deleting them. */
@@ -76,8 +96,8 @@ export interface ScriptHooks {
   /** See `Trigger.uses`. */
   uses?(scriptIds: readonly string[], db: Transaction): Promise<ScriptUse[]>;
   outputPreviews?: OutputPreviews;
-  /** For a draft: the `params` that the script's endpoint finds in a path, if the path fits it. */
-  pathParameters?(scriptId: string, path: string): Promise<DataDict | undefined>;
+  /** Undefined for a script that has no endpoint. */
+  handlers?(scriptId: string): Promise<Handlers | undefined>;
   /** For a draft or test: why an endpoint could not send what `handle` returned, if it could not. */
   whyNotResponse?(value: Data): string | undefined;
   /** For a run's failure that was too long to keep: the same call, from the run's journal. */
@@ -201,6 +221,8 @@ export interface SourceRequest extends Pick<
 export interface KeptCall {
   /** What called it, such as `endpoint` or `run`. */
   source?: string;
+  /** For a request to a binding with routes, such as `GET /{id}`. */
+  route?: string;
   scriptId: string;
   version: number;
   function: string;
@@ -233,7 +255,12 @@ export interface Scripts {
    * Throws `invalid_input` unless the current version defines `name`. To bind a script with no race
    * against a save, call it inside a `revisions.write` whose topics include `scripts`.
    */
-  requireFunction(tx: Transaction, scriptId: string, name: string): Promise<void>;
+  requireFunction(
+    tx: Transaction,
+    scriptId: string,
+    name: string,
+    how?: Pick<ScriptUse, "takesRequest">,
+  ): Promise<void>;
   /** The tools and connections that a version names and its roles cannot reach. */
   reachWarnings(version: ScriptVersion): Promise<Finding[]>;
   addHooks(hooks: ScriptHooks): void;

@@ -25,7 +25,7 @@ import type { Activity } from "@/lib/scripts/activity/activity";
 import type { Alerts } from "@/lib/scripts/alerts/alerts";
 import type { ScriptOperations } from "@/lib/scripts/authoring/operations";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
-import type { Scripts, ScriptUse } from "@/lib/scripts/types";
+import type { Handlers, Scripts, ScriptUse } from "@/lib/scripts/types";
 
 /** What a trigger is built from. */
 export interface TriggerHost {
@@ -78,7 +78,7 @@ export type TriggerFactory = (host: TriggerHost) => Trigger;
 export type TriggerUse = Omit<ScriptUse, "kind" | "noun">;
 
 /** A use that an import is about to make, which has no script id yet. */
-export type PlannedUse = Pick<TriggerUse, "name" | "function">;
+export type PlannedUse = Pick<TriggerUse, "name" | "function" | "takesRequest">;
 
 /** One command of `manage_script`, as the REST operations that it stands for. */
 export interface Command {
@@ -95,7 +95,10 @@ export interface ScriptSettings<Settings extends object = object> {
   /** An import sends the settings to `PUT` on this path, and removes them with `DELETE`. */
   path: `/portal/scripts/{id}/${string}`;
   read(scriptId: string): Promise<Settings | undefined>;
-  use(settings: Settings): PlannedUse;
+  /** One for each function that the settings call, all under one name. */
+  use(settings: Settings): PlannedUse | PlannedUse[];
+  /** For an endpoint: what the tests of an imported script are held to. */
+  handlers?(settings: Settings): Handlers;
   /** The lines of an import's report, for making these settings and for removing them. */
   describe(settings: Settings): { set: string; remove: string };
   /** Throws what `PUT` would, so that an import can refuse before it changes anything. */

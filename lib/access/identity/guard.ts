@@ -17,7 +17,9 @@ async function refusalOf(
   permission: Operation["permission"],
   mutates: boolean,
 ): Promise<string | undefined> {
-  if (actor.reach) return "A narrow key reaches only the endpoints and tools that it lists.";
+  if (actor.reach && permission !== "any_credential") {
+    return "A narrow key reaches only the endpoints and tools that it lists.";
+  }
   // A script presents its author's roles, which must not make it an administrator.
   if (actor.authType === "script" && (mutates || permission !== "scripts")) {
     return "A script may only read scripts.";

@@ -88,6 +88,11 @@ export class Task {
       : undefined;
   }
 
+  /** The script's own functions see the new value too. It is for a task with no `topLevel` cache. */
+  replaceGlobal(name: string, value: Value): void {
+    this.top.globals[this.program.slots.get(name)!] = value;
+  }
+
   /** `from module import name`, as `importer` would. Call it inside the task, from a builtin. */
   importName(importer: Program, module: string, name: string): Outcome {
     return this.loader.importName(importer, module, name);

@@ -15,6 +15,7 @@ type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 const WHO_MAY_CALL: Record<Permission, string> = {
   anyone: "Needs no credential.",
+  any_credential: "For any user, and for a narrow key.",
   signed_in: "For any user.",
   scripts: "For a user whose persona allows manage_script.",
   admin: "For administrators.",

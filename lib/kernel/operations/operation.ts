@@ -7,11 +7,12 @@ import type { Conditions, Editable } from "./editable";
  * Who may call an operation at all. Ownership is checked inside it.
  *
  * - `anyone`: no credential is read. Define these with `openOperation`.
+ * - `any_credential`: any user, with a narrow key too. The operation keeps to what that key reaches.
  * - `signed_in`: any user, with a credential that is not narrow.
  * - `scripts`: a user whose persona allows `manage_script`.
  * - `admin`: an administrator.
  */
-export type Permission = "anyone" | "signed_in" | "scripts" | "admin";
+export type Permission = "anyone" | "any_credential" | "signed_in" | "scripts" | "admin";
 
 export interface OperationContext {
   /** The `session_id` of the audit rows that this call causes. */

@@ -32,6 +32,7 @@ export interface FailedCall extends KeptFailure {
   source: string;
   /** The endpoint's or tool's name. */
   name: string;
+  route?: string;
   version: ScriptVersion;
   requestId: string;
   /** 500 for an error, 503 for memory, 504 for time. */
@@ -99,6 +100,7 @@ export class FailureLog {
       scriptId: version.scriptId,
       source: call.source,
       name: call.name,
+      route: call.route,
       version: version.number,
       requestId: call.requestId,
       occurredAt: new Date(this.clock.now()),

@@ -18,11 +18,12 @@ const RESULTS_ARE_PRIVATE =
 export type KeptCalls = Pick<Scripts, "mayReadResults"> & Pick<HookList, "journaledCall">;
 
 function matching(scope: ScriptScope, filter: FailureFilter): Prisma.FailureWhereInput {
-  const { source, status, version, cause, q, from, to } = filter;
+  const { source, route, status, version, cause, q, from, to } = filter;
   const literal = q?.replace(/[\\%_]/g, "\\$&");
   return {
     scriptId: scope === "all" ? undefined : { in: [...scope] },
     source,
+    route,
     status,
     version,
     cause,
@@ -37,6 +38,7 @@ function toSummary(row: Omit<Failure, "sealed">): FailureSummary {
     script_id: row.scriptId,
     source: row.source,
     name: row.name,
+    route: row.route,
     version: row.version,
     request_id: row.requestId,
     occurred_at: row.occurredAt.toISOString(),
@@ -101,6 +103,11 @@ export class FailureReader {
     return rows.map(({ source }) => source).sort();
   }
 
+  async routes(scriptId: string): Promise<string[]> {
+    const rows = await this.db.prisma.failure.groupBy({ by: ["route"], where: { scriptId } });
+    return rows.flatMap(({ route }) => route ?? []).sort();
+  }
+
   async latest(
     actor: Actor,
     scriptId: string,
@@ -130,7 +137,8 @@ export class FailureReader {
     const fromJournal = journaled && (await this.scripts.journaledCall(row.requestId, version));
     if (fromJournal) return fromJournal;
     if (incomplete) throw new PorticoError("conflict", `It cannot be replayed. ${incomplete}`);
-    return { source: row.source, scriptId, version, function: name, recording, ...input };
+    const route = row.route ?? undefined;
+    return { source: row.source, route, scriptId, version, function: name, recording, ...input };
   }
 
   private async require(scriptId: string, id: string): Promise<Failure> {

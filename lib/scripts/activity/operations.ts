@@ -52,11 +52,13 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
         sources: z
           .array(z.string())
           .describe("Those of all its kept failures, whatever the filter"),
+        routes: z.array(z.string()).describe("The same for their routes"),
       }),
       run: async ({ id, ...filter }, actor) => {
         await scripts.requireVisible(actor, id);
         const items = await failures.groups(id, filter);
-        return { items, next_cursor: null, sources: await failures.sources(id) };
+        const [sources, routes] = [await failures.sources(id), await failures.routes(id)];
+        return { items, next_cursor: null, sources, routes };
       },
     }),
     "GET /portal/scripts/{id}/failures/{failure_id}": operation({
@@ -115,11 +117,11 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
     "GET /portal/scripts/{id}/statistics": operation({
       summary: "Chart one script's requests, errors and latency, over all replicas",
       permission,
-      input: chart.extend(byId.shape),
+      input: chart.extend({ ...byId.shape, route: schemas.routeName.optional() }),
       output: schemas.statistics,
-      run: async ({ id, range, source }, actor) => {
+      run: async ({ id, range, source, route }, actor) => {
         await scripts.requireVisible(actor, id);
-        return traffic.statistics([id], range, source);
+        return traffic.ofScript(id, range, source, route);
       },
     }),
   } satisfies OperationTable;

@@ -34,6 +34,7 @@ const CODE_BY_REASON = {
   provider_rate_limit: "rate_limited",
   body_too_large: "too_large",
   malformed_body: "invalid_input",
+  schema_mismatch: "invalid_input",
   unsupported_encoding: "unsupported_media_type",
   unknown_charset: "unsupported_media_type",
   script_inactive: "unavailable",

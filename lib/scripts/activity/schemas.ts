@@ -2,6 +2,7 @@ import { z } from "zod";
 import { scriptData, timestamp } from "@/lib/kernel/operations/schemas";
 import { platformCall, traceFrame } from "@/lib/scripts/schemas";
 
+export const ENDPOINT_SOURCE = "endpoint";
 /** Runs last far longer than requests, so a chart leaves them out unless it is asked for them. */
 export const RUN_SOURCE = "run";
 /** Asks a chart for runs along with the rest. */
@@ -12,11 +13,17 @@ export const activitySource = z
   .regex(/^[a-z_]{1,40}$/, "Use endpoint, tool or run")
   .describe("What called the script: `endpoint`, `tool` or `run`");
 
+export const routeName = z
+  .string()
+  .regex(/^[A-Z]{1,10} \/[^\0]{0,500}$/, "Give a route's method and path, such as GET /{id}")
+  .describe("One of the endpoint's routes, such as `GET /{id}`");
+
 export const failureSummary = z.object({
   id: z.string(),
   script_id: z.string(),
   source: activitySource,
   name: z.string().describe("The endpoint's or tool's name, or a run's function"),
+  route: routeName.nullable(),
   version: z.int(),
   request_id: z.string().describe("The `session_id` of its audit rows"),
   occurred_at: timestamp,
@@ -64,6 +71,7 @@ const searchText = z.string().regex(/^[^\0]{0,200}$/, "Use up to 200 characters,
 
 export const failureFilter = z.strictObject({
   source: activitySource.optional(),
+  route: routeName.optional(),
   status: wholeNumber.optional(),
   version: wholeNumber.optional(),
   cause: searchText.optional(),
@@ -112,5 +120,8 @@ export const statistics = z.object({
   points: z
     .array(trafficFigures.extend({ time: timestamp }))
     .describe("Oldest first, with no gaps"),
+  routes: z
+    .array(trafficFigures.extend({ route: routeName }))
+    .describe("For one script: the totals of each route that had requests, busiest first"),
 });
 export type Statistics = z.infer<typeof statistics>;

@@ -7,6 +7,7 @@ import { BatchWriter } from "./batch-writer";
 import { percentile } from "./latency";
 import {
   ALL_SOURCES,
+  ENDPOINT_SOURCE,
   type Range,
   RUN_SOURCE,
   type Statistics,
@@ -19,6 +20,9 @@ const FLUSH_INTERVAL_MS = 10_000;
 
 /** The rows under this id sum every script, so the whole costs no more to read than one. */
 const ALL_SCRIPTS = "*";
+
+/** The `route` of whatever has none. */
+const NO_ROUTE = "";
 
 const STEPS = [
   { stepMs: MINUTE_MS, keptMs: 2 * HOUR_MS },
@@ -35,13 +39,13 @@ const CHARTS: Record<Range, { points: number; pointMs: number; stepMs: number }>
 
 const ADD_ROLLUPS = `
   INSERT INTO traffic_rollups AS stored
-    (script_id, step_seconds, starts_at, source, requests, errors, failures, refused, latencies)
+    (script_id, step_seconds, starts_at, source, route, requests, errors, failures, refused, latencies)
   SELECT * FROM json_to_recordset($1) AS added (
-    script_id text, step_seconds int, starts_at timestamptz, source text,
+    script_id text, step_seconds int, starts_at timestamptz, source text, route text,
     requests bigint, errors bigint, failures bigint, refused bigint, latencies bigint[])
   -- Replicas lock the rows in the same order.
-  ORDER BY script_id, step_seconds, starts_at, source
-  ON CONFLICT (script_id, step_seconds, starts_at, source) DO UPDATE SET
+  ORDER BY script_id, step_seconds, starts_at, source, route
+  ON CONFLICT (script_id, step_seconds, starts_at, source, route) DO UPDATE SET
     requests = stored.requests + excluded.requests,
     errors = stored.errors + excluded.errors,
     failures = stored.failures + excluded.failures,
@@ -53,7 +57,7 @@ const ADD_ROLLUPS = `
 
 // As floats, which the driver gives as numbers.
 const READ_ROLLUPS = `
-  SELECT starts_at, requests::float8, errors::float8, failures::float8, refused::float8,
+  SELECT starts_at, route, requests::float8, errors::float8, failures::float8, refused::float8,
     latencies::float8[]
   FROM traffic_rollups
   WHERE script_id = ANY($1) AND step_seconds = $2 AND starts_at >= $3
@@ -62,6 +66,7 @@ const READ_ROLLUPS = `
 interface MinuteTally extends Tally {
   scriptId: string;
   source: string;
+  route: string;
   minute: number;
 }
 
@@ -70,11 +75,15 @@ interface RollupRow extends Tally {
   step_seconds: number;
   starts_at: Date;
   source: string;
+  route: string;
 }
+
+type ReadRow = Tally & Pick<RollupRow, "starts_at" | "route">;
 
 interface Answered {
   scriptId: string;
   source: string;
+  route?: string;
   /** For a call that is not an HTTP request: 200, or the status that its failure is kept with. */
   status: number;
   durationMs: number;
@@ -84,7 +93,7 @@ interface Answered {
 /** Counts requests in memory, and adds them to rollups that all replicas share. */
 export class Traffic {
   readonly writer: BatchWriter;
-  /** By source, then by script. */
+  /** By source, then by script and route. */
   private readonly current = new Map<string, Map<string, MinuteTally>>();
   private unwritten: MinuteTally[] = [];
 
@@ -99,16 +108,16 @@ export class Traffic {
   }
 
   /** Counts a call that a function ran for, failed or not. */
-  count({ scriptId, source, status, durationMs, failed }: Answered): void {
-    const tally = this.tallyOf(scriptId, source);
+  count({ scriptId, source, route, status, durationMs, failed }: Answered): void {
+    const tally = this.tallyOf(scriptId, source, route);
     tally.requests += 1;
     if (status >= 500) tally.errors += 1;
     if (failed) tally.failures += 1;
     addLatency(tally, durationMs);
   }
 
-  countRefused(scriptId: string): void {
-    this.tallyOf(scriptId, "endpoint").refused += 1;
+  countRefused(scriptId: string, route?: string): void {
+    this.tallyOf(scriptId, ENDPOINT_SOURCE, route).refused += 1;
   }
 
   async statistics(
@@ -116,33 +125,20 @@ export class Traffic {
     range: Range,
     source: string | undefined,
   ): Promise<Statistics> {
-    await this.writer.flush();
-    const { points, pointMs, stepMs } = CHARTS[range];
-    const from = floorTo(this.clock.now(), pointMs) - (points - 1) * pointMs;
-    const { rows } = await this.db.pool.query<Tally & { starts_at: Date }>(READ_ROLLUPS, [
-      scripts === "all" ? [ALL_SCRIPTS] : scripts,
-      stepMs / 1000,
-      new Date(from),
-      source,
-    ]);
-    const tallies = Array.from({ length: points }, emptyTally);
-    const total = emptyTally();
-    for (const row of rows) {
-      const tally = tallies[Math.floor((row.starts_at.getTime() - from) / pointMs)];
-      // Another replica's clock may be ahead of this one's.
-      if (!tally) continue;
-      addTally(tally, row);
-      addTally(total, row);
-    }
-    return {
-      range,
-      step_seconds: pointMs / 1000,
-      totals: figuresOf(total),
-      points: tallies.map((tally, index) => ({
-        time: new Date(from + index * pointMs).toISOString(),
-        ...figuresOf(tally),
-      })),
-    };
+    const { from, rows } = await this.read(scripts, range, source);
+    return { ...chartOf(rows, range, from), routes: [] };
+  }
+
+  /** `route` narrows the chart, and not the list of routes that it was chosen from. */
+  async ofScript(
+    scriptId: string,
+    range: Range,
+    source: string | undefined,
+    route: string | undefined,
+  ): Promise<Statistics> {
+    const { from, rows } = await this.read([scriptId], range, source);
+    const charted = route === undefined ? rows : rows.filter((row) => row.route === route);
+    return { ...chartOf(charted, range, from), routes: routesOf(rows) };
   }
 
   async sweep(now: Date): Promise<void> {
@@ -153,13 +149,32 @@ export class Traffic {
     }
   }
 
-  private tallyOf(scriptId: string, source: string): Tally {
+  private async read(
+    scripts: ScriptScope,
+    range: Range,
+    source: string | undefined,
+  ): Promise<{ from: number; rows: ReadRow[] }> {
+    await this.writer.flush();
+    const { points, pointMs, stepMs } = CHARTS[range];
+    const from = floorTo(this.clock.now(), pointMs) - (points - 1) * pointMs;
+    const { rows } = await this.db.pool.query<ReadRow>(READ_ROLLUPS, [
+      scripts === "all" ? [ALL_SCRIPTS] : scripts,
+      stepMs / 1000,
+      new Date(from),
+      source,
+    ]);
+    // Another replica's clock may be ahead of this one's.
+    return { from, rows: rows.filter((row) => row.starts_at.getTime() < from + points * pointMs) };
+  }
+
+  private tallyOf(scriptId: string, source: string, route = NO_ROUTE): Tally {
     const minute = floorTo(this.clock.now(), MINUTE_MS);
     const byScript = this.current.get(source) ?? new Map<string, MinuteTally>();
-    const known = byScript.get(scriptId);
+    const key = route === NO_ROUTE ? scriptId : scriptId + route;
+    const known = byScript.get(key);
     if (known?.minute === minute) return known;
-    const tally = { ...emptyTally(), scriptId, source, minute };
-    this.current.set(source, byScript.set(scriptId, tally));
+    const tally = { ...emptyTally(), scriptId, source, route, minute };
+    this.current.set(source, byScript.set(key, tally));
     this.unwritten.push(tally);
     return tally;
   }
@@ -180,12 +195,14 @@ function rollupRows(tallies: readonly MinuteTally[]): RollupRow[] {
     for (const { stepMs } of STEPS) {
       const start = floorTo(tally.minute, stepMs);
       for (const scriptId of [tally.scriptId, ALL_SCRIPTS]) {
-        const key = `${scriptId} ${stepMs} ${start} ${tally.source}`;
+        const route = scriptId === ALL_SCRIPTS ? NO_ROUTE : tally.route;
+        const key = `${scriptId} ${stepMs} ${start} ${tally.source} ${route}`;
         const row = rows.get(key) ?? {
           script_id: scriptId,
           step_seconds: stepMs / 1000,
           starts_at: new Date(start),
           source: tally.source,
+          route,
           ...emptyTally(),
         };
         addTally(row, tally);
@@ -194,6 +211,37 @@ function rollupRows(tallies: readonly MinuteTally[]): RollupRow[] {
     }
   }
   return [...rows.values()];
+}
+
+function chartOf(rows: readonly ReadRow[], range: Range, from: number): Omit<Statistics, "routes"> {
+  const { points, pointMs } = CHARTS[range];
+  const tallies = Array.from({ length: points }, emptyTally);
+  const total = emptyTally();
+  for (const row of rows) {
+    addTally(tallies[Math.floor((row.starts_at.getTime() - from) / pointMs)] as Tally, row);
+    addTally(total, row);
+  }
+  return {
+    range,
+    step_seconds: pointMs / 1000,
+    totals: figuresOf(total),
+    points: tallies.map((tally, index) => ({
+      time: new Date(from + index * pointMs).toISOString(),
+      ...figuresOf(tally),
+    })),
+  };
+}
+
+function routesOf(rows: readonly ReadRow[]): Statistics["routes"] {
+  const totals = new Map<string, Tally>();
+  for (const row of rows.filter(({ route }) => route !== NO_ROUTE)) {
+    const total = totals.get(row.route) ?? emptyTally();
+    addTally(total, row);
+    totals.set(row.route, total);
+  }
+  return Array.from(totals, ([route, total]) => ({ route, ...figuresOf(total) })).sort(
+    (one, other) => other.requests - one.requests || one.route.localeCompare(other.route),
+  );
 }
 
 function figuresOf({ latencies, ...counts }: Tally): TrafficFigures {

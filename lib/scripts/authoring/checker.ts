@@ -9,7 +9,7 @@ import type { Need, ReachCheck } from "./reach";
 import type { Runner } from "../running/runner";
 import type { Outline } from "../sandbox/contract";
 import type { Finding, ScriptLanguage } from "../schemas";
-import type { Recording, Script } from "../types";
+import type { Handlers, Recording, Script } from "../types";
 
 /** A source that someone wants to save or run. */
 export interface Proposal extends Loader {
@@ -17,6 +17,8 @@ export interface Proposal extends Loader {
   source: string;
   /** Recordings that come with the source, for its tests. */
   recordings?: ReadonlyMap<string, Recording>;
+  /** The endpoint that comes with the source, or null for none. Default: the script's own. */
+  handlers?: Handlers | null;
 }
 
 export interface Compiled extends Linked {
@@ -76,11 +78,11 @@ export function breakages({ outline, lost }: Checked, uses: readonly Publication
   if (!uses[0]) return [];
   const published = describeUse(uses[0]);
   const dropped = uses
-    .filter((use) => !defines(outline.functions, use.function))
+    .filter((use) => !defines(outline.functions, use.function, use.takesRequest))
     .map((use) => ({
       line: outline.functions.find(({ name }) => name === use.function)?.line ?? 1,
       column: 1,
-      message: `It must still define ${signatureOf(use.function)}, which ${describeUse(use)} calls.`,
+      message: `It must still define ${signatureOf(use.function, use.takesRequest)}, which ${describeUse(use)} calls.`,
     }));
   const outOfReach = lost.map(({ kind, name, line, column }) => ({
     line,

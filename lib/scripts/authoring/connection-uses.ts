@@ -38,7 +38,8 @@ export class ConnectionUses {
     for (const use of await hooks.uses(ids, db.prisma)) {
       const script = await store.get(use.scriptId);
       if (!script || !(await this.isUsedBy(script.version, connection))) continue;
-      if (users.push(`${describeUse(use)} of ${script.name}`) === USES_NAMED) break;
+      const user = `${describeUse(use)} of ${script.name}`;
+      if (!users.includes(user) && users.push(user) === USES_NAMED) break;
     }
     if (users.length === 0) return;
     const message = `The connection "${connection}" cannot be deleted: it is used by ${users.join(", ")}.`;

@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { z } from "zod";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
-import { PorticoError } from "@/lib/kernel/base/errors";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { DataRecord } from "@/lib/kernel/data/data";
-import { type DataDict, dictGet } from "@/lib/kernel/data/dict";
 import { MAX_HOST_CALLS } from "@/lib/engine/executor/job";
 import { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import type { Gate } from "@/lib/platform/gate";
@@ -16,18 +15,18 @@ import { LiveHost, type ScriptHost } from "../running/hosts";
 import type * as inputs from "./inputs";
 import { keptRecording, wholeSource } from "../keeping/kept-recording";
 import { restoreFromSource } from "../keeping/stand-ins";
-import { RUN_SOURCE } from "../activity/schemas";
+import { ENDPOINT_SOURCE, RUN_SOURCE } from "../activity/schemas";
 import { NotedOutputs } from "./noted-outputs";
 import { Playback } from "./playback";
 import { programOf } from "../running/program";
 import { MAX_RUN_CALLS, RUN_MEMORY_BYTES } from "../running/run-limits";
 import type { Recordings } from "./recordings";
 import { draftLimits, type Runner, unlessBusy } from "../running/runner";
-import { buildRequest } from "../sandbox/build-request";
 import type { CallTask } from "../sandbox/contract";
 import type { DraftRun, TraceFrame } from "../schemas";
 import type { ScriptStore } from "../store";
-import type { GeneratedTest, KeptCall, RunOutcome, Script } from "../types";
+import type { GeneratedTest, Handlers, KeptCall, RunOutcome, Script } from "../types";
+import { functionNow, requestFrom, routedFunction } from "./routing";
 import { writeTest } from "./write-test";
 
 const DRAFT_TIMEOUT_MS = 30_000;
@@ -82,9 +81,14 @@ export class Drafts {
     const runId = randomUUID();
     const caller = callerOf(actor);
     const run = { runId, caller, params: input.args ?? undefined };
-    const request = input.request && (await this.requestFrom(input.request, script, caller));
-    const task: CallTask = request
-      ? { task: "call", function: "handle", args: [request], run }
+    const handlers = input.request ? await hooks.handlers(script.id) : undefined;
+    const request = input.request && requestFrom(input.request, handlers, caller);
+    const handler = request && (input.function ?? (await routedFunction(request, handlers)));
+    if (input.function !== undefined && !request) {
+      throw invalidField("function", "Give a request too: without one, a draft runs main()");
+    }
+    const task: CallTask = handler
+      ? { task: "call", function: handler, args: [request], run }
       : { task: "call", function: "main", run };
     const draft = {
       allowWrites: input.allow_writes ?? false,
@@ -101,7 +105,7 @@ export class Drafts {
     const kept = keptRecording(outcome.recording, wholeSource(compiled), [request ?? null]);
     await recordings.add(actor, script.id, kept, runId);
     const drafted = describeDraft(runId, outcome, outputs?.noted ?? []);
-    return request ? this.asHandled(drafted, outcome) : drafted;
+    return request ? this.asHandled(drafted, outcome, task, handlers) : drafted;
   }
 
   async mayReadResults(actor: Actor, scriptId: string, number: number): Promise<boolean> {
@@ -117,9 +121,11 @@ export class Drafts {
     const playback = new Playback();
     const circumstances = playback.addRecorded(recordingOf(restored));
     const { args, kwargs } = restored;
+    const isRequest = call.source === ENDPOINT_SOURCE;
+    const handlers = isRequest ? await this.parts.hooks.handlers(script.id) : undefined;
     const task: CallTask = {
       task: "call",
-      function: call.function,
+      function: functionNow(call, handlers),
       args,
       kwargs,
       ...circumstances,
@@ -135,28 +141,32 @@ export class Drafts {
     const outcome = await this.execute(actor, compiled, task, host, isRun);
     const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
     const replayed = describeDraft(runId, outcome, outputs?.noted ?? []);
-    return call.function === "handle" ? this.asHandled(replayed, outcome) : replayed;
+    return isRequest ? this.asHandled(replayed, outcome, task, handlers) : replayed;
   }
 
   async makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest> {
     const script = await this.requireReplayable(actor, call);
     const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
-    return writeTest(call, runId, source ?? script.version.source, script.version.language);
+    const handler = functionNow(call, await this.parts.hooks.handlers(script.id));
+    return writeTest(
+      { ...call, function: handler },
+      runId,
+      source ?? script.version.source,
+      script.version.language,
+    );
   }
 
-  private async requestFrom(
-    given: DataDict,
-    script: Script,
-    caller: DataRecord,
-  ): Promise<DataRecord> {
-    const request = buildRequest(given, caller);
-    const params = await this.parts.hooks.pathParameters(script.id, request.path as string);
-    return params && dictGet(given, "params") == null ? { ...request, params } : request;
-  }
-
-  /** A handler that returns what its endpoint would answer with 500 has failed here too. */
-  private asHandled(draft: DraftRun, outcome: RunOutcome): DraftRun {
-    const error = outcome.status === "succeeded" && this.parts.hooks.whyNotResponse(outcome.value);
+  /** A handler that returns what its endpoint would answer with 500, or breaks its schema, has failed. */
+  private async asHandled(
+    draft: DraftRun,
+    outcome: RunOutcome,
+    task: CallTask,
+    handlers: Handlers | undefined,
+  ): Promise<DraftRun> {
+    if (outcome.status !== "succeeded") return draft;
+    const error =
+      this.parts.hooks.whyNotResponse(outcome.value) ??
+      (await handlers?.whyNotAnswer(task.function, task.args?.[0] ?? null, outcome.value));
     return error ? { ...draft, status: "failed", error, traceback: error } : draft;
   }
 

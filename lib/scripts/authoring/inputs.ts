@@ -132,8 +132,12 @@ export const runDraft = z.strictObject({
   request: scriptDict
     .nullish()
     .describe(
-      "Runs `handle` with `method`, `path`, `params`, `query`, `headers`, and `json`, `body` or `form`",
+      "Runs `handle`, or its route's function, with `method`, `path`, `params`, `query`, `headers`, and `json`, `body` or `form`",
     ),
+  function: storableText
+    .max(200)
+    .optional()
+    .describe("The function that a draft's request calls. Default: its route's, or `handle`"),
   allow_writes: z.boolean().optional(),
 });
 

@@ -18,7 +18,7 @@ import type { Runner } from "../running/runner";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
 import { isVisible, pathOf, type ScriptStore } from "../store";
 import { type Tester, testFailures, type TestRun } from "./tester";
-import type { Recording, Script } from "../types";
+import type { Handlers, Recording, Script } from "../types";
 
 /** A script as it should be. */
 export interface Wanted {
@@ -29,6 +29,8 @@ export interface Wanted {
   recordings: ReadonlyMap<string, Recording>;
   /** What will publish it afterwards. */
   uses: readonly Publication[];
+  /** Its endpoint afterwards, whose schemas its tests are held to. */
+  handlers: Handlers | null;
 }
 
 export interface Rehearsed<Entry extends Wanted> {
@@ -158,7 +160,7 @@ export class Rehearsal {
       };
     }
     const proposal: Proposal = current
-      ? { ...proposalFor(actor, current, entry), pending }
+      ? { ...proposalFor(actor, current, entry), handlers: entry.handlers, pending }
       : { ...entry, actor, pins: [], take: "all", pending };
     const checked = await checker.check(proposal, current ?? undefined);
     const findings = [...checked.findings];

@@ -20,7 +20,7 @@ import { MAX_REPLAYED_BYTES, MAX_RUN_CALLS } from "../running/run-limits";
 import type { Recordings } from "./recordings";
 import { draftLimits, type Runner, unlessBusy } from "../running/runner";
 import type { Finding, ScriptFunction, TestResult } from "../schemas";
-import type { Recording, RunOutcome } from "../types";
+import type { Handlers, Recording, RunOutcome } from "../types";
 
 const TEST_TIMEOUT_MS = 10_000;
 const ALL_TESTS_TIMEOUT_MS = 30_000;
@@ -56,6 +56,7 @@ class TestHost implements ScriptHost {
 
   constructor(
     private readonly hooks: HookList,
+    private readonly handlers: Handlers | undefined,
     private readonly functions: readonly ScriptFunction[],
     private readonly readRecording: (id: string) => Promise<Recording | undefined>,
   ) {
@@ -74,6 +75,7 @@ class TestHost implements ScriptHost {
 
   testing(call: TestingCall, control: HostCallControl): Data | Promise<Data> {
     if (call.name === "replay") return this.replay(...call.args, control);
+    if (call.name === "answered") return this.checkAnswer(...call.args, control);
     if (call.name === "outputs") return { exports: this.outputs.noted, calls: this.calls };
     if (call.name === "response") return this.hooks.whyNotResponse(...call.args) ?? null;
     const [name, result, error] = call.args;
@@ -89,6 +91,19 @@ class TestHost implements ScriptHost {
   private held<Value extends Data>(value: Value): Value {
     if (this.allowance.take(value)) return value;
     throw new FatalCallError("This test's stubs and calls are past the limit of 64 MiB.");
+  }
+
+  private async checkAnswer(
+    name: string,
+    request: Data,
+    value: Data,
+    control: HostCallControl,
+  ): Promise<null> {
+    // The test did not make this call, so it does not count against the test's limit.
+    control.maxCalls += 1;
+    const problem = await this.handlers?.whyNotAnswer(name, request, value);
+    if (problem) throw new FatalCallError(problem);
+    return null;
   }
 
   private async replay(id: string, control: HostCallControl): Promise<Data> {
@@ -128,7 +143,9 @@ export class Tester {
     private readonly hooks: HookList,
   ) {}
 
-  async run({ actor, scriptId, recordings }: Proposal, source: Compiled): Promise<TestRun> {
+  async run(proposal: Proposal, source: Compiled): Promise<TestRun> {
+    const { actor, scriptId, recordings } = proposal;
+    const handlers = await this.handlersOf(proposal);
     const run: TestRun = { results: [], replayed: new Map() };
     const text = wholeSource(source);
     const readRecording = async (id: string): Promise<Recording | undefined> => {
@@ -148,13 +165,22 @@ export class Tester {
     const deadline = Date.now() + ALL_TESTS_TIMEOUT_MS;
     for (const test of source.outline.functions.filter(({ name }) => name.startsWith("test_"))) {
       const timeoutMs = Math.min(TEST_TIMEOUT_MS, Math.max(0, deadline - Date.now()));
-      const task = { task: "test", function: test.name } as const;
-      const host = new TestHost(this.hooks, source.outline.functions, readRecording);
+      const task = {
+        task: "test",
+        function: test.name,
+        watched: handlers?.withResponseSchema,
+      } as const;
+      const host = new TestHost(this.hooks, handlers, source.outline.functions, readRecording);
       const outcome = await this.runner.execute(program, task, draftLimits(actor, timeoutMs), host);
       run.results.push(resultOf(test, source.name, unlessBusy(outcome)));
       // The rest would likely hang too, and the save is refused already.
       if (outcome.status === "timeout") break;
     }
     return run;
+  }
+
+  private async handlersOf({ scriptId, handlers }: Proposal): Promise<Handlers | undefined> {
+    if (handlers !== undefined) return handlers ?? undefined;
+    return scriptId ? this.hooks.handlers(scriptId) : undefined;
   }
 }

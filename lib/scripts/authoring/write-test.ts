@@ -2,6 +2,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries, dictOf, isDict } from "@/lib/kernel/data/dict";
 import { sameData } from "@/lib/kernel/data/equal";
+import { ENDPOINT_SOURCE } from "../activity/schemas";
 import { Literals } from "./literal";
 import { buildRequest } from "../sandbox/build-request";
 import { REQUEST_KEYS } from "../sandbox/request";
@@ -52,14 +53,14 @@ const STYLES = {
 };
 
 function callLines(
-  { function: name, args = [], kwargs = {} }: KeptCall,
+  { source, function: name, args = [], kwargs = {} }: KeptCall,
   literals: Literals,
 ): string[] {
   const { equals, check } = STYLES[literals.language];
   const [request] = args;
-  if (name === "handle" && isDict(request)) {
+  if (source === ENDPOINT_SOURCE && isDict(request)) {
     return [
-      "response = handle(testing.request(",
+      `response = ${name}(testing.request(`,
       ...requestArguments(request).map(
         ([key, value]) => `    ${key as string}${equals}${literals.of(value)},`,
       ),

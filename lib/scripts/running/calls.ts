@@ -16,6 +16,8 @@ export interface ScriptCall extends RunRequest {
   source: string;
   /** Which one of its kind, such as the endpoint's name. */
   name: string;
+  /** For an endpoint that has routes: which one, such as `GET /{id}`. */
+  route?: string;
   /**
    * Looks at what the function returned. It gives the status to count the call with, 200 by
    * default, or else the error that makes the call a failure after all.
@@ -85,6 +87,7 @@ export class ScriptCalls {
       cause,
       source,
       name,
+      route: call.route,
       version,
       requestId,
       status,
@@ -102,7 +105,8 @@ export class ScriptCalls {
   }
 
   private count(call: ScriptCall, status: number, durationMs: number, failed: boolean): void {
-    const { source, version } = call;
-    this.activity.traffic.count({ scriptId: version.scriptId, source, status, durationMs, failed });
+    const { source, route } = call;
+    const { scriptId } = call.version;
+    this.activity.traffic.count({ scriptId, source, route, status, durationMs, failed });
   }
 }

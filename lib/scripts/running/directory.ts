@@ -134,7 +134,7 @@ export class ScriptDirectory {
         take: SCRIPTS_NAMED,
       });
       const users = [
-        ...(await hooks.uses([id], tx)).map(describeUse),
+        ...new Set((await hooks.uses([id], tx)).map(describeUse)),
         ...loaders.map((loader) => `the script "${loader.name}"`),
       ];
       // A shared library is loaded by scripts whose names its owner may not see.
@@ -220,7 +220,9 @@ export class ScriptDirectory {
       principal: principalOf(row),
       owner_id: row.ownerId,
       owner_email: owners.find((owner) => owner.id === row.ownerId)?.email ?? null,
-      uses: uses.filter((use) => use.scriptId === row.id).map(({ scriptId, noun, ...use }) => use),
+      uses: uses
+        .filter((use) => use.scriptId === row.id)
+        .map(({ scriptId, noun, takesRequest, ...use }) => use),
       created_at: row.createdAt.toISOString(),
       updated_at: row.updatedAt.toISOString(),
     }));

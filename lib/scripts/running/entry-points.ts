@@ -10,13 +10,17 @@ export function kindOf(functions: readonly ScriptFunction[]): ScriptKind {
   return functions.some(({ name }) => ENTRY_POINTS.has(name)) ? "script" : "library";
 }
 
-export function signatureOf(name: string): string {
+export function signatureOf(name: string, takesRequest = false): string {
+  if (takesRequest) return `${name}(req)`;
   return ENTRY_POINTS.get(name)?.signature ?? `${name}()`;
 }
 
-/** False for a `handle` or `main` that cannot be called as Portico calls it. */
-export function hasUsableSignature({ name, parameters }: ScriptFunction): boolean {
-  const count = ENTRY_POINTS.get(name)?.count;
+/** False for a `handle`, a `main` or a route's function that cannot be called as Portico calls it. */
+export function hasUsableSignature(
+  { name, parameters }: ScriptFunction,
+  takesRequest = false,
+): boolean {
+  const count = takesRequest ? 1 : ENTRY_POINTS.get(name)?.count;
   if (count === undefined) return true;
   const positional = parameters.filter(({ kind }) => kind === "normal" || kind === "args");
   const given = positional.slice(0, count);
@@ -25,6 +29,10 @@ export function hasUsableSignature({ name, parameters }: ScriptFunction): boolea
   );
 }
 
-export function defines(functions: readonly ScriptFunction[], name: string): boolean {
-  return functions.some((each) => each.name === name && hasUsableSignature(each));
+export function defines(
+  functions: readonly ScriptFunction[],
+  name: string,
+  takesRequest = false,
+): boolean {
+  return functions.some((each) => each.name === name && hasUsableSignature(each, takesRequest));
 }

@@ -11,7 +11,10 @@ import { type CallContext, DraftWriteStop } from "@/lib/platform/tool";
 import type { HostCall } from "../sandbox/contract";
 import type { Outputs } from "../types";
 
-export type TestingCall = Extract<HostCall, { name: "replay" | "stub" | "outputs" | "response" }>;
+export type TestingCall = Extract<
+  HostCall,
+  { name: "replay" | "stub" | "outputs" | "response" | "answered" }
+>;
 
 /** What answers a running script. */
 export interface ScriptHost {

@@ -63,6 +63,8 @@ export interface CallTask extends Circumstances {
   /** In place of `args`. It travels as a `PlainCall`, and the job's value is a `PlainResult`. */
   request?: PlainRequest;
   kwargs?: DataDict;
+  /** For a test: the functions whose every answer the server checks. */
+  watched?: readonly string[];
 }
 
 export type RunTask = CallTask | ({ task: "evaluate" } & Circumstances);
@@ -123,6 +125,8 @@ export interface HostCalls {
   outputs: [];
   /** Answered with why an endpoint could not send it, or null. */
   response: [value: Data];
+  /** What a `watched` function returned. It ends the test if that breaks its schema. */
+  answered: [name: string, request: Data, value: Data];
 }
 
 export type HostCall = {

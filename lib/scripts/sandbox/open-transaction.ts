@@ -9,7 +9,7 @@ import { ASK, SLEEP, WAIT } from "@/lib/platform/declarations/runs";
 import { SQL_EXECUTE, SQL_QUERY } from "@/lib/platform/declarations/sql";
 import type { HostCall } from "./contract";
 
-const TESTING_CALLS = new Set(["replay", "stub", "outputs", "response"]);
+const TESTING_CALLS = new Set(["replay", "stub", "outputs", "response", "answered"]);
 const WAITS = new Set([SLEEP.name, WAIT.name, ASK.name]);
 
 function wouldWrite(tool: string, args: DataRecord): boolean {

@@ -24,6 +24,7 @@ import { requireNoTransaction } from "./transaction";
 import { Surroundings, TestSurroundings } from "./surroundings";
 import { requestValue, toPlainResult } from "./plain-exchange";
 import { fromPlainCall, type PlainCall } from "./plain-request";
+import { watchHandlers } from "./watch-handlers";
 
 const FROZEN = { frozen: true };
 
@@ -87,7 +88,10 @@ function surroundingsOf(input: RunTask, log: JobContext["log"]): Surroundings {
 function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobContext): Execution {
   const host = surroundingsOf(input, log);
   const program = linked.program(0);
-  const { load, topLevel } = linked;
+  const { load } = linked;
+  const watched = (input.task === "test" && input.watched) || undefined;
+  // Watching replaces globals, so they must be this test's own.
+  const topLevel = watched?.length ? undefined : linked.topLevel;
   const task = new Task(program, { host, limits, predeclared: PREDECLARED, load, topLevel });
   return new TaskExecution(task, {
     python: program.dialect === "python",
@@ -97,6 +101,7 @@ function execute(linked: LinkedProgram, input: RunTask, { limits, log }: JobCont
     main: (lastExpression) => {
       if (input.task === "evaluate") return requireNoTransaction(lastExpression);
       host.topLevelEnded();
+      if (watched) watchHandlers(task, watched);
       const outcome = after(callFunction(task, input), requireNoTransaction);
       return input.task === "test" ? after(outcome, () => null) : outcome;
     },

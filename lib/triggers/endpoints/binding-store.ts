@@ -8,17 +8,37 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { ScriptScope } from "@/lib/scripts/activity/visible-scripts";
 import type { Scripts } from "@/lib/scripts/types";
 import type { SecretUseFinder, SecretStore } from "@/lib/access/secrets/secret-store";
-import type { TriggerUse } from "@/lib/triggers/trigger";
-import { type Binding, type BindingFields, bindingFields, type SignatureSettings } from "./binding";
+import type { PlannedUse, TriggerUse } from "@/lib/triggers/trigger";
+import { SchemaError } from "@/lib/triggers/json-schema/validator";
+import {
+  type Binding,
+  type BindingFields,
+  bindingFields,
+  functionsOf,
+  type SignatureSettings,
+  withoutDefaultMethod,
+} from "./binding";
+import { compileSchema } from "./route-schemas";
+import { SCHEMA_FIELDS } from "./route-settings";
 import { keyProblem } from "./webhooks/signatures";
 
-export const HANDLER = "handle";
+/** Routes are stored as text, since jsonb would put their schemas' properties in another order. */
+function toSettings({ endpoint, routes, ...rest }: BindingFields): Prisma.InputJsonObject {
+  return { ...rest, routes: routes ? JSON.stringify(routes) : undefined };
+}
 
 function toBinding({ scriptId, name, enabled, settings, updatedAt }: Endpoint): Binding {
+  const { routes = "null", ...rest } = settings as { routes?: string };
   // Parsed again, so that a field added since the row was written gets its default.
-  const fields = bindingFields.parse({ ...(settings as object), endpoint: name });
+  const fields = bindingFields.parse({
+    ...rest,
+    routes: JSON.parse(routes) as unknown,
+    endpoint: name,
+  });
   return { ...fields, scriptId, enabled, updatedAt };
 }
+
+const ROLES_NEED_SIGN_IN = 'Callers have roles only when auth_mode is "signed_in"';
 
 const FIELD_NAMES = bindingFields.keyof().options;
 
@@ -44,7 +64,30 @@ function checkModeFields({ auth_mode, signature, allowed_roles }: BindingFields)
     throw invalidField("signature", 'Signatures are checked only when auth_mode is "signature"');
   }
   if (auth_mode !== "signed_in" && allowed_roles?.length) {
-    throw invalidField("allowed_roles", 'Callers have roles only when auth_mode is "signed_in"');
+    throw invalidField("allowed_roles", ROLES_NEED_SIGN_IN);
+  }
+}
+
+async function checkRoutes({ routes, methods, path, auth_mode }: BindingFields): Promise<void> {
+  if (!routes) {
+    if (methods.length === 0) throw invalidField("methods", "Choose at least one method");
+    return;
+  }
+  if (methods.length > 0 || path !== "") {
+    throw invalidField("routes", "Give routes in place of methods and path, and not beside them");
+  }
+  for (const [index, route] of routes.entries()) {
+    if (auth_mode !== "signed_in" && route.allowed_roles?.length) {
+      throw invalidField(`routes.${index}.allowed_roles`, ROLES_NEED_SIGN_IN);
+    }
+    for (const field of SCHEMA_FIELDS) {
+      try {
+        if (route[field]) await compileSchema(field, route[field]);
+      } catch (error) {
+        if (!(error instanceof SchemaError)) throw error;
+        throw invalidField(`routes.${index}.${field}`, `It cannot be used: ${error.message}`);
+      }
+    }
   }
 }
 
@@ -108,11 +151,13 @@ export class BindingStore {
   ): Promise<Binding> {
     const { revisions, scripts } = this.parts;
     await this.check(fields);
-    const { endpoint: name, ...rest } = fields;
-    const settings = rest as Prisma.InputJsonObject;
+    const name = fields.endpoint;
+    const settings = toSettings(withoutDefaultMethod(fields));
     const row = await revisions.write(["endpoints", "scripts"], async (tx) => {
       await precondition?.(tx);
-      await scripts.requireFunction(tx, scriptId, HANDLER);
+      for (const handler of functionsOf(fields)) {
+        await scripts.requireFunction(tx, scriptId, handler, { takesRequest: true });
+      }
       const holder = await tx.endpoint.findUnique({ where: { name } });
       if (holder && holder.scriptId !== scriptId) {
         const message = `Another script is bound to /endpoints/${name}`;
@@ -148,6 +193,7 @@ export class BindingStore {
   /** Refuses a binding that could answer nobody, whichever script it is for. */
   async check(fields: BindingFields): Promise<void> {
     checkModeFields(fields);
+    await checkRoutes(withoutDefaultMethod(fields));
     const { auth_mode, signature } = fields;
     const { botCheck, secrets } = this.parts;
     if (auth_mode === "public" && refusesPublicEndpoints(await botCheck.settings.get())) {
@@ -170,12 +216,17 @@ export class BindingStore {
   }
 }
 
+export function usesOf(fields: BindingFields): PlannedUse[] {
+  const name = fields.endpoint;
+  return functionsOf(fields).map((handler) => ({ name, function: handler, takesRequest: true }));
+}
+
 export async function scriptUses(ids: readonly string[], db: Transaction): Promise<TriggerUse[]> {
-  const rows = await db.endpoint.findMany({
-    where: { scriptId: { in: [...ids] } },
-    select: { scriptId: true, name: true, enabled: true },
+  const rows = await db.endpoint.findMany({ where: { scriptId: { in: [...ids] } } });
+  return rows.map(toBinding).flatMap((binding) => {
+    const { scriptId, enabled } = binding;
+    return usesOf(binding).map((use) => ({ ...use, scriptId, enabled }));
   });
-  return rows.map((row) => ({ ...row, function: HANDLER }));
 }
 
 export const webhookSecretUses: SecretUseFinder = async (db) => {

@@ -1,20 +1,16 @@
 import { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { timestamp } from "@/lib/kernel/operations/schemas";
-import { templateProblem } from "./path-template";
+import { HANDLER, httpMethod, pathTemplate, roleNames, routeList } from "./route-settings";
 import { SENDER_NAMES } from "./webhooks/senders";
 
 const MIB = 1024 * 1024;
 const HIGHEST_RATE_LIMIT = 100_000_000;
 
-const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] as const;
-
 export const ENDPOINT_NAME = /^[a-z0-9_-]{1,64}$/;
 
 /** A header's name, as RFC 9110 defines a token. */
 export const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
-
-export const httpMethod = z.string().toUpperCase().pipe(z.enum(METHODS));
 
 function isOrigin(text: string): boolean {
   if (!URL.canParse(text) || text.includes("*")) return false;
@@ -55,14 +51,6 @@ const signature = z.discriminatedUnion("scheme", [
 
 export type SignatureSettings = z.output<typeof signature>;
 
-const pathTemplate = z
-  .string()
-  .max(500)
-  .superRefine((template, context) => {
-    const message = templateProblem(template);
-    if (message) context.addIssue({ code: "custom", message });
-  });
-
 const perMinute = z.int().min(1).max(HIGHEST_RATE_LIMIT);
 
 /** What an administrator sets. */
@@ -73,15 +61,18 @@ export const bindingFields = z.object({
     .describe("The name in /endpoints/{name}, unique across the deployment"),
   methods: z
     .array(httpMethod)
-    .min(1, "Choose at least one method")
     .overwrite((methods) => [...new Set(methods)])
     .default(["GET"])
     .describe("HEAD is answered wherever GET is"),
   path: pathTemplate.default("").describe("The template under the name, such as /{id}/items/{n}"),
+  routes: routeList
+    .nullable()
+    .default(null)
+    .describe(
+      "In place of methods and path: each is {method, path, function?, allowed_roles?, query_schema?, body_schema?, response_schema?}",
+    ),
   auth_mode: z.enum(["signed_in", "public", "signature"]),
-  allowed_roles: z
-    .array(z.string().min(1).max(100))
-    .max(100)
+  allowed_roles: roleNames
     .nullable()
     .default(null)
     .describe("On a signed_in endpoint, the roles that may call; with none listed, any user may"),
@@ -132,13 +123,22 @@ export interface Binding extends BindingFields {
   updatedAt: Date;
 }
 
-export function holdsAllowedRole({ allowed_roles }: Binding, actor: Actor): boolean {
-  return !allowed_roles?.length || allowed_roles.some((role) => actor.roles.includes(role));
+/** A binding with routes has no methods of its own, though `methods` has a default. */
+export function withoutDefaultMethod<Fields extends BindingFields>(fields: Fields): Fields {
+  return fields.routes && fields.methods.join() === "GET" ? { ...fields, methods: [] } : fields;
 }
 
-/** Meta's handshake is a GET, whichever methods the handler takes. */
-export function answeredMethods({ methods, signature }: Binding): Binding["methods"] {
-  return signature?.scheme === "meta" && !methods.includes("GET") ? [...methods, "GET"] : methods;
+/** The functions that its requests call. */
+export function functionsOf({ routes }: BindingFields): string[] {
+  return routes ? [...new Set(routes.map((route) => route.function))] : [HANDLER];
+}
+
+export function holdsOneOf(roles: readonly string[] | null | undefined, actor: Actor): boolean {
+  return !roles?.length || roles.some((role) => actor.roles.includes(role));
+}
+
+export function holdsAllowedRole({ allowed_roles }: Binding, actor: Actor): boolean {
+  return holdsOneOf(allowed_roles, actor);
 }
 
 /** For a request to a public endpoint. */

@@ -13,19 +13,21 @@ import {
   type OperationTable,
 } from "@/lib/kernel/operations/operation";
 import { callerOf } from "@/lib/scripts/running/caller";
-import { checkScript } from "@/lib/scripts/authoring/inputs";
+import { checkScript, runDraft } from "@/lib/scripts/authoring/inputs";
 import { type DraftRun, draftRun } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import type { ScriptOperations } from "@/lib/scripts/authoring/operations";
-import { type Binding, bindingFields, HEADER_NAME, httpMethod } from "./binding";
+import { type Binding, bindingFields, HEADER_NAME } from "./binding";
 import type { BindingStore } from "./binding-store";
 import { PathTemplate } from "./path-template";
 import type { Pipeline } from "./pipeline";
-import { errorAnswer } from "./stages/answers";
+import { HANDLER, httpMethod } from "./route-settings";
+import { type Routed, Router } from "./router";
+import { errorAnswer, refusalAnswer } from "./stages/answers";
 import { SIGNED_CALLER } from "./stages/authenticate";
 import { parseBody, receiveBody } from "./stages/body";
 import { bodyAsText } from "./stages/capture";
-import { type Received, toHandlerRequest } from "./stages/handler-request";
+import { type Received, toHandlerRequest, toSent } from "./stages/handler-request";
 import { InvalidResponse, toResponse } from "./stages/handler-response";
 import { matchPath, MOUNT, splitPath } from "./stages/route";
 import { withoutSecret } from "./webhooks/signatures";
@@ -48,6 +50,7 @@ const consoleInput = checkScript.extend({
     .unwrap()
     .optional()
     .describe("For a draft. Default: the binding's"),
+  function: runDraft.shape.function,
   allow_writes: z.boolean().optional().describe("For a draft"),
 });
 
@@ -112,6 +115,17 @@ function draftCaller(binding: Binding | null, actor: Actor): DataRecord | null {
   return binding?.auth_mode === "signature" ? SIGNED_CALLER : callerOf(actor);
 }
 
+/** With a `path_template`, a draft can try a route that the binding does not have yet. */
+function draftRoute(
+  binding: Binding | null,
+  { method, path_template }: ConsoleInput,
+  rest: string,
+): Partial<Routed> & Pick<Routed, "parameters"> {
+  if (binding?.routes && path_template === undefined) return new Router(binding).find(method, rest);
+  const template = path_template ?? binding?.path;
+  return { parameters: template === undefined ? [] : matchPath(new PathTemplate(template), rest) };
+}
+
 function draftAnswer({ status, result, exports, ...run }: DraftRun): [HttpResponse, Findings] {
   const findings = { ...run, refusal: null };
   if (status === "failed") return [errorAnswer("internal"), findings];
@@ -170,12 +184,11 @@ export function consoleOperations({ scripts, bindings, pipeline, webhooks, invok
       ? withoutSecret(binding.signature, head.headers)
       : head.headers;
     const request = madeRequest({ ...head, headers }, bodyOf(input));
-    const template = input.path_template ?? binding?.path;
-    const { rest } = splitPath(request.path);
-    const parameters = template === undefined ? [] : matchPath(new PathTemplate(template), rest);
+    const { route, parameters } = draftRoute(binding, input, splitPath(request.path).rest);
     const limit = binding?.max_body_bytes ?? bindingFields.shape.max_body_bytes.parse(undefined);
     const content = await parseBody(await receiveBody(request, limit), request.headers, limit);
-    const caller = draftCaller(binding, actor);
+    const received = { request, parameters, content, caller: draftCaller(binding, actor) };
+    await route?.schemas?.checkRequest(toSent(received));
     const { id, source, language, update_libraries, allow_writes } = input;
     const draft = {
       id,
@@ -183,7 +196,8 @@ export function consoleOperations({ scripts, bindings, pipeline, webhooks, invok
       language,
       update_libraries,
       allow_writes,
-      request: toHandlerRequest({ request, parameters, content, caller }),
+      function: input.function ?? route?.function ?? HANDLER,
+      request: toHandlerRequest(received),
     };
     const run = await invoker.invoke("POST /portal/scripts/{id}/dry-run", draft, actor, context);
     return draftAnswer(run);
@@ -206,7 +220,7 @@ export function consoleOperations({ scripts, bindings, pipeline, webhooks, invok
         } catch (error) {
           if (!(error instanceof Refusal)) throw error;
           const findings = { ...NOTHING_RAN, refusal: error.message };
-          return show(errorAnswer(error.code), input.method, findings);
+          return show(refusalAnswer(error), input.method, findings);
         }
       },
     }),

@@ -1,15 +1,13 @@
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
-import { answeredMethods, type Binding } from "./binding";
+import type { Binding } from "./binding";
 import type { BindingStore } from "./binding-store";
-import { PathTemplate } from "./path-template";
+import { Router } from "./router";
 import { EndpointLimits } from "./stages/limits";
 
 /** A binding, with what would otherwise be worked out again for each request. */
 export interface Endpoint {
   binding: Binding;
-  template: PathTemplate;
-  /** The binding's methods, with HEAD wherever GET is. */
-  methods: readonly string[];
+  router: Router;
   limits: EndpointLimits;
 }
 
@@ -54,14 +52,6 @@ export class EndpointDirectory {
     this.lastLoaded.set(binding.endpoint, binding);
     const limits = this.limits.get(binding.scriptId) ?? new EndpointLimits();
     this.limits.set(binding.scriptId, limits);
-    const methods = answeredMethods(binding).flatMap((name) =>
-      name === "GET" ? [name, "HEAD"] : name,
-    );
-    return {
-      binding,
-      template: new PathTemplate(binding.path),
-      methods: [...new Set(methods)],
-      limits,
-    };
+    return { binding, router: new Router(binding), limits };
   }
 }

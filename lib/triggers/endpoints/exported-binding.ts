@@ -1,9 +1,12 @@
 import { z } from "zod";
 import type { ScriptSettings } from "@/lib/triggers/trigger";
-import { bindingFields } from "./binding";
-import { type BindingStore, HANDLER } from "./binding-store";
+import { bindingFields, withoutDefaultMethod } from "./binding";
+import { type BindingStore, usesOf } from "./binding-store";
+import { BindingHandlers } from "./script-hooks";
 
-const schema = bindingFields.extend({ enabled: z.boolean().default(true) });
+const schema = bindingFields
+  .extend({ enabled: z.boolean().default(true) })
+  .overwrite(withoutDefaultMethod);
 
 export function exportedBinding(bindings: BindingStore): ScriptSettings<z.output<typeof schema>> {
   return {
@@ -15,7 +18,8 @@ export function exportedBinding(bindings: BindingStore): ScriptSettings<z.output
       const { scriptId, updatedAt, ...settings } = binding;
       return settings;
     },
-    use: ({ endpoint }) => ({ name: endpoint, function: HANDLER }),
+    use: usesOf,
+    handlers: (settings) => new BindingHandlers(settings),
     describe: ({ endpoint, auth_mode }) => ({
       set: `bind /endpoints/${endpoint} (${auth_mode})`,
       remove: `unbind /endpoints/${endpoint}`,

@@ -6,22 +6,24 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { EndpointDirectory, Endpoint } from "./directory";
-import { addStandardHeaders, errorAnswer } from "./stages/answers";
+import { addStandardHeaders, errorAnswer, refusalAnswer } from "./stages/answers";
 import * as cors from "./stages/cors";
 import type { Recorder } from "./stages/record";
-import { checkMethod } from "./stages/route";
+import { checkMethod, splitPath } from "./stages/route";
 
-/** A request that has found an enabled endpoint, from an origin and with a method that it allows. */
+/** A request that has found an enabled endpoint, from an origin that it allows. */
 export interface Visit {
   request: HttpRequest;
   requestId: string;
   endpoint: Endpoint;
   foreignOrigin: string | undefined;
+  /** The name of its route, once that is found. */
+  route: string | undefined;
 }
 
 /** What lies behind the door: the endpoint's handler, or its challenges. */
 interface Destination {
-  /** Default: the endpoint's own. */
+  /** Default: those of the endpoint's routes, which `serve` then checks. */
   methods?: readonly string[];
   /** It turns a request away by throwing a `Refusal`. */
   serve(visit: Visit): Promise<HttpResponse>;
@@ -54,7 +56,7 @@ export class FrontDoor {
       const endpoint = directory.loaded(name) ?? (await directory.find(name));
       if (endpoint) {
         const foreignOrigin = cors.foreignOrigin(request, publicUrl);
-        visit = { request, requestId, endpoint, foreignOrigin };
+        visit = { request, requestId, endpoint, foreignOrigin, route: undefined };
       }
       response = visit ? await letIn(visit, behind) : errorAnswer("not_found");
     } catch (error) {
@@ -71,14 +73,12 @@ export class FrontDoor {
   }
 
   private refuse(visit: Visit, behind: Destination, refusal: Refusal): HttpResponse {
-    const { binding, methods } = visit.endpoint;
-    this.parts.recorder.refused(binding, visit.request, visit.requestId, refusal);
+    const { binding } = visit.endpoint;
+    this.parts.recorder.refused(binding, visit.request, visit.requestId, refusal, visit.route);
     behind.onRefused?.(refusal);
-    // This cause tells callers only what they sent, and only they can mend it.
-    const message = refusal.reason === "unknown_charset" ? refusal.message : undefined;
-    const response = errorAnswer(refusal.code, refusal.retryAfterSeconds, message);
+    const response = refusalAnswer(refusal);
     if (refusal.code === "method_not_allowed") {
-      response.headers.allow = (behind.methods ?? methods).join(", ");
+      response.headers.allow = methodsOf(visit, behind).join(", ");
     }
     if (refusal.code === "unauthenticated" && binding.auth_mode === "signed_in") {
       response.headers["www-authenticate"] = "Bearer";
@@ -95,12 +95,15 @@ export class FrontDoor {
   }
 }
 
+function methodsOf({ request, endpoint }: Visit, behind: Destination): readonly string[] {
+  return behind.methods ?? endpoint.router.methodsAt(splitPath(request.path).rest);
+}
+
 function letIn(visit: Visit, behind: Destination): HttpResponse | Promise<HttpResponse> {
   const { request, endpoint } = visit;
-  const methods = behind.methods ?? endpoint.methods;
   if (!endpoint.binding.enabled) throw new Refusal("endpoint_disabled", "The endpoint is off.");
   cors.checkOrigin(endpoint.binding, visit.foreignOrigin);
-  if (cors.isPreflight(request)) return cors.preflightResponse(methods);
-  checkMethod(methods, request.method);
+  if (cors.isPreflight(request)) return cors.preflightResponse(methodsOf(visit, behind));
+  if (behind.methods) checkMethod(behind.methods, request.method);
   return behind.serve(visit);
 }

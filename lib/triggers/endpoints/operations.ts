@@ -109,7 +109,7 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
     }),
     "GET /portal/endpoints/openapi.json": operation({
       summary: "Describe, in OpenAPI, the published endpoints that you own or may call",
-      permission: "signed_in",
+      permission: "any_credential",
       input: z.strictObject({}),
       output: z.record(z.string(), z.unknown()),
       run: async (_input, actor, { baseUrl }) =>
@@ -134,7 +134,7 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
       summary: "Bind a script to an endpoint, or replace its binding (administrators)",
       permission,
       input: setBinding,
-      audited: ["endpoint", "auth_mode", "methods", "open_reads", "allowed_roles"],
+      audited: ["endpoint", "auth_mode", "methods", "routes", "open_reads", "allowed_roles"],
       output: bindingSchema.extend({ warnings }),
       edits: editableBinding,
       shows: editableBinding,

@@ -25,6 +25,10 @@ export function templateProblem(template: string): string | undefined {
 
 type Segment = { parameter: string } | { literal: string };
 
+function literalOf(segment: Segment | undefined): string | undefined {
+  return segment && "literal" in segment ? segment.literal : undefined;
+}
+
 /** The part of a route under the endpoint's name, such as `/{id}/items/{n}`. */
 export class PathTemplate {
   private readonly segments: Segment[];
@@ -38,6 +42,29 @@ export class PathTemplate {
 
   get parameters(): string[] {
     return this.segments.flatMap((segment) => ("parameter" in segment ? [segment.parameter] : []));
+  }
+
+  /** A path that fits both templates, if there is one. Its free segments are left as `{name}`. */
+  overlap(other: PathTemplate): string | undefined {
+    if (other.segments.length !== this.segments.length) return undefined;
+    const shared: string[] = [];
+    for (const [index, segment] of this.segments.entries()) {
+      const [own, theirs] = [literalOf(segment), literalOf(other.segments[index])];
+      if (own !== undefined && theirs !== undefined && own !== theirs) return undefined;
+      shared.push("literal" in segment ? segment.literal : (theirs ?? `{${segment.parameter}}`));
+    }
+    return `/${shared.join("/")}`;
+  }
+
+  /** Whether every path that fits this template fits `other` too. */
+  isWithin(other: PathTemplate): boolean {
+    return (
+      other.segments.length === this.segments.length &&
+      other.segments.every(
+        (segment, index) =>
+          "parameter" in segment || segment.literal === literalOf(this.segments[index]),
+      )
+    );
   }
 
   /**

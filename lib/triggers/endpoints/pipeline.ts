@@ -8,8 +8,9 @@ import type { FrontDoor, Visit } from "./front-door";
 import { authenticate, type AuthParts } from "./stages/authenticate";
 import { parseBody, receiveBody, usualContent } from "./stages/body";
 import { execute, type HandledRequest } from "./stages/execute";
+import { toSent } from "./stages/handler-request";
 import type { Recorder } from "./stages/record";
-import { matchPath, MOUNT, splitPath } from "./stages/route";
+import { checkRouteRoles, MOUNT, splitPath } from "./stages/route";
 
 const NO_BODY = Buffer.alloc(0);
 
@@ -61,15 +62,17 @@ export class Pipeline {
   private async serve(visit: Visit, rest: string, operator?: Operator): Promise<HttpResponse> {
     const { scripts, audit, recorder, clock } = this.parts;
     const { request, requestId, foreignOrigin } = visit;
-    const { binding, template, limits } = visit.endpoint;
+    const { binding, router, limits } = visit.endpoint;
 
-    const parameters = matchPath(template, rest);
+    const { route, parameters } = router.find(request.method, rest);
+    visit.route = route.name;
     limits.checkRequest(binding, clock.now());
     const arrival = { request, foreignOrigin, operator: operator?.actor };
     // The usual request has little to wait for, and an `await` costs even when its value is at hand.
     const proving = authenticate(this.parts, binding, arrival);
     const credentials = proving instanceof Promise ? await proving : proving;
     const { caller, actor, checkBody, readOnly } = credentials;
+    if (route.allowedRoles) checkRouteRoles(route, actor);
     if (actor) limits.spendCaller(binding, actor, clock.now());
 
     const sent = request.isBodiless ? NO_BODY : await receiveBody(request, binding.max_body_bytes);
@@ -94,9 +97,11 @@ export class Pipeline {
         usualContent(body, request.headers) ??
         (await parseBody(body, request.headers, binding.max_body_bytes));
       const received = { request: checked?.head ?? request, parameters, content, caller };
-      const execution = await execute(scripts, binding, version, received, { requestId, readOnly });
+      if (route.schemas) await route.schemas.checkRequest(toSent(received));
+      const call = { route, requestId, readOnly };
+      const execution = await execute(scripts, binding, version, received, call);
       const durationMs = performance.now() - startedAt;
-      const handled = { binding, version, requestId, received, execution, durationMs };
+      const handled = { binding, route, version, requestId, received, execution, durationMs };
       recorder.handled(handled, operator?.actor);
       operator?.onExecuted(execution);
       return execution.response;

@@ -27,7 +27,7 @@ const ENDPOINT = "/portal/scripts/{id}/endpoint";
 
 const COMMANDS: Trigger["commands"] = {
   summary:
-    "endpoint_set (endpoint, auth_mode, methods?, path?) serves handle(req) at /endpoints/{endpoint}; endpoint_list, endpoint_enable, endpoint_disable.",
+    "endpoint_set (endpoint, auth_mode, methods?, path?) serves handle(req) at /endpoints/{endpoint}, or with routes a function for each; endpoint_list, endpoint_enable, endpoint_disable.",
   byName: {
     endpoint_set: { mutates: true, ofScript: [`PUT ${ENDPOINT}`] },
     endpoint_list: {

@@ -7,7 +7,7 @@ import { byId } from "@/lib/scripts/authoring/inputs";
 import { finding, scriptDict } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
-import { asRecord } from "./core/objects";
+import { asRecord } from "@/lib/kernel/data/objects";
 import { publishedTool, type Publisher } from "./declared/publishing";
 import { schemaFromSignature } from "./declared/signature";
 import { declarationStatus } from "./declared/status";

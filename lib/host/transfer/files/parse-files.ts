@@ -12,7 +12,7 @@ import { type Manifest, manifestSchema, settingsIn, withSettings } from "./manif
 import type { Deployment } from "./deployment";
 import { type Lock, lockSchema } from "./seen";
 
-export interface ScriptFiles extends Omit<Wanted, "uses"> {
+export interface ScriptFiles extends Omit<Wanted, "uses" | "handlers"> {
   sourceFile: string;
   manifestFile: string;
   /** Absent when there is no such file, which leaves the script's settings as they are. */

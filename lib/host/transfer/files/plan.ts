@@ -36,10 +36,16 @@ export function differs({ before, after }: Entry, field: keyof Manifest): boolea
   return !sameData(before[field] as Data, after[field] as Data);
 }
 
+/** The functions that a manifest publishes through `trigger`. */
+export function usesIn(manifest: Manifest, trigger: ScriptTrigger): Publication[] {
+  const settings = settingsIn(manifest, trigger);
+  const uses = settings ? [trigger.settings.use(settings)].flat() : [];
+  return uses.map((use) => ({ ...use, noun: trigger.noun }));
+}
+
 /** The name under which a manifest publishes its script through `trigger`, if it does. */
 export function nameIn(manifest: Manifest, trigger: ScriptTrigger): string | undefined {
-  const settings = settingsIn(manifest, trigger);
-  return settings && trigger.settings.use(settings).name;
+  return usesIn(manifest, trigger)[0]?.name;
 }
 
 export async function planFiles(
@@ -82,10 +88,9 @@ export class Planner {
   }
 
   private publications(manifest: Manifest): Publication[] {
-    return withSettings(this.deployment.parts.triggers).flatMap((trigger) => {
-      const settings = settingsIn(manifest, trigger);
-      return settings ? { ...trigger.settings.use(settings), noun: trigger.noun } : [];
-    });
+    return withSettings(this.deployment.parts.triggers).flatMap((trigger) =>
+      usesIn(manifest, trigger),
+    );
   }
 
   private async entryFor(script: ScriptFiles, files: readonly FilePlan[]): Promise<Entry> {
@@ -106,7 +111,11 @@ export class Planner {
     const working = files
       .flatMap(({ usesOf, noun }) => usesOf(pathOf(script)).map((use) => ({ ...use, noun })))
       .filter((use) => defines(current?.version.functions ?? [], use.function));
-    return { ...script, before, after, uses: [...this.publications(after), ...working] };
+    const [handlers = null] = withSettings(triggers).flatMap((trigger) => {
+      const settings = settingsIn(after, trigger);
+      return (settings && trigger.settings.handlers?.(settings)) ?? [];
+    });
+    return { ...script, before, after, handlers, uses: [...this.publications(after), ...working] };
   }
 
   private checkSource({ entry, change, findings, functions }: ScriptPlan): void {
@@ -118,11 +127,11 @@ export class Planner {
     // The rehearsal of a save has checked this already.
     if (change) return;
     for (const use of this.publications(entry.after).filter(
-      (each) => !defines(functions, each.function),
+      (each) => !defines(functions, each.function, each.takesRequest),
     )) {
       this.problems.add(
         entry.sourceFile,
-        `It must define ${signatureOf(use.function)}, which ${describeUse(use)} calls.`,
+        `It must define ${signatureOf(use.function, use.takesRequest)}, which ${describeUse(use)} calls.`,
       );
     }
   }
@@ -135,8 +144,8 @@ export class Planner {
     const wanted = settingsIn(entry.after, trigger);
     if (!wanted || !differs(entry, trigger.kind)) return;
     const { settings } = trigger;
-    if (settings.uniqueNames) {
-      const { name } = settings.use(wanted);
+    const name = nameIn(entry.after, trigger);
+    if (settings.uniqueNames && name !== undefined) {
       const wantedTwice = all.some(
         (other) => other !== entry && nameIn(other.after, trigger) === name,
       );

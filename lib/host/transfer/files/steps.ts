@@ -1,10 +1,11 @@
 import type { Actor } from "@/lib/kernel/base/actor";
+import { defines } from "@/lib/scripts/running/entry-points";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import type { RouteKey } from "@/lib/kernel/operations/operation";
 import { pathOf } from "@/lib/scripts/store";
 import type { ImportStep } from "@/lib/triggers/trigger";
 import type { Deployment } from "./deployment";
-import { differs, nameIn, type Plan, type ScriptPlan } from "./plan";
+import { differs, nameIn, usesIn, type Plan, type ScriptPlan } from "./plan";
 import { settingsIn, withSettings } from "./manifest";
 
 type Authority = Pick<Actor, "email" | "roles">;
@@ -45,11 +46,18 @@ export class StepWriter {
       const current = settingsIn(before, trigger);
       if (!current) return [];
       const { settings } = trigger;
-      const { name } = settings.use(current);
+      const name = nameIn(before, trigger);
       const isHandedOver =
         settings.uniqueNames &&
         all.some((other) => other !== script && nameIn(other.entry.after, trigger) === name);
-      if (settingsIn(after, trigger) && !isHandedOver) return [];
+      if (settingsIn(after, trigger) && !isHandedOver) {
+        const losesFunction = usesIn(before, trigger).some(
+          (use) => !defines(script.functions, use.function, use.takesRequest),
+        );
+        if (!losesFunction) return [];
+        // The old settings would refuse the save. The new ones follow it, in the same transaction.
+        return { ...this.step(script, "", `DELETE ${settings.path}`), lines: [] };
+      }
       return this.step(script, settings.describe(current).remove, `DELETE ${settings.path}`);
     });
   }

@@ -1,6 +1,8 @@
 import { type ErrorCode, type ErrorEnvelope, STATUS_BY_CODE } from "@/lib/kernel/base/errors";
 import type { HttpResponse } from "@/lib/kernel/http/records";
 import { jsonResponse } from "@/lib/kernel/http/responses";
+import type { Refusal } from "@/lib/scripts/activity/refusal";
+import { Misfit } from "../route-schemas";
 
 /** A caller learns the status and no more. The cause is on the endpoint's page. */
 const MESSAGES: Record<ErrorCode, string> = {
@@ -28,6 +30,16 @@ export function errorAnswer(
   const response = jsonResponse(STATUS_BY_CODE[code], envelope);
   if (retryAfterSeconds !== undefined) response.headers["retry-after"] = String(retryAfterSeconds);
   return response;
+}
+
+/** Two causes are told: they say only what the callers sent, and only they can mend it. */
+export function refusalAnswer(refusal: Refusal): HttpResponse {
+  const { code, reason, message, retryAfterSeconds } = refusal;
+  if (refusal instanceof Misfit) {
+    const envelope: ErrorEnvelope = { error: { code, message, details: refusal.details } };
+    return jsonResponse(refusal.status, envelope);
+  }
+  return errorAnswer(code, retryAfterSeconds, reason === "unknown_charset" ? message : undefined);
 }
 
 /** Whatever an answer holds, it renders as an opaque document that runs no script. */

@@ -6,7 +6,7 @@ import type { HttpResponse } from "@/lib/kernel/http/records";
 import type { PlainResult } from "@/lib/scripts/sandbox/plain-request";
 import type { RunError, RunOutcome, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import type { Binding } from "../binding";
-import { HANDLER } from "../binding-store";
+import type { Route } from "../router";
 import { errorAnswer } from "./answers";
 import { type Received, toHandlerRequest, toPlainRequest } from "./handler-request";
 import { InvalidResponse, makingResponse, writtenResponse } from "./handler-response";
@@ -29,14 +29,18 @@ export interface HandledRequest extends Pick<RunOutcome, "log" | "recording" | "
 }
 
 /** The handler has returned by now, so the line to show is the one that defines it. */
-function returnError({ message }: InvalidResponse, { name, functions }: ScriptVersion): RunError {
-  const line = functions.find((defined) => defined.name === HANDLER)?.line ?? 1;
+function returnError(
+  { message }: InvalidResponse,
+  { name, functions }: ScriptVersion,
+  handler: string,
+): RunError {
+  const line = functions.find((defined) => defined.name === handler)?.line ?? 1;
   return {
     type: "InvalidResponse",
     message,
     deliberate: false,
-    frames: [{ file: name, function: HANDLER, line, column: 1 }],
-    traceback: `${name}:${line}:1: in what ${HANDLER} returned\n${message}`,
+    frames: [{ file: name, function: handler, line, column: 1 }],
+    traceback: `${name}:${line}:1: in what ${handler} returned\n${message}`,
   };
 }
 
@@ -45,7 +49,7 @@ export async function execute(
   binding: Binding,
   version: ScriptVersion,
   received: Received,
-  { requestId, readOnly }: { requestId: string; readOnly?: boolean },
+  { route, requestId, readOnly }: { route: Route; requestId: string; readOnly?: boolean },
 ): Promise<HandledRequest> {
   let answered: HttpResponse | undefined;
   const respondWith = async (value: Data): Promise<number | RunError> => {
@@ -53,7 +57,7 @@ export async function execute(
       answered = await inSlices(makingResponse(value));
       return answered.status;
     } catch (error) {
-      if (error instanceof InvalidResponse) return returnError(error, version);
+      if (error instanceof InvalidResponse) return returnError(error, version, route.function);
       throw error;
     }
   };
@@ -62,7 +66,8 @@ export async function execute(
     source: "endpoint",
     name: binding.endpoint,
     version,
-    function: HANDLER,
+    route: route.name,
+    function: route.function,
     request,
     args: request ? undefined : [toHandlerRequest(received)],
     lane: "live",

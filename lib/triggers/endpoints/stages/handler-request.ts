@@ -1,15 +1,18 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { DataRecord } from "@/lib/kernel/data/data";
+import { dictEntries } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import { decodeHeader } from "@/lib/kernel/http/header-text";
 import type { HttpRequest } from "@/lib/kernel/http/records";
 import type { PlainRequest } from "@/lib/scripts/sandbox/plain-request";
 import {
   assembleRequest,
+  Fields,
   isCredential,
   type Pairs,
   withoutCredentials,
 } from "@/lib/scripts/sandbox/request";
+import type { Sent } from "../route-schemas";
 import type { Content } from "./body";
 import type { PathParameters } from "./route";
 
@@ -53,6 +56,11 @@ export function toHandlerRequest({ request, parameters, content, caller }: Recei
     files: content.form?.files ?? [],
     caller,
   });
+}
+
+export function toSent({ request, content }: Received): Sent {
+  const query = dictEntries(new Fields(queryPairs(request.query)).all) as [string, string[]][];
+  return { query, json: content.json, hasBody: content.bytes.length > 0 };
 }
 
 const callerTexts = new WeakMap<DataRecord, string>();

@@ -9,11 +9,13 @@ import type { ScriptVersion } from "@/lib/scripts/types";
 import { DurationHistogram } from "@/lib/kernel/telemetry/durations";
 import type { Metrics } from "@/lib/kernel/telemetry/metrics";
 import type { Binding } from "../binding";
+import type { Route } from "../router";
 import type { HandledRequest } from "./execute";
 import type { Received } from "./handler-request";
 
 interface Handled {
   binding: Binding;
+  route: Route;
   version: ScriptVersion;
   requestId: string;
   received: Received;
@@ -64,12 +66,18 @@ export class Recorder {
     });
   }
 
-  refused(binding: Binding, request: HttpRequest, requestId: string, refusal: Refusal): void {
+  refused(
+    binding: Binding,
+    request: HttpRequest,
+    requestId: string,
+    refusal: Refusal,
+    route?: string,
+  ): void {
     const { scriptId, endpoint } = binding;
     const { method, path } = request;
     this.refusals.inc({ endpoint, reason: refusal.reason });
     if (refusal.code === "rate_limited") this.metrics.rateLimited.inc({ limiter: "endpoint" });
-    this.activity.traffic.countRefused(scriptId);
+    this.activity.traffic.countRefused(scriptId, route);
     this.activity.refusals.note({ scriptId, requestId, method, path }, refusal);
   }
 
@@ -107,6 +115,7 @@ export class Recorder {
       script: version.name,
       version: version.number,
       method: received.request.method,
+      route: handled.route.name,
       status: execution.response.status,
       auth_mode: binding.auth_mode,
       caller: received.caller,

@@ -12,7 +12,7 @@ import type { HttpRequest } from "@/lib/kernel/http/records";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
 import { Download } from "@/lib/kernel/operations/operation";
 import { builtIn, type CallContext, type BuiltInTool } from "@/lib/platform/tool";
-import { asRecord } from "../core/objects";
+import { asRecord } from "@/lib/kernel/data/objects";
 import { toData } from "./to-data";
 
 export const REST_BRIDGE = "rest_api_call";

@@ -36,8 +36,8 @@ platform.kv or a database. print() goes to the log, and fail("message") ends the
 1. validate {source}: findings, each with line and column.
 2. create {name, source, language?}. Later saves are update {name, source, base_version?}.
 3. run_draft {name, source?, args?} runs main(). With request {method, path, params, query, headers,
-   json}, it runs handle. It answers {run_id, status, result, log, error, calls}, and stops before
-   the first write unless allow_writes is true.
+   json}, it runs handle, or its route's function. It answers {run_id, status, result, log, error,
+   calls}, and stops before the first write unless allow_writes is true.
 4. Add test_* functions, and update. Every save runs them with no live platform: answer each call
    with testing.stub(tool, result), or all with testing.replay("<a draft's run_id>").
    A stub raises a result that is a PlatformError("message"). In python, write assert a == b.
@@ -53,6 +53,10 @@ spares GET) or signature (a webhook; give signature {scheme, secret_name}, where
 sender, such as stripe or twilio; meta also needs verify_secret_name). path is a template such
 as /{id}. req is a dict: method, path, params, query, query_all, headers, body (bytes), json, form,
 form_all, files, caller. Return {"status"?, "headers"?, and "json" or "body"}.
+
+For a whole API, give routes in place of methods and path: [{method, path, function, allowed_roles?,
+query_schema?, body_schema?, response_schema?}]. Each function takes req. The schemas are JSON Schema.
+A request that breaks one gets 400, and a draft or test whose 2xx answer breaks response_schema fails.
 
 # An example
 

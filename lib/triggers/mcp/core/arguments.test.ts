@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import { parseJson, stringifyJson } from "@/lib/kernel/data/json";
 import { decodeArguments } from "./arguments";
-import { validatorFor } from "./validator";
+import { validatorFor } from "@/lib/triggers/json-schema/validator";
 
 const tool = {
   name: "sample",

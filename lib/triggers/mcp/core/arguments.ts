@@ -4,8 +4,8 @@ import { DictBuilder, isDict, isList } from "@/lib/kernel/data/dict";
 import { makingPlain, parsingJson, stringifyJson } from "@/lib/kernel/data/json";
 import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { JsonSchema, ToolDefinition } from "./entries";
-import { Shape } from "./schema-shape";
-import { type Validator, validatorFor } from "./validator";
+import { Shape } from "@/lib/triggers/json-schema/schema-shape";
+import { type Validator, validatorFor } from "@/lib/triggers/json-schema/validator";
 
 const MAX_PROBLEMS_TOLD = 10;
 

@@ -1,6 +1,6 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Source, Tool, ToolDefinition } from "./entries";
-import { asRecord } from "./objects";
+import { asRecord } from "@/lib/kernel/data/objects";
 import { textResult } from "./results";
 
 const DEFAULT_RESULTS = 5;

@@ -8,8 +8,9 @@ import type {
 } from "@modelcontextprotocol/server";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import type { ToolDescription } from "@/lib/platform/tool";
+import type { JsonSchema } from "@/lib/triggers/json-schema/validator";
 
-export type JsonSchema = Readonly<Record<string, unknown>>;
+export type { JsonSchema };
 
 /** What a tool, resource or prompt may do while it answers one request. */
 export interface RequestContext {

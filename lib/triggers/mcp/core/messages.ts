@@ -10,7 +10,7 @@ import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { dictGet, dictOf, isDict, isList } from "@/lib/kernel/data/dict";
 import { makingPlain, parsingJson, toPlain } from "@/lib/kernel/data/json";
 import { inSlices, type Work } from "@/lib/kernel/data/slices";
-import { asRecord, isObject } from "./objects";
+import { asRecord, isObject } from "@/lib/kernel/data/objects";
 
 export const MAX_MESSAGE_BYTES = 10 * 1024 * 1024;
 

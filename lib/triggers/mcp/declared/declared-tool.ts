@@ -8,7 +8,7 @@ import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { decodeArguments, decodeLeniently, withIntsLikeDefaults } from "../core/arguments";
 import type { JsonSchema, ToolDefinition } from "../core/entries";
 import { jsonResult } from "../core/results";
-import { Shape } from "../core/schema-shape";
+import { Shape } from "@/lib/triggers/json-schema/schema-shape";
 import type { PortalTool } from "../portal-tool";
 import { type Accepted, DRY_RUN } from "./registration";
 import { type FunctionRunner, runFunction } from "./run-function";

@@ -3,8 +3,8 @@ import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
 import { PLATFORM_PROVIDER } from "@/lib/platform/tool";
 import type { JsonSchema } from "../core/entries";
-import { Shape } from "../core/schema-shape";
-import { SchemaError, validatorFor } from "../core/validator";
+import { Shape } from "@/lib/triggers/json-schema/schema-shape";
+import { SchemaError, validatorFor } from "@/lib/triggers/json-schema/validator";
 import { FILES_PROVIDER } from "../portal-tool";
 import type { StoredSettings } from "../settings";
 import {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isObject } from "../core/objects";
+import { isObject } from "@/lib/kernel/data/objects";
 import { DEFAULT_TIMEOUT_SECONDS } from "./declaration";
 import type { Accepted, Registration } from "./registration";
 

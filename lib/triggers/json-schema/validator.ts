@@ -1,15 +1,19 @@
 import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
+import { Decimal } from "decimal.js";
 import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
 import { type ErrorDetail, messageOf, PorticoError } from "@/lib/kernel/base/errors";
-import type { JsonSchema } from "./entries";
-import { isObject } from "./objects";
+import { isObject } from "@/lib/kernel/data/objects";
 
 const MAX_SCHEMA_CHARACTERS = 64 * 1024;
 const MAX_PATTERN_STEPS = 5_000;
 /** Characters times steps, for all the patterns of one call: linear time can still be too long. */
 const PATTERN_BUDGET = 30_000_000;
 const MAX_KEPT_VALIDATORS = 10_000;
+/** Listing every fault costs far more than finding one, so a larger value is told only its first. */
+const MAX_VALUES_SEARCHED = 2_000;
+
+export type JsonSchema = Readonly<Record<string, unknown>>;
 
 /** Says why a schema cannot be used, in words for its author. */
 export class SchemaError extends Error {
@@ -58,6 +62,11 @@ function allDiffer(required: boolean, items: unknown[]): boolean {
   return new Set(items.map((item) => JSON.stringify(item, sortKeys))).size === items.length;
 }
 
+/** In binary floats, 19.99 is no multiple of 0.01. */
+function isMultiple(step: number, value: number): boolean {
+  return new Decimal(value).mod(step).isZero();
+}
+
 const OPTIONS: Options = {
   strict: false,
   logger: false,
@@ -84,18 +93,23 @@ function loadDialect(metaSchema: unknown = "2020-12"): Promise<AjvClass> {
   throw new SchemaError(`$schema must name one of ${Object.keys(DIALECTS).join(", ")}`);
 }
 
-function checkAgainstDialect(Dialect: AjvClass, schema: JsonSchema): void {
+function checkAgainstDialect(Dialect: AjvClass, schema: JsonSchema, dataVar: string): void {
   const checker = schemaCheckers.get(Dialect) ?? new Dialect(OPTIONS);
   schemaCheckers.set(Dialect, checker);
   if (checker.validateSchema(schema)) return;
-  throw new SchemaError(
-    checker.errorsText(checker.errors?.slice(0, 1), { dataVar: "inputSchema" }),
-  );
+  throw new SchemaError(checker.errorsText(checker.errors?.slice(0, 1), { dataVar }));
 }
 
 /** Each schema has its own: Ajv keeps all that it compiles, and lets one refer to another's `$id`. */
-function newCompiler(Dialect: AjvClass): Ajv {
-  const ajv = new Dialect({ ...OPTIONS, meta: false, validateSchema: false });
+function newCompiler(Dialect: AjvClass, allErrors = false): Ajv {
+  const ajv = new Dialect({ ...OPTIONS, meta: false, validateSchema: false, allErrors });
+  ajv.removeKeyword("multipleOf").addKeyword({
+    keyword: "multipleOf",
+    type: "number",
+    errors: false,
+    error: { message: ({ schema }) => `must be multiple of ${String(schema)}` },
+    validate: isMultiple,
+  });
   // Ajv's own compares every pair of items.
   return ajv.removeKeyword("uniqueItems").addKeyword({
     keyword: "uniqueItems",
@@ -106,8 +120,11 @@ function newCompiler(Dialect: AjvClass): Ajv {
   });
 }
 
-function describe({ instancePath, keyword, params, message }: ErrorObject): ErrorDetail {
-  const path = instancePath.split("/").slice(1);
+function describe(error: ErrorObject, subject: string | undefined): ErrorDetail {
+  const { instancePath, keyword, params, message } = error;
+  const steps = instancePath.split("/").slice(1);
+  const path = steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  if (subject) path.unshift(subject);
   const at = (...more: unknown[]): string => [...path, ...more].join(".") || "arguments";
   switch (keyword) {
     case "required":
@@ -127,9 +144,9 @@ function explain(error: unknown): string {
   return `$ref ${error.missingRef} is not inside this schema, and nothing is ever fetched`;
 }
 
-function compile(Dialect: AjvClass, schema: JsonSchema): ValidateFunction {
+function compile(Dialect: AjvClass, schema: JsonSchema, name: string): ValidateFunction {
   try {
-    checkAgainstDialect(Dialect, schema);
+    checkAgainstDialect(Dialect, schema, name);
     const validate = newCompiler(Dialect).compile(schema);
     // An endless chain of references shows only when it is followed.
     patternWork = 0;
@@ -140,20 +157,52 @@ function compile(Dialect: AjvClass, schema: JsonSchema): ValidateFunction {
   }
 }
 
-/** Compiles a tool's input schema, or throws a `SchemaError`. Equal schemas are compiled once. */
-export async function validatorFor(inputSchema: JsonSchema): Promise<Validator> {
-  const text = JSON.stringify(inputSchema);
-  const known = validators.get(text);
+function isSmall(value: unknown): boolean {
+  const found = [value];
+  for (const each of found) {
+    if (typeof each !== "object" || each === null) continue;
+    const inner: unknown[] = Array.isArray(each) ? each : Object.values(each);
+    if (found.length + inner.length > MAX_VALUES_SEARCHED) return false;
+    found.push(...inner);
+  }
+  return true;
+}
+
+/** For a value that is not a tool's arguments. All of its faults are named, and not just one. */
+interface Subject {
+  /** What its fields' names start with, such as `body`. */
+  subject: string;
+  /** It need not be an object. */
+  anyType: boolean;
+}
+
+/** Compiles a schema, or throws a `SchemaError`. Equal schemas are compiled once. */
+export async function validatorFor(
+  given: JsonSchema,
+  { subject, anyType }: Partial<Subject> = {},
+): Promise<Validator> {
+  const text = JSON.stringify(given);
+  const key = `${subject ?? ""}${text}`;
+  const known = validators.get(key);
   if (known) return known;
   if (text.length > MAX_SCHEMA_CHARACTERS) throw new SchemaError("it is larger than 64 KiB");
-  if (inputSchema.type !== "object") throw new SchemaError('its "type" must be "object"');
+  if (!anyType && given.type !== "object") throw new SchemaError('its "type" must be "object"');
   // `$async` is Ajv's own: it would make the validator answer with a promise, which is truthy.
-  const { $schema, $async, ...schema } = inputSchema;
-  const validate = compile(await loadDialect($schema), schema);
+  const { $schema, $async, ...schema } = given;
+  const Dialect = await loadDialect($schema);
+  const validate = compile(Dialect, schema, subject ? "schema" : "inputSchema");
+  let findAll: ValidateFunction | undefined;
   const validator: Validator = (value) => {
     patternWork = 0;
-    return validate(value) ? [] : (validate.errors ?? []).map(describe);
+    if (validate(value)) return [];
+    let { errors } = validate;
+    if (subject && isSmall(value)) {
+      findAll ??= newCompiler(Dialect, true).compile(schema);
+      findAll(value);
+      ({ errors } = findAll);
+    }
+    return (errors ?? []).map((error) => describe(error, subject));
   };
-  validators.set(text, validator);
+  validators.set(key, validator);
   return validator;
 }

@@ -1,5 +1,5 @@
-import type { JsonSchema } from "./entries";
-import { isObject } from "./objects";
+import { isObject } from "@/lib/kernel/data/objects";
+import type { JsonSchema } from "./validator";
 
 function resolvePointer(root: JsonSchema, reference: unknown): unknown {
   if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
@@ -47,12 +47,17 @@ export class Shape {
   property(name: string): Shape | undefined {
     const known = this.children.get(name);
     if (known) return known;
-    const lists = this.all("properties").filter(isObject);
-    const schemas = lists.filter((list) => Object.hasOwn(list, name)).map((list) => list[name]);
+    const schemas = this.schemasOf(name);
     if (schemas.length === 0) return undefined;
     const shape = new Shape(this.root, schemas);
     this.children.set(name, shape);
     return shape;
+  }
+
+  /** The schemas that `properties` gives for a name, as they are written. */
+  schemasOf(name: string): unknown[] {
+    const lists = this.all("properties").filter(isObject);
+    return lists.filter((list) => Object.hasOwn(list, name)).map((list) => list[name]);
   }
 
   items(): Shape {

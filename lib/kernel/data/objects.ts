@@ -1,5 +1,5 @@
-import type { Data, DataRecord } from "@/lib/kernel/data/data";
-import { dictEntries, isDict } from "@/lib/kernel/data/dict";
+import type { Data, DataRecord } from "./data";
+import { dictEntries, isDict } from "./dict";
 
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
