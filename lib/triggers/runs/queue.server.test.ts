@@ -249,7 +249,7 @@ describe("waiting", () => {
       const enqueue = expect.stringContaining("platform.enqueue");
       await expect
         .poll(() => portico.ok("GET", `${api}/failures`))
-        .toMatchObject({ items: [{ message: enqueue }] });
+        .toMatchObject({ items: [{ error: enqueue }] });
       expect((await portico.ok("POST", `${api}/dry-run`, { request: {} })).error).toEqual(enqueue);
     },
   );
