@@ -26,7 +26,7 @@ test("a run starts once, whenever the second press comes", async ({ admin: page,
   expect((await portico.ok("GET", `${script.api}/runs`)).items).toHaveLength(1);
 });
 
-test("a run whose answer is lost is not taken for one that never started", async ({
+test("a run whose answer is lost is not started again by a second press", async ({
   admin: page,
   portico,
   allowConsoleErrors,
@@ -38,6 +38,9 @@ test("a run whose answer is lost is not taken for one that never started", async
   await page.route(`**${script.api}/runs`, (route) => route.fetch().then(() => route.abort()));
   await button(page, "Start run").click();
   await expect(page.getByRole("dialog")).toContainText("may have gone through");
+  await page.unrouteAll();
+  await button(page, "Start run").click();
+  await expect(page).toHaveURL(/\/runs\/./);
   expect((await portico.ok("GET", `${script.api}/runs`)).items).toHaveLength(1);
 });
 

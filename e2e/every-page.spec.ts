@@ -16,6 +16,10 @@ def handle(req):
 def main():
     print(MARKUP)
     platform.result(MARKUP)
+    platform.enqueue("ask")
+
+def ask():
+    platform.ask(MARKUP, ["admin"], details = MARKUP)
 `;
 
 let pages: Record<string, string>;
@@ -34,6 +38,8 @@ test.beforeAll(async ({ portico }) => {
     headers: { origin: MARKUP, "access-control-request-method": "GET" },
   });
   const run = await portico.ok("POST", `${script.api}/runs`, { wait_seconds: 30 });
+  const approvals = async () => (await portico.ok("GET", "/portal/approvals")).items;
+  await expect.poll(approvals).toHaveLength(1);
   const [failure] = (await portico.ok("GET", `${script.api}/failures`)).items;
   pages = everyPage({
     script: script.page,
@@ -82,6 +88,7 @@ test("text from authors and callers stays text", async ({ admin: page }) => {
       block(page, name),
     ),
     run: [block(page, "log"), block(page, "result")],
+    approvals: [page.getByRole("list", { name: "Requests" }), block(page, "details")],
     versions: [block(page, "Differences")],
     editor: [],
   };

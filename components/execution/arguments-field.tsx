@@ -7,7 +7,7 @@ export function parseArguments(text: string): unknown {
   return text.trim() ? parseExact(text) : undefined;
 }
 
-function validate(text: string): true | string {
+export function validateJson(text: string): true | string {
   try {
     parseArguments(text);
     return true;
@@ -26,7 +26,7 @@ export function ArgumentsField(): ReactNode {
       label="Arguments"
       placeholder={'{"day": "2026-03-01"}'}
       hint="A JSON object. The script reads it as run.params."
-      rules={{ validate }}
+      rules={{ validate: validateJson }}
     />
   );
 }

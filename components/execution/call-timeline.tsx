@@ -7,9 +7,24 @@ import { Notice } from "@/components/ui/notice";
 import type { PlatformCall } from "@/lib/scripts/schemas";
 
 /** The argument that says most about a call: its SQL, path, key or subject. */
-function gist({ args }: PlatformCall): string {
-  const { sql, path, key, subject } = (args ?? {}) as Record<string, unknown>;
-  return formatValue(sql ?? path ?? key ?? subject ?? args).slice(0, 200);
+export function gist(args: unknown): string {
+  const { sql, path, key, subject, question } = (args ?? {}) as Record<string, unknown>;
+  return formatValue(sql ?? path ?? key ?? subject ?? question ?? args).slice(0, 200);
+}
+
+/** What a call was given, and what came of it. */
+export function CallValues({
+  call,
+}: {
+  call: Pick<PlatformCall, "args" | "result" | "error">;
+}): ReactNode {
+  return (
+    <>
+      <JsonBlock label="arguments" value={call.args} />
+      {call.result !== undefined && <JsonBlock label="call result" value={call.result} />}
+      {call.error && <Notice tone="warning">{call.error}</Notice>}
+    </>
+  );
 }
 
 /** Each platform call, with a bar for when it ran within `totalMs`. */
@@ -30,7 +45,7 @@ export function CallTimeline({
             <summary className="block px-2.5 py-2 -outline-offset-2 hover:bg-subtle/60">
               <span className="flex gap-2 text-xs">
                 <code className={cn("font-medium", call.error && "text-danger")}>{call.tool}</code>
-                <code className="min-w-0 flex-1 truncate text-muted">{gist(call)}</code>
+                <code className="min-w-0 flex-1 truncate text-muted">{gist(call.args)}</code>
                 <span className="text-muted tabular-nums">
                   {call.error ? "failed" : formatDuration(call.duration_ms)}
                 </span>
@@ -46,9 +61,7 @@ export function CallTimeline({
               </span>
             </summary>
             <div className="flex flex-col gap-2 px-2.5 pb-2.5">
-              <JsonBlock label="arguments" value={call.args} />
-              {call.result !== undefined && <JsonBlock label="call result" value={call.result} />}
-              {call.error && <Notice tone="warning">{call.error}</Notice>}
+              <CallValues call={call} />
             </div>
           </details>
         </li>

@@ -1,6 +1,7 @@
 "use client";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useForm } from "react-hook-form";
+import { UnconfirmedWrite } from "@/components/api/client";
 import { useApiMutation } from "@/components/api/hooks";
 import { ArgumentsField, parseArguments } from "@/components/execution/arguments-field";
 import { describeAuthority } from "@/components/scripts/authority";
@@ -8,6 +9,7 @@ import { useScript } from "@/components/scripts/script-context";
 import { CancelButton, Dialog } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { NumberField } from "@/components/ui/form-fields";
+import { Notice } from "@/components/ui/notice";
 import { useNavigate } from "@/components/ui/once";
 import { runPath } from "./run-labels";
 
@@ -28,6 +30,18 @@ export function RunFields(): ReactNode {
   );
 }
 
+/** One key for each set of values, so that a press after a lost answer finds the first press's run. */
+function useRunKey(): (values: typeof RUN_DEFAULTS) => string {
+  const [keys] = useState(() => new Map<string, string>());
+  return (values) => {
+    const text = JSON.stringify(values);
+    // `crypto.randomUUID` is missing on plain http.
+    const key = keys.get(text) ?? `portal-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
+    keys.set(text, key);
+    return key;
+  };
+}
+
 export function RunDialog({
   initial = RUN_DEFAULTS,
   onClose,
@@ -37,6 +51,7 @@ export function RunDialog({
 }): ReactNode {
   const { id, version, runs_as } = useScript();
   const navigate = useNavigate();
+  const keyOf = useRunKey();
   const form = useForm({ defaultValues: initial });
   const start = useApiMutation("POST /portal/scripts/{id}/runs", {
     refresh: false,
@@ -57,11 +72,14 @@ export function RunDialog({
       <Form
         form={form}
         actions={actions}
-        onSubmit={({ args, timeout_seconds }) =>
-          start.mutateAsync({ id, timeout_seconds, args: parseArguments(args) })
+        onSubmit={(values) =>
+          start.mutateAsync({ id, ...values, args: parseArguments(values.args), key: keyOf(values) })
         }
       >
         <RunFields />
+        {start.error instanceof UnconfirmedWrite && (
+          <Notice>With the same arguments, Start run cannot start it a second time.</Notice>
+        )}
       </Form>
     </Dialog>
   );

@@ -1,12 +1,12 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
-import type { RunStatus, RunSummary } from "@/lib/triggers/runs/schemas";
+import type { RunStatus, RunSummary, RunTrigger } from "@/lib/triggers/runs/schemas";
 
-export const RUN_STATUSES: Record<RunStatus, { label: string; tone: Tone }> = {
+const RUN_STATUSES: Record<RunStatus, { label: string; tone: Tone }> = {
   queued: { label: "Queued", tone: "info" },
   running: { label: "Running", tone: "info" },
-  waiting: { label: "Waiting", tone: "neutral" },
+  waiting: { label: "Waiting", tone: "accent" },
   succeeded: { label: "Succeeded", tone: "success" },
   failed: { label: "Failed", tone: "danger" },
   cancelled: { label: "Cancelled", tone: "neutral" },
@@ -14,8 +14,24 @@ export const RUN_STATUSES: Record<RunStatus, { label: string; tone: Tone }> = {
   skipped_overlap: { label: "Skipped", tone: "neutral" },
 };
 
-export function isUnfinished({ status }: RunSummary): boolean {
-  return status === "queued" || status === "running" || status === "waiting";
+export const RUN_STATUS_OPTIONS = [
+  { value: "", label: "Any status" },
+  ...Object.entries(RUN_STATUSES).map(([value, { label }]) => ({ value, label })),
+];
+
+export const RUN_TRIGGERS: Record<RunTrigger, string> = {
+  schedule: "Schedule",
+  enqueue: "Enqueued",
+  api: "Portal or API",
+  mcp: "MCP",
+};
+
+export function canStop({ status }: RunSummary): boolean {
+  return ["queued", "running", "waiting", "interrupted"].includes(status);
+}
+
+export function canResume({ status }: RunSummary): boolean {
+  return status === "failed" || status === "interrupted";
 }
 
 export function runPath({ script_id, run_id }: Pick<RunSummary, "script_id" | "run_id">): string {
@@ -24,6 +40,7 @@ export function runPath({ script_id, run_id }: Pick<RunSummary, "script_id" | "r
 
 export function startedBy({ trigger, requested_by }: RunSummary): string {
   if (trigger === "schedule") return "The schedule";
+  if (trigger === "enqueue") return "The script";
   return `${requested_by ?? "Unknown"}${trigger === "mcp" ? ", over MCP" : ""}`;
 }
 

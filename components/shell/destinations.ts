@@ -2,6 +2,7 @@ import {
   Bell,
   BookOpen,
   Bot,
+  CalendarClock,
   Database,
   KeyRound,
   LayoutDashboard,
@@ -11,6 +12,7 @@ import {
   ScrollText,
   ShieldCheck,
   SquareFunction,
+  Stamp,
   Users,
 } from "lucide-react";
 import type { Me } from "./session";
@@ -29,7 +31,10 @@ interface DestinationGroup {
 const AUTHORING: Destination[] = [
   { href: "/", label: "Overview", icon: LayoutDashboard },
   { href: "/automations", label: "Automations", icon: SquareFunction },
+  { href: "/runs", label: "Runs", icon: CalendarClock },
 ];
+
+export const APPROVALS: Destination = { href: "/approvals", label: "Approvals", icon: Stamp };
 
 const REFERENCE: Destination = { href: "/reference", label: "Endpoint reference", icon: BookOpen };
 
@@ -57,6 +62,6 @@ const ADMINISTRATION: DestinationGroup[] = [
 
 /** The pages that someone can use, for the sidebar and the command palette. */
 export function destinationsFor(me: Me): DestinationGroup[] {
-  const own = { destinations: me.can_manage_scripts ? [...AUTHORING, REFERENCE] : [REFERENCE] };
+  const own = { destinations: [...(me.can_manage_scripts ? AUTHORING : []), APPROVALS, REFERENCE] };
   return me.isAdmin ? [own, ...ADMINISTRATION] : [own];
 }

@@ -14,6 +14,8 @@ export function everyPage({ script, failureId, run }) {
     failure: `${script}/failures?failure=${failureId}`,
     runs: run.slice(0, run.lastIndexOf("/")),
     run,
+    "all-runs": "/runs",
+    approvals: "/approvals",
     versions: `${script}/versions`,
     reference: "/reference",
     "connected-apps": "/connected-apps",

@@ -1,0 +1,1 @@
+export { AuthorsOnly as default } from "@/components/scripts/authors-only";
