@@ -9,6 +9,7 @@ import { handler, publish } from "@/lib/testing/endpoints";
 import { addUser } from "@/lib/testing/identity";
 import { onPostgres, startPortico, TestClock, type TestPortico } from "@/lib/testing/portico";
 import { addRunnable } from "@/lib/testing/runs";
+import { createScript } from "@/lib/testing/scripts";
 import { startMailbox } from "@/lib/testing/smtp";
 
 const SETTINGS = "/admin/settings/alerts";
@@ -183,6 +184,24 @@ test("failing runs are told once, to the administrators when the owner is disabl
   await job.run({ args: { bad: false } });
   expect(await nextMail()).toMatchObject([
     { recipients: [ADMIN.email], subject: `Portico: main() of ${job.name} has recovered` },
+  ]);
+});
+
+test("a tool's failure is told, and an interrupted run's notice leaves out what it was sending", async () => {
+  const { id, name } = await createScript(portico, 'def lookup():\n    fail("no stock")\n');
+  const tools = `/portal/scripts/${id}/tools`;
+  const tool = { name: "stock", function: "lookup", description: "Any.", enable_provider: true };
+  await portico.ok("POST", tools, tool);
+  await portico.api("POST", `${tools}/stock/call`, {});
+  expect(await newSubjects()).toEqual([`Portico: the tool stock of ${name} is failing`]);
+
+  const run = { scriptId: id, source: "run", name: "main", version: 1, cause: "any", page: "/" };
+  portico.services.alerts.failed({ ...run, message: '{"body":"Zebedee"}', interrupted: true });
+  expect(await newMail()).toMatchObject([
+    {
+      subject: `Portico: a run of main() of ${name} was interrupted`,
+      text: expect.not.stringContaining("Zebedee"),
+    },
   ]);
 });
 

@@ -27,17 +27,19 @@ export function failureNotice(
   const name = nameOf(scriptName, failure);
   const failing = `${name} is failing${isFurther ? " in another way" : ""}`;
   const call = source === RUN_SOURCE ? "A run" : "A call";
-  const outcome = interrupted ? "was interrupted" : "failed";
   return {
     audience: { ownerOf: scriptId },
     subject: `Portico: ${interrupted ? `a run of ${name} was interrupted` : failing}`,
     paragraphs: [
-      `${call} of version ${version} ${outcome} at ${timeOf(at)}:`,
+      interrupted
+        ? `${call} of version ${version} was interrupted at ${timeOf(at)}. It waits for a person to resume or stop it.`
+        : `${call} of version ${version} failed at ${timeOf(at)}:`,
       isLast
         ? "It has had many notices, so Portico holds back those of its failures for up to a day."
         : "Portico will not write about this cause again until it has recovered.",
     ],
-    quote: message,
+    // An interrupted run's message holds the data that it was sending.
+    quote: interrupted ? undefined : message,
     page,
   };
 }
