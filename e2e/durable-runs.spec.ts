@@ -45,9 +45,13 @@ test("a signed webhook is answered at once, waits for approval through a kill, a
   allowConsoleErrors,
 }) => {
   allowConsoleErrors(SERVER_IS_AWAY);
-  const sql = (sql: string) => portico.ok("POST", "/admin/connections/local/sql", { sql, write: true });
+  const sql = (sql: string) =>
+    portico.ok("POST", "/admin/connections/local/sql", { sql, write: true });
   await sql("CREATE TABLE refunds (step text, who text)");
-  await portico.ok("PUT", "/admin/secrets/hook", { value: "a secret", allow_connections: ["webhook"] });
+  await portico.ok("PUT", "/admin/secrets/hook", {
+    value: "a secret",
+    allow_connections: ["webhook"],
+  });
   const source = `def handle(req):
     event = req["json"]
     return {"status": 202, "json": platform.enqueue("refund", event, key = event["id"])}
@@ -61,11 +65,18 @@ def refund(id):
     })
 `;
   const signature = { scheme: "github", secret_name: "hook" };
-  await addScript(portico, "refunds", source, { auth_mode: "signature", methods: ["POST"], signature });
+  await addScript(portico, "refunds", source, {
+    auth_mode: "signature",
+    methods: ["POST"],
+    signature,
+  });
   async function deliver() {
     const body = JSON.stringify({ id: "order 42" });
     const digest = createHmac("sha256", "a secret").update(body).digest("hex");
-    const headers = { "content-type": "application/json", "x-hub-signature-256": `sha256=${digest}` };
+    const headers = {
+      "content-type": "application/json",
+      "x-hub-signature-256": `sha256=${digest}`,
+    };
     const response = await callEndpoint(portico, "refunds", { method: "POST", headers, body });
     expect(response.status).toBe(202);
     return response.json();
@@ -200,7 +211,11 @@ test("one page filters the runs of all scripts, and retries or stops many", asyn
   portico,
 }) => {
   const failing = await addScript(portico, "many-failed", 'def main():\n    fail("no")\n');
-  const sleeping = await addScript(portico, "many-asleep", "def main():\n    platform.sleep(9999)\n");
+  const sleeping = await addScript(
+    portico,
+    "many-asleep",
+    "def main():\n    platform.sleep(9999)\n",
+  );
   for (let count = 0; count < 2; count++) {
     await startRun(portico, failing, { wait_seconds: 30 });
     await startRun(portico, sleeping);
@@ -260,7 +275,12 @@ test("alerts are pointed at Slack and tried, and then tell of a failure", async 
   const sent = (words: string) => slack.bodies.filter((body) => body.includes(words));
   expect(sent("a test of alerts")).toHaveLength(1);
 
-  await addScript(portico, "alerting", `def handle(req):\n    fail(${JSON.stringify(MARKUP)})\n`, {});
+  await addScript(
+    portico,
+    "alerting",
+    `def handle(req):\n    fail(${JSON.stringify(MARKUP)})\n`,
+    {},
+  );
   await callEndpoint(portico, "alerting");
   await expect.poll(() => sent("alerting is failing")).toHaveLength(1);
   await page.goto(JSON.parse(sent("alerting is failing")[0]).text.split("\n").at(-1));

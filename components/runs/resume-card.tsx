@@ -40,7 +40,7 @@ export function ResumeCard({ run, calls }: { run: RunDetail; calls: RunCalls }):
       {isKnown && (
         <Card title={unknown ? "Was this call made?" : "Fix and resume"} actions={actions}>
           {unknown && <UnknownCall call={unknown} />}
-{(!unknown || run.status === "failed") && <Advice run={run} />}
+          {(!unknown || run.status === "failed") && <Advice run={run} />}
         </Card>
       )}
       {asked && <ResumeDialog run={run} call={asked.call} onClose={() => setAsked(undefined)} />}
@@ -52,7 +52,8 @@ function UnknownCall({ call }: { call: RunCall }): ReactNode {
   return (
     <>
       <p>
-        Call {formatCount(call.number)}, <Code>{call.tool}</Code>, got no answer, so Portico cannot tell whether it arrived. Check with its receiver before you send it again.
+        Call {formatCount(call.number)}, <Code>{call.tool}</Code>, got no answer, so Portico cannot
+        tell whether it arrived. Check with its receiver before you send it again.
       </p>
       <CallDetail call={call} />
     </>
@@ -69,7 +70,10 @@ function Advice({ run }: { run: RunDetail }): ReactNode {
       {failure && (
         <>
           To find a fix first,{" "}
-          <Link href={`/automations/${id}/failures?failure=${failure.id}`} className="link underline">
+          <Link
+            href={`/automations/${id}/failures?failure=${failure.id}`}
+            className="link underline"
+          >
             replay it or make it a test
           </Link>
           .

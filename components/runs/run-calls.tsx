@@ -72,7 +72,11 @@ export function CallsCard({ calls }: { calls: RunCalls }): ReactNode {
             {items.map((call) => (
               <li key={call.number}>
                 {/* In a busy run, the call that someone opens would be gone in a second. */}
-                <CallRow call={call} isUnknown={call.number === calls.data?.unknown_call?.number} onOpen={() => items.length < total && show(newest)} />
+                <CallRow
+                  call={call}
+                  isUnknown={call.number === calls.data?.unknown_call?.number}
+                  onOpen={() => items.length < total && show(newest)}
+                />
               </li>
             ))}
           </ul>

@@ -73,7 +73,12 @@ export function RunDialog({
         form={form}
         actions={actions}
         onSubmit={(values) =>
-          start.mutateAsync({ id, ...values, args: parseArguments(values.args), key: keyOf(values) })
+          start.mutateAsync({
+            id,
+            ...values,
+            args: parseArguments(values.args),
+            key: keyOf(values),
+          })
         }
       >
         <RunFields />

@@ -63,7 +63,11 @@ export function RunsPage(): ReactNode {
           <LatestOutputsCard />
         </div>
         <Card flush title="Runs" actions={actions}>
-          <RunTable runs={runs} columns={Object.values(RUN_COLUMNS)} empty={<EmptyState title={status ? "No run matches" : "It has not run yet"} />} />
+          <RunTable
+            runs={runs}
+            columns={Object.values(RUN_COLUMNS)}
+            empty={<EmptyState title={status ? "No run matches" : "It has not run yet"} />}
+          />
         </Card>
       </div>
       {starting && <RunDialog onClose={() => setStarting(false)} />}
