@@ -245,8 +245,10 @@ test("what needs attention is gathered, and only for those who may see it", asyn
   await portico.ok("PUT", `/portal/scripts/${job.id}/schedule`, { cron: "0 * * * *" });
   clock.advance(HOUR_MS);
 
+  // Whether the clock's jump also makes that fire late depends on the minute in which this runs.
+  const isSteady = ({ kind }: { kind: string }) => kind !== "late_schedule";
   await expect
-    .poll(async () => (await get("/portal/attention")).items)
+    .poll(async () => (await get("/portal/attention")).items.filter(isSteady))
     .toMatchObject([
       { kind: "bot_check" },
       { kind: "refused_tool", title: 'The tool "half" is not registered' },
