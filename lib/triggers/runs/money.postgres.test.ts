@@ -90,7 +90,8 @@ test("a run that is killed inside, at the end of or after a transaction applies 
         platform.result(str(left))
   `;
   const runs: string[] = [];
-  for (const name of ["inside", "commit", "after"]) {
+  // The one that waits against its transaction's time limit starts last.
+  for (const name of ["after", "commit", "inside"]) {
     const { id } = await createScript(doomed, source, { language: "python" });
     const body = { args: { name }, wait_seconds: 0 };
     runs.push((await doomed.ok("POST", `/portal/scripts/${id}/runs`, body)).run_id);

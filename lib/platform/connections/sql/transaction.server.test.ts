@@ -1,5 +1,8 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { publish } from "@/lib/testing/endpoints";
+import { bareCaller } from "@/lib/testing/mcp-client";
 import { startPortico } from "@/lib/testing/portico";
+import { createScript } from "@/lib/testing/scripts";
 import { actorWith, toolCaller } from "@/lib/testing/tools";
 import { accountsOn, testTransactions } from "@/lib/testing/transaction-trials";
 import { TRANSACTION_SECONDS } from "./limits";
@@ -11,7 +14,7 @@ const call = toolCaller(portico);
 testTransactions(portico, "local", "23505");
 
 describe("in a script", () => {
-  const { draft, runTests, balances } = accountsOn(portico, "local");
+  const { source, draft, runTests, balances } = accountsOn(portico, "local");
   const UNTOUCHED = ["100.00", "100.00"];
   const toolsOf = (run) => run.calls.map(({ tool }) => tool);
 
@@ -115,6 +118,32 @@ describe("in a script", () => {
     expect(await balances()).toEqual(UNTOUCHED);
   });
 
+  test("a declared tool can hold one, and an MCP client cannot", async () => {
+    const script = await createScript(
+      portico,
+      source("def pay():\n    return platform.transaction(function = debit)\n"),
+    );
+    const tool = { name: "pay", function: "pay", description: "Debits.", enable_provider: true };
+    await portico.ok("POST", `/portal/scripts/${script.id}/tools`, tool);
+    const agent = bareCaller(portico.url, portico.adminKey);
+    const names = await agent.toolNames();
+    expect(names.filter((name) => name.startsWith("sql_")).sort()).toEqual(["sql_execute", "sql_query"]);
+    expect((await agent.call(names.find((name) => name.endsWith("pay"))!)).text).toBe("90.00");
+    expect(await balances()).toEqual(["90.00", "100.00"]);
+  });
+
+  test("a request that failed in one replays against a fix, and writes nothing", async () => {
+    const handler = (divisor: number) =>
+      source(`def handle(req):\n    return {"json": platform.transaction(function = lambda: debit() / ${divisor})}\n`);
+    const endpoint = await publish(portico, handler(0), { methods: ["POST"] });
+    expect((await endpoint.call("", { method: "POST" })).status).toBe(500);
+    const [{ id }] = await endpoint.failures();
+    const path = `${endpoint.api}/failures/${id}/replay`;
+    expect((await portico.ok("POST", path, {})).error).toContain("division by zero");
+    expect((await portico.ok("POST", path, { source: handler(2) })).result).toEqual({ json: 45 });
+    expect(await balances()).toEqual(UNTOUCHED);
+  });
+
   test("a draft that may not write stops at its start", async () => {
     const source = "def main():\n    platform.transaction(function=debit)\n";
     expect((await draft(source, { allow_writes: false })).error).toContain("before sql_begin");
@@ -200,7 +229,7 @@ describe("at the gate", () => {
     const timers = vi.spyOn(globalThis, "setTimeout");
     onTestFinished(() => timers.mockRestore());
     const step = await begin();
-    const [expire] = timers.mock.calls.findLast(([, ms]) => ms === TRANSACTION_SECONDS * 1000)!;
+    const [expire] = timers.mock.calls.findLast(([{ name }, ms]) => name === "expire" && ms === TRANSACTION_SECONDS * 1000)!;
     await step("sql_execute", { sql });
     const slow = statement && step("sql_query", { sql: statement }).catch((error) => error.code);
     await portico.services.core.revisions.fresh();
