@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { reachServer } from "@/lib/kernel/db/reach-server";
 import { connectTo } from "@/lib/kernel/db/server-client";
 import { PASSWORD, startTrials } from "@/lib/testing/connection-trials";

@@ -127,14 +127,19 @@ describe("in a script", () => {
     await portico.ok("POST", `/portal/scripts/${script.id}/tools`, tool);
     const agent = bareCaller(portico.url, portico.adminKey);
     const names = await agent.toolNames();
-    expect(names.filter((name) => name.startsWith("sql_")).sort()).toEqual(["sql_execute", "sql_query"]);
+    expect(names.filter((name) => name.startsWith("sql_")).sort()).toEqual([
+      "sql_execute",
+      "sql_query",
+    ]);
     expect((await agent.call(names.find((name) => name.endsWith("pay"))!)).text).toBe("90.00");
     expect(await balances()).toEqual(["90.00", "100.00"]);
   });
 
   test("a request that failed in one replays against a fix, and writes nothing", async () => {
     const handler = (divisor: number) =>
-      source(`def handle(req):\n    return {"json": platform.transaction(function = lambda: debit() / ${divisor})}\n`);
+      source(
+        `def handle(req):\n    return {"json": platform.transaction(function = lambda: debit() / ${divisor})}\n`,
+      );
     const endpoint = await publish(portico, handler(0), { methods: ["POST"] });
     expect((await endpoint.call("", { method: "POST" })).status).toBe(500);
     const [{ id }] = await endpoint.failures();
@@ -229,7 +234,9 @@ describe("at the gate", () => {
     const timers = vi.spyOn(globalThis, "setTimeout");
     onTestFinished(() => timers.mockRestore());
     const step = await begin();
-    const [expire] = timers.mock.calls.findLast(([{ name }, ms]) => name === "expire" && ms === TRANSACTION_SECONDS * 1000)!;
+    const [expire] = timers.mock.calls.findLast(
+      ([{ name }, ms]) => name === "expire" && ms === TRANSACTION_SECONDS * 1000,
+    )!;
     await step("sql_execute", { sql });
     const slow = statement && step("sql_query", { sql: statement }).catch((error) => error.code);
     await portico.services.core.revisions.fresh();
