@@ -229,3 +229,70 @@ test("a failure is found by its cause, replayed, fixed and kept as a test, on on
   await expect(traffic.getByRole("definition")).toHaveText(["5", "3", "0", /s$/, /s$/]);
   await expect(traffic.locator(".recharts-bar-rectangle path").first()).toBeVisible();
 });
+
+test("routes are bound with schemas from a dataclass and a sample, and split the charts", async ({
+  admin: page,
+  portico,
+}) => {
+  const source = `from dataclasses import dataclass
+
+@dataclass
+class Split:
+    total: int
+    people: int
+
+def listing(req):
+    return {"json": []}
+
+def split(req):
+    return {"json": {"each": req["json"]["total"] // req["json"]["people"]}}
+`;
+  const { id } = await portico.ok("POST", "/portal/scripts", {
+    name: "bills",
+    language: "python",
+    source,
+  });
+  await page.goto(`/automations/${id}/endpoint`);
+  await button(page, "Add a route").click();
+  await button(page, "Publish endpoint").click();
+  const second = block(page, "Route 2");
+  await expect(second.getByRole("alert")).toContainText("ambiguous");
+  await second.getByLabel("Method").selectOption("POST");
+  await second.getByLabel("Path").fill("/{id}/split");
+  const more = second.getByRole("button", { name: "Schemas and roles" });
+  await more.click();
+  await second.getByLabel("Dataclass of the body").selectOption("Split");
+  await second.getByRole("button", { name: "From a sample response" }).click();
+  await page.getByRole("dialog").getByLabel("Sample response").fill('{"each": 5}');
+  await button(page, "Make the schema").click();
+  await expect(second.getByLabel("Response schema")).toHaveValue(/"each": \{\s+"type": "integer"/);
+  await second.getByLabel("Query schema").fill('{"type": "list"}');
+  await more.click();
+  await button(page, "Publish endpoint").click();
+  await expect(second.getByRole("alert")).toContainText('its "type" must be "object"');
+  await second.getByLabel("Query schema").fill("");
+  await expectAccessible(page);
+  await button(page, "Publish endpoint").click();
+
+  await page.getByLabel("Example for").selectOption("POST /{id}/split");
+  await expect(block(page, "curl command")).toContainText(`-d '{"total":1,"people":1}'`);
+  const post = (body: string) => callEndpoint(portico, "bills/1/split", { method: "POST", body });
+  expect((await post('{"total": 6}')).status).toBe(400);
+  expect((await post('{"total": 6, "people": 0}')).status).toBe(500);
+  expect((await callEndpoint(portico, "bills")).status).toBe(200);
+  await page.reload();
+  const traffic = page.getByRole("region", { name: "Traffic" });
+  await expect(traffic.getByRole("definition").first()).toHaveText("2");
+  await traffic.getByLabel("Route", { exact: true }).selectOption("GET /");
+  await expect(traffic.getByRole("definition").first()).toHaveText("1");
+  await expectAccessible(page);
+
+  await openTab(page, "Failures");
+  await page.getByLabel("Route", { exact: true }).selectOption("POST /{id}/split");
+  await expect(page.getByText("In POST /bills/{id}/split")).toBeVisible();
+
+  await page.goto(`/automations/${id}`);
+  await page.getByLabel("Fill in a route").selectOption("POST /{id}/split");
+  await page.getByRole("button", { name: "Send" }).click();
+  await expect(page.getByText('"each": 1')).toBeVisible();
+});

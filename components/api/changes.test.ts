@@ -19,3 +19,9 @@ test("adding a role does not bring back one that someone else took away", () => 
   const { merged } = mergeValues(["admin", "a"], ["admin", "mine"], ["a", "theirs"]);
   expect(merged).toEqual(["theirs", "mine"]);
 });
+
+test("two edits of a list of routes clash, and are not mixed", () => {
+  const { merged, changes } = mergeValues([{ path: "/a" }], [{ path: "/b" }], [{ path: "/c" }]);
+  expect(merged).toEqual([{ path: "/b" }]);
+  expect(changes).toMatchObject([{ clashes: true }]);
+});

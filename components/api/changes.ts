@@ -20,9 +20,10 @@ function isGroup(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Two different edits of one field as one, or undefined. A list in a form is a set of names. */
+/** Two different edits of one field as one, or undefined. A list of names is a set. */
 function join(base: unknown, mine: unknown, theirs: unknown): unknown {
   if (isList(mine) && isList(theirs)) {
+    if ([...mine, ...theirs].some(isGroup)) return undefined;
     const before = isList(base) ? base : [];
     const isNew = (item: unknown): boolean => !before.includes(item);
     const isKept = (item: unknown): boolean => isNew(item) || mine.includes(item);

@@ -5,9 +5,11 @@ import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
 import { formatCount, formatDuration } from "@/components/ui/format";
 import { QueryView } from "@/components/ui/states";
+import { type Column, Table } from "@/components/ui/table";
 import { useUrlState } from "@/components/ui/use-url-state";
-import type { TrafficFigures } from "@/lib/scripts/activity/schemas";
+import type { Statistics, TrafficFigures } from "@/lib/scripts/activity/schemas";
 import { RangePicker, toRange } from "./range-picker";
+import { RoutePicker } from "./route-picker";
 import { type Series, SeriesChart } from "./series-chart";
 
 const REQUESTS: Series[] = [
@@ -21,6 +23,29 @@ const LATENCY: Series[] = [
   { name: "p95", color: "warning", value: (point) => point.p95_ms },
 ];
 
+function latency(ms: number | null): string {
+  return ms === null ? "–" : formatDuration(ms);
+}
+
+const BY_ROUTE: Column<Statistics["routes"][number]>[] = [
+  { header: "Route", className: "w-full font-mono", cell: ({ route }) => route },
+  { header: "Requests", align: "right", cell: ({ requests }) => formatCount(requests) },
+  { header: "Errors", align: "right", cell: ({ errors }) => formatCount(errors) },
+  {
+    header: "Refused",
+    align: "right",
+    hideBelow: "sm",
+    cell: ({ refused }) => formatCount(refused),
+  },
+  {
+    header: "p95",
+    align: "right",
+    hideBelow: "sm",
+    className: "whitespace-nowrap",
+    cell: ({ p95_ms }) => latency(p95_ms),
+  },
+];
+
 /** Requests, errors and latency over all replicas: of one script's endpoint or tools, or of everything. */
 export function TrafficCard({
   scriptId,
@@ -29,19 +54,28 @@ export function TrafficCard({
   scriptId?: string;
   source?: string;
 }): ReactNode {
-  const [url, setUrl] = useUrlState({ range: "24h" });
+  const [url, setUrl] = useUrlState({ range: "24h", route: "" });
   const range = toRange(url.range);
   const options = { keepPrevious: true, refetchInterval: 10_000 };
   const statistics = useApiQuery(
     scriptId ? "GET /portal/scripts/{id}/statistics" : "GET /portal/statistics",
-    scriptId ? { id: scriptId, range, source } : { range },
+    scriptId ? { id: scriptId, range, source, route: url.route || undefined } : { range },
     options,
   );
   return (
     <Card
       flush
       title="Traffic"
-      actions={<RangePicker value={range} onChange={(range) => setUrl({ range })} />}
+      actions={
+        <>
+          <RoutePicker
+            routes={statistics.data?.routes.map(({ route }) => route) ?? []}
+            value={url.route}
+            onChange={(route) => setUrl({ route })}
+          />
+          <RangePicker value={range} onChange={(range) => setUrl({ range })} />
+        </>
+      }
     >
       <QueryView query={statistics}>
         {(loaded) => (
@@ -63,6 +97,17 @@ export function TrafficCard({
                 format={formatDuration}
               />
             </div>
+            {loaded.routes.length > 0 && (
+              <div className="border-t">
+                <Table
+                  label="Traffic by route"
+                  columns={BY_ROUTE}
+                  rows={loaded.routes}
+                  rowKey={({ route }) => route}
+                  onRowClick={({ route }) => setUrl({ route })}
+                />
+              </div>
+            )}
           </div>
         )}
       </QueryView>
@@ -71,7 +116,6 @@ export function TrafficCard({
 }
 
 function Totals({ totals }: { totals: TrafficFigures }): ReactNode {
-  const latency = (ms: number | null): string => (ms === null ? "–" : formatDuration(ms));
   const figures = [
     { label: "Requests", text: formatCount(totals.requests) },
     { label: "Errors", text: formatCount(totals.errors), alarming: totals.errors > 0 },

@@ -17,12 +17,25 @@ import {
 } from "@/components/ui/form-fields";
 import { SENDER_NAMES, SENDERS } from "@/lib/triggers/endpoints/webhooks/senders";
 import { AUTH_MODES } from "./auth-modes";
-import { type BindingValues, newBinding, toInput, toValues } from "./binding-values";
+import { type BindingValues, newBinding, toInput, toRouteValues, toValues } from "./binding-values";
+import { RouteFields } from "./route-fields";
+import { possibleHandlers } from "./routes";
 import type { Binding } from "./use-binding";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 const SCHEMES = SENDER_NAMES.map((value) => ({ value, label: SENDERS[value].title }));
+
+/** A script with no `handle` can be bound only by routes. */
+function firstValues({ name, functions }: ReturnType<typeof useScript>): BindingValues {
+  const handlers = possibleHandlers(functions);
+  const [first] = handlers;
+  if (!first || handlers.includes("handle")) return newBinding(name);
+  return {
+    ...newBinding(name),
+    routes: [toRouteValues({ method: "GET", path: "", function: first })],
+  };
+}
 
 interface BindingFormProps {
   /** The binding to change, in a dialog. Without one, this makes a new binding. */
@@ -35,11 +48,12 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
   const { form, save } = useEditForm("PUT /portal/scripts/{id}/endpoint", {
     read: "GET /portal/scripts/{id}/endpoint",
     shown: binding,
-    toValues: (saved) => (saved ? toValues(saved) : newBinding(script.name)),
+    toValues: (saved) => (saved ? toValues(saved) : firstValues(script)),
     success: binding ? "Binding saved" : "The endpoint is published",
     onSuccess: onSaved,
   });
   const [endpoint, path, authMode] = form.watch(["endpoint", "path", "auth_mode"]);
+  const hasRoutes = form.watch("routes").length > 0;
 
   /** Webhooks are posted. Methods that someone has chosen are left alone. */
   function suggestMethods(): void {
@@ -61,22 +75,27 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
           mono
           name="endpoint"
           label="Name"
-          hint={`Answers at /endpoints/${endpoint}${path}`}
+          hint={`Answers at /endpoints/${endpoint}${hasRoutes ? "" : path}`}
         />
-        <TextField
-          optional
-          mono
-          name="path"
-          label="Path"
-          placeholder="/{id}"
-          hint={'The handler reads {id} as req["params"]["id"].'}
-        />
+        {!hasRoutes && (
+          <TextField
+            optional
+            mono
+            name="path"
+            label="Path"
+            placeholder="/{id}"
+            hint={'The handler reads {id} as req["params"]["id"].'}
+          />
+        )}
       </div>
-      <CheckboxesField
-        name="methods"
-        label="Methods"
-        options={binding?.methods.includes("HEAD") ? [...METHODS, "HEAD"] : METHODS}
-      />
+      {!hasRoutes && (
+        <CheckboxesField
+          name="methods"
+          label="Methods"
+          options={binding?.methods.includes("HEAD") ? [...METHODS, "HEAD"] : METHODS}
+        />
+      )}
+      <RouteFields />
       <RadioField
         name="auth_mode"
         label="Who may call"

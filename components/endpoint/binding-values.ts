@@ -1,11 +1,22 @@
 import type { Input } from "@/components/api/client";
 import type { BindingFields, SignatureSettings } from "@/lib/triggers/endpoints/binding";
+import type { RouteSettings } from "@/lib/triggers/endpoints/route-settings";
 
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
+/** A route as the form holds it, with its schemas as text. */
+export interface RouteValues extends Pick<RouteSettings, "method" | "path" | "function"> {
+  allowed_roles: string[];
+  query_schema: string;
+  body_schema: string;
+  response_schema: string;
+}
+
 /** A binding as its form holds it: memory in MiB, the body in KiB, and every signature field. */
-export interface BindingValues extends Omit<BindingFields, "signature"> {
+export interface BindingValues extends Omit<BindingFields, "signature" | "routes"> {
+  /** Empty for a binding that has `methods` and `path`. */
+  routes: RouteValues[];
   signature: {
     scheme: SignatureSettings["scheme"];
     secret_name: string;
@@ -30,7 +41,7 @@ export function newBinding(scriptName: string): BindingValues {
     endpoint: scriptName.toLowerCase().replaceAll(".", "-"),
     methods: ["GET"],
     path: "",
-    routes: null,
+    routes: [],
     auth_mode: "signed_in",
     allowed_roles: null,
     open_reads: false,
@@ -45,10 +56,46 @@ export function newBinding(scriptName: string): BindingValues {
   };
 }
 
+export function schemaText(schema: object | null | undefined): string {
+  return schema ? JSON.stringify(schema, null, 2) : "";
+}
+
+export function takesBody(method: string): boolean {
+  return method !== "GET" && method !== "HEAD";
+}
+
+export function toRouteValues(route: RouteSettings): RouteValues {
+  return {
+    method: route.method,
+    path: route.path,
+    function: route.function,
+    allowed_roles: route.allowed_roles ?? [],
+    query_schema: schemaText(route.query_schema),
+    body_schema: schemaText(route.body_schema),
+    response_schema: schemaText(route.response_schema),
+  };
+}
+
+function routeOf(values: RouteValues, isSignedIn: boolean): RouteSettings {
+  const { method, allowed_roles } = values;
+  const schemaOf = (text: string): RouteSettings["body_schema"] =>
+    text.trim() ? (JSON.parse(text.trim()) as Record<string, unknown>) : undefined;
+  return {
+    method,
+    path: values.path.trim(),
+    function: values.function,
+    allowed_roles: isSignedIn && allowed_roles.length > 0 ? allowed_roles : undefined,
+    query_schema: schemaOf(values.query_schema),
+    body_schema: takesBody(method) ? schemaOf(values.body_schema) : undefined,
+    response_schema: schemaOf(values.response_schema),
+  };
+}
+
 export function toValues(binding: BindingFields): BindingValues {
   const names = Object.keys(newBinding("")) as (keyof BindingFields)[];
   return {
     ...(Object.fromEntries(names.map((name) => [name, binding[name]])) as BindingFields),
+    routes: binding.routes?.map(toRouteValues) ?? [],
     signature: { ...SIGNATURE, ...binding.signature },
     max_memory_bytes: binding.max_memory_bytes / MIB,
     max_body_bytes: binding.max_body_bytes / KIB,
@@ -67,8 +114,10 @@ export function toInput(
   values: BindingValues,
 ): Input<"PUT /portal/scripts/{id}/endpoint"> {
   const { auth_mode, allowed_roles } = values;
+  const routes = values.routes.map((route) => routeOf(route, auth_mode === "signed_in"));
   return {
     ...values,
+    ...(routes.length > 0 ? { routes, methods: [], path: "" } : { routes: null }),
     id,
     allowed_roles: auth_mode === "signed_in" && allowed_roles?.length ? allowed_roles : null,
     open_reads: auth_mode === "public" && values.open_reads,

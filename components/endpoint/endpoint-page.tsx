@@ -26,6 +26,8 @@ import { BindingForm } from "./binding-form";
 import { toValues } from "./binding-values";
 import { CallExamples } from "./call-examples";
 import { RefusalsCard } from "./refusals-card";
+import { possibleHandlers } from "./routes";
+import { RoutesCard } from "./routes-card";
 import { type Binding, useBinding } from "./use-binding";
 
 const BINDING = { read: "GET /portal/scripts/{id}/endpoint", toValues } as const;
@@ -41,7 +43,7 @@ export function EndpointPage(): ReactNode {
 function Unbound(): ReactNode {
   const script = useScript();
   const { isAdmin } = useMe();
-  if (!script.functions.some(({ name }) => name === "handle")) {
+  if (possibleHandlers(script.functions).length === 0) {
     return (
       <EmptyState
         icon={Globe}
@@ -49,7 +51,8 @@ function Unbound(): ReactNode {
         className="mt-10"
         action={<OpenEditorButton />}
       >
-        Define <Code>handle(req)</Code> and save. Then it can answer HTTP requests.
+        Define <Code>handle(req)</Code>, or a function of <Code>req</Code> for each route, and save.
+        Then it can answer HTTP requests.
       </EmptyState>
     );
   }
@@ -65,7 +68,7 @@ function Unbound(): ReactNode {
     <PageBody narrow>
       <Card
         title="Publish as an endpoint"
-        description={`Requests will run handle(req) with the roles of ${describeAuthority(script.runs_as)}.`}
+        description={`Requests will run with the roles of ${describeAuthority(script.runs_as)}.`}
       >
         <BindingForm />
       </Card>
@@ -103,6 +106,7 @@ function Bound({ binding }: { binding: Binding }): ReactNode {
         </Card>
         <BindingCard binding={binding} />
       </div>
+      {binding.routes && <RoutesCard routes={binding.routes} />}
       <TrafficCard scriptId={script.id} />
       <RecentFailuresCard scriptId={script.id} />
       <RefusalsCard />

@@ -16,17 +16,19 @@ interface CurlOptions {
   method: string;
   /** Written between double quotes, so that they can name shell variables. */
   headers: string[];
+  /** JSON. */
+  body?: string;
 }
 
 export const API_KEY_HEADER = "Authorization: Bearer $PORTICO_API_KEY";
 export const BOT_CHECK_HEADER = "X-Bot-Check: $ANSWER";
 
-export function curlCommand({ url, method, headers }: CurlOptions): string {
+export function curlCommand({ url, method, headers, body }: CurlOptions): string {
   const verb = { GET: "", HEAD: " --head" }[method] ?? ` -X ${method}`;
   return [
     `curl${verb} ${shellQuote(url)}`,
     ...headers.map((header) => `-H "${header}"`),
-    ...(hasBody(method) ? ['-H "Content-Type: application/json"', "-d '{}'"] : []),
+    ...(body ? ['-H "Content-Type: application/json"', `-d ${shellQuote(body)}`] : []),
   ].join(" \\\n  ");
 }
 

@@ -15,8 +15,9 @@ export function FailureBadge({ of: { source, status } }: { of: FailureSummary })
   return <Badge tone="danger">{FAILURE_KINDS[status] ?? "Failed"}</Badge>;
 }
 
-/** What failed: `/orders`, `run of main()` or `tool lookup`. */
-export function describeSource({ source, name }: FailureSummary): string {
-  if (source === "endpoint") return `/${name}`;
+/** What failed: `/orders`, `GET /orders/{id}`, `run of main()` or `tool lookup`. */
+export function describeSource({ source, name, route }: FailureSummary): string {
+  if (source === "endpoint")
+    return route ? route.replace(" ", ` /${name}`).replace(/\/$/, "") : `/${name}`;
   return source === "run" ? `run of ${name}()` : `${source} ${name}`;
 }

@@ -3,6 +3,7 @@ import { CircleCheck } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { useApiQuery } from "@/components/api/hooks";
 import { RANGE_HOURS, RangePicker, toRange } from "@/components/charts/range-picker";
+import { RoutePicker } from "@/components/charts/route-picker";
 import { type Series, SeriesChart } from "@/components/charts/series-chart";
 import { useScript } from "@/components/scripts/script-context";
 import { Button } from "@/components/ui/button";
@@ -16,7 +17,7 @@ import { FAILURE_KINDS } from "./failure-badge";
 import { GroupRow, Occurrences } from "./failure-group";
 import { OpenFailure } from "./open-failure";
 
-const NO_FILTER = { q: "", status: "", source: "" };
+const NO_FILTER = { q: "", status: "", source: "", route: "" };
 const FAILURES: Series[] = [
   { name: "Failures", color: "danger", value: (point) => point.failures },
 ];
@@ -44,15 +45,17 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
     [range],
   );
   const source = url.source || undefined;
+  const route = url.route || undefined;
   const filter = {
     from,
     source,
+    route,
     q: url.q.trim() || undefined,
     status: Number(url.status) || undefined,
   };
   const statistics = useApiQuery(
     "GET /portal/scripts/{id}/statistics",
-    { id, range, source: source ?? "all" },
+    { id, range, route, source: source ?? "all" },
     REFRESH,
   );
   const groups = useApiQuery("GET /portal/scripts/{id}/failure-groups", { id, ...filter }, REFRESH);
@@ -61,7 +64,7 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
     label: humanize(value) || "All sources",
   }));
   const empty =
-    url.q || url.status || url.source ? (
+    url.q || url.status || url.source || url.route ? (
       <EmptyState
         title="No failure matches"
         action={<Button onClick={() => setUrl(NO_FILTER)}>Clear the filters</Button>}
@@ -85,6 +88,11 @@ function FailureList({ onOpen }: { onOpen(id: string): void }): ReactNode {
           options={STATUSES}
           value={url.status}
           onChange={(event) => setUrl({ status: event.target.value })}
+        />
+        <RoutePicker
+          routes={groups.data?.routes ?? []}
+          value={url.route}
+          onChange={(route) => setUrl({ route })}
         />
         <Select
           aria-label="Source"

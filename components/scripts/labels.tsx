@@ -21,7 +21,9 @@ export function ScriptBadges({ script }: { script: ScriptSummary }): ReactNode {
   return (
     <>
       {script.status !== "active" && <Badge tone="warning">{humanize(script.status)}</Badge>}
-      {script.kind === "library" && <Badge>{script.shared ? "Shared library" : "Library"}</Badge>}
+      {script.kind === "library" && !script.uses.some(({ kind }) => kind === "endpoint") && (
+        <Badge>{script.shared ? "Shared library" : "Library"}</Badge>
+      )}
     </>
   );
 }

@@ -8,6 +8,7 @@ export interface RequestValues {
   path: string;
   /** For a script with no binding. */
   path_template: string;
+  function: string;
   query: string;
   headers: string;
   body: string;
@@ -19,6 +20,7 @@ export const BLANK_REQUEST: RequestValues = {
   method: "GET",
   path: "",
   path_template: "",
+  function: "",
   query: "",
   headers: "Content-Type: application/json",
   body: "{}",

@@ -17,9 +17,10 @@ interface PanelsProps {
 
 /** The ways to try what is in the editor. */
 export function Panels({ failure, report, onReport }: PanelsProps): ReactNode {
-  const { kind, functions } = useScript();
+  const { kind, functions, uses } = useScript();
   const [open, setOpen] = useState<PanelName>(() => {
     if (failure) return "failure";
+    if (uses.some((use) => use.kind === "endpoint")) return "request";
     if (kind === "library") return "tests";
     return functions.some(({ name }) => name === "handle") ? "request" : "run";
   });

@@ -3,6 +3,8 @@ import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { useForm } from "react-hook-form";
 import type { Output } from "@/components/api/client";
 import { useApiMutation } from "@/components/api/hooks";
+import { routesOf } from "@/components/endpoint/routes";
+import { sampleRequest } from "@/components/endpoint/samples";
 import { hasBody, samplePath } from "@/components/endpoint/snippets";
 import { type Binding, useBinding } from "@/components/endpoint/use-binding";
 import { Evidence, Fault } from "@/components/execution/evidence";
@@ -12,10 +14,12 @@ import { useMe } from "@/components/shell/session";
 import { HttpStatus } from "@/components/ui/badge";
 import { Form } from "@/components/ui/form";
 import { SelectField, TextareaField, TextField } from "@/components/ui/form-fields";
+import { Select } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { QueryView } from "@/components/ui/states";
 import { Segmented } from "@/components/ui/toggles";
 import { useStoredState } from "@/components/ui/use-stored-state";
+import { routeName, type RouteSettings } from "@/lib/triggers/endpoints/route-settings";
 import {
   BLANK_REQUEST,
   requestKey,
@@ -49,9 +53,12 @@ export function RequestPanel(): ReactNode {
 }
 
 function firstRequest(binding: Binding | null): RequestValues {
-  const method = binding?.methods[0] ?? "GET";
-  const path = samplePath(binding?.path ?? "");
-  return { ...BLANK_REQUEST, method, path };
+  const [route] = binding ? routesOf(binding) : [];
+  return { ...BLANK_REQUEST, ...(route && requestFor(route)) };
+}
+
+function requestFor(route: RouteSettings): Partial<RequestValues> {
+  return { method: route.method, path: samplePath(route.path), ...sampleRequest(route) };
 }
 
 function RequestConsole({ binding }: { binding: Binding | null }): ReactNode {
@@ -64,7 +71,7 @@ function RequestConsole({ binding }: { binding: Binding | null }): ReactNode {
   );
   // What can change real data is chosen anew each time.
   const form = useForm<RequestValues>({
-    defaultValues: { ...(last ?? firstRequest(binding)), target: "draft", allow_writes: false },
+    defaultValues: { ...firstRequest(binding), ...last, target: "draft", allow_writes: false },
   });
   const onEdit = useEffectEvent(remember);
   useEffect(
@@ -76,7 +83,14 @@ function RequestConsole({ binding }: { binding: Binding | null }): ReactNode {
 
   function submit(values: RequestValues): Promise<unknown> {
     const path_template = (!binding && values.path_template.trim()) || undefined;
-    const draft = { source, language, path_template, allow_writes: values.allow_writes };
+    const handler = (!binding && values.function.trim()) || undefined;
+    const draft = {
+      source,
+      language,
+      path_template,
+      function: handler,
+      allow_writes: values.allow_writes,
+    };
     return send.mutateAsync({ id, ...toConsoleRequest(values), ...(target === "draft" && draft) });
   }
 
@@ -91,13 +105,33 @@ function RequestConsole({ binding }: { binding: Binding | null }): ReactNode {
             onChange={(value) => form.setValue("target", value)}
           />
         )}
+        {binding?.routes && (
+          <Select
+            aria-label="Fill in a route"
+            value=""
+            options={[{ value: "", label: "Fill in a route" }, ...binding.routes.map(routeName)]}
+            onChange={(event) => {
+              const route = binding.routes?.find((each) => routeName(each) === event.target.value);
+              if (route) form.reset({ ...form.getValues(), ...requestFor(route) });
+            }}
+          />
+        )}
         <div className="grid grid-cols-[6rem_1fr_1fr] gap-2">
           <SelectField name="method" label="Method" options={METHODS} />
           <TextField mono name="path" label="Path" placeholder={binding ? binding.path : "/42"} />
           <TextField mono name="query" label="Query" placeholder="a=1&b=2" />
         </div>
         {!binding && (
-          <TextField optional mono name="path_template" label="Path template" placeholder="/{id}" />
+          <div className="grid grid-cols-2 gap-2">
+            <TextField
+              optional
+              mono
+              name="path_template"
+              label="Path template"
+              placeholder="/{id}"
+            />
+            <TextField optional mono name="function" label="Function" placeholder="handle" />
+          </div>
         )}
         <TextareaField
           mono

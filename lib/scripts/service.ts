@@ -94,6 +94,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     requireFunction: store.requireFunction.bind(store),
     reachWarnings: async (version) =>
       reach.warnings(await reach.needs(version), version.actor.roles),
+    classesOf: (actor, version) => authoring.workbench.classesOf(actor, version),
     addHooks: hooks.add.bind(hooks),
     call: calls.call.bind(calls),
     run: runner.run.bind(runner),

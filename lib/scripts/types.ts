@@ -13,6 +13,7 @@ import type {
   Past,
   ProgramContent,
   RunInfo,
+  ScriptClass,
 } from "./sandbox/contract";
 import type {
   DraftRun,
@@ -263,6 +264,8 @@ export interface Scripts {
   ): Promise<void>;
   /** The tools and connections that a version names and its roles cannot reach. */
   reachWarnings(version: ScriptVersion): Promise<Finding[]>;
+  /** The top-level classes of a version's libraries, and then its own. */
+  classesOf(actor: Actor, version: ScriptVersion): Promise<ScriptClass[]>;
   addHooks(hooks: ScriptHooks): void;
 
   /**

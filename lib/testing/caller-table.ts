@@ -158,6 +158,7 @@ export const CALLER_TABLE: Record<string, Row> = {
 
   "GET /portal/endpoints": row(reading(authors)),
   "GET /portal/endpoints/openapi.json": row({ anonymous: 401, "script run": 403 }),
+  "GET /portal/scripts/{id}/dataclasses": row(reading(owner), bound),
   "GET /portal/scripts/{id}/endpoint": row(reading(owner), bound),
   "PUT /portal/scripts/{id}/endpoint": row(publisher, ({ id, binding }) => ({ id, ...binding })),
   "DELETE /portal/scripts/{id}/endpoint": row(publisher, bound),

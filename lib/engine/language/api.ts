@@ -64,9 +64,22 @@ export interface CallFact extends Position {
   readonly within?: string;
 }
 
+export interface ClassFact {
+  name: string;
+  doc?: string;
+  isDataclass: boolean;
+  /** The last part of each one's name. */
+  bases: string[];
+  /** Its annotated names, with the annotations as written. `default` is there when it is a literal. */
+  fields: { name: string; annotation: string; required: boolean; default?: Data }[];
+  /** The values that its body assigns, as an enum's does, if all of them are literals. */
+  constants?: Data[];
+}
+
 export interface Facts {
   readonly doc?: string;
   readonly functions: readonly FunctionFact[];
+  readonly classes: readonly ClassFact[];
   /** Every name that the top level binds. */
   readonly globals: readonly string[];
   readonly imports: readonly ImportFact[];

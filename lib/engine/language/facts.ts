@@ -1,6 +1,7 @@
 /** What can be said of a program without running it. */
 import type { Data } from "@/lib/kernel/data/data";
 import type { CallFact, Facts, FunctionFact, ImportFact, ParameterFact } from "./api";
+import { classFacts } from "./class-facts";
 import { toData } from "./convert";
 import type { Program } from "./program";
 import type { Resolution } from "./resolve/scopes";
@@ -156,6 +157,7 @@ export function gatherFacts(
   return {
     doc: program.doc,
     functions: [...functions.values()],
+    classes: classFacts(body, literalData),
     globals: [...program.exported],
     imports,
     calls,

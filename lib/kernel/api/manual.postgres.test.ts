@@ -42,6 +42,20 @@ test("a handler is bound for keys, for a form and for a webhook", async () => {
   expect((await portico.fetch("/endpoints/whatsapp", { method: "POST" })).status).toBe(401);
 });
 
+test("routes are bound, and refuse a body in the words that are shown", async () => {
+  const { id } = await createScript(portico, examplesIn("docs/routes.md", "python")[0]!);
+  expect(await sendRequests("docs/routes.md", id)).toBe(1);
+  const headers = { "x-api-key": portico.adminKey, "content-type": "application/json" };
+  const put = (body: string) =>
+    portico.fetch("/endpoints/notes/1", { method: "PUT", headers, body });
+  const refusal = JSON.parse(examplesIn("docs/routes.md", "json")[0]!);
+  expect(await (await put('{"text": 1}')).json()).toEqual(refusal);
+  expect((await put('{"text": "a"}')).status).toBe(204);
+  expect(await (await portico.fetch("/endpoints/notes/1", { headers })).json()).toEqual({
+    text: "a",
+  });
+});
+
 test("a user, a persona and a key are made", async () => {
   expect(await sendRequests("docs/access.md")).toBe(4);
 });

@@ -103,7 +103,9 @@ export class Invoker<Table extends OperationTable = OperationTable> {
     } finally {
       if (this.mutates(route)) {
         const kept = [...pathParameters(route), ...(operation.audited ?? [])];
-        const target = Object.fromEntries(kept.map((name) => [name, input[name]]));
+        const target = Object.fromEntries(
+          kept.map((name) => [name, operation.abridged?.[name]?.(input[name]) ?? input[name]]),
+        );
         const durationMs = performance.now() - startedAt;
         this.guard.record({
           route,

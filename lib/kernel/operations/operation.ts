@@ -55,6 +55,8 @@ interface Definition<Input extends z.ZodType, Output extends z.ZodType> {
   mutates?: boolean;
   /** Input fields that hold no secret, kept in the audit row beside the parameters of the path. */
   audited?: readonly string[];
+  /** What the audit row keeps of an `audited` field that may be long. It is given the field as sent. */
+  abridged?: Record<string, (sent: unknown) => unknown>;
   /** Body fields that reach `input` as exact `Data`, with big integers, `1.0` and key order kept. */
   exactFields?: readonly string[];
   /** The resource that the answer is, and whose `ETag` it carries. */

@@ -106,6 +106,18 @@ test("each cause is told once, whichever replicas see it, and so is the recovery
   expect(await newSubjects(DAY_MS)).toEqual([]);
 });
 
+test("a route that works is no recovery of one that fails", async () => {
+  const endpoint = await flaky({ routes: [{ method: "GET" }, { method: "GET", path: "/other" }] });
+  const route = `Portico: the endpoint ${endpoint.name} (GET /) of ${endpoint.name}`;
+  await endpoint.fail("no order");
+  expect(await newSubjects()).toEqual([`${route} is failing`]);
+  clock.advance(1);
+  expect((await endpoint.call("/other")).status).toBe(200);
+  expect(await newSubjects(MINUTE_MS)).toEqual([]);
+  await endpoint.succeed();
+  expect(await newSubjects(MINUTE_MS)).toEqual([`${route} has recovered`]);
+});
+
 test("an endpoint that keeps flapping is told of three times, until a new version mends it", async () => {
   const endpoint = await flaky();
   const subjects = [];

@@ -12,6 +12,9 @@ import {
 import type { HookList } from "../hooks";
 import type * as inputs from "./inputs";
 import type { Need } from "./reach";
+import { closureOf } from "../running/program";
+import type { ScriptClass } from "../sandbox/contract";
+import type { ScriptVersion } from "../types";
 import type { Runner } from "../running/runner";
 import type { Finding, ReferenceEntry, ScriptLanguage, TestResult, Validation } from "../schemas";
 import type { ScriptStore } from "../store";
@@ -67,6 +70,15 @@ export class Workbench {
     const compiled = await checker.compile(proposal);
     refuseErrors(compiled.findings);
     return (await tester.run(proposal, compiled)).results;
+  }
+
+  async classesOf(actor: Actor, version: ScriptVersion): Promise<ScriptClass[]> {
+    const classes: ScriptClass[] = [];
+    for (const each of [...closureOf(version.libraries), version]) {
+      if (each.language !== "python") continue;
+      classes.push(...(await this.parts.runner.analyze(each, actor)).classes);
+    }
+    return classes;
   }
 
   async reference(actor: Actor, language: ScriptLanguage): Promise<ReferenceEntry[]> {

@@ -37,6 +37,11 @@ const STATUS_BY_FAILURE: Record<RunFailure["status"], number | undefined> = {
   cancelled: undefined,
 };
 
+/** Each route is followed apart, so that one that works is no recovery of one that fails. */
+function alertName({ name, route }: ScriptCall): string {
+  return route === undefined ? name : `${name} (${route})`;
+}
+
 /** The one way that a trigger calls a script: it runs the function, counts it and keeps a failure. */
 export class ScriptCalls {
   constructor(
@@ -53,9 +58,9 @@ export class ScriptCalls {
       return this.failed(call, { status: "failed", error: verdict, log, recording, durationMs });
     }
     this.count(call, verdict, durationMs, false);
-    const { source, name, version } = call;
+    const { source, version } = call;
     if (verdict < 500)
-      this.alertsOf(call)?.succeeded(version.scriptId, source, name, version.number);
+      this.alertsOf(call)?.succeeded(version.scriptId, source, alertName(call), version.number);
     return outcome;
   }
 
@@ -80,7 +85,7 @@ export class ScriptCalls {
     const cause = causeOf(kept.message, status, kept.evidence.frames);
     const { scriptId, number } = version;
     const page = `/automations/${scriptId}/failures?failure=${id}`;
-    const seen = { scriptId, source, name, version: number, cause, page };
+    const seen = { scriptId, source, name: alertName(call), version: number, cause, page };
     this.alertsOf(call)?.failed({ ...seen, message: kept.message });
     await failures.keep({
       id,

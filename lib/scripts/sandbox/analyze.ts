@@ -125,7 +125,7 @@ export function analyze(module: SourceModule): Analysis {
   const compiled = compileModule(module);
   if (!compiled.ok) {
     const outline = { functions: [], globals: [], imports: [], calls: [] };
-    return { findings: findings("error", compiled.errors), outline };
+    return { findings: findings("error", compiled.errors), outline, classes: [] };
   }
   const facts = compiled.program.facts();
   return {
@@ -134,5 +134,6 @@ export function analyze(module: SourceModule): Analysis {
       ...findings("warning", facts.calls.flatMap(misspelt)),
     ],
     outline: outlineOf(facts),
+    classes: facts.classes,
   };
 }

@@ -2,6 +2,7 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { CallError } from "@/lib/engine/executor/job";
+import type { ClassFact } from "@/lib/engine/language";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
 import type { PlainRequest } from "./plain-request";
 
@@ -107,9 +108,12 @@ export interface Outline {
   calls: CallSite[];
 }
 
+export type ScriptClass = ClassFact;
+
 export interface Analysis {
   findings: Finding[];
   outline: Outline;
+  classes: readonly ScriptClass[];
 }
 
 /** The calls that a script makes to the server, and their arguments. */

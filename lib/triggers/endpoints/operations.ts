@@ -4,12 +4,14 @@ import { failureDetail } from "@/lib/scripts/activity/schemas";
 import { visibleScripts } from "@/lib/scripts/activity/visible-scripts";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { isObject } from "@/lib/kernel/data/objects";
 import type { Database } from "@/lib/kernel/db/database";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf, paging, toPage } from "@/lib/kernel/operations/schemas";
 import { byId } from "@/lib/scripts/authoring/inputs";
 import { finding } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
+import { dataclassSchemas } from "@/lib/triggers/json-schema/dataclasses";
 import {
   type Binding,
   bindingFields,
@@ -38,6 +40,14 @@ const setBinding = byId.extend({
   warnings: ignored,
   failures: ignored,
 });
+
+/** Schemas could push the rest out of an audit row. */
+function withoutSchemas(routes: unknown): unknown {
+  if (!Array.isArray(routes)) return routes;
+  return routes
+    .filter(isObject)
+    .map(({ query_schema, body_schema, response_schema, ...route }) => route);
+}
 
 function toView(
   { scriptId, updatedAt, ...fields }: Binding,
@@ -130,11 +140,23 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
         };
       },
     }),
+    "GET /portal/scripts/{id}/dataclasses": operation({
+      summary: "List the dataclasses of a script and its libraries, as JSON Schemas for routes",
+      permission,
+      input: byId,
+      output: pageOf(z.object({ name: z.string(), schema: z.record(z.string(), z.unknown()) })),
+      run: async ({ id }, actor) => {
+        const { version } = await scripts.requireVisible(actor, id);
+        const items = dataclassSchemas(await scripts.classesOf(actor, version));
+        return { items, next_cursor: null };
+      },
+    }),
     "PUT /portal/scripts/{id}/endpoint": operation({
       summary: "Bind a script to an endpoint, or replace its binding (administrators)",
       permission,
       input: setBinding,
       audited: ["endpoint", "auth_mode", "methods", "routes", "open_reads", "allowed_roles"],
+      abridged: { routes: withoutSchemas },
       output: bindingSchema.extend({ warnings }),
       edits: editableBinding,
       shows: editableBinding,

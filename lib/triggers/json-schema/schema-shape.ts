@@ -66,7 +66,8 @@ export class Shape {
     return (this.itemShape ??= new Shape(this.root, schemas));
   }
 
-  private all(keyword: string): unknown[] {
+  /** The values of a keyword, in each schema that has it. */
+  all(keyword: string): unknown[] {
     return [...this.schemas].filter((schema) => keyword in schema).map((schema) => schema[keyword]);
   }
 

@@ -3,64 +3,9 @@ import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
 import { isDict, isList } from "@/lib/kernel/data/dict";
 import { toPlain } from "@/lib/kernel/data/json";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
+import { annotationSchema, type Schema } from "@/lib/triggers/json-schema/annotations";
 
-type Schema = Record<string, unknown>;
 type Parameter = ScriptFunction["parameters"][number];
-
-const JSON_TYPES = new Map(
-  Object.entries({
-    string: ["str"],
-    integer: ["int"],
-    number: ["float"],
-    boolean: ["bool"],
-    null: ["None"],
-    array: ["list", "List", "Sequence", "Iterable", "tuple", "Tuple", "set", "Set"],
-    object: ["dict", "Dict", "Mapping"],
-  }).flatMap(([type, names]) => names.map((name) => [name, type])),
-);
-
-/** Splits at `separator` where it is outside brackets and quotes. */
-function splitOutside(text: string, separator: string): string[] {
-  const parts = [""];
-  let depth = 0;
-  for (const token of text.match(/"[^"]*"|'[^']*'|[^]/g) ?? []) {
-    if (token === "[") depth++;
-    if (token === "]") depth--;
-    if (token === separator && depth === 0) parts.push("");
-    else parts[parts.length - 1] += token;
-  }
-  return parts.map((part) => part.trim());
-}
-
-function literalValue(text: string): string | number | undefined {
-  if (/^-?\d{1,15}$/.test(text)) return Number(text);
-  return /^(["'])([^\\]*)\1$/.exec(text)?.[2];
-}
-
-/** `None` is left out: an optional argument may always be sent as null. */
-function unionSchema(members: string[]): Schema {
-  const schemas = members.map(annotationSchema).filter(({ type }) => type !== "null");
-  if (schemas.some((schema) => Object.keys(schema).length === 0)) return {};
-  return schemas.length > 1 ? { anyOf: schemas } : (schemas[0] ?? {});
-}
-
-function annotationSchema(annotation: string): Schema {
-  const alternatives = splitOutside(annotation, "|");
-  if (alternatives.length > 1) return unionSchema(alternatives);
-  const [, name = "", inside] = /^(?:typing\.)?(\w+)(?:\[(.*)\])?$/s.exec(annotation.trim()) ?? [];
-  const inner = inside === undefined ? [] : splitOutside(inside, ",");
-  if (name === "Optional" || name === "Union") return unionSchema(inner);
-  if (name === "Literal") {
-    const values = inner.map(literalValue);
-    if (values.length === 0 || values.includes(undefined)) return {};
-    return values.every((value) => typeof value === "string")
-      ? { type: "string", enum: values }
-      : { enum: values };
-  }
-  const type = JSON_TYPES.get(name);
-  if (type !== "array") return type ? { type } : {};
-  return { type, items: inner.length === 1 ? annotationSchema(inner[0] as string) : {} };
-}
 
 function defaultSchema(value: Data | undefined): Schema {
   if (typeof value === "string" || typeof value === "boolean") return { type: typeof value };
