@@ -59,10 +59,13 @@ export class Revisions {
     this.poll = setInterval(() => void this.read().catch(() => {}), POLL_INTERVAL_MS).unref();
   }
 
-  /** Await this once at the start of a request or call. It throws `unavailable` past its deadline. */
-  fresh(): Promise<void> | undefined {
+  /**
+   * Await this once at the start of a request or call. It throws `unavailable` past its deadline.
+   * `ahead` is how many earlier requests are still being served, if the caller knows.
+   */
+  fresh(ahead?: number): Promise<void> | undefined {
     // The embedded database has one writer, which is this process.
-    return this.db.embedded ? undefined : this.read();
+    return this.db.embedded ? undefined : this.read(ahead);
   }
 
   /** Whether the caches were fresh when `REVISIONS_SQL` gave this. */

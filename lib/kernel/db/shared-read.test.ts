@@ -22,12 +22,12 @@ test("callers share a read, but never one that started before they asked", async
   expect(finishers).toHaveLength(2);
 });
 
-test("a crowd waits a moment for more callers, unless it is large already", async () => {
+test("a crowd waits a moment for more callers, unless it is large or few are ahead of it", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout"] });
   onTestFinished(() => void vi.useRealTimers());
   const reads = vi.fn(async () => {});
   const read = sharedRead(reads, 10_000);
-  const crowd = (size: number) => Promise.all(Array.from({ length: size }, read));
+  const crowd = (size: number, ahead?: number) => Promise.all(Array.from({ length: size }, () => read(ahead)));
   await crowd(3);
 
   const gathering = crowd(15);
@@ -36,6 +36,14 @@ test("a crowd waits a moment for more callers, unless it is large already", asyn
   expect(reads).toHaveBeenCalledTimes(1);
   await Promise.all([gathering, read()]);
   expect(reads).toHaveBeenCalledTimes(2);
+
+  const behindOthers = crowd(4, 10);
+  await nextTurn();
+  await nextTurn();
+  expect(reads).toHaveBeenCalledTimes(2);
+  await Promise.all([behindOthers, read(5)]);
+  await crowd(1, 0);
+  expect(reads).toHaveBeenCalledTimes(4);
 });
 
 test("a read that hangs is refused at its deadline, and the next one goes ahead", async () => {

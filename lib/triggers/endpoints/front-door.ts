@@ -43,6 +43,9 @@ interface Parts {
  * the caller gets an answer with the standard and CORS headers, and learns nothing of a cause.
  */
 export class FrontDoor {
+  /** The requests that have been let in, and have no answer yet. */
+  private inside = 0;
+
   constructor(private readonly parts: Parts) {}
 
   async answer(request: HttpRequest, name: string, behind: Destination): Promise<HttpResponse> {
@@ -51,12 +54,13 @@ export class FrontDoor {
     let visit: Visit | undefined;
     let response: HttpResponse;
     try {
-      const reading = revisions.fresh();
+      const reading = revisions.fresh(this.inside);
       if (reading) await reading;
       const endpoint = directory.loaded(name) ?? (await directory.find(name));
       if (endpoint) {
         const foreignOrigin = cors.foreignOrigin(request, publicUrl);
         visit = { request, requestId, endpoint, foreignOrigin, route: undefined };
+        this.inside++;
       }
       response = visit ? await letIn(visit, behind) : errorAnswer("not_found");
     } catch (error) {
@@ -64,6 +68,8 @@ export class FrontDoor {
         visit && error instanceof Refusal
           ? this.refuse(visit, behind, error)
           : this.apologize(error, requestId);
+    } finally {
+      if (visit) this.inside--;
     }
     addStandardHeaders(response, requestId);
     // With the database out of reach there is no visit, and a page must still be able to read its 503.
