@@ -51,6 +51,11 @@ function encode64(value: Value, altchars: Optional): Value {
   );
 }
 
+function encodeLines(value: Value): Value {
+  const text = input(value, "encodebytes").toString("base64");
+  return encoded(text.replace(/.{1,76}/g, "$&\n"));
+}
+
 function decode64(value: Value, altchars?: Optional, validate?: Optional): Bytes {
   const given = input(value, "b64decode");
   if (typeof value === "string" && given.length > value.length)
@@ -129,6 +134,8 @@ export const BASE64_MODULE = defineModule({
     ),
     builtin("standard_b64encode(s)", "Encodes as Base64.", encode64, "python"),
     builtin("standard_b64decode(s)", "Decodes Base64.", decode64, "python"),
+    builtin("encodebytes(s)", "Encodes as Base64, in lines of 76 characters.", encodeLines, "python"),
+    builtin("decodebytes(s)", "Decodes Base64 that may have line breaks.", decode64, "python"),
     builtin(
       "urlsafe_b64encode(s)",
       "Encodes as Base64, with - and _ for + and /.",

@@ -80,6 +80,16 @@ function pairwise(
   return builtin(`${name}(x, y, /)`, doc, apply, only);
 }
 
+function nextAfter(first: Value, second: Value): Float {
+  const [x, y] = [real(first, "nextafter"), real(second, "nextafter")];
+  if (x === y || Number.isNaN(x) || Number.isNaN(y)) return new Float(x === y ? y : NaN);
+  if (x === 0) return new Float(Math.sign(y) * Number.MIN_VALUE);
+  // Floats of one sign are in the same order as their bits.
+  const float = Float64Array.of(x);
+  new BigUint64Array(float.buffer)[0]! += y > x === x > 0 ? 1n : -1n;
+  return new Float(float[0]!);
+}
+
 function rounding(name: "ceil" | "floor" | "trunc", doc: string, only?: "python"): Builtin {
   const apply = (x: Value): Outcome =>
     asInt(x) ?? callSpecial(x, `__${name}__`) ?? floatToInt(Math[name](real(x, name)));
@@ -282,6 +292,7 @@ export const MATH_MODULE = defineModule({
     ),
     pairwise("mod", "The remainder of x / y, with the sign of x.", (x, y) => x % y, "starlark"),
     pairwise("fmod", "The remainder of x / y, with the sign of x.", (x, y) => x % y, "python"),
+    builtin("nextafter(x, y, /)", "The float next to x, on the side of y.", nextAfter, "python"),
     pairwise("remainder", "x less the nearest multiple of y.", remainder),
     builtin("hypot(*coordinates)", "The distance of a point from the origin.", (values: Value[]) =>
       norm(values.map((value) => real(value, "hypot"))),

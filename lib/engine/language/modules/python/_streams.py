@@ -1,5 +1,6 @@
 """What the file objects of gzip and zipfile have in common."""
 
+from _file_protocol import File
 from io import UnsupportedOperation
 
 
@@ -15,7 +16,7 @@ def as_bytes(data):
     return data if type(data) is bytes else bytes(data)
 
 
-class Stream:
+class Stream(File):
     """A binary file that is either read or written. Reading unpacks only as much as is asked for.
 
     A subclass has _pieces, a generator of the content, or _put and _finish.
@@ -72,10 +73,6 @@ class Stream:
         """Reads one line, with its ending."""
         return self._take(size, True)
 
-    def readlines(self):
-        """Reads the remaining lines into a list."""
-        return list(self)
-
     def peek(self, size=1):
         """Some of the bytes that come next, without moving past them."""
         self._require(False)
@@ -105,14 +102,6 @@ class Stream:
         self._position += len(data)
         return len(data)
 
-    def writelines(self, lines):
-        """Writes each item, adding nothing between them."""
-        for line in lines:
-            self.write(line)
-
-    def flush(self):
-        """Does nothing."""
-
     def close(self):
         """Ends the file. What was written is complete only after this."""
         if not self.closed:
@@ -129,18 +118,3 @@ class Stream:
     def writable(self):
         """Whether it was opened for writing."""
         return self._writes
-
-    def __iter__(self):
-        return self
-
-    def __next__(self):
-        line = self.readline()
-        if not line:
-            raise StopIteration
-        return line
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, kind, error, traceback):
-        self.close()

@@ -122,6 +122,13 @@ class redirect_stdout:
         _swap_output(self._earlier.pop())
 
 
+class redirect_stderr(nullcontext):
+    """Gives new_target, and sends it nothing: a script has no standard error."""
+
+    def __init__(self, new_target):
+        super().__init__(new_target)
+
+
 class ExitStack(AbstractContextManager):
     """Collects context managers and callbacks, and leaves them in reverse order."""
 

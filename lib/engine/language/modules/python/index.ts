@@ -5,6 +5,7 @@
 import { defineModule } from "../../runtime";
 import future from "./__future__.py?raw";
 import containers from "./_containers.py?raw";
+import fileProtocol from "./_file_protocol.py?raw";
 import forms from "./_forms.py?raw";
 import ipText from "./_ip_text.py?raw";
 import records from "./_records.py?raw";
@@ -59,6 +60,7 @@ import zoneinfo from "./zoneinfo.py?raw";
 const SOURCES = {
   __future__: future,
   _containers: containers,
+  _file_protocol: fileProtocol,
   _forms: forms,
   _ip_text: ipText,
   _records: records,

@@ -1,5 +1,7 @@
 """Text and bytes in memory, read and written as files are."""
 
+from _file_protocol import File as _File, Writer as _Writer
+
 SEEK_SET, SEEK_CUR, SEEK_END = 0, 1, 2
 _WINDOW = 128
 
@@ -8,7 +10,7 @@ class UnsupportedOperation(OSError):
     """Raised for an operation that a stream does not have."""
 
 
-class _MemoryStream:
+class _MemoryStream(_File):
     # Writes at the end are kept as pieces until something is read, so building stays linear.
 
     def __init__(self, empty):
@@ -40,11 +42,6 @@ class _MemoryStream:
         if data:
             self._position, self._size = end, max(end, self._size)
 
-    def writelines(self, lines, /):
-        """Writes each item, adding nothing between them."""
-        for line in lines:
-            self.write(line)
-
     def read(self, size=-1, /):
         """Reads up to size items, or all the rest."""
         end = None if size is None or size < 0 else self._position + size
@@ -56,10 +53,6 @@ class _MemoryStream:
         """Reads one line, with its ending."""
         length = max(self._line_end(self.getvalue(), self._position) - self._position, 0)
         return self.read(length if size is None or size < 0 else min(size, length))
-
-    def readlines(self):
-        """Reads the remaining lines into a list."""
-        return list(self)
 
     def seek(self, offset, whence=SEEK_SET, /):
         """Moves the position, and returns it."""
@@ -85,9 +78,6 @@ class _MemoryStream:
         self._size = min(size, self._size)
         return size
 
-    def flush(self):
-        """Does nothing: the stream is in memory."""
-
     def close(self):
         """Discards the content. Any later use fails."""
         self.closed = True
@@ -99,21 +89,9 @@ class _MemoryStream:
 
     writable = seekable = readable
 
-    def __iter__(self):
-        return self
-
-    def __next__(self):
-        line = self.readline()
-        if not line:
-            raise StopIteration
-        return line
-
     def __enter__(self):
         self._require_open()
         return self
-
-    def __exit__(self, kind, error, traceback):
-        self.close()
 
 
 class StringIO(_MemoryStream):
@@ -179,7 +157,7 @@ class BytesIO(_MemoryStream):
         return content.find(b"\n", start) + 1 or self._size
 
 
-class _TextWriter:
+class _TextWriter(_Writer):
     def __init__(self, buffer, encoding, errors, newline):
         self.buffer, self.encoding, self.errors = buffer, encoding, errors
         self._newline = newline or "\n"
@@ -194,10 +172,6 @@ class _TextWriter:
         self._written_mark = "".encode(self.encoding)
         return len(text)
 
-    def writelines(self, lines, /):
-        for line in lines:
-            self.write(line)
-
     def flush(self):
         self.buffer.flush()
 
@@ -206,12 +180,6 @@ class _TextWriter:
 
     def close(self):
         self.buffer.close()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, kind, error, traceback):
-        self.close()
 
 
 def TextIOWrapper(buffer, encoding="utf-8", errors="strict", newline=None, line_buffering=False, write_through=False):

@@ -50,30 +50,31 @@ function compile(given: Value, flagsGiven: Optional): Pattern {
   return new Pattern(source, flags | (source instanceof Bytes ? Flag.ASCII : 0));
 }
 
-/** The text up to `endpos`, and the offset of `pos` in it. */
+/** The text up to `endpos`, the offset of `pos` in it, and the whole text. */
 function window(
   pattern: Pattern,
   string: Value,
   pos: Optional,
   endpos: Optional,
-): [string, number] {
+): [text: string, from: number, whole: string] {
   const text = pattern.textOf(string);
-  if (pos === undefined && endpos === undefined) return [text, 0];
+  if (pos === undefined && endpos === undefined) return [text, 0, text];
   const size = textLength(text);
   const clamp = (bound: Optional, absent: number): number =>
     Math.max(0, Math.min(optionalInt(bound, "re", absent), size));
   return [
     endpos === undefined ? text : sliceText(text, 0, clamp(endpos, size)),
     toOffset(text, clamp(pos, 0)),
+    text,
   ];
 }
 
 function first(anchor: Anchor): Operation["apply"] {
   return (pattern: Pattern, string: Value, pos?: Optional, endpos?: Optional): Outcome => {
-    const [text, from] = window(pattern, string, pos, endpos);
+    const [text, from, whole] = window(pattern, string, pos, endpos);
     const spans =
       from > text.length ? undefined : pattern.program.searcher(text, anchor)(from, false);
-    return after(spans, (found) => (found ? new Match(pattern, text, found) : null));
+    return after(spans, (found) => (found ? new Match(pattern, text, found, from, whole) : null));
   };
 }
 
@@ -82,15 +83,18 @@ class Scanner {
   private readonly search: Search;
   private afterEmpty = false;
   private left: number;
+  private from: number;
 
   /** A `limit` of 0 is none. */
   constructor(
     private readonly pattern: Pattern,
     private readonly text: string,
-    private from = 0,
+    private readonly start = 0,
+    private readonly whole = text,
     limit = 0,
   ) {
     this.search = pattern.program.searcher(text, Anchor.none);
+    this.from = start;
     this.left = limit || Infinity;
   }
 
@@ -101,7 +105,7 @@ class Scanner {
       if (!spans) return null;
       this.from = spans[1]!;
       this.afterEmpty = spans[0] === spans[1];
-      return new Match(this.pattern, this.text, spans);
+      return new Match(this.pattern, this.text, spans, this.start, this.whole);
     });
   }
 }
@@ -119,19 +123,19 @@ function* findAll(pattern: Pattern, string: Value, pos?: Optional, endpos?: Opti
 }
 
 function findIter(pattern: Pattern, string: Value, pos?: Optional, endpos?: Optional): Value {
-  const [text, from] = window(pattern, string, pos, endpos);
+  const [text, from, whole] = window(pattern, string, pos, endpos);
   function* each(): Steps<void> {
-    const scanner = new Scanner(pattern, text, from);
+    const scanner = new Scanner(pattern, text, from, whole);
     for (let match; (match = yield scanner.next());) yield emit(match);
   }
-  return lazy(MATCH_ITERATOR, each(), [pattern, text]);
+  return lazy(MATCH_ITERATOR, each(), [pattern, text, whole === text ? null : whole]);
 }
 
 function* split(pattern: Pattern, string: Value, maxsplit: Optional): Steps {
   const text = pattern.textOf(string);
   const parts = hold(new List());
   let done = 0;
-  const scanner = new Scanner(pattern, text, 0, optionalInt(maxsplit, "split", 0));
+  const scanner = new Scanner(pattern, text, 0, text, optionalInt(maxsplit, "split", 0));
   for (let match; (match = (yield scanner.next()) as Match | null);) {
     parts.append(pattern.toValue(piece(text, done, match.spans[0]!)));
     for (const group of match.groups(null)) parts.append(group);
@@ -153,7 +157,7 @@ function* substitute(
     : parseTemplate(pattern.textOf(replacement), pattern.program);
   const parts = hold<string[]>([]);
   let done = 0;
-  const scanner = new Scanner(pattern, text, 0, optionalInt(count, "sub", 0));
+  const scanner = new Scanner(pattern, text, 0, text, optionalInt(count, "sub", 0));
   for (let match; (match = (yield scanner.next()) as Match | null);) {
     const given = template ? null : yield call(replacement, [match]);
     parts.push(

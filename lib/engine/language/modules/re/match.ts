@@ -19,6 +19,7 @@ import {
   repr,
   setOwn,
   shareable,
+  textLength,
   tick,
   toIndex,
   typeError,
@@ -93,12 +94,19 @@ export class Pattern extends Obj {
 shareable(Pattern);
 
 export class Match extends Obj {
+  /** The text before `endpos` cut it, if it did. Held twice, it would count twice as memory. */
+  readonly uncut: string | undefined;
+
   constructor(
     readonly pattern: Pattern,
     readonly text: string,
     readonly spans: Spans,
+    /** The offset at which the search began. */
+    readonly from: number,
+    whole: string,
   ) {
     super(MATCH);
+    this.uncut = whole.length > text.length ? whole : undefined;
   }
 
   get groupCount(): number {
@@ -249,8 +257,10 @@ defineMethods(MATCH, [
 
 defineProperties(MATCH, [
   builtin("string()", "The text that was searched.", (match: Match) =>
-    match.pattern.toValue(match.text),
+    match.pattern.toValue(match.uncut ?? match.text),
   ),
+  builtin("pos()", "Where the search began.", (match: Match) => toIndex(match.uncut ?? match.text, match.from)),
+  builtin("endpos()", "Where the search had to end.", (match: Match) => textLength(match.text)),
   builtin("re()", "The pattern.", (match: Match) => match.pattern),
   builtin("lastindex()", "The number of the group that closed last, or None.", (match: Match) =>
     match.lastIndex(),
