@@ -27,7 +27,8 @@ test("a crowd waits a moment for more callers, unless it is large or few are ahe
   onTestFinished(() => void vi.useRealTimers());
   const reads = vi.fn(async () => {});
   const read = sharedRead(reads, 10_000);
-  const crowd = (size: number, ahead?: number) => Promise.all(Array.from({ length: size }, () => read(ahead)));
+  const crowd = (size: number, ahead?: number) =>
+    Promise.all(Array.from({ length: size }, () => read(ahead)));
   await crowd(3);
 
   const gathering = crowd(15);

@@ -134,7 +134,12 @@ export const BASE64_MODULE = defineModule({
     ),
     builtin("standard_b64encode(s)", "Encodes as Base64.", encode64, "python"),
     builtin("standard_b64decode(s)", "Decodes Base64.", decode64, "python"),
-    builtin("encodebytes(s)", "Encodes as Base64, in lines of 76 characters.", encodeLines, "python"),
+    builtin(
+      "encodebytes(s)",
+      "Encodes as Base64, in lines of 76 characters.",
+      encodeLines,
+      "python",
+    ),
     builtin("decodebytes(s)", "Decodes Base64 that may have line breaks.", decode64, "python"),
     builtin(
       "urlsafe_b64encode(s)",

@@ -259,7 +259,9 @@ defineProperties(MATCH, [
   builtin("string()", "The text that was searched.", (match: Match) =>
     match.pattern.toValue(match.uncut ?? match.text),
   ),
-  builtin("pos()", "Where the search began.", (match: Match) => toIndex(match.uncut ?? match.text, match.from)),
+  builtin("pos()", "Where the search began.", (match: Match) =>
+    toIndex(match.uncut ?? match.text, match.from),
+  ),
   builtin("endpos()", "Where the search had to end.", (match: Match) => textLength(match.text)),
   builtin("re()", "The pattern.", (match: Match) => match.pattern),
   builtin("lastindex()", "The number of the group that closed last, or None.", (match: Match) =>
