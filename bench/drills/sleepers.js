@@ -7,9 +7,9 @@ import { residentMiB } from "../harness/memory.js";
 import { settle, startPortico } from "../harness/portico.js";
 
 const SLEEPERS = Number(process.env.BENCH_SLEEPERS ?? 10_000);
-const WARM_UP = 1_000;
+const WARM_UP = 500;
 const BATCH = 1_000;
-const REST_SECONDS = 10;
+const REST_SECONDS = 5;
 
 const SOURCE = `
 def nap(seconds):
@@ -29,7 +29,7 @@ async function drill(database) {
 
   async function untilNone(...statuses) {
     // Twice in a row, since a run can pass from one status to another between two looks.
-    for (let clear = 0; clear < 2; await sleep(100)) {
+    for (let clear = 0; clear < 2; await sleep(500)) {
       clear = (await Promise.all(statuses.map(has))).includes(true) ? 0 : clear + 1;
     }
   }
@@ -38,6 +38,7 @@ async function drill(database) {
     for (let left = total; left > 0; left -= BATCH) {
       await portico.ok("POST", runs, { args: { count: Math.min(left, BATCH), seconds } });
       await untilNone("queued", "running");
+      console.log(`${Math.max(0, left - BATCH)} to go, ${residentMiB(portico).toFixed(0)} MiB`);
     }
   }
 
