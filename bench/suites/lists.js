@@ -5,7 +5,7 @@ import { newRequestId } from "@/lib/kernel/base/request-id";
 import { readConfig } from "@/lib/host/server/config";
 import { serve } from "@/lib/host/server/serve";
 import { ApiCaller } from "@/lib/testing/api-caller";
-import { ADMIN, ADMIN_ENV, createDeployment } from "@/lib/testing/deployment";
+import { ADMIN_ENV, createDeployment } from "@/lib/testing/deployment";
 import { afterSuite, cleanUp } from "../harness/cleanup.js";
 import { alternate, printTable, target } from "../harness/compare.js";
 import { publish, startDatabaseServer } from "../harness/portico.js";
@@ -25,10 +25,21 @@ async function start(postgresUrl) {
   return Object.assign(new ApiCaller(), { url, audit: application.services.identity.audit });
 }
 
-/** Nine requests in ten go to one endpoint, so that a filter meets both common and rare values. */
+/**
+ * Nine requests in ten go to one endpoint, so that a filter meets both common and rare values. Each
+ * endpoint has a caller of its own, and each request another path.
+ */
 function requestRow(n, scripts) {
-  const name = `script-${n % 10 === 0 ? (n / 10) % scripts : 0}`;
-  const caller = { user_id: randomUUID(), email: ADMIN.email, auth_type: "api_key" };
+  const number = n % 10 === 0 ? (n / 10) % scripts : 0;
+  const name = `script-${number}`;
+  const caller = {
+    user_id: randomUUID(),
+    email: `partner-${number}@example.com`,
+    auth_type: "api_key",
+    key_id: `key-${number}`,
+    key_name: `Partner ${number}`,
+  };
+  const request = { method: "GET", path: `/endpoints/${name}/${n}`, status: 200 };
   return {
     source: "endpoint",
     eventKind: "endpoint_request",
@@ -37,7 +48,7 @@ function requestRow(n, scripts) {
     sessionId: newRequestId(),
     success: n > 0,
     durationMs: 0.4,
-    parameters: { endpoint: name, script: name, version: 1, method: "GET", status: 200, caller },
+    parameters: { endpoint: name, script: name, version: 1, ...request, caller },
   };
 }
 
@@ -74,6 +85,14 @@ async function requestsOf(portico) {
     "audit, rare source": "/admin/audit?source=api",
     "audit, rare kind": "/admin/audit?event_kind=setup",
     "audit, two filters": "/admin/audit?source=endpoint&principal=script:script-0",
+    "audit, common caller": "/admin/audit?caller=partner-0@example.com",
+    "audit, rare caller": "/admin/audit?caller=partner-7@example.com",
+    "audit, common key": "/admin/audit?key_id=key-0",
+    "audit, rare key": "/admin/audit?key_id=key-7",
+    "audit, unused key": "/admin/audit?key_id=unused",
+    "audit, a key's last page": `/admin/audit?key_id=key-0&cursor=${oldest.id}`,
+    "audit, a key's failures": "/admin/audit?key_id=key-0&success=false",
+    "audit, shown action": `/admin/audit?tool_name=PUT /portal/scripts/${script.id}/endpoint`,
     "audit, failed": "/admin/audit?success=false",
     "audit, one request": `/admin/audit?session_id=${oldest.session_id}`,
   };

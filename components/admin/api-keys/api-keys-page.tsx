@@ -1,6 +1,7 @@
 "use client";
 import { KeyRound, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { AuditLink } from "@/components/admin/audit/audit-link";
 import { Names } from "@/components/admin/names";
 import type { Item } from "@/components/api/client";
 import { useApiList, useApiMutation } from "@/components/api/hooks";
@@ -80,7 +81,16 @@ const COLUMNS: Column<Key>[] = [
   { header: "Reach", hideBelow: "md", cell: (key) => <Reach apiKey={key} /> },
   { header: "Last used", hideBelow: "lg", cell: (key) => timeOrNever(key.last_used_at) },
   { header: "Expires", hideBelow: "lg", cell: (key) => timeOrNever(key.expires_at) },
-  { header: "Actions", hideHeader: true, align: "right", cell: (key) => <Revoke apiKey={key} /> },
+  {
+    header: "Actions",
+    hideHeader: true,
+    cell: (key) => (
+      <div className="flex items-center justify-end gap-1">
+        <AuditLink name={key.name} filter={{ key_id: key.id }} />
+        <Revoke apiKey={key} />
+      </div>
+    ),
+  },
 ];
 
 export function ApiKeysPage(): ReactNode {

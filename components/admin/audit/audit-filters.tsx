@@ -6,6 +6,8 @@ import { cn } from "@/components/ui/cn";
 import { Field } from "@/components/ui/field";
 import { Input, Select } from "@/components/ui/input";
 import type { AuditSource } from "@/lib/access/audit/audit-event";
+import { MINUTE_MS } from "@/lib/kernel/base/time";
+import { actionOf } from "./describe-entry";
 import type { Entry } from "./outcome";
 
 export const NO_FILTERS = {
@@ -13,6 +15,8 @@ export const NO_FILTERS = {
   event_kind: "",
   tool_name: "",
   principal: "",
+  caller: "",
+  key_id: "",
   session_id: "",
   success: "",
   from: "",
@@ -40,14 +44,16 @@ const OUTCOMES = [
 ];
 
 const TEXT_FILTERS = [
-  ["event_kind", "Kind"],
+  ["caller", "Caller"],
+  ["key_id", "Key ID"],
   ["tool_name", "Action"],
   ["principal", "Principal"],
+  ["event_kind", "Kind"],
   ["session_id", "Request ID"],
 ] as const;
 
 export function givenFilters(filters: Filters): Partial<Filters> {
-  return Object.fromEntries(Object.entries(filters).filter(([, value]) => value !== ""));
+  return Object.fromEntries(Object.entries(filters).filter(([, value]) => value.trim() !== ""));
 }
 
 interface FilterProps {
@@ -87,14 +93,18 @@ function TextFilter(props: FilterProps & { suggestions: string[] }): ReactNode {
 /** The address holds an instant, so a link means the same in every zone. The field shows it locally. */
 function toLocalField(instant: string): string {
   const date = new Date(instant);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 16) ?? "";
+  return (
+    new Date(date.getTime() - date.getTimezoneOffset() * MINUTE_MS).toJSON()?.slice(0, 16) ?? ""
+  );
 }
 
-function TimeFilter({ label, value, onChange }: FilterProps): ReactNode {
+/** The field names a minute, and `intoMinuteMs` says which moment of it is meant. */
+function TimeFilter(props: FilterProps & { intoMinuteMs?: number }): ReactNode {
+  const { label, value, onChange, intoMinuteMs = 0 } = props;
   const [text, setText] = useTyped({
     label,
     value: toLocalField(value),
-    onChange: (local) => onChange(new Date(local).toJSON() ?? ""),
+    onChange: (local) => onChange(new Date(Date.parse(local) + intoMinuteMs).toJSON() ?? ""),
   });
   return (
     <Field label={label}>
@@ -143,7 +153,7 @@ export function AuditFilters({ filters, seen, onChange }: AuditFiltersProps): Re
       </Button>
       <div
         className={cn(
-          "grid w-full gap-3 sm:grid-cols-2 lg:grid-cols-4",
+          "grid w-full gap-3 sm:grid-cols-2 lg:grid-cols-4 xl:grid-cols-5",
           !unfolded && "max-sm:hidden",
         )}
       >
@@ -151,14 +161,16 @@ export function AuditFilters({ filters, seen, onChange }: AuditFiltersProps): Re
           <TextFilter
             key={name}
             label={label}
-            suggestions={seen.map((entry) => entry[name])}
+            suggestions={seen.flatMap((entry) =>
+              name === "tool_name" ? actionOf(entry) : (entry[name] ?? []),
+            )}
             {...bind(name)}
           />
         ))}
         <ChoiceFilter label="Source" options={SOURCES} {...bind("source")} />
         <ChoiceFilter label="Outcome" options={OUTCOMES} {...bind("success")} />
         <TimeFilter label="From" {...bind("from")} />
-        <TimeFilter label="To" {...bind("to")} />
+        <TimeFilter label="To" intoMinuteMs={MINUTE_MS - 1} {...bind("to")} />
       </div>
       {count > 0 && (
         <Button variant="ghost" icon={X} onClick={() => onChange(NO_FILTERS)}>

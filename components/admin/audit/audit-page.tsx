@@ -2,7 +2,6 @@
 import { Download, RefreshCw, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { urlOf } from "@/components/api/client";
-import { formatValue } from "@/components/api/exact-json";
 import { useApiList } from "@/components/api/hooks";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -13,14 +12,20 @@ import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
 import { AuditFilters, givenFilters, NO_FILTERS } from "./audit-filters";
+import { actionOf, detailOf, keyNameOf } from "./describe-entry";
 import { EntrySheet } from "./entry-sheet";
 import { type Entry, Outcome } from "./outcome";
 
-/** A REST call is recorded under its route's template. This puts what it was about back in. */
-function actionOf({ event_kind, tool_name, parameters }: Entry): string {
-  if (event_kind !== "api_call") return tool_name;
-  return tool_name.replace(/\{(\w+)\}/g, (slot, name: string) =>
-    formatValue(parameters[name] ?? slot),
+function Caller({ entry }: { entry: Entry }): ReactNode {
+  return (
+    <>
+      {entry.caller}
+      {entry.key_id && (
+        <div className="text-xs text-muted" title={entry.key_id}>
+          Key: {keyNameOf(entry)}
+        </div>
+      )}
+    </>
   );
 }
 
@@ -49,12 +54,21 @@ export function AuditPage(): ReactNode {
           >
             {actionOf(row)}
           </button>
-          <div className="text-xs wrap-anywhere text-muted lg:hidden">{row.principal}</div>
+          <div className="line-clamp-2 text-xs wrap-anywhere text-muted">{detailOf(row)}</div>
+          <div className="text-xs wrap-anywhere text-muted lg:hidden">
+            {row.caller ?? row.principal}
+          </div>
           <div className="text-xs text-muted sm:hidden">
             <Time exact value={row.occurred_at} />
           </div>
         </>
       ),
+    },
+    {
+      header: "Caller",
+      hideBelow: "lg",
+      className: "wrap-anywhere",
+      cell: (row) => <Caller entry={row} />,
     },
     {
       header: "Principal",
@@ -65,7 +79,7 @@ export function AuditPage(): ReactNode {
     { header: "Source", hideBelow: "xl", className: "text-muted", cell: (row) => row.source },
     {
       header: "Took",
-      hideBelow: "lg",
+      hideBelow: "xl",
       align: "right",
       className: "whitespace-nowrap text-muted",
       cell: (row) => row.duration_ms !== null && formatDuration(row.duration_ms),

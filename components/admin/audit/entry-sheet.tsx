@@ -12,6 +12,7 @@ import { QueryView } from "@/components/ui/states";
 import { LoadMore } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import type { Filters } from "./audit-filters";
+import { actionOf, detailOf } from "./describe-entry";
 import { type Entry, Outcome } from "./outcome";
 
 interface Navigation {
@@ -35,7 +36,7 @@ function RequestRows({ entry, onOpen }: { entry: Entry } & Pick<Navigation, "onO
                   className="flex w-full items-center gap-3 px-3 py-2 text-left -outline-offset-2 hover:bg-subtle/60 aria-[current=true]:bg-subtle"
                   onClick={() => onOpen(row)}
                 >
-                  <span className="flex-1 font-mono text-xs wrap-anywhere">{row.tool_name}</span>
+                  <span className="flex-1 font-mono text-xs wrap-anywhere">{actionOf(row)}</span>
                   <span className="text-xs whitespace-nowrap text-muted tabular-nums">
                     {row.duration_ms !== null && formatDuration(row.duration_ms)}
                   </span>
@@ -52,22 +53,30 @@ function RequestRows({ entry, onOpen }: { entry: Entry } & Pick<Navigation, "onO
 }
 
 function EntryDetails({ entry, onOpen, onFilter }: { entry: Entry } & Navigation): ReactNode {
-  const filterable = (name: keyof Filters & keyof Entry, label: string): ReactNode => (
-    <span className="flex items-start gap-1">
-      <span className="font-mono text-xs/5">{entry[name]}</span>
-      <IconButton
-        label={`Show only this ${label}`}
-        icon={ListFilter}
-        className="-my-1 [&_svg]:size-3.5"
-        onClick={() => onFilter({ [name]: entry[name] })}
-      />
-    </span>
-  );
+  const shown = { ...entry, tool_name: actionOf(entry) };
+  const filterable = (
+    name: Exclude<keyof Filters & keyof Entry, "success">,
+    label: string,
+  ): ReactNode =>
+    shown[name] !== null && (
+      <span className="flex items-start gap-1">
+        <span className="font-mono text-xs/5">{shown[name]}</span>
+        <IconButton
+          label={`Show only this ${label}`}
+          icon={ListFilter}
+          className="-my-1 [&_svg]:size-3.5"
+          onClick={() => onFilter({ [name]: shown[name] })}
+        />
+      </span>
+    );
   return (
     <>
       <Facts
         facts={{
           Action: filterable("tool_name", "action"),
+          Details: detailOf(entry) || false,
+          Caller: filterable("caller", "caller"),
+          "Key ID": filterable("key_id", "key"),
           Principal: filterable("principal", "principal"),
           Kind: filterable("event_kind", "kind"),
           Source: filterable("source", "source"),

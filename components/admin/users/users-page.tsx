@@ -1,6 +1,7 @@
 "use client";
 import { Plus, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { AuditLink } from "@/components/admin/audit/audit-link";
 import { Names } from "@/components/admin/names";
 import { RowActions } from "@/components/admin/row-actions";
 import { useEdit } from "@/components/api/edits";
@@ -72,7 +73,9 @@ export function UsersPage(): ReactNode {
               "Their keys and sessions go too, and this cannot be undone. To shut someone out for a while, disable them instead.",
             run: () => remove.mutateAsync({ shown: user, input: { id: user.id } }),
           }}
-        />
+        >
+          <AuditLink name={user.email} filter={{ caller: user.email }} />
+        </RowActions>
       ),
     },
   ];

@@ -17,6 +17,8 @@ const COLUMNS = [
   "error",
   "duration_ms",
   "parameters",
+  "caller",
+  "key_id",
 ] as const;
 
 function linesOf(events: StoredEvent[]): string {

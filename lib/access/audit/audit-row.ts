@@ -32,10 +32,12 @@ function storable(text: string, maxLength: number): string {
 }
 
 /** JSON escapes every control character. */
-function written(parameters: object): string {
+function written(parameters: Record<string, unknown>): string {
   const text = JSON.stringify(parameters);
   if (text.length <= MAX_PARAMETERS_LENGTH) return text;
-  return JSON.stringify({ truncated: text.slice(0, MAX_PARAMETERS_LENGTH) });
+  // A long input must not hide which key sent it.
+  const { key_id, key_name } = parameters;
+  return JSON.stringify({ truncated: text.slice(0, MAX_PARAMETERS_LENGTH), key_id, key_name });
 }
 
 const frozenTexts = new WeakMap<object, string>();

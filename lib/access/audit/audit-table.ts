@@ -12,14 +12,16 @@ const INSERT_TIMEOUT_MS = 10_000;
 // OFFSET 0 has each step done only once for a line.
 const INSERT = `
   INSERT INTO audit_events (occurred_at, serial, source, event_kind, tool_name, principal,
-                            session_id, user_id, success, error, duration_ms, parameters)
+                            session_id, user_id, success, error, duration_ms, parameters, alike_before)
   SELECT to_timestamp(unnest(times)::float8 / 1000), unnest(serials), source, event_kind, tool_name,
-         principal, concat(string_to_table(session_ids, chr(29))), user_id, success, error, unnest(durations), parameters
+         principal, concat(string_to_table(session_ids, chr(29))), user_id, success, error, unnest(durations), parameters,
+         unnest(alike_before)
   FROM (
     SELECT field[1] AS source, field[2] AS event_kind, field[3] AS tool_name, field[4] AS principal,
            nullif(field[5], '') AS user_id, nullif(field[6], '')::boolean AS success,
            nullif(field[7], '') AS error, field[8] AS parameters, field[9]::bigint[] AS times,
-           field[10]::bigint[] AS serials, field[11]::float8[] AS durations, field[12] AS session_ids
+           field[10]::bigint[] AS serials, field[11]::float8[] AS durations, field[12] AS session_ids,
+           field[13]::int[] AS alike_before
     FROM (SELECT string_to_array(line, chr(31)) AS field
           FROM string_to_table($1, chr(30)) AS line OFFSET 0) AS lines
     OFFSET 0) AS groups`;
@@ -58,9 +60,27 @@ function groupsOf(rows: AuditRow[]): Group[] {
   return groups;
 }
 
+/**
+ * A burst of one caller's requests needs a single entry in the indexes by caller and by key: that of
+ * its last row, which counts the others. Only requests are joined, as no later batch changes them.
+ */
+function alikeBefore(group: Group): (row: AuditRow, index: number) => number | undefined {
+  let count = 0;
+  return ({ source, serial, occurredAt }, index) => {
+    const next = group[index + 1];
+    if (source === "endpoint" && next?.serial === serial + 1 && next.occurredAt === occurredAt) {
+      count++;
+      return undefined;
+    }
+    const before = count;
+    count = 0;
+    return before;
+  };
+}
+
 function lineOf(group: Group): string {
   const [{ source, eventKind, toolName, principal, userId, success, error, parameters }] = group;
-  const numbers = (read: (row: AuditRow) => number | undefined): string =>
+  const numbers = (read: (row: AuditRow, index: number) => number | undefined): string =>
     `{${JSON.stringify(group.map(read)).slice(1, -1)}}`;
   return [
     source,
@@ -75,6 +95,7 @@ function lineOf(group: Group): string {
     numbers((row) => row.serial),
     numbers((row) => row.durationMs),
     group.map((row) => row.sessionId).join("\x1d"),
+    numbers(alikeBefore(group)),
   ].join("\x1f");
 }
 

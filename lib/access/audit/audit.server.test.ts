@@ -1,5 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { DAY_MS } from "@/lib/kernel/base/time";
+import { addUser } from "@/lib/testing/identity";
+import { createScript } from "@/lib/testing/scripts";
 import { startPortico, TestClock, type TestPortico } from "@/lib/testing/portico";
 import type { AuditEvent } from "./audit-event";
 import { auditTable } from "./audit-table";
@@ -127,6 +129,91 @@ test("filters combine, and pages neither skip nor repeat rows of one millisecond
   expect(await search(`tool_name=kv_get&from=${day}&to=${day}`)).toEqual([row]);
   expect(await search("tool_name=kv_get&to=2001-01-01T00:00:00%2B02:00")).toEqual([]);
   expect(await search("tool_name=kv_get&from=2999-01-01")).toEqual([]);
+});
+
+test("a caller's rows are found by address and by key, and a request's row has its path", async () => {
+  const { id, name } = await createScript(portico, 'def handle(req):\n    return {"json": 1}');
+  const binding = { endpoint: name, auth_mode: "signed_in", path: "/{id}" };
+  await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, binding);
+  const { email } = await addUser(portico, ["author"]);
+  const newKey = () => portico.ok("POST", "/admin/api-keys", { name: 'a "b"', user_email: email });
+  const [first, second] = [await newKey(), await newKey()];
+  const get = async (path: string, { key }: any) =>
+    (await portico.fetch(`/endpoints/${name}/${path}`, { headers: { "x-api-key": key } })).text();
+  await get("1?token=private", first);
+  await get("2", second);
+  // Neither an object that names another key, nor a row that is cut, hides who sent it.
+  for (const roles of [{ key_id: second.id, key_name: "x" }, ["x".repeat(20_000)]]) {
+    await portico.api("POST", "/admin/users", { roles }, { key: first.key });
+  }
+  await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, {
+    ...binding,
+    capture_failures: false,
+  });
+  await get("private", second);
+
+  const ofFirst = { caller: email, key_id: first.id };
+  expect(await search(`key_id=${first.id}`)).toMatchObject([
+    { ...ofFirst, tool_name: "POST /admin/users" },
+    { ...ofFirst, tool_name: "POST /admin/users" },
+    { ...ofFirst, parameters: { path: `/endpoints/${name}/1` } },
+  ]);
+  const all = await search(`caller=%20${email.toUpperCase()}%20`);
+  expect(all).toHaveLength(5);
+  expect(JSON.stringify(all)).not.toContain("private");
+  expect(await search(`key_id=${second.id}&source=endpoint`)).toHaveLength(2);
+  expect(await search(`key_id=${first.id}&success=false`)).toHaveLength(2);
+  expect(await search(`key_id=${second.id}&session_id=${all[0].session_id}`)).toEqual([all[0]]);
+  const { text } = await portico.api("GET", `/admin/audit?format=csv&key_id=${second.id}`);
+  expect(text).toContain(`,${email},${second.id}\r\n`);
+});
+
+test("a burst of requests shares an index entry, and is paged row by row", async () => {
+  const { db, log } = portico.services.core;
+  let now = clock.now();
+  const writer = new AuditWriter(auditTable(db), { now: () => now }, log);
+  const expected: string[] = [];
+  for (const [n, key] of [..."aaaaaaaaabaa.aaaaabba"].entries()) {
+    if (key === ".") now++;
+    const parameters = { caller: { email: `${key}@burst`, key_id: `burst-${key}` } };
+    writer.record(event(`${n}`, { source: "endpoint", toolName: "burst", parameters }));
+    if (key === "a") expected.unshift(`${n}`);
+  }
+  await writer.stop();
+  const indexed = "SELECT FROM audit_events WHERE tool_name = 'burst' AND alike_before >= 0";
+  expect(await portico.sql(indexed)).toHaveLength(7);
+  for (const filter of ["key_id=burst-a&limit=1", "key_id=burst-a&limit=4", "caller=a@burst"]) {
+    const seen = [];
+    for (let cursor = ""; cursor !== "&cursor=null";) {
+      const page = await portico.ok("GET", `/admin/audit?${filter}${cursor}`);
+      seen.push(...page.items.map((row: any) => row.session_id));
+      cursor = `&cursor=${page.next_cursor}`;
+    }
+    expect(seen).toEqual(expected);
+  }
+  expect(await search("key_id=burst-a&session_id=3")).toHaveLength(1);
+});
+
+test("an action is found as it is shown, `to` includes its minute, and spaces are ignored", async () => {
+  const [{ id }, other] = [await createScript(portico, ""), await createScript(portico, "")];
+  for (const each of [id, other.id]) await portico.ok("PATCH", `/portal/scripts/${each}`, {});
+  const find = (action: string) => search(`tool_name=${encodeURIComponent(action)}`);
+  const rows = await find(` PATCH  /portal/scripts/${id}\t`);
+  expect(rows).toMatchObject([{ parameters: { id } }]);
+  expect(await find("PATCH /portal/scripts/{id}")).toHaveLength(2);
+  expect(await find("PATCH /no/such/100%")).toEqual([]);
+
+  const { db, log } = portico.services.core;
+  const minuteMs = Math.floor(clock.now() / 60_000) * 60_000;
+  for (const offset of [59_999, 60_000]) {
+    const writer = new AuditWriter(auditTable(db), { now: () => minuteMs + offset }, log);
+    writer.record(event("minute", { durationMs: offset }));
+    await writer.stop();
+  }
+  const minute = `${new Date(minuteMs).toISOString().slice(0, 16)}Z`;
+  expect(await search(`session_id=minute+&principal=+&from=${minute}&to=+${minute}`)).toMatchObject(
+    [{ duration_ms: 59_999 }],
+  );
 });
 
 test("the export has every matching row, and no formula", async () => {

@@ -1,13 +1,15 @@
 import { z } from "zod";
+import { RouteTable } from "@/lib/kernel/api/route-table";
 import { CSV_TYPE } from "@/lib/kernel/base/csv";
 import { PorticoError } from "@/lib/kernel/base/errors";
-import { DAY_MS } from "@/lib/kernel/base/time";
+import { DAY_MS, MINUTE_MS } from "@/lib/kernel/base/time";
 import type { Database } from "@/lib/kernel/db/database";
 import { Download, operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { pageOf, paging, timestamp, toPage } from "@/lib/kernel/operations/schemas";
 import { auditCsv } from "./audit-csv";
 import type { Audit } from "./audit-event";
 import { EVENT_ID, findEvent, searchEvents, type StoredEvent } from "./audit-search";
+import { actionFilter } from "./shown-action";
 
 const eventSchema = z.object({
   id: z.string(),
@@ -18,6 +20,8 @@ const eventSchema = z.object({
   principal: z.string(),
   session_id: z.string(),
   user_id: z.string().nullable(),
+  caller: z.string().nullable().describe("The e-mail address of the user who made the call."),
+  key_id: z.string().nullable().describe("The API key that they made it with."),
   success: z.boolean().nullable().describe("Null for a write whose outcome is not known."),
   error: z.string().nullable(),
   duration_ms: z.number().nullable(),
@@ -26,29 +30,41 @@ const eventSchema = z.object({
 
 const exactText = z
   .string()
+  .trim()
   .max(320)
   .regex(/^[^\0]*$/, "Must not hold a NUL character")
   .transform((text) => text || undefined)
   .optional();
 
-/** A bare date is a UTC day, and `intoDayMs` says which moment of it is meant. */
-function instant(intoDayMs: number): z.ZodOptional<z.ZodType<Date, string>> {
+/** A bare date is a UTC day. The `last` moment of a day or a minute is its last millisecond. */
+function momentOf(text: string, which: "first" | "last"): Date {
+  const isMinute = /T\d\d:\d\d(?!:)/.test(text);
+  const lengthMs = !text.includes("T") ? DAY_MS : isMinute ? MINUTE_MS : 1;
+  return new Date(Date.parse(text) + (which === "last" ? lengthMs - 1 : 0));
+}
+
+function instant(which: "first" | "last"): z.ZodOptional<z.ZodType<Date, string>> {
   const error = "Must be a date, or a time such as 2030-01-31T09:00:00Z (write + as %2B)";
+  const times = [null, -1].map((precision) => z.iso.datetime({ offset: true, precision, error }));
   return z
-    .union([z.iso.datetime({ offset: true, error }), z.iso.date({ error })], { error })
-    .transform((text) => new Date(Date.parse(text) + (text.includes("T") ? 0 : intoDayMs)))
+    .string()
+    .trim()
+    .pipe(z.union([...times, z.iso.date({ error })], { error }))
+    .transform((text) => momentOf(text, which))
     .optional();
 }
 
 const filters = {
   source: exactText,
   event_kind: exactText,
-  tool_name: exactText,
+  tool_name: exactText.describe("For a REST call, its route, with or without its values put in."),
   principal: exactText,
+  caller: exactText.describe("A user's e-mail address."),
+  key_id: exactText,
   session_id: exactText.describe("One request's rows: its X-Request-Id."),
   success: z.stringbool().optional(),
-  from: instant(0),
-  to: instant(DAY_MS - 1),
+  from: instant("first"),
+  to: instant("last"),
 };
 
 function present(event: StoredEvent): z.output<typeof eventSchema> {
@@ -59,7 +75,9 @@ function present(event: StoredEvent): z.output<typeof eventSchema> {
   };
 }
 
-export function auditOperations(db: Database, audit: Audit) {
+/** `allOperations` is whole only once every feature has been built. */
+export function auditOperations(db: Database, audit: Audit, allOperations: () => OperationTable) {
+  let routes: RouteTable | undefined;
   /** Puts this replica's latest rows in the answer. A log that cannot be written can still be read. */
   const catchUp = (): Promise<void> => audit.flush().catch(() => {});
 
@@ -77,7 +95,10 @@ export function auditOperations(db: Database, audit: Audit) {
           .describe("`csv`, like `Accept: text/csv`, gives every matching row, with no paging."),
       }),
       output: z.union([pageOf(eventSchema), z.instanceof(Download)]),
-      async run({ cursor, limit, format, ...filter }, _actor, { accept }) {
+      async run({ cursor, limit, format, ...given }, _actor, { accept }) {
+        routes ??= new RouteTable(allOperations());
+        const caller = given.caller?.toLowerCase();
+        const filter = { ...given, caller, ...actionFilter(given.tool_name, routes) };
         await catchUp();
         if (format ? format === "csv" : accept?.toLowerCase().startsWith("text/csv")) {
           return new Download("audit.csv", CSV_TYPE, auditCsv(db, filter));

@@ -1,3 +1,5 @@
+import { auditOperations } from "@/lib/access/audit/operations";
+import type { OperationTable } from "@/lib/kernel/operations/operation";
 import { expiringKeys } from "@/lib/access/identity/expiring-keys";
 import { templateOperations } from "@/lib/host/examples/operations";
 import type { Core } from "@/lib/kernel/core";
@@ -41,6 +43,7 @@ export async function wireServices(
   const { alerts, operations: alerting } = wireAlerts({ core, identity, platform, scripts });
   const base = new Invoker(identity.guard, {
     ...identity.operations,
+    ...auditOperations(core.db, identity.audit, (): OperationTable => base.table),
     ...platform.operations,
     ...scripts.operations,
     ...alerting,

@@ -3,7 +3,6 @@ import type { Authenticate } from "@/lib/kernel/api/rest";
 import type { Audit } from "@/lib/access/audit/audit-event";
 import { auditTable } from "@/lib/access/audit/audit-table";
 import { AuditWriter } from "@/lib/access/audit/audit-writer";
-import { auditOperations } from "@/lib/access/audit/operations";
 import { sweepAudit } from "@/lib/access/audit/retention";
 import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment";
 import { accountEvent } from "@/lib/access/identity/account-event";
@@ -106,7 +105,6 @@ export async function wireIdentity(core: Core) {
       ...userOperations(users, passwords),
       ...apiKeyOperations(keys),
       ...personaOperations(personas),
-      ...auditOperations(db, audit),
     },
     routes: [authRoute({ ...signIn, revisions, rootKey, log, baseUrl })],
   };

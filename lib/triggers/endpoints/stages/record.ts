@@ -23,6 +23,8 @@ interface Handled {
   durationMs: number;
 }
 
+const MAX_PATH_LENGTH = 1_024;
+
 interface Description {
   toolName: string;
   parameters: Record<string, unknown>;
@@ -115,6 +117,8 @@ export class Recorder {
       script: version.name,
       version: version.number,
       method: received.request.method,
+      // A path can hold as much of the caller's data as a body.
+      path: binding.capture_failures ? received.request.path.slice(0, MAX_PATH_LENGTH) : undefined,
       route: handled.route.name,
       status: execution.response.status,
       auth_mode: binding.auth_mode,
