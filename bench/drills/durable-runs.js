@@ -6,8 +6,8 @@ import { afterSuite } from "../harness/cleanup.js";
 import { startPortico } from "../harness/portico.js";
 
 const STEPS = 2_000;
-const KILLS = 50;
-const PAUSES = 10;
+const KILLS = Number(process.env.BENCH_KILLS ?? 50);
+const PAUSES = Math.ceil(KILLS / 5);
 const PAST_THE_LEASE_MS = 17_000;
 
 const DRILLS = {
