@@ -3,6 +3,7 @@ import type pg from "pg";
 import type { AuditInsert } from "@/lib/access/audit/audit-event";
 import type { Data } from "@/lib/kernel/data/data";
 import type { TransactionIdentity } from "./connections/driver";
+import type { OwnStatement } from "./kv/kv-store";
 
 /** The pool of Portico's own database, or one of its connections inside a transaction. */
 export type Queryable = Pick<pg.ClientBase, "query">;
@@ -18,15 +19,6 @@ export type Recovery = "resend" | "step";
 
 /** What a PostgreSQL connection needs to find out later whether a transaction was committed. */
 export type CommitProof = TransactionIdentity & { connection: string };
-
-/**
- * A write that changes at most one row, and only where the condition `fence` holds. It returns the
- * call's result, encoded as a key-value entry is. That is stored unencrypted.
- */
-export interface OwnStatement {
-  text(fence: string): string;
-  values: unknown[];
-}
 
 /** What `park` throws. The call has not failed. */
 export class RunParked extends Error {

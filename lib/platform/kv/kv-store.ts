@@ -4,10 +4,23 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import { sizeOf } from "@/lib/kernel/data/size";
-import type { OwnStatement, Step } from "../step";
 
 const MAX_VALUE_BYTES = 1024 * 1024;
 const INTEGER = /^-?\d+$/;
+
+/**
+ * A write that changes at most one row, and only where the condition `fence` holds. It returns the
+ * call's result, encoded as a key-value entry is. That is stored unencrypted.
+ */
+export interface OwnStatement {
+  text(fence: string): string;
+  values: unknown[];
+}
+
+/** The part of a run's step that commits such a write together with its entry in the journal. */
+interface Step {
+  commitStatement(write: OwnStatement): Promise<Data | undefined>;
+}
 
 export interface KeyRange {
   prefix: string;

@@ -6,8 +6,8 @@ import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import type { Database } from "@/lib/kernel/db/database";
 import { repeated } from "@/lib/kernel/db/kept-plans";
 import { REVISIONS_SQL } from "@/lib/kernel/db/revisions";
-import { decodeValue } from "@/lib/platform/kv/kv-store";
-import type { OwnStatement, Queryable } from "@/lib/platform/step";
+import { decodeValue, type OwnStatement } from "@/lib/platform/kv/kv-store";
+import type { Queryable } from "@/lib/platform/step";
 import type { Entry } from "./entry";
 
 /** One statement reads or writes about this much, so that others get their turn. */

@@ -2,7 +2,8 @@ import type pg from "pg";
 import type { AuditInsert } from "@/lib/access/audit/audit-event";
 import type { Data } from "@/lib/kernel/data/data";
 import { END_IF_ABANDONED } from "@/lib/kernel/db/database";
-import type { OwnStatement, Queryable } from "@/lib/platform/step";
+import type { OwnStatement } from "@/lib/platform/kv/kv-store";
+import type { Queryable } from "@/lib/platform/step";
 import type { Entry } from "./entry";
 import { BATCH_BYTES, type Holder, type JournalTable, type Row } from "./journal-table";
 
