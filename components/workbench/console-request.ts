@@ -67,7 +67,10 @@ function parseHeaders(text: string): Record<string, string> {
 type Request = Omit<Input<"POST /portal/scripts/{id}/console">, "id">;
 
 /** The path may lack its slash, and may bring a query along, as when it is pasted. */
-export function toConsoleRequest(values: RequestValues): Request {
+export function toConsoleRequest(
+  values: RequestValues,
+  withBody = hasBody(values.method),
+): Request {
   const { target, method } = values;
   const [path = "", ...pasted] = values.path.trim().split("?");
   const queries = [pasted.join("?"), values.query.trim().replace(/^\?/, "")];
@@ -77,6 +80,6 @@ export function toConsoleRequest(values: RequestValues): Request {
     path: path && !path.startsWith("/") ? `/${path}` : path,
     query: queries.filter(Boolean).join("&"),
     headers: parseHeaders(values.headers),
-    body: hasBody(method) ? values.body : "",
+    body: withBody ? values.body : "",
   };
 }

@@ -79,6 +79,9 @@ function RequestConsole({ binding }: { binding: Binding | null }): ReactNode {
     [form],
   );
   const [target, method] = form.watch(["target", "method"]);
+  const withBody =
+    hasBody(method) ||
+    Boolean(binding?.routes?.some((route) => route.method === method && route.body_schema));
   const send = useApiMutation(ROUTE, { refresh: false });
 
   function submit(values: RequestValues): Promise<unknown> {
@@ -91,7 +94,11 @@ function RequestConsole({ binding }: { binding: Binding | null }): ReactNode {
       function: handler,
       allow_writes: values.allow_writes,
     };
-    return send.mutateAsync({ id, ...toConsoleRequest(values), ...(target === "draft" && draft) });
+    return send.mutateAsync({
+      id,
+      ...toConsoleRequest(values, withBody),
+      ...(target === "draft" && draft),
+    });
   }
 
   return (
@@ -140,7 +147,7 @@ function RequestConsole({ binding }: { binding: Binding | null }): ReactNode {
           label="Headers"
           rules={{ validate: validateHeaders }}
         />
-        {hasBody(method) && <TextareaField mono name="body" label="Body" />}
+        {withBody && <TextareaField mono name="body" label="Body" />}
         <div className="flex items-start justify-between gap-3">
           {binding && target === "live" ? (
             <p className="text-xs text-muted">{LIVE_NOTES[binding.auth_mode]}</p>
