@@ -288,11 +288,13 @@ def split(req):
   await expectAccessible(page);
 
   await openTab(page, "Failures");
+  // The Endpoint tab has a route picker too.
+  await expect(page.getByRole("region", { name: "By cause" })).toBeVisible();
   await page.getByLabel("Route", { exact: true }).selectOption("POST /{id}/split");
   await expect(page.getByText("In POST /bills/{id}/split")).toBeVisible();
 
   await page.goto(`/automations/${id}`);
   await page.getByLabel("Fill in a route").selectOption("POST /{id}/split");
-  await page.getByRole("button", { name: "Send" }).click();
-  await expect(page.getByText('"each": 1')).toBeVisible();
+  await button(page, "Send").click();
+  await expect(block(page, "response body")).toContainText('"each": 1');
 });

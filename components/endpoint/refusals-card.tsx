@@ -37,7 +37,7 @@ export function RefusalsCard(): ReactNode {
     <Card
       flush
       title="Refused requests"
-      description="They never reached the handler. Callers are not told why."
+      description="They never reached the handler. Callers are told why only if they broke a schema or named an unknown charset."
     >
       <QueryView query={refusals}>
         {({ since, counts, samples }) =>

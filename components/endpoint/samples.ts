@@ -88,6 +88,11 @@ function numbersAt(shape: Shape, keyword: string): number[] {
   return shape.all(keyword).map(Number);
 }
 
+/** JSON that fits `schema`, whose references point into `document`. */
+export function sampleJson(document: object, schema: unknown): string {
+  return JSON.stringify(sampleOf(new Shape(document as Schema, [schema])));
+}
+
 /** A query and a body with what the route requires. */
 export function sampleRequest(route: RouteSettings): { query: string; body: string } {
   const { query_schema, body_schema } = route;
@@ -97,6 +102,6 @@ export function sampleRequest(route: RouteSettings): { query: string; body: stri
   );
   return {
     query: new URLSearchParams(pairs).toString(),
-    body: JSON.stringify(body_schema ? sampleOf(new Shape(body_schema)) : {}),
+    body: body_schema ? sampleJson(body_schema, body_schema) : "{}",
   };
 }

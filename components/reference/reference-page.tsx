@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import { urlOf } from "@/components/api/client";
 import { useApiQuery } from "@/components/api/hooks";
 import { authModeLabel } from "@/components/endpoint/auth-modes";
+import { sampleJson } from "@/components/endpoint/samples";
 import {
   API_KEY_HEADER,
   BOT_CHECK_HEADER,
@@ -29,7 +30,7 @@ interface Operation {
   description: string;
   "x-auth-mode": string;
   parameters: { name: string; in: string }[];
-  requestBody?: { description: string };
+  requestBody?: { description: string; content: Record<string, { schema?: object }> };
   security: object[];
   responses: Record<string, { description: string }>;
 }
@@ -39,9 +40,10 @@ interface OpenApiDocument {
   paths: Record<string, Record<string, Operation>>;
 }
 
-type Entry = Operation & { method: string; path: string; baseUrl: string };
+type Entry = Operation & { method: string; path: string; baseUrl: string; document: object };
 
-function entriesOf({ servers, paths }: OpenApiDocument): Entry[] {
+function entriesOf(document: OpenApiDocument): Entry[] {
+  const { servers, paths } = document;
   const baseUrl = servers[0]?.url ?? "";
   return Object.entries(paths).flatMap(([path, operations]) =>
     Object.entries(operations).map(([method, operation]) => ({
@@ -49,6 +51,7 @@ function entriesOf({ servers, paths }: OpenApiDocument): Entry[] {
       method: method.toUpperCase(),
       path,
       baseUrl,
+      document,
     })),
   );
 }
@@ -169,6 +172,8 @@ function withCode(text: string): ReactNode {
 
 function EntryDetails({ entry }: { entry: Entry }): ReactNode {
   const { method, baseUrl, path, parameters, responses } = entry;
+  const schema = entry.requestBody?.content["application/json"]?.schema;
+  const body = schema && sampleJson(entry.document, schema);
   const names = parameters.map((parameter) => `${parameter.name} (${parameter.in})`).join(", ");
   const answers = Object.entries(responses).map(
     ([status, { description }]) =>
@@ -187,7 +192,12 @@ function EntryDetails({ entry }: { entry: Entry }): ReactNode {
         />
         <CodeBlock
           label="curl command"
-          text={curlCommand({ url: baseUrl + samplePath(path), method, headers: headersOf(entry) })}
+          text={curlCommand({
+            url: baseUrl + samplePath(path),
+            method,
+            headers: headersOf(entry),
+            body,
+          })}
         />
       </div>
       <Section title="Answers">
