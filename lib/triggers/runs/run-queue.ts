@@ -1,6 +1,5 @@
 import type pg from "pg";
 import type { Clock } from "@/lib/kernel/base/clock";
-import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
