@@ -53,6 +53,7 @@ export function newBinding(scriptName: string): BindingValues {
     rate_limit: 600,
     caller_rate_limit: 120,
     capture_failures: true,
+    history_days: 0,
   };
 }
 

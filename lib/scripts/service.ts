@@ -17,6 +17,7 @@ import { Orphans } from "./authoring/orphans";
 import { ReachCheck } from "./authoring/reach";
 import { Recordings } from "./authoring/recordings";
 import { Rehearsal } from "./authoring/rehearsal";
+import { replayerOf } from "./authoring/replayer";
 import { Runner } from "./running/runner";
 import { Saver } from "./authoring/saver";
 import { ScriptStore } from "./store";
@@ -101,6 +102,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     runSource: runner.runSource.bind(runner),
     mayReadResults: drafts.mayReadResults.bind(drafts),
     replay: drafts.replay.bind(drafts),
+    replayer: (...given) => replayerOf({ checker, runner }, ...given),
     makeTest: drafts.makeTest.bind(drafts),
   };
   const rehearsal = new Rehearsal({ store, runner, checker, tester, recordings });

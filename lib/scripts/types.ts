@@ -24,6 +24,7 @@ import type {
   ScriptLanguage,
   ScriptStatus,
 } from "./schemas";
+import type { Replayer, UnsavedSource } from "./authoring/replayer";
 import type { ScriptCall } from "./running/calls";
 import type { PlainRequest } from "./sandbox/plain-request";
 
@@ -218,7 +219,7 @@ export interface SourceRequest extends Pick<
   actor: Actor;
 }
 
-/** A failed call, as a feature kept it. */
+/** A call, as a feature kept it. */
 export interface KeptCall {
   /** What called it, such as `endpoint` or `run`. */
   source?: string;
@@ -231,6 +232,8 @@ export interface KeptCall {
   kwargs?: DataDict;
   caller?: Data;
   recording: Recording;
+  /** For a request that did not fail: what it was answered with. */
+  answer?: { status: number; json?: Data };
 }
 
 export interface GeneratedTest {
@@ -281,6 +284,8 @@ export interface Scripts {
   mayReadResults(actor: Actor, scriptId: string, version: number): Promise<boolean>;
   /** Repeats a kept call on `source` (default: the current one), from its recording alone. */
   replay(actor: Actor, call: KeptCall, source?: string): Promise<DraftRun>;
+  /** For replaying many calls on one source. The actor must be one who may read their results. */
+  replayer(actor: Actor, script: Script, unsaved: UnsavedSource): Promise<Replayer>;
   /** Stores a kept call's recording as the actor's, and writes a test that replays it. */
   makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest>;
 }

@@ -68,6 +68,12 @@ export async function createFixtures(portico: TestPortico) {
     newUser: async () => (await addUser(portico, [])).id,
     newKey: async () => (await addKey(portico)).id,
     auditRow: async () => (await portico.ok("GET", "/admin/audit?limit=1")).items[0].id,
+    async newKeptRequest() {
+      await put(`${path}/endpoint`, { ...binding, history_days: 1, enabled: true });
+      await saveVersion();
+      await portico.fetch("/endpoints/owned?a=1", { headers: { "x-api-key": owner.key } });
+      return (await portico.ok("GET", `${path}/requests`)).items[0].request_id;
+    },
     async newTool() {
       const declared = { ...tool(), enable_provider: true };
       return (await portico.ok("POST", `${path}/tools`, declared)).name;

@@ -43,6 +43,7 @@ const row = (refusals: Refusals, input: Row["input"] = () => ({}), status?: numb
 
 const script = ({ id }: Fixtures) => ({ id });
 const failure = ({ id, failureId }: Fixtures) => ({ id, failure_id: failureId });
+const request = async (f: Fixtures) => ({ id: f.id, request_id: await f.newKeptRequest() });
 const output = ({ id }: Fixtures) => ({ id, name: "report" });
 const bound = (f: Fixtures) => f.bind().then(() => script(f));
 const scheduled = (f: Fixtures) => f.setSchedule().then(() => script(f));
@@ -176,6 +177,10 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /portal/scripts/{id}/failures/{failure_id}": row(reading(owner), failure),
   "POST /portal/scripts/{id}/failures/{failure_id}/replay": row(owner, failure),
   "POST /portal/scripts/{id}/failures/{failure_id}/test": row(owner, failure),
+  "GET /portal/scripts/{id}/requests": row(reading(owner), script),
+  "GET /portal/scripts/{id}/requests/{request_id}": row(reading(owner), request),
+  "POST /portal/scripts/{id}/requests/{request_id}/test": row(owner, request),
+  "POST /portal/scripts/{id}/compare": row(reading(owner), script),
 
   "GET /portal/scripts/{id}/tools": row(reading(owner), script),
   "POST /portal/scripts/{id}/tools": row(publisher, ({ id, tool }) => ({ id, ...tool() })),
@@ -229,4 +234,5 @@ export const REFUSED_WITH_LOST_ROLES = [
   "POST /portal/scripts/{id}/tools/{name}/call",
   "POST /portal/scripts/{id}/failures/{failure_id}/replay",
   "POST /portal/scripts/{id}/failures/{failure_id}/test",
+  "POST /portal/scripts/{id}/requests/{request_id}/test",
 ];

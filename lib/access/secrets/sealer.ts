@@ -16,6 +16,7 @@ const FOR_SHORT = { ...FOR_LONG, windowBits: 9, memLevel: 2, chunkSize: 2 * SHOR
  */
 const SEALED_COLUMNS = {
   failures: { table: "failures", column: "sealed", rowName: "id" },
+  request_batches: { table: "request_batches", column: "sealed", rowName: "id" },
   notices: { table: "notices", column: "sealed", rowName: "id" },
   script_recordings: {
     table: "script_recordings",

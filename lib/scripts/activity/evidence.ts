@@ -9,7 +9,7 @@ import { callsWithoutValues, errorWithoutValues } from "@/lib/scripts/keeping/wi
 import { Allowance } from "@/lib/scripts/running/allowance";
 import type { PlatformCall, TraceFrame } from "@/lib/scripts/schemas";
 import type { CallJournal, Recording } from "@/lib/scripts/types";
-import type { KeptRequest } from "./schemas";
+import type { KeptRequest, KeptResponse } from "./schemas";
 import { storableText } from "./storable-text";
 
 const MAX_EVIDENCE_LENGTH = 1024 * 1024;
@@ -38,6 +38,8 @@ export interface Evidence {
   log: string;
   recording: Recording;
   request?: KeptRequest;
+  /** Only in an endpoint's history. */
+  response?: KeptResponse;
   input?: CallInput;
   /** Why it has no input, and so cannot be replayed. */
   incomplete?: string;
@@ -51,16 +53,21 @@ export interface KeptFailure {
   evidence: Evidence;
 }
 
-function bodyOf({ body, body_encoding }: KeptRequest): Data {
+function bodyOf({ body, body_encoding }: KeptResponse): Data {
   return body_encoding === "base64" ? Buffer.from(body, "base64") : body;
 }
 
 function replaceInRequest(request: KeptRequest, standIns: StandIns): KeptRequest {
-  const { path, query, headers } = request;
-  const body = standIns.replace(bodyOf(request));
+  const { path, query } = request;
+  return { ...request, ...standIns.replace({ path, query }), ...replaceInContent(request, standIns) };
+}
+
+function replaceInContent(content: KeptResponse, standIns: StandIns): KeptResponse {
+  const body = standIns.replace(bodyOf(content));
   return {
-    ...request,
-    ...standIns.replace({ path, query, headers }),
+    headers: standIns.replace(content.headers),
+    body_encoding: content.body_encoding,
+    body_truncated: content.body_truncated,
     body: typeof body === "string" ? body : Buffer.from(body as Uint8Array).toString("base64"),
   };
 }
@@ -88,11 +95,14 @@ function withoutBulk({ input, recording, ...rest }: Evidence): Evidence {
   return { ...rest, input: { args }, recording: { ...recording, calls } };
 }
 
-/** The failure with its credentials replaced. `source` is that of the script and its libraries. */
-export function withStandIns(failure: KeptFailure, source: string): KeptFailure {
-  if (mayFit(failure.evidence)) return replaceInFailure(failure, source);
+/**
+ * The failure with its credentials replaced. `source` is that of the script and its libraries.
+ * `others` are not kept, but may name a credential that is.
+ */
+export function withStandIns(failure: KeptFailure, source: string, others: readonly Data[] = []): KeptFailure {
+  if (mayFit(failure.evidence)) return replaceInFailure(failure, source, others);
   const lighter = { ...failure, evidence: withoutBulk(failure.evidence) };
-  const { message, evidence } = replaceInFailure(lighter, source);
+  const { message, evidence } = replaceInFailure(lighter, source, others);
   const recording = { calls: withoutResults(evidence.recording.calls) };
   return { message, evidence: { ...evidence, recording, input: undefined, incomplete: TOO_LARGE } };
 }
@@ -129,11 +139,12 @@ export function proseWithStandIns(text: string, recording: Recording, source: st
   return withStandIns({ message: "", evidence }, source).evidence.log;
 }
 
-function replaceInFailure({ message, evidence }: KeptFailure, source: string): KeptFailure {
-  const { recording, input, request, log, traceback } = evidence;
+function replaceInFailure({ message, evidence }: KeptFailure, source: string, others: readonly Data[]): KeptFailure {
+  const { recording, input, request, response, log, traceback } = evidence;
   const given = [input?.args ?? null, input?.kwargs ?? null];
   const received = request ? [request.headers, request.query, bodyOf(request)] : [];
-  const standIns = standInsFor(recording, source, [...given, ...received, log, message]);
+  const sent = response ? [response.headers, bodyOf(response), ...others] : others;
+  const standIns = standInsFor(recording, source, [...given, ...received, ...sent, log, message]);
   return {
     message: standIns.replaceInProse(message),
     evidence: {
@@ -142,6 +153,7 @@ function replaceInFailure({ message, evidence }: KeptFailure, source: string): K
       log: standIns.replaceInProse(log),
       recording: replaceInRecording(recording, standIns),
       request: request && replaceInRequest(request, standIns),
+      response: response && replaceInContent(response, standIns),
       input: input && {
         args: input.args && standIns.replace(input.args),
         kwargs: input.kwargs && standIns.replace(input.kwargs),

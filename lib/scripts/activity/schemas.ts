@@ -35,7 +35,7 @@ export const failureSummary = z.object({
 });
 export type FailureSummary = z.infer<typeof failureSummary>;
 
-const keptRequest = z.object({
+export const keptRequest = z.object({
   method: z.string(),
   path: z.string(),
   query: z.string(),
@@ -45,6 +45,9 @@ const keptRequest = z.object({
   body_truncated: z.boolean(),
 });
 export type KeptRequest = z.infer<typeof keptRequest>;
+
+export const keptResponse = keptRequest.omit({ method: true, path: true, query: true });
+export type KeptResponse = z.infer<typeof keptResponse>;
 
 export const failureDetail = failureSummary.extend({
   traceback: z.string(),

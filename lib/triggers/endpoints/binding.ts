@@ -102,6 +102,12 @@ export const bindingFields = z.object({
     .default(120)
     .describe("One signed-in caller's requests a minute on each replica"),
   capture_failures: z.boolean().default(true).describe("Whether a kept failure holds its request"),
+  history_days: z
+    .int()
+    .min(0)
+    .max(30)
+    .default(0)
+    .describe("For how many days requests are kept with their answers, to search and compare"),
 });
 
 export type BindingFields = z.output<typeof bindingFields>;

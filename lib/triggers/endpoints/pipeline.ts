@@ -5,11 +5,12 @@ import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records
 import type { Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { whyRolesAreLost } from "@/lib/scripts/running/lost-roles";
 import type { FrontDoor, Visit } from "./front-door";
+import type { RequestLog } from "./history/request-log";
 import { authenticate, type AuthParts } from "./stages/authenticate";
 import { parseBody, receiveBody, usualContent } from "./stages/body";
 import { execute, type HandledRequest } from "./stages/execute";
 import { toSent } from "./stages/handler-request";
-import type { Recorder } from "./stages/record";
+import type { Handled, Recorder } from "./stages/record";
 import { checkRouteRoles, MOUNT, splitPath } from "./stages/route";
 
 const NO_BODY = Buffer.alloc(0);
@@ -26,6 +27,7 @@ interface Parts extends AuthParts {
   scripts: Scripts;
   audit: Audit;
   recorder: Recorder;
+  history: RequestLog;
 }
 
 function runnableVersion(script: Script | null, caller: Actor | undefined): ScriptVersion {
@@ -97,12 +99,13 @@ export class Pipeline {
         usualContent(body, request.headers) ??
         (await parseBody(body, request.headers, binding.max_body_bytes));
       const received = { request: checked?.head ?? request, parameters, content, caller };
-      if (route.schemas) await route.schemas.checkRequest(toSent(received));
+      if (route.schemas) await this.checkSchemas({ binding, route, version, requestId, received });
       const call = { route, requestId, readOnly };
       const execution = await execute(scripts, binding, version, received, call);
       const durationMs = performance.now() - startedAt;
       const handled = { binding, route, version, requestId, received, execution, durationMs };
       recorder.handled(handled, operator?.actor);
+      if (binding.history_days > 0) this.parts.history.note(handled);
       operator?.onExecuted(execution);
       return execution.response;
     } catch (error) {
@@ -110,6 +113,16 @@ export class Pipeline {
       if (caller || ticket) limits.refundRequest();
       // A refusal means that no handler ran, so the caller may try again with the same answer.
       if (redeemed && error instanceof Refusal) await ticket?.giveBack?.();
+      throw error;
+    }
+  }
+
+  private async checkSchemas(request: Omit<Handled, "execution" | "durationMs">): Promise<void> {
+    try {
+      await request.route.schemas?.checkRequest(toSent(request.received));
+    } catch (error) {
+      const isKept = error instanceof Refusal && request.binding.history_days > 0;
+      if (isKept) this.parts.history.noteMisfit(request, error);
       throw error;
     }
   }

@@ -17,6 +17,7 @@ import { consoleOperations } from "./console";
 import { EndpointDirectory } from "./directory";
 import { exportedBinding } from "./exported-binding";
 import { FrontDoor } from "./front-door";
+import { wireHistory } from "./history/wire";
 import { bindingOperations } from "./operations";
 import { Pipeline } from "./pipeline";
 import { endpointHooks } from "./script-hooks";
@@ -27,7 +28,7 @@ const ENDPOINT = "/portal/scripts/{id}/endpoint";
 
 const COMMANDS: Trigger["commands"] = {
   summary:
-    "endpoint_set (endpoint, auth_mode, methods?, path?) serves handle(req) at /endpoints/{endpoint}, or with routes a function for each; endpoint_list, endpoint_enable, endpoint_disable.",
+    "endpoint_set (endpoint, auth_mode, methods?, path?) serves handle(req) at /endpoints/{endpoint}, or with routes a function for each; endpoint_list, endpoint_enable, endpoint_disable. With history_days on the endpoint, requests searches what callers sent, get_request shows one, and compare (source) says which would be answered differently.",
   byName: {
     endpoint_set: { mutates: true, ofScript: [`PUT ${ENDPOINT}`] },
     endpoint_list: {
@@ -37,6 +38,9 @@ const COMMANDS: Trigger["commands"] = {
     },
     endpoint_enable: { mutates: true, ofScript: [`POST ${ENDPOINT}/enable`] },
     endpoint_disable: { mutates: true, ofScript: [`POST ${ENDPOINT}/disable`] },
+    requests: { mutates: false, ofScript: ["GET /portal/scripts/{id}/requests"] },
+    get_request: { mutates: false, ofScript: ["GET /portal/scripts/{id}/requests/{request_id}"] },
+    compare: { mutates: false, ofScript: ["POST /portal/scripts/{id}/compare"] },
   },
 };
 
@@ -94,7 +98,8 @@ export function endpointTrigger(host: TriggerHost) {
   const door = new FrontDoor({ revisions, directory, recorder, publicUrl, log });
   const webhooks = new Webhooks({ secrets, clock, baseUrl: core.baseUrl });
   const auth = { authenticator, botCheck, webhooks, clock };
-  const pipeline = new Pipeline({ ...auth, door, scripts, audit, recorder });
+  const history = wireHistory(host, bindings);
+  const pipeline = new Pipeline({ ...auth, door, scripts, audit, recorder, history: history.log });
 
   const botCheckSetup = botCheckOperations(botCheck);
   return {
@@ -104,6 +109,7 @@ export function endpointTrigger(host: TriggerHost) {
     operations: {
       ...bindingOperations({ db, bindings, scripts, failures: activity.failureReader }),
       ...consoleOperations({ scripts, bindings, pipeline, webhooks, invoker }),
+      ...history.operations,
       ...botCheckSetup,
     },
     routes: [pipeline.route, challengeRoute(door, botCheck, clock), solverRoute()],

@@ -15,7 +15,7 @@ export function bodyAsText(bytes: Buffer): { body: string; body_encoding: "text"
 }
 
 /** Cuts before a character, not through one, so that text stays text. */
-function firstBytes(bytes: Buffer, count: number): Buffer {
+export function firstBytes(bytes: Buffer, count: number): Buffer {
   const continuesCharacter = (at: number): boolean => (bytes[at] ?? 0) >> 6 === 0b10;
   let end = count;
   while (end > count - 3 && continuesCharacter(end)) end -= 1;

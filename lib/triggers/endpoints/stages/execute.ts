@@ -14,7 +14,7 @@ import { capture } from "./capture";
 
 const RETRY_SECONDS = 1;
 
-const CODE_BY_FAILURE = {
+export const CODE_BY_FAILURE = {
   failed: "internal",
   timeout: "timeout",
   memory: "unavailable",

@@ -13,7 +13,7 @@ import type { Route } from "../router";
 import type { HandledRequest } from "./execute";
 import type { Received } from "./handler-request";
 
-interface Handled {
+export interface Handled {
   binding: Binding;
   route: Route;
   version: ScriptVersion;
