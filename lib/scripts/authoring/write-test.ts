@@ -52,8 +52,21 @@ const STYLES = {
   python: { equals: "=", check: `assert ${STATUS} < 500`, blankLines: 2 },
 };
 
+/** The JSON is compared as a caller reads it, where a Decimal or a tuple is no longer one. */
+function answerChecks({ status, json }: NonNullable<KeptCall["answer"]>, literals: Literals): string[] {
+  const isPython = literals.language === "python";
+  const equal = (actual: string, expected: Data): string =>
+    isPython ? `assert ${actual} == ${literals.of(expected)}` : `assert.eq(${actual}, ${literals.of(expected)})`;
+  if (json === undefined) return [equal(STATUS, status)];
+  if (isPython) literals.imports.add("import json");
+  const sent = isPython
+    ? 'json.loads(response.get("body") or json.dumps(response["json"]))'
+    : 'json.decode(str(response.get("body") or json.encode(response["json"])))';
+  return [equal(STATUS, status), equal(sent, json)];
+}
+
 function callLines(
-  { source, function: name, args = [], kwargs = {} }: KeptCall,
+  { source, function: name, args = [], kwargs = {}, answer }: KeptCall,
   literals: Literals,
 ): string[] {
   const { equals, check } = STYLES[literals.language];
@@ -65,7 +78,7 @@ function callLines(
         ([key, value]) => `    ${key as string}${equals}${literals.of(value)},`,
       ),
       "))",
-      check,
+      ...(answer ? answerChecks(answer, literals) : [check]),
     ];
   }
   const named = dictEntries(kwargs);
@@ -73,13 +86,13 @@ function callLines(
   return [`${name}(${[...args.map((value) => literals.of(value)), ...spread].join(", ")})`];
 }
 
-function unusedName(source: string): string {
+function unusedName(source: string, prefix: string): string {
   let number = 1;
-  while (source.includes(`test_failure_${number}(`)) number++;
-  return `test_failure_${number}`;
+  while (source.includes(`${prefix}_${number}(`)) number++;
+  return `${prefix}_${number}`;
 }
 
-/** Writes a test that repeats a failed call from its recording, and passes once it no longer fails. */
+/** Writes a test that repeats a call from its recording, and expects its answer or else no failure. */
 export function writeTest(
   call: KeptCall,
   runId: string,
@@ -88,9 +101,10 @@ export function writeTest(
 ): GeneratedTest {
   const literals = new Literals(language);
   const calling = callLines(call, literals);
-  const name = unusedName(source);
+  const name = unusedName(source, call.answer ? "test_request" : "test_failure");
+  const subject = call.answer ? "a request that was answered by" : "a call that failed in";
   const body = [
-    `"""Repeats a call that failed in version ${call.version}."""`,
+    `"""Repeats ${subject} version ${call.version}."""`,
     ...literals.imports,
     `testing.replay(${literals.of(runId)})`,
     ...calling,

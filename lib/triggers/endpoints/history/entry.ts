@@ -7,6 +7,7 @@ import { type Evidence, withoutResults, withStandIns } from "@/lib/scripts/activ
 import { ENDPOINT_SOURCE, type KeptRequest, type KeptResponse } from "@/lib/scripts/activity/schemas";
 import { storableText } from "@/lib/scripts/activity/storable-text";
 import { wholeSource } from "@/lib/scripts/keeping/kept-recording";
+import { STAND_IN } from "@/lib/scripts/keeping/stand-ins";
 import { callsWithoutValues } from "@/lib/scripts/keeping/without-values";
 import type { KeptCall } from "@/lib/scripts/types";
 import { bodyAsText, capture, firstBytes } from "../stages/capture";
@@ -16,6 +17,7 @@ import type { RequestSummary } from "./schemas";
 const KIB = 1024;
 const MAX_ANSWER_BYTES = 256 * KIB;
 const MAX_CALLS_BYTES = 512 * KIB;
+const MAX_EXPECTED_LENGTH = 4 * KIB;
 const MAX_ERROR_LENGTH = 2_000;
 /** Calls past this are dropped without being cleaned. */
 const MAX_COUNTED_BYTES = 2 * KIB * KIB;
@@ -140,6 +142,13 @@ export function toSummary(entry: Entry): RequestSummary {
     duration_ms: entry.durationMs,
     caller: entry.caller,
   };
+}
+
+/** What a test should expect. A body that is long, or that had a credential, is not written out. */
+export function expectedOf({ status, response, error }: Entry): KeptCall["answer"] {
+  if (error !== undefined) return undefined;
+  const isPlain = response.body.length <= MAX_EXPECTED_LENGTH && response.body.search(STAND_IN) < 0;
+  return { status, json: isPlain ? jsonOf(response) : undefined };
 }
 
 export function toKeptCall(scriptId: string, entry: Entry): KeptCall {

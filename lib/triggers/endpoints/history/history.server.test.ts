@@ -183,9 +183,13 @@ test("statuses, headers, and added, dropped and reordered writes are differences
   expect(crashed.differences[0]).toMatchObject({ kind: "status", after: 500 });
 });
 
-test("a change that is saved already is marked as such", async () => {
+test("a kept request's test guards its answer, and a change that is saved already is marked", async () => {
   const script = await keeping(handler('return {"json": 1}'));
   await script.call();
+  const [{ request_id }] = (await script.list()).items;
+  const { source } = await portico.ok("POST", `${script.api}/requests/${request_id}/test`, {});
+  await script.save(source);
+  await expect(script.save(source.replace('"json": 1', '"json": 2'))).rejects.toThrow("test_request_1");
   await script.save(handler('return {"json": 2}'));
   const marks = async (line: string) => (await script.compare(handler(line))).items;
   expect(await marks('return {"json": 1 + 1}')).toMatchObject([{ already_changed: true }]);

@@ -5,7 +5,7 @@ import { paging } from "@/lib/kernel/operations/schemas";
 import { byId, checkScript } from "@/lib/scripts/authoring/inputs";
 import type { Scripts } from "@/lib/scripts/types";
 import { compare } from "./compare";
-import { jsonOf, toKeptCall } from "./entry";
+import { expectedOf, toKeptCall } from "./entry";
 import { ANSWER_IS_PRIVATE, type RequestReader } from "./request-reader";
 import * as schemas from "./schemas";
 
@@ -52,8 +52,7 @@ export function historyOperations(parts: { scripts: Scripts; reader: RequestRead
         if (entry.incomplete) {
           throw new PorticoError("conflict", `It cannot be replayed. ${entry.incomplete}`);
         }
-        const { status, response, error } = entry;
-        const answer = error === undefined ? { status, json: jsonOf(response) } : undefined;
+        const answer = expectedOf(entry);
         return scripts.makeTest(actor, { ...toKeptCall(id, entry), answer }, source);
       },
     }),
