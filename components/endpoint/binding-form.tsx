@@ -128,6 +128,11 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
         label="Keep the requests that fail"
         hint="For seven days, without credentials, so that they can be replayed."
       />
+      <NumberField
+        name="history_days"
+        label="Days of history"
+        hint="Keeps every request with its answer, for up to 30 days. With 0, those kept so far are deleted."
+      />
     </Form>
   );
 }

@@ -5,6 +5,7 @@ import { useEdit } from "@/components/api/edits";
 import { useApiMutation } from "@/components/api/hooks";
 import { TrafficCard } from "@/components/charts/traffic-card";
 import { RecentFailuresCard } from "@/components/failures/recent-failures-card";
+import { HistoryCard } from "@/components/history/history-card";
 import { describeAuthority } from "@/components/scripts/authority";
 import { OpenEditorButton } from "@/components/scripts/open-editor-button";
 import { useScript } from "@/components/scripts/script-context";
@@ -108,6 +109,7 @@ function Bound({ binding }: { binding: Binding }): ReactNode {
       </div>
       {binding.routes && <RoutesCard routes={binding.routes} />}
       <TrafficCard scriptId={script.id} />
+      <HistoryCard binding={binding} />
       <RecentFailuresCard scriptId={script.id} />
       <RefusalsCard />
     </PageBody>

@@ -57,6 +57,7 @@ function ScriptHeader(): ReactNode {
   );
   const published = [
     { href: `${base}/endpoint`, label: "Endpoint" },
+    { href: `${base}/requests`, label: "Requests" },
     { href: `${base}/tools`, label: "Tools" },
     { href: `${base}/failures`, label: "Failures" },
     {

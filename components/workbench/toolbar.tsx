@@ -3,6 +3,7 @@ import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useApiMutation } from "@/components/api/hooks";
+import type { TrafficCheck } from "@/components/history/use-traffic-check";
 import { describeAuthority } from "@/components/scripts/authority";
 import { LANGUAGES } from "@/components/scripts/labels";
 import { useScript } from "@/components/scripts/script-context";
@@ -16,14 +17,18 @@ import { useDraft } from "./draft";
 import { useJump } from "./jump";
 import type { Saving } from "./use-save";
 
-export function Toolbar({ save, isSaving }: Saving): ReactNode {
+export function Toolbar({
+  save,
+  isSaving,
+  traffic,
+}: Saving & { traffic: TrafficCheck }): ReactNode {
   const script = useScript();
   const { source, language, isDirty, edit, discard } = useDraft();
   const jump = useJump();
   // Saving the same source again is how a script takes on the saver's roles.
   const canSave =
     isDirty || describeAuthority(script.runs_as) !== describeAuthority(script.saves_as);
-  useShortcut("s", () => canSave && void save());
+  useShortcut("s", () => canSave && !traffic.isChecking && !traffic.dialog && void save());
   const validate = useApiMutation("POST /portal/scripts/{id}/validate", {
     toastErrors: true,
     onSuccess({ findings }) {
@@ -60,7 +65,17 @@ export function Toolbar({ save, isSaving }: Saving): ReactNode {
       >
         Validate
       </Button>
-      <Button variant="primary" disabled={!canSave} loading={isSaving} onClick={() => save()}>
+      {traffic.hasHistory && (
+        <Button loading={traffic.isChecking} onClick={() => traffic.show({ source, language })}>
+          Check against traffic
+        </Button>
+      )}
+      <Button
+        variant="primary"
+        disabled={!canSave}
+        loading={isSaving || traffic.isChecking}
+        onClick={() => save()}
+      >
         Save <ShortcutHint keyName="S" />
       </Button>
     </div>

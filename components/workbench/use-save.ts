@@ -35,6 +35,8 @@ interface SaveEvents {
   onSaved(script: SavedScript): void;
   onRefused(first: Finding): void;
   onConflict(): void;
+  /** Awaited before anything is sent. */
+  allows(sent: Sent): Promise<boolean>;
 }
 
 function findingsOf(error: unknown): Finding[] {
@@ -49,7 +51,7 @@ function mayHaveBeenSaved(error: unknown): boolean {
   return !(error instanceof ApiError) || error.status >= 500;
 }
 
-export function useSave({ onSaved, onRefused, onConflict }: SaveEvents): Saving {
+export function useSave({ onSaved, onRefused, onConflict, allows }: SaveEvents): Saving {
   const script = useScript();
   const { id } = script;
   const draft = useDraft();
@@ -103,6 +105,7 @@ export function useSave({ onSaved, onRefused, onConflict }: SaveEvents): Saving 
   async function send(options: SaveOptions): Promise<void> {
     const { source, language, baseVersion } = draft;
     const sent = { id, source, language, base_version: baseVersion, ...options };
+    if (!(await allows(sent))) return;
     try {
       const saved = await mutation.mutateAsync({ shown: script, input: sent });
       const { length } = saved.tests;

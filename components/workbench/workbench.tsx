@@ -1,6 +1,7 @@
 "use client";
 import { type ReactNode, useMemo, useState } from "react";
 import { CodeEditor, type Position } from "@/components/editor/code-editor";
+import { useTrafficCheck } from "@/components/history/use-traffic-check";
 import { useUrlState } from "@/components/ui/use-url-state";
 import { ConflictDialog } from "./conflict-dialog";
 import { useDraft } from "./draft";
@@ -35,7 +36,13 @@ export function Workbench({ failure, faultLine }: WorkbenchProps): ReactNode {
 
   const { validation, error } = useDiagnostics();
   const vocabulary = useVocabulary(validation);
-  const saving = useSave({ onSaved: setReport, onRefused: jump, onConflict: compare });
+  const traffic = useTrafficCheck();
+  const saving = useSave({
+    onSaved: setReport,
+    onRefused: jump,
+    onConflict: compare,
+    allows: traffic.allows,
+  });
   const findings = useMemo(
     () => (saving.refusals.length > 0 ? saving.refusals : (validation?.findings ?? [])),
     [saving.refusals, validation],
@@ -45,7 +52,7 @@ export function Workbench({ failure, faultLine }: WorkbenchProps): ReactNode {
     <JumpContext value={jump}>
       <div className="grid flex-1 bg-surface max-lg:content-start lg:min-h-96 lg:flex-[1_1_0px] lg:grid-cols-[minmax(0,1fr)_clamp(23rem,36%,34rem)] lg:grid-rows-1">
         <div className="flex min-w-0 flex-col">
-          <Toolbar {...saving} />
+          <Toolbar {...saving} traffic={traffic} />
           <EditorNotices save={saving.save} onCompare={compare} />
           <div className="relative max-lg:h-[52dvh] lg:flex-1">
             <CodeEditor
@@ -62,6 +69,7 @@ export function Workbench({ failure, faultLine }: WorkbenchProps): ReactNode {
         <Panels failure={failure} report={report} onReport={setReport} />
       </div>
       {comparing && <ConflictDialog save={saving.save} onClose={() => setComparing(false)} />}
+      {traffic.dialog}
     </JumpContext>
   );
 }

@@ -9,6 +9,7 @@ export function everyPage({ script, failureId, run }) {
     "new-script": "/automations/new",
     editor: script,
     endpoint: `${script}/endpoint`,
+    requests: `${script}/requests`,
     tools: `${script}/tools`,
     failures: `${script}/failures`,
     failure: `${script}/failures?failure=${failureId}`,

@@ -99,7 +99,7 @@ function toLocalField(instant: string): string {
 }
 
 /** The field names a minute, and `intoMinuteMs` says which moment of it is meant. */
-function TimeFilter(props: FilterProps & { intoMinuteMs?: number }): ReactNode {
+export function TimeFilter(props: FilterProps & { intoMinuteMs?: number }): ReactNode {
   const { label, value, onChange, intoMinuteMs = 0 } = props;
   const [text, setText] = useTyped({
     label,

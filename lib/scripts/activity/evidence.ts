@@ -59,7 +59,11 @@ function bodyOf({ body, body_encoding }: KeptResponse): Data {
 
 function replaceInRequest(request: KeptRequest, standIns: StandIns): KeptRequest {
   const { path, query } = request;
-  return { ...request, ...standIns.replace({ path, query }), ...replaceInContent(request, standIns) };
+  return {
+    ...request,
+    ...standIns.replace({ path, query }),
+    ...replaceInContent(request, standIns),
+  };
 }
 
 function replaceInContent(content: KeptResponse, standIns: StandIns): KeptResponse {
@@ -99,7 +103,11 @@ function withoutBulk({ input, recording, ...rest }: Evidence): Evidence {
  * The failure with its credentials replaced. `source` is that of the script and its libraries.
  * `others` are not kept, but may name a credential that is.
  */
-export function withStandIns(failure: KeptFailure, source: string, others: readonly Data[] = []): KeptFailure {
+export function withStandIns(
+  failure: KeptFailure,
+  source: string,
+  others: readonly Data[] = [],
+): KeptFailure {
   if (mayFit(failure.evidence)) return replaceInFailure(failure, source, others);
   const lighter = { ...failure, evidence: withoutBulk(failure.evidence) };
   const { message, evidence } = replaceInFailure(lighter, source, others);
@@ -139,7 +147,11 @@ export function proseWithStandIns(text: string, recording: Recording, source: st
   return withStandIns({ message: "", evidence }, source).evidence.log;
 }
 
-function replaceInFailure({ message, evidence }: KeptFailure, source: string, others: readonly Data[]): KeptFailure {
+function replaceInFailure(
+  { message, evidence }: KeptFailure,
+  source: string,
+  others: readonly Data[],
+): KeptFailure {
   const { recording, input, request, response, log, traceback } = evidence;
   const given = [input?.args ?? null, input?.kwargs ?? null];
   const received = request ? [request.headers, request.query, bodyOf(request)] : [];

@@ -53,10 +53,15 @@ const STYLES = {
 };
 
 /** The JSON is compared as a caller reads it, where a Decimal or a tuple is no longer one. */
-function answerChecks({ status, json }: NonNullable<KeptCall["answer"]>, literals: Literals): string[] {
+function answerChecks(
+  { status, json }: NonNullable<KeptCall["answer"]>,
+  literals: Literals,
+): string[] {
   const isPython = literals.language === "python";
   const equal = (actual: string, expected: Data): string =>
-    isPython ? `assert ${actual} == ${literals.of(expected)}` : `assert.eq(${actual}, ${literals.of(expected)})`;
+    isPython
+      ? `assert ${actual} == ${literals.of(expected)}`
+      : `assert.eq(${actual}, ${literals.of(expected)})`;
   if (json === undefined) return [equal(STATUS, status)];
   if (isPython) literals.imports.add("import json");
   const sent = isPython

@@ -194,7 +194,10 @@ export class BindingStore {
   async check(fields: BindingFields): Promise<void> {
     checkModeFields(fields);
     if (fields.history_days > 0 && !fields.capture_failures) {
-      throw invalidField("history_days", "Use 0 while capture_failures is off: it stores no request");
+      throw invalidField(
+        "history_days",
+        "Use 0 while capture_failures is off: it stores no request",
+      );
     }
     await checkRoutes(withoutDefaultMethod(fields));
     const { auth_mode, signature } = fields;

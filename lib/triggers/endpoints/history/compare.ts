@@ -65,6 +65,7 @@ class Comparer {
       ...toSummary(entry),
       outcome: verdict.differences.length > 0 ? "different" : "unanswered",
       ...verdict,
+      replayed: !obstacle,
       already_changed: !obstacle && (await this.isAsCurrent(entry, verdict)),
     };
   }
@@ -101,8 +102,9 @@ export async function compare(
   { limit, ...unsaved }: UnsavedSource & { limit: number },
 ): Promise<Comparison> {
   const { actor, script, binding } = view;
+  if (!binding?.history_days)
+    return { same: 0, different: 0, unanswered: 0, items: [], groups: [], sampled: false };
   const replayer = await scripts.replayer(actor, script, unsaved);
-  if (!binding) return { same: 0, different: 0, unanswered: 0, items: [], groups: [], sampled: false };
   const handlers = new BindingHandlers(binding);
   const comparer = new Comparer(scripts, view, { replayer, binding, handlers });
 
@@ -130,7 +132,7 @@ export async function compare(
     different,
     unanswered: items.length - different,
     items,
-    groups: groupsOf(items),
+    groups: groupsOf(items.filter((item) => !item.already_changed)),
     sampled: (await reader.skipped(view, { from })) > 0,
   };
 }

@@ -4,7 +4,11 @@ import { parseJson } from "@/lib/kernel/data/json";
 import { sizeOf } from "@/lib/kernel/data/size";
 import type { HttpResponse } from "@/lib/kernel/http/records";
 import { type Evidence, withoutResults, withStandIns } from "@/lib/scripts/activity/evidence";
-import { ENDPOINT_SOURCE, type KeptRequest, type KeptResponse } from "@/lib/scripts/activity/schemas";
+import {
+  ENDPOINT_SOURCE,
+  type KeptRequest,
+  type KeptResponse,
+} from "@/lib/scripts/activity/schemas";
 import { storableText } from "@/lib/scripts/activity/storable-text";
 import { wholeSource } from "@/lib/scripts/keeping/kept-recording";
 import { STAND_IN } from "@/lib/scripts/keeping/stand-ins";
@@ -62,7 +66,9 @@ function isWhole(body: HttpResponse["body"]): body is string | Uint8Array {
 export function toKeptResponse({ headers, body }: HttpResponse): KeptResponse {
   const bytes = isWhole(body) ? Buffer.from(body.slice(0, MAX_ANSWER_BYTES + 1)) : Buffer.alloc(0);
   return {
-    headers: Object.fromEntries(Object.entries(headers).map(([name, text]) => [name, String(text)])),
+    headers: Object.fromEntries(
+      Object.entries(headers).map(([name, text]) => [name, String(text)]),
+    ),
     ...bodyAsText(firstBytes(bytes, MAX_ANSWER_BYTES)),
     body_truncated: bytes.length > MAX_ANSWER_BYTES,
   };

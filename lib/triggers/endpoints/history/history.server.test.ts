@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { DAY_MS, MINUTE_MS } from "@/lib/kernel/base/time";
 import { handler, publish } from "@/lib/testing/endpoints";
 import { addKey, addUser } from "@/lib/testing/identity";
@@ -25,12 +25,15 @@ function withHistory(endpoint: Awaited<ReturnType<typeof publish>>) {
     ...endpoint,
     list: (query = "", as?: any) => portico.ok("GET", `${api}/requests?${query}`, undefined, as),
     read: (id: string, as?: any) => portico.ok("GET", `${api}/requests/${id}`, undefined, as),
-    compare: (source: string, more = {}) => portico.ok("POST", `${api}/compare`, { source, ...more }),
+    compare: (source: string, more = {}) =>
+      portico.ok("POST", `${api}/compare`, { source, ...more }),
   };
 }
 
 const keeping = async (source: string, fields = {}) =>
-  withHistory(await publish(portico, source, { history_days: 7, methods: ["GET", "POST"], ...fields }));
+  withHistory(
+    await publish(portico, source, { history_days: 7, methods: ["GET", "POST"], ...fields }),
+  );
 
 const idOf = (response: Response) => response.headers.get("x-request-id")!;
 const batches = () => portico.services.core.db.prisma.requestBatch;
@@ -71,7 +74,7 @@ describe("an API with routes", () => {
 
   test("pages hold each request once", async () => {
     const paged = [];
-    for (let cursor = ""; cursor !== null; ) {
+    for (let cursor = ""; cursor !== null;) {
       const page = await orders.list(`limit=2&cursor=${cursor}`);
       paged.push(...page.items);
       cursor = page.next_cursor;
@@ -94,7 +97,10 @@ describe("an API with routes", () => {
     expect(await orders.compare(ORDERS_SOURCE)).toMatchObject({ same: 6, different: 0, items: [] });
     const result = await orders.compare(ORDERS_SOURCE.replace("ROUND_HALF_UP", "ROUND_HALF_EVEN"));
     expect(result).toMatchObject({ same: 4, different: 2, unanswered: 0 });
-    expect(result.items.map((item: any) => item.request_id)).toEqual([created[0.125], created[1.005]]);
+    expect(result.items.map((item: any) => item.request_id)).toEqual([
+      created[0.125],
+      created[1.005],
+    ]);
     expect(result.items[0].differences).toEqual([
       { kind: "body", path: "total", before: 0.13, after: 0.12 },
       { kind: "writes", path: "sql_execute.params.total", before: 0.13, after: 0.12 },
@@ -105,12 +111,15 @@ describe("an API with routes", () => {
     ]);
     const stored = await orders.compare(ORDERS_SOURCE, { limit: 3 });
     expect(stored.same).toBe(3);
-    const count = 'def main():\n    return platform.query("SELECT id FROM partner_orders", connection="local")["row_count"]';
+    const count =
+      'def main():\n    return platform.query("SELECT id FROM partner_orders", connection="local")["row_count"]';
     expect((await portico.ok("POST", `${orders.api}/dry-run`, { source: count })).result).toBe(4);
   });
 
   test("a changed query is unanswered, and a source that does not compile is refused", async () => {
-    const result = await orders.compare(ORDERS_SOURCE.replace('WHERE id = :id"', 'WHERE :id = id"'));
+    const result = await orders.compare(
+      ORDERS_SOURCE.replace('WHERE id = :id"', 'WHERE :id = id"'),
+    );
     expect(result).toMatchObject({ same: 4, different: 0, unanswered: 2 });
     expect(result.items[0].reason).toContain("sql_query");
     await expect(orders.compare("def (")).rejects.toThrow("The source is refused");
@@ -124,7 +133,9 @@ describe("an API with routes", () => {
       ).passed;
     expect(await passes(made.source)).toBe(true);
     expect(await passes(made.source.replace('"status": 201', '"status": 200'))).toBe(false);
-    expect(await passes(made.source.replace('"status": "open"}\n', '"status": "new"}\n'))).toBe(false);
+    expect(await passes(made.source.replace('"status": "open"}\n', '"status": "new"}\n'))).toBe(
+      false,
+    );
   });
 });
 
@@ -134,7 +145,9 @@ test("nothing is kept by default, nor where capture_failures is off", async () =
   expect(await plain.list()).toMatchObject({ items: [], history_days: 0 });
   expect(await batches().count({ where: { scriptId: plain.id } })).toBe(0);
   await expect(plain.rebind({ history_days: 31 })).rejects.toThrow("history_days");
-  await expect(plain.rebind({ history_days: 1, capture_failures: false })).rejects.toThrow("capture_failures");
+  await expect(plain.rebind({ history_days: 1, capture_failures: false })).rejects.toThrow(
+    "capture_failures",
+  );
 });
 
 test("credentials are left out, the rest is sealed, and the same source still compares as the same", async () => {
@@ -147,7 +160,10 @@ def handle(req):
     return {"json": {"access_token": token, "at": time.time(), "name": req["json"]["name"]}}
 `;
   const login = await keeping(source, { language: "python" });
-  const response = await login.call("?api_key=k-93hd72hs", post({ name: "Zebedee", password: "hunter2-x9" }));
+  const response = await login.call(
+    "?api_key=k-93hd72hs",
+    post({ name: "Zebedee", password: "hunter2-x9" }),
+  );
   const { access_token } = await response.json();
   const kept = JSON.stringify(await login.read(idOf(response)));
   expect(kept).toContain("Zebedee");
@@ -162,7 +178,11 @@ def handle(req):
 });
 
 test("statuses, headers, and added, dropped and reordered writes are differences", async () => {
-  const [a, b, end] = ['platform.kv.set("a", 1)', 'platform.kv.increment("b")', 'return {"json": 1}'];
+  const [a, b, end] = [
+    'platform.kv.set("a", 1)',
+    'platform.kv.increment("b")',
+    'return {"json": 1}',
+  ];
   const script = await keeping(handler(a, b, end), { timeout_seconds: 5 });
   await script.call();
   const differences = async (...lines: string[]) =>
@@ -174,7 +194,9 @@ test("statuses, headers, and added, dropped and reordered writes are differences
     { kind: "writes", path: "kv_delete", after: { key: "c" } },
   ]);
   expect(await differences(b, a, end)).toMatchObject([{ kind: "writes", path: "order" }]);
-  expect(await differences(a, b, 'return {"status": 202, "json": 1, "headers": {"X-A": "b"}}')).toEqual([
+  expect(
+    await differences(a, b, 'return {"status": 202, "json": 1, "headers": {"X-A": "b"}}'),
+  ).toEqual([
     { kind: "status", path: "", before: 200, after: 202 },
     { kind: "headers", path: "x-a", after: "b" },
   ]);
@@ -189,7 +211,9 @@ test("a kept request's test guards its answer, and a change that is saved alread
   const [{ request_id }] = (await script.list()).items;
   const { source } = await portico.ok("POST", `${script.api}/requests/${request_id}/test`, {});
   await script.save(source);
-  await expect(script.save(source.replace('"json": 1', '"json": 2'))).rejects.toThrow("test_request_1");
+  await expect(script.save(source.replace('"json": 1', '"json": 2'))).rejects.toThrow(
+    "test_request_1",
+  );
   await script.save(handler('return {"json": 2}'));
   const marks = async (line: string) => (await script.compare(handler(line))).items;
   expect(await marks('return {"json": 1 + 1}')).toMatchObject([{ already_changed: true }]);
@@ -205,9 +229,16 @@ test("an owner who did not write the version cannot read, search or replay what 
   expect((await script.list("q=payroll")).items).toHaveLength(1);
   expect((await script.list("q=payroll", owner)).items).toHaveLength(0);
   expect(await script.read(id, owner)).toMatchObject({ response: null, status: 200 });
-  const compared = await portico.ok("POST", `${script.api}/compare`, { source: handler("return {}") }, owner);
+  const compared = await portico.ok(
+    "POST",
+    `${script.api}/compare`,
+    { source: handler("return {}") },
+    owner,
+  );
   expect(compared).toMatchObject({ unanswered: 1, items: [{ differences: [] }] });
-  await expect(portico.ok("POST", `${script.api}/requests/${id}/test`, {}, owner)).rejects.toThrow("403");
+  await expect(portico.ok("POST", `${script.api}/requests/${id}/test`, {}, owner)).rejects.toThrow(
+    "403",
+  );
 });
 
 test("load is sampled, saying so, and a rare request still gets in", async () => {
@@ -215,11 +246,13 @@ test("load is sampled, saying so, and a rare request still gets in", async () =>
   const script = await keeping(source);
   // Each takes 123 of the minute's 2,000 shares.
   const large = { method: "POST", body: "x".repeat(1_000_000) };
-  await Promise.all(Array.from({ length: 30 }, () => script.call("", large)));
+  const stopped = vi.spyOn(clock, "now").mockReturnValue(clock.now());
+  onTestFinished(() => stopped.mockRestore());
+  for (let count = 0; count < 19; count++) await script.call("", large);
   await script.call("?status=418");
   const { items, sampled, skipped } = await script.list();
   expect(sampled).toBe(true);
-  expect(items.length + skipped).toBe(31);
+  expect([items.length, skipped]).toEqual([18, 2]);
   expect(items[0].status).toBe(418);
   expect((await script.read(items[1].request_id)).request.body).toHaveLength(64 * 1024);
   expect(await script.compare(source)).toMatchObject({ same: 1, different: 0, sampled: true });
@@ -239,7 +272,10 @@ test("requests go with their script, when history is turned off, and after their
   await sweep();
   expect([await rows(off), await rows(old)]).toEqual([0, 1]);
 
-  const row = await batches().findFirstOrThrow({ where: { scriptId: old.id }, omit: { sequence: true } });
+  const row = await batches().findFirstOrThrow({
+    where: { scriptId: old.id },
+    omit: { sequence: true },
+  });
   await batches().create({ data: { ...row, id: "full", count: 100_000, sealed: row.sealed } });
   await sweep();
   expect(await batches().findMany({ where: { scriptId: old.id } })).toMatchObject([{ id: "full" }]);

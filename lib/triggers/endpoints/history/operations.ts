@@ -57,7 +57,8 @@ export function historyOperations(parts: { scripts: Scripts; reader: RequestRead
       },
     }),
     "POST /portal/scripts/{id}/compare": operation({
-      summary: "Replay the latest kept requests against a source, never live, and show what differs",
+      summary:
+        "Replay the latest kept requests against a source, never live, and show what differs",
       permission,
       mutates: false,
       input: checkScript.extend({

@@ -111,7 +111,8 @@ export class RequestLog {
 
   private gatheredOf(scriptId: string, now: number): Gathered {
     let gathered = this.gathered.get(scriptId);
-    if (!gathered) this.gathered.set(scriptId, (gathered = { admitted: [], skipped: 0, lastAt: 0 }));
+    if (!gathered)
+      this.gathered.set(scriptId, (gathered = { admitted: [], skipped: 0, lastAt: 0 }));
     gathered.lastAt = now;
     return gathered;
   }

@@ -65,7 +65,9 @@ function holdsText(entry: Entry, wanted: string, withResults: boolean): boolean 
     ...[id, log, error, address, request.body, withoutEscapes(`${address} ${request.body}`)],
     ...Object.values(request.headers),
     ...(withResults ? [response.body, ...Object.values(response.headers)] : []),
-    encodeData(calls.map(({ tool, args, result, error }) => [tool, args, result ?? "", error ?? ""])),
+    encodeData(
+      calls.map(({ tool, args, result, error }) => [tool, args, result ?? "", error ?? ""]),
+    ),
   ].some((text) => text.toLowerCase().includes(wanted));
 }
 
@@ -184,7 +186,7 @@ export class RequestReader {
   ): AsyncGenerator<SealedBatch & { sequence: bigint }> {
     const { requestBatch } = this.parts.core.db.prisma;
     const orderBy = { sequence: "desc" } as const;
-    for (let newest = start; ; ) {
+    for (let newest = start; ;) {
       const sizes = await requestBatch.findMany({
         where: { ...where, sequence: { lte: newest } },
         select: { id: true, sequence: true, length: true },

@@ -1,6 +1,11 @@
 import { z } from "zod";
 import { pageOf, scriptData, timestamp } from "@/lib/kernel/operations/schemas";
-import { failureFilter, keptRequest, keptResponse, routeName } from "@/lib/scripts/activity/schemas";
+import {
+  failureFilter,
+  keptRequest,
+  keptResponse,
+  routeName,
+} from "@/lib/scripts/activity/schemas";
 import { platformCall } from "@/lib/scripts/schemas";
 
 const searchText = z
@@ -72,6 +77,7 @@ const comparedRequest = requestSummary.extend({
   outcome: z.enum(["different", "unanswered"]),
   differences: z.array(difference).describe("The first 20"),
   reason: z.string().nullable().describe("Why it has no answer, or why its new answer is a fault"),
+  replayed: z.boolean().describe("False for one that was kept only in part, or that is private"),
   already_changed: z.boolean().describe("The current version treats it as this source does"),
 });
 export type ComparedRequest = z.infer<typeof comparedRequest>;
@@ -83,7 +89,7 @@ export const comparison = z.object({
   items: z.array(comparedRequest).describe("The requests that are not the same, newest first"),
   groups: z
     .array(difference.pick({ kind: true, path: true }).extend({ count: z.int() }))
-    .describe("How many requests have each kind of difference, the commonest first"),
+    .describe("How many requests have each kind of difference, less those already changed"),
   sampled: z.boolean().describe("Whether load left any request of this time out of the history"),
 });
 export type Comparison = z.infer<typeof comparison>;

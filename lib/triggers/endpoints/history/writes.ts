@@ -27,7 +27,13 @@ export function isWrite({ tool, args }: Call): boolean {
 function targetOf({ tool, args }: Call): string {
   const field = (name: string): Data | undefined => (isDict(args) ? dictGet(args, name) : null);
   const sql = field("sql");
-  const statement = typeof sql === "string" ? sql.toLowerCase().match(/[\w.]+/g)?.slice(0, 3) : [];
+  const statement =
+    typeof sql === "string"
+      ? sql
+          .toLowerCase()
+          .match(/[\w.]+/g)
+          ?.slice(0, 3)
+      : [];
   return fingerprint([tool, field("connection"), field("method"), field("path"), statement]);
 }
 

@@ -44,6 +44,8 @@ platform.kv or a database. print() goes to the log, and fail("message") ends the
 5. endpoint_set {name, endpoint, auth_mode, methods?, path?} binds handle, and answers with its url.
    It replaces the whole binding. Only an administrator may bind, enable or disable.
    endpoint_list {name} shows the binding and its failed requests, with their tracebacks.
+   With history_days in the binding, requests {name, caller?, q?} finds what callers sent. Before an
+   update, compare {name, source} lists the kept requests that would be answered differently.
 6. Or schedule_set {name, cron, timezone, args?}; then runs {name} and get_run {run_id}.
 
 # Endpoints

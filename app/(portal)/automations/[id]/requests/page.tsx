@@ -1,0 +1,1 @@
+export { RequestsPage as default } from "@/components/history/requests-page";
