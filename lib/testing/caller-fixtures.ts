@@ -70,8 +70,8 @@ export async function createFixtures(portico: TestPortico) {
     auditRow: async () => (await portico.ok("GET", "/admin/audit?limit=1")).items[0].id,
     async newKeptRequest() {
       await put(`${path}/endpoint`, { ...binding, history_days: 1, enabled: true });
-      await saveVersion();
-      await portico.fetch("/endpoints/owned?a=1", { headers: { "x-api-key": owner.key } });
+      if ((await portico.ok("GET", path)).runs_as.email !== owner.email) await saveVersion();
+      await portico.fetch("/endpoints/owned?a=1", { headers: { "x-api-key": portico.adminKey } });
       return (await portico.ok("GET", `${path}/requests`)).items[0].request_id;
     },
     async newTool() {

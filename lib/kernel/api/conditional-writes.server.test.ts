@@ -35,6 +35,7 @@ const NOT_EDITS = [
   "POST /portal/scripts/{id}/dry-run",
   "POST /portal/scripts/{id}/failures/{failure_id}/replay",
   "POST /portal/scripts/{id}/failures/{failure_id}/test",
+  "POST /portal/scripts/{id}/requests/{request_id}/test",
   "POST /portal/scripts/{id}/runs",
   "POST /portal/runs/retry",
   "POST /portal/runs/{run_id}/signals/{name}",
