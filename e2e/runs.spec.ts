@@ -99,11 +99,11 @@ test("the SQL console's rows download as a CSV that Excel reads rightly", async 
 }) => {
   await page.goto("/admin/connections");
   await page.getByRole("listitem", { name: "local" }).getByRole("link").click();
-  await page.getByLabel("Statement").fill("SELECT 'Köln' AS town, '=1' AS note, -10.5 AS n");
+  await page.getByLabel("Statement").fill("SELECT 'Köln' AS town, '=1' AS note, -10.5 AS n, 'NaN'::float8 AS nan, 'NaN' AS word");
   await page.getByLabel("Statement").press("Control+Enter");
   const downloading = page.waitForEvent("download");
   await button(page, "Export CSV").click();
   expect(await readFile(await (await downloading).path(), "utf8")).toBe(
-    "\ufefftown,note,n\r\nKöln,'=1,-10.5\r\n",
+    "\ufefftown,note,n,nan,word\r\nKöln,'=1,-10.5,,NaN\r\n",
   );
 });

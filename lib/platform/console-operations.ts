@@ -25,17 +25,28 @@ const CONSOLE_TIMEOUT_MS = 30_000;
 
 type ColumnRow = { schema: string; table: string; column: string; type: string; nullable: Data };
 
+function isNonFinite(value: Data | undefined): boolean {
+  return typeof value === "number" && !Number.isFinite(value);
+}
+
 function cellText(value: Data = null): string | null {
   if (value === null || typeof value === "string") return value;
   if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString("hex")}`;
-  if (typeof value === "number" && !Number.isFinite(value)) return String(value);
+  if (isNonFinite(value)) return String(value);
   if (value instanceof ExactDecimal) return value.text;
   return stringifyJson(value, { lenient: true });
 }
 
 function asText({ columns, rows, row_count }: SqlResult) {
-  const cells = rows.map((row) => columns.map((column) => cellText(dictGet(row, column))));
-  return { columns, rows: cells, row_count };
+  const nonFinite: number[][] = [];
+  const cells = rows.map((row, rowIndex) =>
+    columns.map((column, columnIndex) => {
+      const value = dictGet(row, column);
+      if (isNonFinite(value)) nonFinite.push([rowIndex, columnIndex]);
+      return cellText(value);
+    }),
+  );
+  return { columns, rows: cells, row_count, non_finite: nonFinite.length ? nonFinite : undefined };
 }
 
 function groupByTable(rows: readonly ColumnRow[]): TableView[] {

@@ -19,8 +19,11 @@ function Cell({ text }: { text: string | null | undefined }): ReactNode {
   return <div className="w-max max-w-md wrap-anywhere whitespace-pre-wrap">{text}</div>;
 }
 
-function download({ columns, rows }: RowsProps["result"]): void {
-  const file = new Blob([BYTE_ORDER_MARK, csvLines([columns, ...rows])], { type: CSV_TYPE });
+function download({ columns, rows, non_finite = [] }: RowsProps["result"]): void {
+  // A spreadsheet has no NaN or infinity, and text in their place would break a column's formulas.
+  const cells = rows.map((row) => [...row]);
+  for (const [row, column] of non_finite) cells[row!]![column!] = null;
+  const file = new Blob([BYTE_ORDER_MARK, csvLines([columns, ...cells])], { type: CSV_TYPE });
   const link = document.createElement("a");
   link.href = URL.createObjectURL(file);
   link.download = "result.csv";
@@ -42,7 +45,7 @@ export function SqlResult({ result }: { result: Result }): ReactNode {
 
 interface RowsProps {
   title: string;
-  result: Pick<Result, "columns" | "rows" | "row_count">;
+  result: Pick<Result, "columns" | "rows" | "row_count" | "non_finite">;
   took: string;
 }
 

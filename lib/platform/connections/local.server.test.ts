@@ -96,9 +96,10 @@ describe("amounts", () => {
   );
 
   test("have the database's digits in the console", async () => {
-    const sql = "SELECT 10.50 AS a, 0.000000123 AS b, 'NaN'::float8 AS c";
-    const { rows } = await portico.ok("POST", "/admin/connections/local/sql", { sql });
-    expect(rows).toEqual([["10.50", "0.000000123", "NaN"]]);
+    const sql = "SELECT 10.50 AS a, 0.000000123 AS b, 'NaN'::float8 AS c, 'NaN' AS d";
+    const { rows, non_finite } = await portico.ok("POST", "/admin/connections/local/sql", { sql });
+    expect(rows).toEqual([["10.50", "0.000000123", "NaN", "NaN"]]);
+    expect(non_finite).toEqual([[0, 2]]);
   });
 });
 

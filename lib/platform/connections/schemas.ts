@@ -212,6 +212,10 @@ export const consoleInput = z.strictObject({
 const consoleTable = z.object({
   columns: z.array(z.string()),
   rows: z.array(z.array(z.string().nullable())).describe("Cells as text, so that none is rounded."),
+  non_finite: z
+    .array(z.array(z.number()))
+    .optional()
+    .describe("The `[row, column]` of each NaN or infinity, to tell it from text that reads alike."),
   row_count: z.number(),
 });
 
