@@ -107,7 +107,7 @@ const SILENCE: Rule[] = [
     "The server did not answer in time. Check the host and the port, and any firewall between.",
   ],
   [
-    /ECONNRESET|UND_ERR_SOCKET|HPE_|HTTPParser|terminated unexpectedly|closed the connection|closed unexpectedly|Connection lost|establishing an SSL|Invalid greeting|SSL routines/,
+    /ECONNRESET|UND_ERR_SOCKET|HPE_|HTTPParser|terminated unexpectedly|closed the connection|closed unexpectedly|Connection lost|establishing an SSL|Invalid greeting|unexpected \w+ message from backend|SSL routines/,
     "port",
     "What answers there is not this kind of server, or it hung up. Check the port and TLS.",
   ],

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import http from "node:http";
-import type { AddressInfo } from "node:net";
+import net, { type AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { afterFile } from "@/lib/testing/cleanups";
 import { PASSWORD, startTrials } from "@/lib/testing/connection-trials";
@@ -107,13 +107,33 @@ test("a secret that no persona may use fails the test", async () => {
   }
 });
 
+test("a mail server whose sign-in was left out is not shown as proved", async () => {
+  const mailbox = await startMailbox({ password: PASSWORD });
+  onTestFinished(mailbox.stop);
+  await portico.ok("PUT", "/admin/connections/anonymous", mailbox.connection);
+  expect(await portico.ok("POST", "/admin/connections/anonymous/test")).toMatchObject({
+    partly: true,
+    message: expect.stringContaining("set the user name"),
+  });
+  const { ok, partly } = await tryOut({ ...mailbox.connection, username: "shop" });
+  expect([ok, partly]).toEqual([true, undefined]);
+});
+
 test("a server that speaks something else is told from a wrong credential, in plain words", async () => {
   const mailbox = await startMailbox();
   onTestFinished(mailbox.stop);
   const own = new URL(portico.options.env.PORTICO_LOCAL_DATABASE_URL!);
   const postgres = { kind: "postgres", host: "127.0.0.1", database: "a", username: "a" };
   const smtp = { ...mailbox.connection, username: "shop", tls: {} };
+  // MySQL greets first, with its greeting's length. That of 8.4 reads as a PostgreSQL message.
+  const mysql = net.createServer((socket) => {
+    socket.on("error", () => {}).resume();
+    socket.end(Buffer.from("I\0\0\0\n8.4.2\0", "latin1"));
+  });
+  await once(mysql.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void mysql.close());
   const cases: [object, string, string?][] = [
+    [{ ...postgres, port: (mysql.address() as AddressInfo).port, tls: { mode: "off" } }, "port"],
     [{ ...apiSettings, base_url: `https://127.0.0.1:${port}` }, "base_url"],
     [{ ...apiSettings, base_url: `http://127.0.0.1:${smtp.port}` }, "base_url"],
     [apiSettings, "secret", "wrong-password-91c2"],

@@ -3,7 +3,7 @@ import SMTPConnection from "nodemailer/lib/smtp-connection/index.js";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import { interruptible } from "../deadline";
-import type { Mail, MailDriver, MailReceipt } from "../driver";
+import type { Mail, MailDriver, MailReceipt, Proof } from "../driver";
 import { LinkPool, type Pooled } from "../pool";
 import type { SettingsOf } from "../schemas";
 import { CONNECT_TIMEOUT_MS, tlsOptions } from "../tls";
@@ -42,6 +42,11 @@ class Session implements Pooled {
     await this.step((done) => this.connection.connect(done));
     if (user) await this.step((done) => this.connection.login({ user, pass }, done));
     return this;
+  }
+
+  /** Nodemailer's own transports read this, though its types leave it out. */
+  get offersSignIn(): boolean {
+    return "allowsAuth" in this.connection && this.connection.allowsAuth === true;
   }
 
   send(
@@ -106,9 +111,13 @@ export class SmtpDriver implements MailDriver {
     return { message_id: message.messageId(), accepted, rejected };
   }
 
-  async test(signal: StopSignal): Promise<string> {
-    await this.pool.use(signal, async () => {});
+  async test(signal: StopSignal): Promise<Proof> {
+    const offersSignIn = await this.pool.use(signal, async (session) => session.offersSignIn);
     const { host, username } = this.settings;
+    if (offersSignIn && !username) {
+      const advice = "Unless it relays for Portico's address, set the user name and the password.";
+      return { partly: `Connected to ${host} without the sign-in that it offers. ${advice}` };
+    }
     return `Connected to ${host}${username ? ` as ${username}` : ""}. No mail was sent.`;
   }
 
