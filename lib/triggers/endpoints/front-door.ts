@@ -6,7 +6,7 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { EndpointDirectory, Endpoint } from "./directory";
-import { addStandardHeaders, errorAnswer, refusalAnswer } from "./stages/answers";
+import { addStandardHeaders, errorAnswer, refusalAnswer, showErrorAsPage } from "./stages/answers";
 import * as cors from "./stages/cors";
 import type { Recorder } from "./stages/record";
 import { checkMethod, splitPath } from "./stages/route";
@@ -71,6 +71,7 @@ export class FrontDoor {
     } finally {
       if (visit) this.inside--;
     }
+    showErrorAsPage(response, request, requestId);
     addStandardHeaders(response, requestId);
     // With the database out of reach there is no visit, and a page must still be able to read its 503.
     const binding = visit?.endpoint.binding ?? directory.lastKnown(name);

@@ -71,6 +71,28 @@ test("the settings start as proof of work, with no problems", async () => {
   expect(refused.body.error.details[0].field).toBe("max_difficulty");
 });
 
+test("a plain form's visitor gets Portico's errors as a page, and a handler's as they are", async () => {
+  const source = handler('return {"status": 403, "json": {"error": req["form"]["why"]}}');
+  const form = await publicForm({ max_body_bytes: 2000 }, source);
+  const submit = async (answer: string, fields: Record<string, string>, headers = {}) => {
+    const accept = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
+    const body = new URLSearchParams(fields);
+    const sent = await form.send(answer, { body, headers: { accept, ...headers } });
+    return `${sent.status} ${sent.headers.get("content-type")} ${await sent.text()}`;
+  };
+  expect(await submit("", {})).toMatch(/^403 text\/html.*<h1>The form was not accepted/s);
+  expect(await submit(await form.solve(), { why: "x".repeat(3000) })).toMatch(
+    /^413 text\/html.*smaller files/s,
+  );
+  expect(await submit(await form.solve(), {})).toMatch(/^500 text\/html.*may not have been/s);
+  const marked = { "content-type": 'application/x-www-form-urlencoded; charset="<b>"' };
+  expect(await submit(await form.solve(), { why: "x" }, marked)).toMatch(/^415 .*&#60;b&#62;/s);
+
+  expect(await submit(await form.solve(), { why: "own" })).toMatch(/^403 .*json.* {"error":"own"}$/);
+  const javaClient = { accept: "text/html, image/gif, image/jpeg, */*; q=0.2" };
+  expect(await submit("", {}, javaClient)).toMatch(/^403 application\/json/);
+});
+
 describe("proof of work", () => {
   test("admits a solved challenge once, and nothing else", async () => {
     const [form, other] = [await publicForm(), await publicForm()];

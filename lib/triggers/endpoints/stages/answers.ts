@@ -1,8 +1,9 @@
 import { type ErrorCode, type ErrorEnvelope, STATUS_BY_CODE } from "@/lib/kernel/base/errors";
-import type { HttpResponse } from "@/lib/kernel/http/records";
+import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import { jsonResponse } from "@/lib/kernel/http/responses";
 import type { Refusal } from "@/lib/scripts/activity/refusal";
 import { Misfit } from "../route-schemas";
+import { errorPage, isPlainForm } from "./error-page";
 
 /** A caller learns the status and no more. The cause is on the endpoint's page. */
 const MESSAGES: Record<ErrorCode, string> = {
@@ -21,13 +22,21 @@ const MESSAGES: Record<ErrorCode, string> = {
   timeout: "The endpoint took too long.",
 };
 
+/** The errors that Portico wrote. A handler's answer is never among them, whatever it looks like. */
+const ownErrors = new WeakMap<HttpResponse, ErrorEnvelope>();
+
+function envelopeAnswer(status: number, envelope: ErrorEnvelope): HttpResponse {
+  const response = jsonResponse(status, envelope);
+  ownErrors.set(response, envelope);
+  return response;
+}
+
 export function errorAnswer(
   code: ErrorCode,
   retryAfterSeconds?: number,
   message = MESSAGES[code],
 ): HttpResponse {
-  const envelope: ErrorEnvelope = { error: { code, message } };
-  const response = jsonResponse(STATUS_BY_CODE[code], envelope);
+  const response = envelopeAnswer(STATUS_BY_CODE[code], { error: { code, message } });
   if (retryAfterSeconds !== undefined) response.headers["retry-after"] = String(retryAfterSeconds);
   return response;
 }
@@ -36,10 +45,16 @@ export function errorAnswer(
 export function refusalAnswer(refusal: Refusal): HttpResponse {
   const { code, reason, message, retryAfterSeconds } = refusal;
   if (refusal instanceof Misfit) {
-    const envelope: ErrorEnvelope = { error: { code, message, details: refusal.details } };
-    return jsonResponse(refusal.status, envelope);
+    return envelopeAnswer(refusal.status, { error: { code, message, details: refusal.details } });
   }
   return errorAnswer(code, retryAfterSeconds, reason === "unknown_charset" ? message : undefined);
+}
+
+export function showErrorAsPage(response: HttpResponse, request: HttpRequest, requestId: string): void {
+  const envelope = response.status >= 400 && isPlainForm(request) && ownErrors.get(response);
+  if (!envelope) return;
+  response.headers["content-type"] = "text/html; charset=utf-8";
+  response.body = errorPage(envelope, requestId);
 }
 
 /** Whatever an answer holds, it renders as an opaque document that runs no script. */

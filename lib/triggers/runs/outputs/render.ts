@@ -1,5 +1,6 @@
 import { csvLines } from "@/lib/kernel/base/csv";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import { escapeHtml } from "@/lib/kernel/base/html";
 import type { Data } from "@/lib/kernel/data/data";
 import { typeNameOf } from "@/lib/kernel/data/dict";
 import { stringifyingJson, stringifyJson } from "@/lib/kernel/data/json";
@@ -21,10 +22,6 @@ interface TableWriter {
 /** Only text can be a formula, so a float such as -1e-7 is left as a number. */
 function csvCell(value: Data): string | number {
   return typeof value === "number" && Number.isFinite(value) ? value : cellText(value);
-}
-
-function escapeHtml(text: string): string {
-  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 function markdownRow(row: readonly Data[]): string {
