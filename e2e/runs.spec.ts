@@ -99,7 +99,9 @@ test("the SQL console's rows download as a CSV that Excel reads rightly", async 
 }) => {
   await page.goto("/admin/connections");
   await page.getByRole("listitem", { name: "local" }).getByRole("link").click();
-  await page.getByLabel("Statement").fill("SELECT 'Köln' AS town, '=1' AS note, -10.5 AS n, 'NaN'::float8 AS nan, 'NaN' AS word");
+  await page
+    .getByLabel("Statement")
+    .fill("SELECT 'Köln' AS town, '=1' AS note, -10.5 AS n, 'NaN'::float8 AS nan, 'NaN' AS word");
   await page.getByLabel("Statement").press("Control+Enter");
   const downloading = page.waitForEvent("download");
   await button(page, "Export CSV").click();

@@ -215,7 +215,9 @@ const consoleTable = z.object({
   non_finite: z
     .array(z.array(z.number()))
     .optional()
-    .describe("The `[row, column]` of each NaN or infinity, to tell it from text that reads alike."),
+    .describe(
+      "The `[row, column]` of each NaN or infinity, to tell it from text that reads alike.",
+    ),
   row_count: z.number(),
 });
 

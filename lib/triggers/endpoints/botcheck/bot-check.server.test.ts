@@ -88,7 +88,9 @@ test("a plain form's visitor gets Portico's errors as a page, and a handler's as
   const marked = { "content-type": 'application/x-www-form-urlencoded; charset="<b>"' };
   expect(await submit(await form.solve(), { why: "x" }, marked)).toMatch(/^415 .*&#60;b&#62;/s);
 
-  expect(await submit(await form.solve(), { why: "own" })).toMatch(/^403 .*json.* {"error":"own"}$/);
+  expect(await submit(await form.solve(), { why: "own" })).toMatch(
+    /^403 .*json.* {"error":"own"}$/,
+  );
   const javaClient = { accept: "text/html, image/gif, image/jpeg, */*; q=0.2" };
   expect(await submit("", {}, javaClient)).toMatch(/^403 application\/json/);
 });

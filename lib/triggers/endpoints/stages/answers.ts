@@ -50,7 +50,11 @@ export function refusalAnswer(refusal: Refusal): HttpResponse {
   return errorAnswer(code, retryAfterSeconds, reason === "unknown_charset" ? message : undefined);
 }
 
-export function showErrorAsPage(response: HttpResponse, request: HttpRequest, requestId: string): void {
+export function showErrorAsPage(
+  response: HttpResponse,
+  request: HttpRequest,
+  requestId: string,
+): void {
   const envelope = response.status >= 400 && isPlainForm(request) && ownErrors.get(response);
   if (!envelope) return;
   response.headers["content-type"] = "text/html; charset=utf-8";

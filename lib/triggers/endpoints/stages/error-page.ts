@@ -15,7 +15,10 @@ const UNKNOWN = "The form may not have been received";
 
 /** A handler that failed or ran out of time may have done its work, so those promise nothing. */
 const ADVICE: Partial<Record<ErrorCode, [title: string, advice: string]>> = {
-  invalid_input: ["The form was not accepted", "Go back, check what you entered, and send it again."],
+  invalid_input: [
+    "The form was not accepted",
+    "Go back, check what you entered, and send it again.",
+  ],
   too_large: ["The form is too large", "Go back, and choose smaller files or write less."],
   rate_limited: ["Too many forms are being sent", TRY_LATER],
   internal: [UNKNOWN, "Go back to try again."],
