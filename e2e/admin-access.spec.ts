@@ -125,6 +125,49 @@ test("the audit log shows one request's rows together", async ({ admin: page, po
   await expect(page.getByText("Nothing matches")).toBeVisible();
 });
 
+test("the audit log says what a key did, and who revoked it", async ({ admin: page, portico }) => {
+  const source = 'def handle(req):\n    return {"json": 1}';
+  const script = await portico.ok("POST", "/portal/scripts", { name: "parcels", source });
+  const binding = { endpoint: "parcels", auth_mode: "signed_in", path: "/{id}" };
+  await portico.ok("PUT", `/portal/scripts/${script.id}/endpoint`, binding);
+  const { email } = await addUser(portico, ["author"]);
+  const key = await portico.ok("POST", "/admin/api-keys", { name: "Courier", user_email: email });
+  await (await portico.fetch("/endpoints/parcels/7", { headers: { "x-api-key": key.key } })).text();
+  await page.request.get("/endpoints/parcels/8");
+  const rows = page.getByRole("table", { name: "Audit log" }).locator("tbody tr");
+  const field = (label: string) => page.getByLabel(label, { exact: true });
+
+  await page.goto("/admin/api-keys");
+  await page.getByRole("link", { name: "Activity of Courier" }).click();
+  await expect(field("Key ID")).toHaveValue(key.id);
+  await expect(rows).toHaveText([/GET \/endpoints\/parcels\/7.*Key: Courier/]);
+  await page.goto("/admin/users");
+  await page.getByRole("link", { name: `Activity of ${email}` }).click();
+  await expect(field("Caller")).toHaveValue(email);
+  await expect(rows).toHaveText([/parcels\/7/]);
+
+  // The browser is in New York.
+  const [{ occurred_at }] = (await portico.ok("GET", `/admin/audit?key_id=${key.id}`)).items;
+  const local = new Date(occurred_at).toLocaleString("sv", { timeZone: "America/New_York" });
+  await field("To").fill(local.slice(0, 16).replace(" ", "T"));
+  await expect(page).toHaveURL(/to=.*59\.999Z/);
+  await page.reload();
+  await expect(rows).toHaveText([/parcels\/7/]);
+
+  await portico.ok("DELETE", `/admin/api-keys/${key.id}`);
+  await page.goto("/admin/audit");
+  await expect(rows.first()).toContainText(`Courier · ${email}`);
+  await page.screenshot({ path: "/tmp/wt/replay-new/audit.png" }); // SHOT
+  await field("Action").fill(` DELETE /admin/api-keys/${key.id} `);
+  await expect(rows).toHaveText([/Courier/]);
+  await rows.click();
+  await page.getByText("This request").waitFor();
+  await page.screenshot({ path: "/tmp/wt/replay-new/sheet.png" });
+  await page.goto("/admin/api-keys");
+  await page.getByRole("table").waitFor();
+  await page.screenshot({ path: "/tmp/wt/replay-new/keys.png" }); // SHOT
+});
+
 test("an author is told that the admin pages are not theirs", async ({ page, portico }) => {
   await signIn(page, await addUser(portico, ["author"], { password: "an author's password" }));
   await page.goto("/admin/users");

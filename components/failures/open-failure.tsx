@@ -1,9 +1,9 @@
 "use client";
-import { ArrowLeft, FlaskConical } from "lucide-react";
+import { ArrowLeft } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { useApiQuery } from "@/components/api/hooks";
 import { Evidence, Fault } from "@/components/execution/evidence";
 import { HttpMessage } from "@/components/execution/http-message";
 import { runPath } from "@/components/runs/run-labels";
@@ -16,13 +16,12 @@ import { Notice } from "@/components/ui/notice";
 import { QueryView } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { versionPath } from "@/components/versions/source-view";
-import { useDraft } from "@/components/workbench/draft";
-import { DraftOutcome, OutcomeHeading } from "@/components/workbench/draft-outcome";
+import { OutcomeHeading } from "@/components/workbench/draft-outcome";
 import { useJump } from "@/components/workbench/jump";
-import { RunButton } from "@/components/workbench/panel-actions";
 import { Workbench } from "@/components/workbench/workbench";
 import type { FailureDetail } from "@/lib/scripts/activity/schemas";
 import { describeSource, FailureBadge } from "./failure-badge";
+import { Repair } from "./repair";
 
 interface OpenFailureProps {
   failureId: string;
@@ -54,7 +53,7 @@ export function OpenFailure({ failureId, onClose }: OpenFailureProps): ReactNode
             {failure.not_replayable ? (
               <Notice>{failure.not_replayable}</Notice>
             ) : (
-              <Repair failure={failure} />
+              <Repair key={failure.id} failure={failure} />
             )}
             <FailureRecord failure={failure} />
           </>
@@ -64,48 +63,6 @@ export function OpenFailure({ failureId, onClose }: OpenFailureProps): ReactNode
   );
   return (
     <Workbench failure={panel} faultLine={frames.findLast(({ file }) => file === name)?.line} />
-  );
-}
-
-function Repair({ failure }: { failure: FailureDetail }): ReactNode {
-  const draft = useDraft();
-  const jump = useJump();
-  const input = { id: failure.script_id, failure_id: failure.id, source: draft.source };
-  const replay = useApiMutation("POST /portal/scripts/{id}/failures/{failure_id}/replay", {
-    refresh: false,
-    toastErrors: true,
-  });
-  const makeTest = useApiMutation("POST /portal/scripts/{id}/failures/{failure_id}/test", {
-    refresh: false,
-    toastErrors: true,
-    success: "The test is at the end of the source. Save to keep it.",
-    onSuccess({ source }) {
-      draft.edit({ source });
-      jump({ line: source.trimEnd().split("\n").length, column: 1 });
-    },
-  });
-  return (
-    <>
-      <div className="flex flex-wrap gap-2">
-        <RunButton loading={replay.isPending} onClick={() => replay.mutate(input)}>
-          Replay
-        </RunButton>
-        <Button
-          icon={FlaskConical}
-          loading={makeTest.isPending}
-          onClick={() => makeTest.mutate(input)}
-        >
-          Make it a test
-        </Button>
-      </div>
-      {replay.data ? (
-        <DraftOutcome title="Replay" run={replay.data} />
-      ) : (
-        <p className="text-xs text-muted">
-          A replay runs what is in the editor against the recorded calls, never live.
-        </p>
-      )}
-    </>
   );
 }
 

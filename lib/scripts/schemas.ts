@@ -97,6 +97,14 @@ export const draftRun = z.object({
 });
 export type DraftRun = z.infer<typeof draftRun>;
 
+export const replayedRun = draftRun.extend({
+  unanswered: z.boolean().describe("It ended at a call that was not recorded: try `live_reads`"),
+  skipped_writes: z
+    .array(platformCall)
+    .describe("With `live_reads`: the writes that were not recorded, and were not made"),
+});
+export type ReplayedRun = z.infer<typeof replayedRun>;
+
 export const testResult = z.object({
   name: z.string(),
   passed: z.boolean(),

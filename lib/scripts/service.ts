@@ -18,6 +18,7 @@ import { ReachCheck } from "./authoring/reach";
 import { Recordings } from "./authoring/recordings";
 import { Rehearsal } from "./authoring/rehearsal";
 import { replayerOf } from "./authoring/replayer";
+import { Replays } from "./authoring/replays";
 import { Runner } from "./running/runner";
 import { Saver } from "./authoring/saver";
 import { ScriptStore } from "./store";
@@ -71,6 +72,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   const tester = new Tester(runner, recordings, hooks);
   const directory = new ScriptDirectory({ db, revisions, store, hooks });
   const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks });
+  const replays = new Replays({ store, checker, drafts, tester, recordings, gate, hooks });
 
   const kept = {
     mayReadResults: drafts.mayReadResults.bind(drafts),
@@ -101,9 +103,9 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     run: runner.run.bind(runner),
     runSource: runner.runSource.bind(runner),
     mayReadResults: drafts.mayReadResults.bind(drafts),
-    replay: drafts.replay.bind(drafts),
     replayer: (...given) => replayerOf({ checker, runner }, ...given),
-    makeTest: drafts.makeTest.bind(drafts),
+    replay: replays.replay.bind(replays),
+    makeTest: replays.makeTest.bind(replays),
   };
   const rehearsal = new Rehearsal({ store, runner, checker, tester, recordings });
   const orphans = new Orphans(db, hooks);

@@ -16,15 +16,16 @@ import type {
   ScriptClass,
 } from "./sandbox/contract";
 import type {
-  DraftRun,
   Finding,
   PlatformCall,
+  ReplayedRun,
   ScriptFunction,
   ScriptKind,
   ScriptLanguage,
   ScriptStatus,
 } from "./schemas";
 import type { Replayer, UnsavedSource } from "./authoring/replayer";
+import type { ReplayOptions, TestOptions } from "./authoring/replays";
 import type { ScriptCall } from "./running/calls";
 import type { PlainRequest } from "./sandbox/plain-request";
 
@@ -83,6 +84,7 @@ export interface Routing {
 
 /** How a script's endpoint treats requests, for the drafts, tests and replays that stand in for it. */
 export interface Handlers {
+  limits: { timeoutMs: number; memoryBytes: number };
   /** The functions whose answers have a schema. */
   withResponseSchema: readonly string[];
   /** Undefined when no route has the request's method and path. */
@@ -282,10 +284,10 @@ export interface Scripts {
 
   /** Recorded results are for administrators and for the author of the version that got them. */
   mayReadResults(actor: Actor, scriptId: string, version: number): Promise<boolean>;
-  /** Repeats a kept call on `source` (default: the current one), from its recording alone. */
-  replay(actor: Actor, call: KeptCall, source?: string): Promise<DraftRun>;
   /** For replaying many calls on one source. The actor must be one who may read their results. */
   replayer(actor: Actor, script: Script, unsaved: UnsavedSource): Promise<Replayer>;
+  /** Repeats a kept call on a source, from its recording. It never writes. */
+  replay(actor: Actor, call: KeptCall, options: ReplayOptions): Promise<ReplayedRun>;
   /** Stores a kept call's recording as the actor's, and writes a test that replays it. */
-  makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest>;
+  makeTest(actor: Actor, call: KeptCall, options: TestOptions): Promise<GeneratedTest>;
 }

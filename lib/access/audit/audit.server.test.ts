@@ -1,4 +1,6 @@
-import { beforeAll, expect, test } from "vitest";
+import { once } from "node:events";
+import net from "node:net";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import { addUser } from "@/lib/testing/identity";
 import { createScript } from "@/lib/testing/scripts";
@@ -214,6 +216,63 @@ test("an action is found as it is shown, `to` includes its minute, and spaces ar
   expect(await search(`session_id=minute+&principal=+&from=${minute}&to=+${minute}`)).toMatchObject(
     [{ duration_ms: 59_999 }],
   );
+});
+
+test("a row names what changed and for whom, and holds no secret", async () => {
+  async function rowOf(method: string, path: string, body?: object) {
+    const { headers, status } = await portico.api(method, path, body);
+    expect(status).toBeLessThan(300);
+    const [row] = await search(`session_id=${headers.get("x-request-id")}`);
+    expect(JSON.stringify(row)).not.toContain("hush-hush");
+    return row;
+  }
+  const email = "grace@example.com";
+  const user = await portico.ok("POST", "/admin/users", { email, roles: [] });
+  const key = await portico.ok("POST", "/admin/api-keys", { name: "Acme", user_email: email });
+  const patch = { password: "hush-hush now", roles: ["author"], disabled: false };
+  const patched = (await rowOf("PATCH", `/admin/users/${user.id}`, patch)).parameters;
+  expect(patched).toMatchObject({ email, password_set: true });
+  expect(patched.changes).toEqual({ roles: { from: [], to: ["author"] } });
+  const revoked = await rowOf("DELETE", `/admin/api-keys/${key.id}`);
+  expect(revoked.parameters).toMatchObject({ name: "Acme", user_email: email });
+  expect(revoked.key_id).not.toBe(key.id);
+  expect((await rowOf("DELETE", `/admin/users/${user.id}`)).parameters).toMatchObject({ email });
+
+  const hangsUp = net.createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
+  onTestFinished(() => void hangsUp.close());
+  await once(hangsUp, "listening");
+  const { port } = hangsUp.address() as net.AddressInfo;
+  const db = { kind: "postgres", host: "localhost", port, database: "d", username: "u" };
+  await rowOf("PUT", "/admin/connections/db", { ...db, secret: "hush-hush" });
+  const moved = await rowOf("PUT", "/admin/connections/db", {
+    ...db,
+    host: "127.0.0.1",
+    secret: "hush-hush 2",
+  });
+  expect(moved.parameters.secret_set).toBe(true);
+  expect(moved.parameters.changes).toEqual({ host: { from: "localhost", to: "127.0.0.1" } });
+  const tested = await rowOf("POST", "/admin/connections/db/test");
+  expect(tested).toMatchObject({ success: false, error: expect.any(String) });
+  expect((await rowOf("POST", "/admin/connections/local/test")).success).toBe(true);
+
+  const api = { kind: "http", base_url: `http://127.0.0.1:${port}` };
+  await rowOf("PUT", "/admin/connections/api", api);
+  const headed = await rowOf("PUT", "/admin/connections/api", {
+    ...api,
+    headers: { a: "hush-hush" },
+  });
+  expect(headed.parameters.changes).toEqual({ headers: {} });
+
+  const { id, name } = await createScript(portico, "def handle(req):\n    pass");
+  const script = `/portal/scripts/${id}`;
+  const binding = { endpoint: name, auth_mode: "signed_in" };
+  await rowOf("PUT", `${script}/endpoint`, binding);
+  const slower = await rowOf("PUT", `${script}/endpoint`, { ...binding, timeout_seconds: 2 });
+  expect(Object.keys(slower.parameters.changes)).toEqual(["timeout_seconds"]);
+  expect((await rowOf("PATCH", script, { status: "disabled" })).parameters).toMatchObject({
+    script: name,
+    changes: { status: { from: "active", to: "disabled" } },
+  });
 });
 
 test("the export has every matching row, and no formula", async () => {

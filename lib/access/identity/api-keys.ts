@@ -124,11 +124,13 @@ export class ApiKeys {
     });
   }
 
-  async revoke(id: string): Promise<void> {
-    await this.revisions.write(["identity"], async (tx) => {
+  revoke(id: string): Promise<{ name: string; user: { email: string } }> {
+    return this.revisions.write(["identity"], async (tx) => {
       const data = { revokedAt: new Date(this.clock.now()) };
       const { count } = await tx.apiKey.updateMany({ where: { id, revokedAt: null }, data });
       if (count === 0) throw new PorticoError("not_found", "There is no such API key.");
+      const select = { name: true, user: { select: { email: true } } };
+      return tx.apiKey.findUniqueOrThrow({ where: { id }, select });
     });
   }
 

@@ -142,6 +142,10 @@ export class Grants {
     });
   }
 
+  find(where: { id: string; userId?: string }): Promise<OauthGrant | null> {
+    return this.db.prisma.oauthGrant.findFirst({ where });
+  }
+
   /** Its tokens stop at once, on every replica. Says whether there was such a grant. */
   async revoke(where: { id: string; userId?: string }): Promise<boolean> {
     // A write empties every replica's cache of tokens, which a miss must not be able to do.

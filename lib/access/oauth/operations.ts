@@ -3,7 +3,7 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { DECLARED_TOOLS } from "@/lib/access/identity/patterns";
 import type { Users } from "@/lib/access/identity/users";
-import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
+import { operation, type OperationTable, type RunContext } from "@/lib/kernel/operations/operation";
 import {
   deleted,
   type Page,
@@ -102,9 +102,17 @@ export function oauthOperations({ clients, grants, issuer, users, toolsOf }: Dep
     return { ...page, items: await Promise.all(page.items.map(summarize)) };
   }
 
-  async function revoke(id: string, userId?: string): Promise<{ deleted: true }> {
-    if (await grants.revoke({ id, userId })) return { deleted: true };
-    throw new PorticoError("not_found", "There is no such grant.");
+  async function revoke(
+    where: { id: string; userId?: string },
+    { note }: RunContext,
+  ): Promise<{ deleted: true }> {
+    const grant = await grants.find(where);
+    if (!grant || !(await grants.revoke(where))) {
+      throw new PorticoError("not_found", "There is no such grant.");
+    }
+    const { client_name, user_email } = await summarize(grant);
+    note({ client_name, user_email });
+    return { deleted: true };
   }
 
   return {
@@ -165,7 +173,7 @@ export function oauthOperations({ clients, grants, issuer, users, toolsOf }: Dep
       permission: "signed_in",
       input: byId,
       output: deleted,
-      run: ({ id }, actor) => revoke(id, actor.userId),
+      run: ({ id }, { userId }, context) => revoke({ id, userId }, context),
     }),
     "GET /admin/oauth/grants": operation({
       summary: "List everyone's OAuth grants",
@@ -179,7 +187,7 @@ export function oauthOperations({ clients, grants, issuer, users, toolsOf }: Dep
       permission: "admin",
       input: byId,
       output: deleted,
-      run: ({ id }) => revoke(id),
+      run: ({ id }, _actor, context) => revoke({ id }, context),
     }),
   } satisfies OperationTable;
 }

@@ -33,7 +33,11 @@ export function secretOperations(secrets: SecretStore) {
       output: secretView,
       edits: editableSecret,
       shows: editableSecret,
-      run: (input, actor, { precondition }) => secrets.put(input, actor.email, precondition),
+      async run(input, actor, { precondition, note }) {
+        const secret = await secrets.put(input, actor.email, precondition);
+        if (input.value !== undefined) note({ value_set: true });
+        return secret;
+      },
     }),
     "DELETE /admin/secrets/{name}": operation({
       summary: "Delete a secret that nothing uses",

@@ -172,6 +172,9 @@ export const editableSecret: Editable<{ name: string }, SecretView> = {
   },
   // The time stands for the value, of which a tag must tell nothing.
   edited: (secret) => [secret.allow_connections, secret.allow_personas, secret.updated_at],
+  audited: ({ allow_connections, allow_personas }) => ({
+    fields: { allow_connections, allow_personas },
+  }),
 };
 
 function noSuchSecret(name: string): PorticoError {

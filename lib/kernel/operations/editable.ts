@@ -20,6 +20,17 @@ export interface Editable<Key = unknown, View = unknown> {
   load(tx: Transaction, key: Key): Promise<View | null>;
   /** What people edit of it. Whatever changes by itself, such as a last run, is left out. */
   edited(view: View): unknown;
+  /** What the audit row of a write says about it. */
+  audited?(view: View): AuditedView;
+}
+
+export interface AuditedView {
+  /** What people know it by, such as a user's address. */
+  about?: Record<string, unknown>;
+  /** Those that change are recorded with both values, so none may hold a secret. */
+  fields: Record<string, unknown>;
+  /** Those that change are only named. */
+  unshown?: Record<string, unknown>;
 }
 
 /** A request's `If-Match` and `If-None-Match` headers. */

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { AuditNotes } from "./audit-notes";
 import { preconditionFor } from "./editable";
 import type {
   AnyOperation,
@@ -23,7 +24,7 @@ export interface OperationRecord {
   route: RouteKey;
   actor: Actor;
   requestId: string;
-  /** The path's parameters and the `audited` fields: the rest of an input may hold a secret. */
+  /** The path's parameters, the `audited` fields and the notes: other input may hold a secret. */
   target: Record<string, unknown>;
   durationMs: number;
   error?: unknown;
@@ -88,15 +89,28 @@ export class Invoker<Table extends OperationTable = OperationTable> {
     if (!actor) throw new PorticoError("unauthenticated", "Sign in, or send an API key.");
 
     const startedAt = performance.now();
+    const notes = new AuditNotes();
     let error: unknown;
     try {
       await this.guard.authorize(actor, operation.permission, this.mutates(route));
       const parsed = parseOperationInput(route, operation, input);
       const { conditions = {}, ...rest } = context;
       const precondition = this.mutates(route)
-        ? preconditionFor(operation.edits, parsed, conditions)
+        ? notes.watching(
+            operation.edits,
+            parsed,
+            preconditionFor(operation.edits, parsed, conditions),
+          )
         : undefined;
-      return await operation.run(parsed, actor, { ...rest, precondition });
+      const answer = await operation.run(parsed, actor, {
+        ...rest,
+        precondition,
+        note: notes.note,
+      });
+      if (this.mutates(route)) notes.written(operation.shows?.audited?.(answer));
+      const failure = operation.failureIn?.(answer);
+      if (failure !== undefined) error = new PorticoError("unavailable", failure);
+      return answer;
     } catch (thrown) {
       error = thrown;
       throw thrown;
@@ -111,7 +125,7 @@ export class Invoker<Table extends OperationTable = OperationTable> {
           route,
           actor,
           requestId: context.requestId,
-          target,
+          target: { ...target, ...notes.facts },
           durationMs,
           error,
         });

@@ -29,6 +29,8 @@ export interface OperationContext {
 export interface RunContext extends OperationContext {
   /** An operation that `edits` hands this to its write. */
   precondition?: Precondition;
+  /** Adds facts to the call's audit row. They hold no secret. */
+  note: (facts: Record<string, unknown>) => void;
 }
 
 /** An answer that is a file to save, not JSON. In an `output` it is `z.instanceof(Download)`. */
@@ -57,10 +59,12 @@ interface Definition<Input extends z.ZodType, Output extends z.ZodType> {
   audited?: readonly string[];
   /** What the audit row keeps of an `audited` field that may be long. It is given the field as sent. */
   abridged?: Record<string, (sent: unknown) => unknown>;
+  /** For a check whose answer is 200 even when it fails: the error for its audit row. */
+  failureIn?(answer: NoInfer<z.output<Output>>): string | undefined;
   /** Body fields that reach `input` as exact `Data`, with big integers, `1.0` and key order kept. */
   exactFields?: readonly string[];
   /** The resource that the answer is, and whose `ETag` it carries. */
-  shows?: Pick<Editable<never, NoInfer<z.output<Output>>>, "read" | "edited">;
+  shows?: Pick<Editable<never, NoInfer<z.output<Output>>>, "read" | "edited" | "audited">;
   /** The resource that it changes, and whose `ETag` a caller may send as `If-Match`. */
   edits?: Editable<NoInfer<z.output<Input>>>;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Personas } from "@/lib/access/identity/personas";
-import type { Editable } from "@/lib/kernel/operations/editable";
+import type { AuditedView, Editable } from "@/lib/kernel/operations/editable";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf, paging, toPage } from "@/lib/kernel/operations/schemas";
 import { type ConnectionStore, LOCAL } from "./connection-store";
@@ -21,6 +21,20 @@ type Stored = (ConnectionSettings | { kind: "local"; default: boolean }) & {
   updated_at?: string;
 };
 
+/** A header or a test's query may hold a credential, though it should not, and a certificate is long. */
+function auditedSettings(stored: Stored): AuditedView {
+  const { problems: _problems, grant: _grant, updated_at: _at, ...settings } = stored;
+  const { headers, test_path, ...fields } = settings as Record<string, unknown>;
+  const tls = "tls" in stored ? stored.tls : undefined;
+  return {
+    fields:
+      stored.kind === "local"
+        ? { default: stored.default }
+        : { ...fields, tls: { mode: tls?.mode } },
+    unshown: { headers, test_path, "tls.ca": tls?.ca },
+  };
+}
+
 export function connectionOperations(
   store: ConnectionStore,
   connections: Connections,
@@ -35,6 +49,7 @@ export function connectionOperations(
     },
     edited: ({ problems: _problems, grant: _grant, updated_at: _at, ...settings }) =>
       settings.kind === "local" ? settings.default : settings,
+    audited: auditedSettings,
   };
 
   return {
@@ -76,13 +91,15 @@ export function connectionOperations(
       summary: "Create or replace a connection",
       permission: "admin",
       input: connectionUpdate,
+      audited: ["kind", "host"],
       output: connectionView,
       edits: editableConnection,
       shows: editableConnection,
-      async run(input, actor, { precondition }) {
+      async run(input, actor, { precondition, note }) {
         const { updated_at: _at, problems: _problems, grant: _grant, secret, ...settings } = input;
         const given = secret === undefined ? undefined : { value: secret, updatedBy: actor.email };
         await store.put(settings, given, precondition);
+        if (given) note({ secret_set: true });
         return connections.describe(settings.name);
       },
     }),
@@ -115,6 +132,7 @@ export function connectionOperations(
       permission: "admin",
       input: byName,
       output: testOutcome,
+      failureIn: ({ ok, message }) => (ok ? undefined : message),
       run: ({ name }) => connections.test(name),
     }),
   } satisfies OperationTable;

@@ -3,7 +3,7 @@ import type { Database } from "@/lib/kernel/db/database";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { pageOf, paging } from "@/lib/kernel/operations/schemas";
 import { byId, checkScript } from "@/lib/scripts/authoring/inputs";
-import { draftRun } from "@/lib/scripts/schemas";
+import { replayedRun } from "@/lib/scripts/schemas";
 import type { Scripts } from "@/lib/scripts/types";
 import type { Activity } from "./activity";
 import * as schemas from "./schemas";
@@ -15,6 +15,7 @@ const byFailure = byId.extend({ failure_id: z.string().regex(/^[\w-]+$/, "Give a
 
 const withSource = byFailure.extend({
   source: checkScript.shape.source.describe("Unsaved source. Default: the current version"),
+  language: checkScript.shape.language,
 });
 
 const chart = z.strictObject({
@@ -72,28 +73,46 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       },
     }),
     "POST /portal/scripts/{id}/failures/{failure_id}/replay": operation({
-      summary: "Repeat a failure against unsaved source, from its recorded calls and never live",
+      summary: "Repeat a failure against unsaved source, from its recorded calls. It never writes",
       permission,
-      input: withSource,
-      output: draftRun,
-      run: async ({ id, failure_id, source }, actor) => {
+      input: withSource.extend({
+        live_reads: z
+          .boolean()
+          .optional()
+          .describe("Where the recording has no answer, read live as you, and skip writes"),
+      }),
+      audited: ["live_reads"],
+      output: replayedRun,
+      run: async ({ id, failure_id, live_reads, ...fix }, actor, { requestId }) => {
         await scripts.requireVisible(actor, id);
-        return scripts.replay(actor, await failures.keptCall(actor, id, failure_id), source);
+        const call = await failures.keptCall(actor, id, failure_id);
+        const liveReads = live_reads ? { sessionId: requestId } : undefined;
+        return scripts.replay(actor, call, { ...fix, liveReads });
       },
     }),
     "POST /portal/scripts/{id}/failures/{failure_id}/test": operation({
-      summary: "Write a test that replays a failure. It is not saved",
+      summary:
+        "Write a test that replays a failure, if the given source passes it. It is not saved",
       permission,
-      input: withSource,
+      input: withSource.extend({
+        run_id: z
+          .string()
+          .max(64)
+          .optional()
+          .describe("That of a replay with `live_reads`. Default: the failure's own recording"),
+      }),
       output: z.object({
         name: z.string(),
         test: z.string().describe("The test function alone"),
         source: z.string().describe("The source with the test at its end"),
         run_id: z.string().describe("The recording that the test replays"),
       }),
-      run: async ({ id, failure_id, source }, actor) => {
+      run: async ({ id, failure_id, run_id: runId, ...fix }, actor) => {
         await scripts.requireVisible(actor, id);
-        return scripts.makeTest(actor, await failures.keptCall(actor, id, failure_id), source);
+        return scripts.makeTest(actor, await failures.keptCall(actor, id, failure_id), {
+          ...fix,
+          runId,
+        });
       },
     }),
     "GET /portal/scripts/{id}/endpoint/refusals": operation({

@@ -87,6 +87,7 @@ export function alertOperations({ settings, connections, channels, outbox }: Ope
           }),
         ),
       }),
+      failureIn: ({ deliveries }) => deliveries.find(({ error }) => error)?.error ?? undefined,
       run: async (_input, actor) => {
         const deliveries = await channels.send(trialNotice(actor.userId));
         if (deliveries.length === 0) {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { z } from "zod";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
-import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { invalidField } from "@/lib/kernel/base/errors";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import { MAX_HOST_CALLS } from "@/lib/engine/executor/job";
 import { KvOverlay } from "@/lib/platform/kv/kv-overlay";
@@ -14,34 +14,24 @@ import type { HookList } from "../hooks";
 import { LiveHost, type ScriptHost } from "../running/hosts";
 import type * as inputs from "./inputs";
 import { keptRecording, wholeSource } from "../keeping/kept-recording";
-import { restoreFromSource } from "../keeping/stand-ins";
-import { ENDPOINT_SOURCE, RUN_SOURCE } from "../activity/schemas";
 import { NotedOutputs } from "./noted-outputs";
-import { Playback } from "./playback";
 import { programOf } from "../running/program";
-import { MAX_RUN_CALLS, RUN_MEMORY_BYTES } from "../running/run-limits";
 import type { Recordings } from "./recordings";
 import { draftLimits, type Runner, unlessBusy } from "../running/runner";
 import type { CallTask } from "../sandbox/contract";
 import type { DraftRun, TraceFrame } from "../schemas";
 import type { ScriptStore } from "../store";
-import type { GeneratedTest, Handlers, KeptCall, RunOutcome, Script } from "../types";
-import { functionNow, requestFrom, routedFunction } from "./routing";
-import { writeTest } from "./write-test";
+import type { Handlers, RunOutcome, RunRequest } from "../types";
+import { requestFrom, routedFunction } from "./routing";
 
 const DRAFT_TIMEOUT_MS = 30_000;
-const REPLAYED_RUN_LIMITS = {
-  timeoutMs: 120_000,
-  memoryBytes: RUN_MEMORY_BYTES,
-  maxCalls: MAX_RUN_CALLS,
-};
 
-function notStarted(message: string, frames: TraceFrame[] = []): RunOutcome {
+export function notStarted(message: string, frames: TraceFrame[] = []): RunOutcome {
   const error = { message, frames, deliberate: false, traceback: message };
   return { status: "failed", error, log: "", recording: { calls: [] }, durationMs: 0 };
 }
 
-function describeDraft(runId: string, outcome: RunOutcome, exports: DataRecord[]): DraftRun {
+export function describeDraft(runId: string, outcome: RunOutcome, exports: DataRecord[]): DraftRun {
   const succeeded = outcome.status === "succeeded";
   return {
     run_id: runId,
@@ -67,7 +57,7 @@ interface Dependencies {
   hooks: HookList;
 }
 
-/** Runs unsaved source: live as the person drafting, or from what a failed call recorded. */
+/** Runs unsaved source, live and as the person drafting. */
 export class Drafts {
   constructor(private readonly parts: Dependencies) {}
 
@@ -114,50 +104,8 @@ export class Drafts {
     return version?.actor.userId === actor.userId && !whyRolesAreLost(actor, version);
   }
 
-  async replay(actor: Actor, call: KeptCall, source?: string): Promise<DraftRun> {
-    const script = await this.requireReplayable(actor, call);
-    const compiled = await this.parts.checker.compile(proposalFor(actor, script, { source }));
-    const restored = restoreFromSource(call, wholeSource(compiled));
-    const playback = new Playback();
-    const circumstances = playback.addRecorded(recordingOf(restored));
-    const { args, kwargs } = restored;
-    const isRequest = call.source === ENDPOINT_SOURCE;
-    const handlers = isRequest ? await this.parts.hooks.handlers(script.id) : undefined;
-    const task: CallTask = {
-      task: "call",
-      function: functionNow(call, handlers),
-      args,
-      kwargs,
-      ...circumstances,
-    };
-    const isRun = call.source === RUN_SOURCE;
-    const outputs = isRun ? new NotedOutputs(this.parts.hooks) : undefined;
-    const host: ScriptHost = {
-      callTool: (tool, given) => playback.answer(tool, given),
-      outputs,
-      storedOutput: (name) => playback.storedOutput(name),
-    };
-
-    const outcome = await this.execute(actor, compiled, task, host, isRun);
-    const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
-    const replayed = describeDraft(runId, outcome, outputs?.noted ?? []);
-    return isRequest ? this.asHandled(replayed, outcome, task, handlers) : replayed;
-  }
-
-  async makeTest(actor: Actor, call: KeptCall, source?: string): Promise<GeneratedTest> {
-    const script = await this.requireReplayable(actor, call);
-    const runId = await this.parts.recordings.add(actor, script.id, recordingOf(call));
-    const handler = functionNow(call, await this.parts.hooks.handlers(script.id));
-    return writeTest(
-      { ...call, function: handler },
-      runId,
-      source ?? script.version.source,
-      script.version.language,
-    );
-  }
-
   /** A handler that returns what its endpoint would answer with 500, or breaks its schema, has failed. */
-  private async asHandled(
+  async asHandled(
     draft: DraftRun,
     outcome: RunOutcome,
     task: CallTask,
@@ -170,22 +118,12 @@ export class Drafts {
     return error ? { ...draft, status: "failed", error, traceback: error } : draft;
   }
 
-  /** Replayed source can print whatever the recording answers, so replaying it is reading it. */
-  private async requireReplayable(actor: Actor, call: KeptCall): Promise<Script> {
-    const script = await this.parts.store.requireVisible(actor, call.scriptId);
-    if (await this.mayReadResults(actor, script.id, call.version)) return script;
-    throw new PorticoError(
-      "forbidden",
-      `What version ${call.version} recorded is for administrators and for its author while they hold its roles.`,
-    );
-  }
-
-  private async execute(
+  async execute(
     actor: Actor,
     compiled: Compiled,
     task: CallTask,
     host: ScriptHost,
-    isRun = false,
+    ownLimits?: Partial<Pick<RunRequest, "timeoutMs" | "memoryBytes" | "maxCalls">>,
   ): Promise<RunOutcome> {
     const [error] = errorsIn(compiled.findings);
     if (error) {
@@ -197,12 +135,8 @@ export class Drafts {
       const hint = task.function === "main" ? " To draft handle(req), give a request." : "";
       return notStarted(`The source does not define ${signatureOf(task.function)}.${hint}`);
     }
-    const limits = { ...draftLimits(actor, DRAFT_TIMEOUT_MS), ...(isRun && REPLAYED_RUN_LIMITS) };
+    const limits = { ...draftLimits(actor, DRAFT_TIMEOUT_MS), ...ownLimits };
     const program = { content: programOf(compiled) };
     return unlessBusy(await this.parts.runner.execute(program, task, limits, host));
   }
-}
-
-function recordingOf({ recording, caller }: KeptCall): KeptCall["recording"] {
-  return { ...recording, run: { caller, ...recording.run } };
 }

@@ -13,12 +13,13 @@ describe("a kept failure", () => {
 `;
   const fixed = broken.replace("state", "status");
 
-  async function failOnce(source = broken, options = {}) {
+  async function failOnce(source = broken, options = {}, binding = {}, status = 500) {
     const { id, name } = await createScript(portico, source, options);
     await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, {
       endpoint: name,
       auth_mode: "signed_in",
       methods: ["POST"],
+      ...binding,
     });
     const headers = { "x-api-key": portico.adminKey, "content-type": "application/json" };
     const response = await portico.fetch(`/endpoints/${name}?t=%22é&t=2`, {
@@ -26,7 +27,7 @@ describe("a kept failure", () => {
       headers,
       body: '{ "id": "42" }',
     });
-    expect(response.status).toBe(500);
+    expect(response.status).toBe(status);
     const { failures } = await portico.ok("GET", `/portal/scripts/${id}/endpoint`);
     return { id, path: `/portal/scripts/${id}/failures/${failures[0].id}` };
   }
@@ -76,6 +77,84 @@ describe("a kept failure", () => {
     const { source } = await portico.ok("POST", `${path}/test`, {});
     expect((await saveScript(portico, id, source)).body.error.message).toContain('no "orders"');
     expect((await saveScript(portico, id, source.replace('"orders"', '"json"'))).status).toBe(200);
+  });
+
+  const replay = (path: string, fields: object) => portico.ok("POST", `${path}/replay`, fields);
+
+  it.each([
+    ["a typo in its SQL", fixed.replace("FROM orders", "FROM ordres")],
+    ["a bug above its first query", fixed.replace("    rows =", '    req["no"]\n    rows =')],
+  ])("with %s is mended with live reads, and its test lets the fix be saved", async (_, bad) => {
+    const { id, path } = await failOnce(bad);
+    const source = fixed;
+    expect(await replay(path, { source })).toMatchObject({ status: "failed", unanswered: true });
+    expect((await portico.api("POST", `${path}/test`, { source })).text).toContain("live reads");
+    const live = await portico.api("POST", `${path}/replay`, { source, live_reads: true });
+    const { run_id } = live.body;
+    expect(live.body).toMatchObject({
+      unanswered: false,
+      result: { json: ["shipped", ['"é', "2"]] },
+    });
+    const rows = `/admin/audit?tool_name=sql_query&session_id=${live.headers.get("x-request-id")}`;
+    expect((await portico.ok("GET", rows)).items).toMatchObject([{ caller: "admin@example.com" }]);
+
+    for (const failing of [bad, broken, fixed.replace('{"json"', '{"status": 503, "json"')]) {
+      const refused = await portico.api("POST", `${path}/test`, { source: failing, run_id });
+      expect(refused.status).toBe(409);
+    }
+    expect((await portico.api("POST", `${path}/test`, { source, run_id: "x" })).status).toBe(400);
+    const test = await portico.ok("POST", `${path}/test`, { source, run_id });
+    expect((await saveScript(portico, id, test.source)).body.tests).toMatchObject([
+      { passed: true },
+    ]);
+    expect((await saveScript(portico, id, bad + test.test)).status).toBe(400);
+  });
+
+  it("keeps its recorded answers, and shows the writes of a fix without making them", async () => {
+    const start = `def handle(req):
+    first = platform.kv.increment("n")
+`;
+    const { id, path } = await failOnce(`${start}    return 1 // 0`);
+    const source = `${start}    with platform.transaction():
+        [order] = platform.query("SELECT status FROM orders FOR UPDATE")["rows"]
+        added = platform.execute("INSERT INTO orders VALUES (:id, 'new') RETURNING id", params={"id": "7"})
+    return {"json": [first, platform.kv.increment("n"), order["status"], added["rows"]]}
+`;
+    const fix = { source, language: "python" };
+    expect((await replay(path, { source })).error).toContain("The source is refused");
+    const live = await replay(path, { ...fix, live_reads: true });
+    expect(live).toMatchObject({
+      result: { json: [1, 2, "shipped", [{ id: "7" }]] },
+      skipped_writes: [{ tool: "sql_execute" }, { tool: "kv_increment" }],
+    });
+    const stored = `def main():
+    return [platform.kv.get("n"), platform.query("SELECT id FROM orders")["rows"]]`;
+    expect((await draft(stored, { id })).result).toEqual([1, [{ id: "42" }]]);
+    const test = await portico.ok("POST", `${path}/test`, { ...fix, run_id: live.run_id });
+    expect(test.test).toContain("    assert testing.response(");
+    expect((await saveScript(portico, id, test.source, { language: "python" })).status).toBe(200);
+  });
+
+  it("is replayed within its endpoint's time and memory", async () => {
+    const slow = 'def handle(req):\n    time.sleep(2)\n    return {"json": 1}\n';
+    const python = { language: "python" };
+    const limits = { timeout_seconds: 1, max_memory_bytes: 8 * 2 ** 20 };
+    const { path } = await failOnce(`import time\n${slow}`, python, limits, 504);
+    expect((await replay(path, {})).error).toMatch(/time/i);
+    const large = 'def handle(req):\n    return {"json": len([str(n) * 99 for n in range(60000)])}';
+    expect((await replay(path, { source: large })).error).toMatch(/memory/i);
+  });
+
+  it("is charged the time that its recorded calls took", async () => {
+    const waits =
+      'def handle(req):\n    platform.query("SELECT 1 FROM pg_sleep(1.1)")\n    return ';
+    const { id, path } = await failOnce(`${waits}1 // 0`);
+    const source = `${waits}{"json": 1}`;
+    expect((await replay(path, { source })).status).toBe("succeeded");
+    const { endpoint } = await portico.ok("GET", `/portal/scripts/${id}/endpoint`);
+    const binding = { endpoint, auth_mode: "signed_in", methods: ["POST"], timeout_seconds: 1 };
+    await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, binding);
+    expect((await replay(path, { source })).error).toContain("limit of 1 s");
   });
 
   it("does not show an owner what an administrator's version read", async () => {

@@ -10,7 +10,7 @@ const permission = "scripts";
 
 type Stored = Pick<
   schemas.ScriptDetail,
-  "description" | "shared" | "owner_id" | "version" | "max_concurrent_runs"
+  "name" | "description" | "shared" | "owner_id" | "version" | "max_concurrent_runs"
 > & {
   status: string;
 };
@@ -29,6 +29,11 @@ const editableScript: Editable<{ id: string }, Stored> = {
     it.owner_id,
     it.max_concurrent_runs,
   ],
+  audited: ({ name, version, status, shared, owner_id, max_concurrent_runs, description }) => ({
+    about: { script: name },
+    fields: { version, status, shared, owner_id, max_concurrent_runs },
+    unshown: { description },
+  }),
 };
 
 export function scriptOperations({ directory, drafts, history, saver, workbench }: Authoring) {
@@ -61,6 +66,7 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       summary: "Change a script's description, status, sharing, owner or limit on runs",
       permission,
       input: inputs.updateScript,
+      audited: ["owner_email"],
       output: schemas.scriptDetail,
       edits: editableScript,
       shows: editableScript,

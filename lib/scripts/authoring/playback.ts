@@ -14,6 +14,9 @@ import type { Recording } from "../types";
 
 const SHOWN_CHARACTERS = 600;
 
+/** Ends a script at a call that no stub or recording answers. */
+export class UnansweredCall extends FatalCallError {}
+
 interface Stub {
   result: Data;
   error: CallError | null;
@@ -40,12 +43,21 @@ function comparable({ tool, args }: Pick<PlatformCall, "tool" | "args">): Data {
   return { ...(args as DataRecord), attachments };
 }
 
+function targetOf({ tool, args }: Pick<PlatformCall, "tool" | "args">): string {
+  const field = (name: string): Data => (isDict(args) && dictGet(args, name)) || null;
+  return fingerprint([tool, ...["connection", "method", "path", "sql"].map(field)]);
+}
+
 function wordsOf(text: string): Set<string> {
   return new Set(text.split(/\W+/));
 }
 
 /** Answers platform calls with no live platform: from stubs, then recordings, then stand-ins. */
 export class Playback {
+  /** The time that the recorded calls which it has given took when they were made. */
+  answeredMs = 0;
+  /** Whether it has had no answer for a call. */
+  missed = false;
   /** By the fingerprint of their tool and arguments, with how many of them have been looked at. */
   private readonly recorded = new Map<string, { calls: PlatformCall[]; next: number }>();
   /** The unspent calls of recordings with stand-ins, each with whether earlier results hold a text. */
@@ -103,13 +115,27 @@ export class Playback {
       if (standIn !== undefined) return standIn;
       const asked = show({ tool, args });
       const same = this.recorded.get(wanted)?.calls ?? [];
-      throw new FatalCallError(`Nothing answers ${asked}\n${this.whyNot(asked, tool, same)}`);
+      this.missed = true;
+      throw new UnansweredCall(`Nothing answers ${asked}\n${this.whyNot(asked, tool, same)}`);
     }
     this.spent.add(call);
+    this.answeredMs += call.duration_ms;
     this.loose.delete(call);
     const { error: message, code = "internal", sqlstate } = call;
     if (message !== undefined) throw failure({ message, code, sqlstate });
     return call.result ?? null;
+  }
+
+  /** What a recorded call got that differs from this one only in the values that it sends. */
+  resultOfSimilar(tool: string, args: Data): Data | undefined {
+    const target = targetOf({ tool, args });
+    for (const { calls } of this.recorded.values()) {
+      const similar = calls.find(
+        (call) => call.tool === tool && call.result && targetOf(call) === target,
+      );
+      if (similar) return similar.result;
+    }
+    return undefined;
   }
 
   /** What a run was given when it stored this output, with the version and address that it got. */

@@ -143,7 +143,7 @@ export class Tester {
     private readonly hooks: HookList,
   ) {}
 
-  async run(proposal: Proposal, source: Compiled): Promise<TestRun> {
+  async run(proposal: Proposal, source: Compiled, only?: string): Promise<TestRun> {
     const { actor, scriptId, recordings } = proposal;
     const handlers = await this.handlersOf(proposal);
     const run: TestRun = { results: [], replayed: new Map() };
@@ -163,7 +163,10 @@ export class Tester {
     // With a key, the child compiles the source once for all of its tests.
     const program = { key: `test ${randomUUID()}`, content };
     const deadline = Date.now() + ALL_TESTS_TIMEOUT_MS;
-    for (const test of source.outline.functions.filter(({ name }) => name.startsWith("test_"))) {
+    const tests = source.outline.functions.filter(({ name }) =>
+      only ? name === only : name.startsWith("test_"),
+    );
+    for (const test of tests) {
       const timeoutMs = Math.min(TEST_TIMEOUT_MS, Math.max(0, deadline - Date.now()));
       const task = {
         task: "test",

@@ -49,6 +49,13 @@ export const editableBinding: Editable<{ id: string }, BindingFields & { enabled
     return row && toBinding(row);
   },
   edited: (binding) => [binding.enabled, ...FIELD_NAMES.map((name) => binding[name])],
+  audited(binding) {
+    const { routes, ...fields } = Object.fromEntries(
+      FIELD_NAMES.map((name) => [name, binding[name]]),
+    );
+    const { endpoint, enabled } = binding;
+    return { about: { endpoint }, fields: { ...fields, enabled }, unshown: { routes } };
+  },
 };
 
 function notBound(): PorticoError {

@@ -29,10 +29,15 @@ function sentIn(request: DataDict): Sent {
 
 /** Treats a `req` that came from no caller as a binding treats those that do. */
 export class BindingHandlers implements Handlers {
+  readonly limits: Handlers["limits"];
   readonly withResponseSchema: string[];
   private readonly router: Router;
 
   constructor(private readonly binding: BindingFields) {
+    this.limits = {
+      timeoutMs: binding.timeout_seconds * 1000,
+      memoryBytes: binding.max_memory_bytes,
+    };
     this.router = new Router(binding);
     const checked = this.router.routes.filter(({ schemas }) => schemas?.checksAnswers);
     this.withResponseSchema = [...new Set(checked.map((route) => route.function))];

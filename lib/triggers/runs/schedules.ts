@@ -38,6 +38,10 @@ export const editableSchedule: Editable<{ id: string }, Settings> = {
     return row && settingsOf(row);
   },
   edited: (it) => [it.cron, it.timezone, it.args, it.timeout_seconds, it.enabled],
+  audited: ({ cron, timezone, timeout_seconds, enabled, args }) => ({
+    fields: { cron, timezone, timeout_seconds, enabled },
+    unshown: { args },
+  }),
 };
 
 function noSchedule(script: Script): PorticoError {

@@ -77,7 +77,7 @@ export function apiKeyOperations(keys: ApiKeys) {
           .nullish(),
       }),
       output: keySchema.extend({ key: z.string() }),
-      async run(input, actor) {
+      async run(input, actor, { note }) {
         const { endpoints, tools, mutation_allowlist: mutationAllowlist } = input;
         const narrow = endpoints ?? tools ?? mutationAllowlist;
         const key = await keys.create({
@@ -86,6 +86,7 @@ export function apiKeyOperations(keys: ApiKeys) {
           reach: narrow ? { endpoints, tools, mutationAllowlist } : undefined,
           expiresAt: input.expires_at ? new Date(input.expires_at) : undefined,
         });
+        note({ id: key.id, user_email: key.user.email });
         return { ...present(key), key: key.secret };
       },
     }),
@@ -95,8 +96,9 @@ export function apiKeyOperations(keys: ApiKeys) {
       permission: "admin",
       input: z.strictObject({ id: idField }),
       output: deleted,
-      async run({ id }) {
-        await keys.revoke(id);
+      async run({ id }, _actor, { note }) {
+        const { name, user } = await keys.revoke(id);
+        note({ name, user_email: user.email });
         return { deleted: true as const };
       },
     }),

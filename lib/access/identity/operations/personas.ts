@@ -36,6 +36,7 @@ const editablePersona: Editable<{ name: string }, Persona> = {
   load: async (tx, { name }) =>
     (await readPolicy(tx)).personas.find((one) => one.name === name) ?? null,
   edited: ({ description, roles, tools, connections }) => [description, roles, tools, connections],
+  audited: ({ roles, tools, connections }) => ({ fields: { roles, tools, connections } }),
 };
 
 export function personaOperations(personas: Personas) {

@@ -44,6 +44,7 @@ const editableUser: Editable<{ id: string }, z.output<typeof userSchema>> = {
     return user && present(user);
   },
   edited: ({ roles, disabled, has_password }) => [roles, disabled, has_password],
+  audited: ({ email, roles, disabled }) => ({ about: { email }, fields: { roles, disabled } }),
 };
 
 export function userOperations(users: Users, passwords: Passwords) {
@@ -75,7 +76,11 @@ export function userOperations(users: Users, passwords: Passwords) {
       }),
       output: userSchema,
       shows: editableUser,
-      run: async (input) => present(await users.create(input)),
+      async run(input, _actor, { note }) {
+        const user = await users.create(input);
+        if (input.password) note({ password_set: true });
+        return present(user);
+      },
     }),
 
     "GET /admin/users/{id}": operation({
@@ -106,9 +111,12 @@ export function userOperations(users: Users, passwords: Passwords) {
       }),
       edits: editableUser,
       shows: editableUser,
-      async run({ id, ...changes }, _actor, { precondition }) {
+      async run({ id, ...changes }, _actor, { precondition, note }) {
         const user = await users.update(id, changes, precondition);
-        if (changes.password) await passwords.forgetAttempts(user.email);
+        if (changes.password) {
+          note({ password_set: true });
+          await passwords.forgetAttempts(user.email);
+        }
         return { ...present(user), orphaned_scripts: await users.orphansOf(id) };
       },
     }),

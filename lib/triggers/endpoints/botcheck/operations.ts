@@ -72,6 +72,7 @@ export function botCheckOperations(botCheck: BotCheck) {
       permission,
       input: z.strictObject({ answer: z.string().max(16_384) }),
       output: z.object({ passed: z.boolean(), reason: z.string().nullable() }),
+      failureIn: ({ reason }) => reason ?? undefined,
       run: async ({ answer }) => {
         try {
           const ticket = await botCheck.screen({ endpoint: TRIAL_ENDPOINT }, answer);

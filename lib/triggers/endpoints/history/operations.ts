@@ -53,7 +53,7 @@ export function historyOperations(parts: { scripts: Scripts; reader: RequestRead
           throw new PorticoError("conflict", `It cannot be replayed. ${entry.incomplete}`);
         }
         const answer = expectedOf(entry);
-        return scripts.makeTest(actor, { ...toKeptCall(id, entry), answer }, source);
+        return scripts.makeTest(actor, { ...toKeptCall(id, entry), answer }, { source });
       },
     }),
     "POST /portal/scripts/{id}/compare": operation({
