@@ -259,9 +259,10 @@ test("a row names what changed and for whom, and holds no secret", async () => {
   await rowOf("PUT", "/admin/connections/api", api);
   const headed = await rowOf("PUT", "/admin/connections/api", {
     ...api,
+    base_url: `${api.base_url}/hush-hush`,
     headers: { a: "hush-hush" },
   });
-  expect(headed.parameters.changes).toEqual({ headers: {} });
+  expect(headed.parameters.changes).toEqual({ headers: {}, base_url: {} });
 
   const { id, name } = await createScript(portico, "def handle(req):\n    pass");
   const script = `/portal/scripts/${id}`;

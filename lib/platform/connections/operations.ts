@@ -21,17 +21,16 @@ type Stored = (ConnectionSettings | { kind: "local"; default: boolean }) & {
   updated_at?: string;
 };
 
-/** A header or a test's query may hold a credential, though it should not, and a certificate is long. */
+/** A header or an address's path may be the credential, as a webhook's is, and a certificate is long. */
 function auditedSettings(stored: Stored): AuditedView {
+  if (stored.kind === "local") return { fields: { default: stored.default } };
   const { problems: _problems, grant: _grant, updated_at: _at, ...settings } = stored;
-  const { headers, test_path, ...fields } = settings as Record<string, unknown>;
+  const { headers, base_url, test_path, ...fields } = settings as Record<string, unknown>;
   const tls = "tls" in stored ? stored.tls : undefined;
+  const origin = stored.kind === "http" ? new URL(stored.base_url).origin : undefined;
   return {
-    fields:
-      stored.kind === "local"
-        ? { default: stored.default }
-        : { ...fields, tls: { mode: tls?.mode } },
-    unshown: { headers, test_path, "tls.ca": tls?.ca },
+    fields: { ...fields, origin, tls: { mode: tls?.mode } },
+    unshown: { headers, base_url, test_path, "tls.ca": tls?.ca },
   };
 }
 
