@@ -157,7 +157,6 @@ test("the audit log says what a key did, and who revoked it", async ({ admin: pa
   await portico.ok("DELETE", `/admin/api-keys/${key.id}`);
   await page.goto("/admin/audit");
   await expect(rows.first()).toContainText(`Courier · ${email}`);
-  await page.screenshot({ path: "/tmp/wt/replay-new/audit.png" }); // SHOT
   await field("Action").fill(` DELETE /admin/api-keys/${key.id} `);
   await expect(rows).toHaveText([/Courier/]);
   await rows.click();
@@ -165,7 +164,6 @@ test("the audit log says what a key did, and who revoked it", async ({ admin: pa
   await page.screenshot({ path: "/tmp/wt/replay-new/sheet.png" });
   await page.goto("/admin/api-keys");
   await page.getByRole("table").waitFor();
-  await page.screenshot({ path: "/tmp/wt/replay-new/keys.png" }); // SHOT
 });
 
 test("an author is told that the admin pages are not theirs", async ({ page, portico }) => {

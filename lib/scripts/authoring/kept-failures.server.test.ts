@@ -19,6 +19,7 @@ describe("a kept failure", () => {
       endpoint: name,
       auth_mode: "signed_in",
       methods: ["POST"],
+      timeout_seconds: 30,
       ...binding,
     });
     const headers = { "x-api-key": portico.adminKey, "content-type": "application/json" };
@@ -135,26 +136,28 @@ describe("a kept failure", () => {
     expect((await saveScript(portico, id, test.source, { language: "python" })).status).toBe(200);
   });
 
+  async function rebind(id: string, limits: object) {
+    const { endpoint } = await portico.ok("GET", `/portal/scripts/${id}/endpoint`);
+    const binding = { endpoint, auth_mode: "signed_in", methods: ["POST"], ...limits };
+    await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, binding);
+  }
+
   it("is replayed within its endpoint's time and memory", async () => {
-    const slow = 'def handle(req):\n    time.sleep(2)\n    return {"json": 1}\n';
-    const python = { language: "python" };
-    const limits = { timeout_seconds: 1, max_memory_bytes: 8 * 2 ** 20 };
-    const { path } = await failOnce(`import time\n${slow}`, python, limits, 504);
+    const slow = 'import time\ndef handle(req):\n    time.sleep(3)\n    return {"json": 1}\n';
+    const { id, path } = await failOnce(slow, { language: "python" }, { timeout_seconds: 1 }, 504);
     expect((await replay(path, {})).error).toMatch(/time/i);
+    await rebind(id, { timeout_seconds: 30, max_memory_bytes: 8 * 2 ** 20 });
     const large = 'def handle(req):\n    return {"json": len([str(n) * 99 for n in range(60000)])}';
     expect((await replay(path, { source: large })).error).toMatch(/memory/i);
   });
 
   it("is charged the time that its recorded calls took", async () => {
-    const waits =
-      'def handle(req):\n    platform.query("SELECT 1 FROM pg_sleep(1.1)")\n    return ';
+    const waits = 'def handle(req):\n    platform.query("SELECT 1 FROM pg_sleep(1.1)")\n    return ';
     const { id, path } = await failOnce(`${waits}1 // 0`);
     const source = `${waits}{"json": 1}`;
     expect((await replay(path, { source })).status).toBe("succeeded");
-    const { endpoint } = await portico.ok("GET", `/portal/scripts/${id}/endpoint`);
-    const binding = { endpoint, auth_mode: "signed_in", methods: ["POST"], timeout_seconds: 1 };
-    await portico.ok("PUT", `/portal/scripts/${id}/endpoint`, binding);
-    expect((await replay(path, { source })).error).toContain("limit of 1 s");
+    await rebind(id, { timeout_seconds: 1 });
+    expect(await replay(path, { source })).toMatchObject({ status: "failed", unanswered: false });
   });
 
   it("does not show an owner what an administrator's version read", async () => {

@@ -36,14 +36,14 @@ export function historyOperations(parts: { scripts: Scripts; reader: RequestRead
     "POST /portal/scripts/{id}/requests/{request_id}/test": operation({
       summary: "Write a test that replays a kept request and expects its answer. It is not saved",
       permission,
-      input: byRequest.extend(checkScript.pick({ source: true }).shape),
+      input: byRequest.extend(checkScript.pick({ source: true, language: true }).shape),
       output: z.object({
         name: z.string(),
         test: z.string().describe("The test function alone"),
         source: z.string().describe("The source with the test at its end"),
         run_id: z.string().describe("The recording that the test replays"),
       }),
-      run: async ({ id, request_id, source }, actor) => {
+      run: async ({ id, request_id, ...fix }, actor) => {
         const view = await reader.view(actor, id);
         const entry = await reader.require(view, request_id);
         if (!(await view.mayReadResults(entry.version))) {
@@ -53,7 +53,7 @@ export function historyOperations(parts: { scripts: Scripts; reader: RequestRead
           throw new PorticoError("conflict", `It cannot be replayed. ${entry.incomplete}`);
         }
         const answer = expectedOf(entry);
-        return scripts.makeTest(actor, { ...toKeptCall(id, entry), answer }, { source });
+        return scripts.makeTest(actor, { ...toKeptCall(id, entry), answer }, fix);
       },
     }),
     "POST /portal/scripts/{id}/compare": operation({
