@@ -78,7 +78,14 @@ function Actions({ kept }: { kept: RequestDetail }): ReactNode {
         icon={FlaskConical}
         disabled={kept.not_replayable !== null}
         loading={makeTest.isPending}
-        onClick={() => makeTest.mutate({ id, request_id: kept.request_id, source: draft.source, language: draft.language })}
+        onClick={() =>
+          makeTest.mutate({
+            id,
+            request_id: kept.request_id,
+            source: draft.source,
+            language: draft.language,
+          })
+        }
       >
         Make it a test
       </Button>

@@ -152,7 +152,8 @@ describe("a kept failure", () => {
   });
 
   it("is charged the time that its recorded calls took", async () => {
-    const waits = 'def handle(req):\n    platform.query("SELECT 1 FROM pg_sleep(1.1)")\n    return ';
+    const waits =
+      'def handle(req):\n    platform.query("SELECT 1 FROM pg_sleep(1.1)")\n    return ';
     const { id, path } = await failOnce(`${waits}1 // 0`);
     const source = `${waits}{"json": 1}`;
     expect((await replay(path, { source })).status).toBe("succeeded");
