@@ -1,6 +1,9 @@
 "use client";
+import { useMutation } from "@tanstack/react-query";
 import { CalendarClock } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
+import { toast } from "sonner";
+import { api, describeError } from "@/components/api/client";
 import { useApiList, useApiQuery } from "@/components/api/hooks";
 import { qualifiedName } from "@/components/scripts/labels";
 import { Badge } from "@/components/ui/badge";
@@ -13,6 +16,7 @@ import { EmptyState } from "@/components/ui/states";
 import type { Column } from "@/components/ui/table";
 import { Checkbox } from "@/components/ui/toggles";
 import { useUrlState } from "@/components/ui/use-url-state";
+import { readAllPages } from "@/lib/kernel/operations/schemas";
 import type { RunStatus, RunSummary, RunTrigger } from "@/lib/triggers/runs/schemas";
 import { BulkActions } from "./bulk-actions";
 import { RUN_STATUS_OPTIONS, RUN_TRIGGERS } from "./run-labels";
@@ -21,6 +25,8 @@ import { RUN_COLUMNS, RunTable } from "./run-table";
 const NO_FILTER = { status: "", trigger: "", script: "", function: "", hours: "", parent: "" };
 
 type Filter = typeof NO_FILTER;
+
+const ACTIONABLE = ["queued", "waiting", "failed", "interrupted"];
 
 const TRIGGERS = [
   { value: "", label: "Any trigger" },
@@ -110,24 +116,27 @@ function RunList({ filter, onClear }: { filter: Filter; onClear(): void }): Reac
     () => (hours ? new Date(Date.now() - hours * 3_600_000).toISOString() : undefined),
     [hours],
   );
-  const runs = useApiList(
-    "GET /portal/runs",
-    {
+  const query = {
       status: (filter.status as RunStatus) || undefined,
       trigger: (filter.trigger as RunTrigger) || undefined,
       script_id: filter.script || undefined,
       function: filter.function.trim() || undefined,
       parent_run_id: filter.parent || undefined,
       since,
-      limit: 100,
-    },
-    { refetchInterval: 3000 },
-  );
+  };
+  const runs = useApiList("GET /portal/runs", { ...query, limit: 100 }, { refetchInterval: 3000 });
   // A run that newer ones push off the page stays ticked.
   const [ticked, setTicked] = useState<ReadonlyMap<string, RunSummary>>(new Map());
   const shown = runs.data ?? [];
   const latest = new Map(shown.map((run) => [run.run_id, run]));
   const selected = [...ticked].map(([id, run]) => latest.get(id) ?? run);
+  const tickAll = useMutation({
+    mutationFn: () => readAllPages((page) => api("GET /portal/runs", { ...query, ...page })),
+    onSuccess: (all) => setTicked(new Map(all.map((run) => [run.run_id, run]))),
+    onError: (error) => toast.error(describeError(error)),
+  });
+  // Without such a status, the list can be a year of runs that need nothing.
+  const offersAll = runs.hasMore && ACTIONABLE.includes(filter.status);
 
   function tick(run: RunSummary, on: boolean): void {
     const next = new Map(ticked);
@@ -171,6 +180,11 @@ function RunList({ filter, onClear }: { filter: Filter; onClear(): void }): Reac
             />
             Select all shown
           </label>
+          {offersAll && (
+            <Button size="sm" variant="ghost" loading={tickAll.isPending} onClick={() => tickAll.mutate()}>
+              Select all that match
+            </Button>
+          )}
         </BulkActions>
         <RunTable runs={runs} columns={[tickColumn, ...COLUMNS]} empty={empty} />
       </Card>

@@ -11,7 +11,7 @@ import { formatCount, plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Checkbox } from "@/components/ui/toggles";
 import type { RunSummary } from "@/lib/triggers/runs/schemas";
-import { canResume, canStop, runPath } from "./run-labels";
+import { canResume, canStop, isHeldByRestore, runPath } from "./run-labels";
 
 const RUNS_PER_REQUEST = 1000;
 const SHOWN_REFUSALS = 10;
@@ -34,6 +34,12 @@ async function send({ action, runs }: Batch, afresh: boolean): Promise<{ items: 
     items.push(...answer.items);
   }
   return { items };
+}
+
+function whatIsRepeated(runs: RunSummary[]): string {
+  const held = runs.filter(isHeldByRestore).length;
+  if (held === 0) return "No write is repeated.";
+  return `A restore holds ${formatCount(held)} of them. Any write that those made after the backup is made again.`;
 }
 
 interface BulkActionsProps {
@@ -91,7 +97,7 @@ export function BulkActions({ selected, onDone, children }: BulkActionsProps): R
           description={
             afresh
               ? "Each starts again from the top as a new run, and repeats the writes that it had made."
-              : "Each goes on from where it failed, with its script's current version. No write is repeated."
+              : `Each goes on from where it stopped, with its script's current version. ${whatIsRepeated(asked.runs)}`
           }
           choices={
             <Field inline label="Start afresh">

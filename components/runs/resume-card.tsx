@@ -14,7 +14,7 @@ import type { RunCall } from "@/lib/triggers/runs/journal/schemas";
 import type { RunDetail } from "@/lib/triggers/runs/schemas";
 import { CallDetail, type RunCalls } from "./run-calls";
 import { StopButton } from "./run-details";
-import { canResume } from "./run-labels";
+import { canResume, isHeldByRestore } from "./run-labels";
 
 /** What a person can do with a run that has failed or was interrupted. */
 export function ResumeCard({ run, calls }: { run: RunDetail; calls: RunCalls }): ReactNode {
@@ -22,6 +22,7 @@ export function ResumeCard({ run, calls }: { run: RunDetail; calls: RunCalls }):
   const [asked, setAsked] = useState<{ call: RunCall | null }>();
   const isKnown = canResume(run) && calls.data && !calls.isPlaceholderData;
   const unknown = calls.data?.unknown_call ?? null;
+  const title = isHeldByRestore(run) ? "Held after a restore" : "Fix and resume";
   const actions = (
     <>
       {run.status === "interrupted" && <StopButton run={run} />}
@@ -38,7 +39,7 @@ export function ResumeCard({ run, calls }: { run: RunDetail; calls: RunCalls }):
   return (
     <>
       {isKnown && (
-        <Card title={unknown ? "Was this call made?" : "Fix and resume"} actions={actions}>
+        <Card title={unknown ? "Was this call made?" : title} actions={actions}>
           {unknown && <UnknownCall call={unknown} />}
           {(!unknown || run.status === "failed") && <Advice run={run} />}
         </Card>
@@ -64,6 +65,14 @@ function Advice({ run }: { run: RunDetail }): ReactNode {
   const { script_id: id, run_id } = run;
   const failures = useApiQuery("GET /portal/scripts/{id}/failures", { id, q: run_id, limit: 1 });
   const failure = failures.data?.items.find(({ request_id }) => request_id === run_id);
+  if (isHeldByRestore(run)) {
+    return (
+      <p className="text-muted">
+        Check whether this run did its work after the backup was made. If it did, stop it. If not,
+        resume it.
+      </p>
+    );
+  }
   return (
     <p className="text-muted">
       Resuming goes on from where the run stopped, and repeats no finished write.{" "}
@@ -89,7 +98,8 @@ function ResumeDialog(props: { run: RunDetail; call: RunCall | null; onClose(): 
   const script = useScript();
   const current = useApiQuery("GET /portal/scripts/{id}", { id: script.id }).data ?? script;
   const resume = useApiMutation("POST /portal/runs/{run_id}/resume");
-  const goesOn = `The run goes on with the current version, ${current.version}.`;
+  const repeats = isHeldByRestore(run) ? " Any write that it made after the backup is made again." : "";
+  const goesOn = `The run goes on with the current version, ${current.version}.${repeats}`;
   return (
     <ConfirmDialog
       title={call ? "Send this call again?" : "Resume this run?"}

@@ -1,6 +1,7 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
+import { HELD_BY_RESTORE } from "@/lib/triggers/runs/restore-notice";
 import type { RunStatus, RunSummary, RunTrigger } from "@/lib/triggers/runs/schemas";
 
 const RUN_STATUSES: Record<RunStatus, { label: string; tone: Tone }> = {
@@ -32,6 +33,10 @@ export function canStop({ status }: RunSummary): boolean {
 
 export function canResume({ status }: RunSummary): boolean {
   return status === "failed" || status === "interrupted";
+}
+
+export function isHeldByRestore({ error }: RunSummary): boolean {
+  return error === HELD_BY_RESTORE;
 }
 
 export function runPath({ script_id, run_id }: Pick<RunSummary, "script_id" | "run_id">): string {

@@ -3,7 +3,7 @@ import { StartError } from "@/lib/kernel/base/errors";
 import type { RootKey } from "@/lib/kernel/base/root-key";
 import { applyMigrations, readMigrations } from "@/lib/kernel/db/migrate";
 import { withTransaction } from "@/lib/kernel/db/with-transaction";
-import { interruptRestoredRuns } from "@/lib/triggers/runs/journal/restored-runs";
+import { holdRestoredRuns } from "@/lib/triggers/runs/journal/restored-runs";
 import { BACKUP_FORMAT, type BackupHeader, readBackupEntries } from "./backup-file";
 import { listTables, MIGRATION_HISTORY } from "./catalog";
 import { keepStopped, readAccess } from "./keep-stopped";
@@ -117,7 +117,7 @@ export async function restoreBackup(
     const restored = await readAccess(client);
     await applyMigrations(client, migrations);
     if (restored && replaced) notes.push(...(await keepStopped(client, restored, replaced)));
-    await interruptRestoredRuns(client);
+    notes.push(...(await holdRestoredRuns(client)));
     // Revisions that no running replica has seen, so that each one drops its caches.
     await client.query("UPDATE config_revisions SET revision = $1", [Date.now()]);
     if (target.replace && target.local && !local.begun) {

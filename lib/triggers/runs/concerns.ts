@@ -101,7 +101,10 @@ export function interruptedRuns(db: Database): ConcernSource {
       detail: "An interrupted run goes no further until someone resumes or stops it.",
       script_id,
       at: at.toISOString(),
-      page: `/automations/${script_id}/runs${count === 1 ? `/${run_id}` : ""}`,
+      page:
+        count === 1
+          ? `/automations/${script_id}/runs/${run_id}`
+          : `/runs?status=interrupted&script=${script_id}`,
     }));
   };
 }

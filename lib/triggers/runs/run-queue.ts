@@ -121,13 +121,16 @@ const START_AFRESH = `
   signals AS (UPDATE script_run_signals SET taken = false WHERE run_id IN (SELECT id FROM again))
   SELECT FROM again`;
 
+/** A delayed run that a restore has interrupted keeps its `wake_at` for when it is resumed. */
+const MAY_WAKE = "status NOT IN ('running', 'interrupted')";
+
 const WAKE_DUE = `
   WITH woken AS (
     UPDATE script_runs SET status = 'queued', wake_at = NULL WHERE id = ANY(ARRAY(
-      SELECT id FROM script_runs WHERE wake_at <= $1 AND status <> 'running'
+      SELECT id FROM script_runs WHERE wake_at <= $1 AND ${MAY_WAKE}
       ORDER BY wake_at LIMIT ${WOKEN_AT_ONCE} FOR NO KEY UPDATE SKIP LOCKED)) RETURNING id)
   SELECT wake_at AS next FROM script_runs
-  WHERE wake_at IS NOT NULL AND status <> 'running' AND id NOT IN (SELECT id FROM woken)
+  WHERE wake_at IS NOT NULL AND ${MAY_WAKE} AND id NOT IN (SELECT id FROM woken)
   ORDER BY wake_at LIMIT 1`;
 
 /** It doubles with each attempt. The jitter keeps runs that failed together from returning together. */
