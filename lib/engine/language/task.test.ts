@@ -18,6 +18,13 @@ describe("a task", () => {
     }
   });
 
+  test("gives objects the same addresses each time, so that a run can be replayed", () => {
+    const source = "class Order: pass\na, b = Order(), Order()\nprint(a, id(b), id(a), id(b))";
+    const [first, second] = [1, 2].map(() => runScript(source, { dialect: "python" }).output);
+    expect(first).toMatch(/Order object at 0x0+20> 16 32 16\n$/);
+    expect(second).toBe(first);
+  });
+
   test("can be answered with an exception, which the script may catch", () => {
     const task = startScript(`try:\n    echo(1)\nexcept OSError as e:\n    x = str(e)\nx`, {
       dialect: "python",

@@ -14,7 +14,7 @@ import {
   deleteAttribute,
   getAttribute,
   hash,
-  identityOf,
+  addressOf,
   isCallable,
   isInstance,
   isInt,
@@ -144,7 +144,7 @@ export const REFLECTION_BUILTINS = [
     "id(x, /)",
     "An int that tells one object from the others.",
     (value: Value) =>
-      value instanceof Obj ? identityOf(value) * 16 : (hash(value) % 2 ** 48) * 2 + 1,
+      value instanceof Obj ? addressOf(value) : (hash(value) % 2 ** 48) * 2 + 1,
     "python",
   ),
 ];

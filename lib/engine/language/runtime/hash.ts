@@ -4,7 +4,7 @@ import { guardNesting } from "./nesting";
 import { SetValue } from "./dict";
 import { typeError } from "./errors";
 import { BoundMethod } from "./functions";
-import { machine, tick } from "./machine";
+import { machine, taskState, tick } from "./machine";
 import { floatToInt } from "./numbers";
 import { FROZENSET, isInt, typeName, Obj, type Value } from "./object";
 import { finish } from "./suspend";
@@ -38,11 +38,21 @@ export function primitiveKey(key: Value): unknown {
 const identities = new WeakMap<object, number>();
 let lastIdentity = 0;
 
-/** A number that no other live object has. */
+/** A number that no other live object has. It holds across tasks, as a shared table's hashes must. */
 export function identityOf(value: Obj): number {
   let identity = identities.get(value);
   if (identity === undefined) identities.set(value, (identity = ++lastIdentity));
   return identity;
+}
+
+const newAddresses = () => ({ given: new WeakMap<object, number>(), last: 0 });
+
+/** What `id` and `repr` show. Each task counts its own, so that a run's next attempt sees the same. */
+export function addressOf(value: Obj): number {
+  const addresses = taskState(newAddresses);
+  let address = addresses.given.get(value);
+  if (address === undefined) addresses.given.set(value, (address = addresses.last += 16));
+  return address;
 }
 
 function mix(code: number, next: number): number {

@@ -4,7 +4,7 @@ import { callMember, callSpecial } from "./call";
 import { Dict, SetValue } from "./dict";
 import { Exception, isException, typeError, valueError } from "./errors";
 import { BoundMethod, Builtin, ScriptFunction } from "./functions";
-import { identityOf } from "./hash";
+import { addressOf } from "./hash";
 import { Boxed, unboxed } from "./instance";
 import { charge, chargeText, isPython, machine, tick } from "./machine";
 import { tooDeep } from "./nesting";
@@ -140,7 +140,7 @@ function leafRepr(value: Obj): string {
 }
 
 function address(value: Obj): string {
-  return isPython() ? ` at 0x${(identityOf(value) * 16).toString(16).padStart(12, "0")}` : "";
+  return isPython() ? ` at 0x${addressOf(value).toString(16).padStart(12, "0")}` : "";
 }
 
 /** What `object.__repr__` gives. */
