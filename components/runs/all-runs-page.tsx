@@ -117,12 +117,12 @@ function RunList({ filter, onClear }: { filter: Filter; onClear(): void }): Reac
     [hours],
   );
   const query = {
-      status: (filter.status as RunStatus) || undefined,
-      trigger: (filter.trigger as RunTrigger) || undefined,
-      script_id: filter.script || undefined,
-      function: filter.function.trim() || undefined,
-      parent_run_id: filter.parent || undefined,
-      since,
+    status: (filter.status as RunStatus) || undefined,
+    trigger: (filter.trigger as RunTrigger) || undefined,
+    script_id: filter.script || undefined,
+    function: filter.function.trim() || undefined,
+    parent_run_id: filter.parent || undefined,
+    since,
   };
   const runs = useApiList("GET /portal/runs", { ...query, limit: 100 }, { refetchInterval: 3000 });
   // A run that newer ones push off the page stays ticked.
@@ -181,7 +181,12 @@ function RunList({ filter, onClear }: { filter: Filter; onClear(): void }): Reac
             Select all shown
           </label>
           {offersAll && (
-            <Button size="sm" variant="ghost" loading={tickAll.isPending} onClick={() => tickAll.mutate()}>
+            <Button
+              size="sm"
+              variant="ghost"
+              loading={tickAll.isPending}
+              onClick={() => tickAll.mutate()}
+            >
               Select all that match
             </Button>
           )}

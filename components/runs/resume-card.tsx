@@ -98,7 +98,9 @@ function ResumeDialog(props: { run: RunDetail; call: RunCall | null; onClose(): 
   const script = useScript();
   const current = useApiQuery("GET /portal/scripts/{id}", { id: script.id }).data ?? script;
   const resume = useApiMutation("POST /portal/runs/{run_id}/resume");
-  const repeats = isHeldByRestore(run) ? " Any write that it made after the backup is made again." : "";
+  const repeats = isHeldByRestore(run)
+    ? " Any write that it made after the backup is made again."
+    : "";
   const goesOn = `The run goes on with the current version, ${current.version}.${repeats}`;
   return (
     <ConfirmDialog

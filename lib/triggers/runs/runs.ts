@@ -9,6 +9,7 @@ import type { Script, Scripts } from "@/lib/scripts/types";
 import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { whyNotRunnable } from "./execute-run";
 import type { Intake, NewRun } from "./intake";
+import { inTransaction } from "./journal/journal-writer";
 import { hasEnded, type RunFilter, type RunHistory } from "./run-history";
 import type { RunQueue } from "./run-queue";
 import type { RunDetail, RunSummary, RunTrigger } from "./schemas";
@@ -16,6 +17,11 @@ import type { Signals } from "./signals";
 import type { Waiters } from "./waiters";
 import type { Worker } from "./worker";
 import { canSee, noSuchRun } from "./visibility";
+
+/** It changes the row's `xmin` and no more, which refuses a resume that is under way. */
+const SUPERSEDE = `
+  UPDATE script_runs SET status = status
+  WHERE id = $1 AND finished_at IS NOT NULL AND status <> 'succeeded'`;
 
 interface RunParts {
   db: Database;
@@ -119,7 +125,7 @@ export class Runs {
 
   /** Queues a new run like one that went wrong, with the current version. Each run gets only one. */
   async repeat(actor: Actor, runId: string): Promise<string> {
-    const { db, intake, worker } = this.parts;
+    const { db, intake, queue, worker } = this.parts;
     const script = await this.requireScriptOf(actor, runId);
     const old = await this.get(actor, runId);
     if (!hasEnded(old.status) || old.status === "succeeded") {
@@ -141,8 +147,13 @@ export class Runs {
       retries: old.retries,
       retryOf: runId,
     };
-    const id = await intake.add(run, db.pool);
+    const id = await inTransaction(db.pool, async (client) => {
+      if ((await client.query(SUPERSEDE, [runId])).rowCount) return intake.add(run, client);
+      throw new PorticoError("conflict", "Someone has just resumed this run.");
+    });
     worker.wake();
+    // Nothing is left for a person to decide about it.
+    if (old.status === "interrupted") await queue.cancel(runId, actor.email);
     return id;
   }
 

@@ -143,8 +143,7 @@ export const REFLECTION_BUILTINS = [
   builtin(
     "id(x, /)",
     "An int that tells one object from the others.",
-    (value: Value) =>
-      value instanceof Obj ? addressOf(value) : (hash(value) % 2 ** 48) * 2 + 1,
+    (value: Value) => (value instanceof Obj ? addressOf(value) : (hash(value) % 2 ** 48) * 2 + 1),
     "python",
   ),
 ];

@@ -7,6 +7,7 @@ import { DAY_MS } from "@/lib/kernel/base/time";
 import { startPortico, TestClock, type TestPortico } from "@/lib/testing/portico";
 import { createScript, dedent, saveScript } from "@/lib/testing/scripts";
 import { MAX_JOURNAL_BYTES } from "./journal";
+import { JournalTable } from "./journal-table";
 import { JournalWriter } from "./journal-writer";
 import { LiveStep } from "./live-step";
 
@@ -326,6 +327,32 @@ describe("resuming a failed run", () => {
     held.delete("/slow");
     await run.resume({ send_again: 1 });
     expect((await run.ended()).status).toBe("succeeded");
+  });
+
+  test("is refused once it has been started afresh, also in the same moment", async () => {
+    const [first, second] = [await start(SYNC), await start(SYNC)];
+    const afresh = async ({ id }: typeof first) =>
+      (await portico.ok("POST", "/portal/runs/retry", { run_ids: [id], afresh: true })).items[0];
+    for (const run of [first, second]) {
+      await run.ended();
+      await run.save(SYNC.replace("2 - n", "9"));
+    }
+    await portico.sql("UPDATE script_runs SET status = 'interrupted' WHERE id = $1", [first.id]);
+    await afresh(first);
+    expect((await first.read()).status).toBe("cancelled");
+
+    // The fresh start comes while the resume is trying the new version.
+    const { read } = JournalTable.prototype;
+    let successor = "";
+    vi.spyOn(JournalTable.prototype, "read").mockImplementation(async function (
+      this: JournalTable,
+      id,
+    ) {
+      if (id === second.id) successor ||= (await afresh(second)).new_run_id;
+      return read.call(this, id);
+    });
+    expect((await second.resume()).status).toBe(409);
+    expect((await second.resume()).body.error.message).toContain(`afresh as run ${successor}`);
   });
 
   test("is refused once its journal has been swept", async () => {

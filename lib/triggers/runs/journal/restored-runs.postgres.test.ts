@@ -22,7 +22,8 @@ test("a restore holds every run that may have gone on since, until a person resu
     expect([code, stderr]).toEqual([0, ""]);
     return stdout;
   };
-  const runs = async (): Promise<any[]> => (await portico.ok("GET", "/portal/runs")).items.reverse();
+  const runs = async (): Promise<any[]> =>
+    (await portico.ok("GET", "/portal/runs")).items.reverse();
   const reach = (...statuses: string[]) =>
     expect.poll(async () => (await runs()).map(({ status }) => status)).toEqual(statuses);
   const tick = () => portico.services.runs.ticker.tickNow();

@@ -19,6 +19,18 @@ import { Credentials } from "./shown";
 
 const RETRACE_TIMEOUT_MS = 120_000;
 
+const STATE = `
+  SELECT xmin::text, wrote, (SELECT id FROM script_runs later WHERE retry_of = run.id
+    AND script_id = run.script_id AND sequence > run.sequence LIMIT 1) AS successor
+  FROM script_runs run WHERE id = $1`;
+
+interface State {
+  xmin: string;
+  wrote: boolean;
+  /** The run that repeats it from the start. */
+  successor: string | null;
+}
+
 /** `xmin` changes with the row, so the run has not been resumed or cancelled since it was read. */
 const QUEUE_AGAIN = `
   UPDATE script_runs SET status = 'queued', version = $3, finished_at = NULL, cancelled_by = NULL,
@@ -53,13 +65,15 @@ export class Resumer {
   /** `sendAgain` is the number of a call whose outcome is unknown, and that may be repeated. */
   async resume(actor: Actor, runId: string, sendAgain?: number): Promise<RunDetail> {
     const { table, getRun } = this.parts;
-    const { rows } = await table.db.pool.query<{ xmin: string; wrote: boolean }>(
-      "SELECT xmin::text, wrote FROM script_runs WHERE id = $1",
-      [runId.replaceAll("\0", "")],
-    );
+    const { rows } = await table.db.pool.query<State>(STATE, [runId.replaceAll("\0", "")]);
     const run = await getRun(actor, runId);
     if (run.status !== "failed" && run.status !== "interrupted") {
       throw conflict(`Only a failed or interrupted run can be resumed. This one is ${run.status}.`);
+    }
+    if (rows[0]?.successor) {
+      throw conflict(
+        `This run was started afresh as run ${rows[0].successor}, so resuming it would do its work twice.`,
+      );
     }
     if (rows[0]?.wrote) {
       throw conflict(
