@@ -298,3 +298,34 @@ def split(req):
   await button(page, "Send").click();
   await expect(block(page, "response body")).toContainText('"each": 1');
 });
+
+test("a typo in SQL is mended with live reads, in another language", async ({
+  admin: page,
+  portico,
+}) => {
+  const typo = `def handle(req):
+    [row] = platform.query("SELEC 42 AS total")["rows"]
+    platform.execute("DELETE FROM baskets")
+    return {"json": row["total"]}
+`;
+  const script = await addScript(portico, "typo", typo);
+  await portico.ok("PUT", `${script.api}/endpoint`, { endpoint: "typo", auth_mode: "signed_in", timeout_seconds: 30 });
+  expect((await page.request.get("/endpoints/typo")).status()).toBe(500);
+  const [failure] = (await portico.ok("GET", `${script.api}/failures`)).items;
+
+  await page.goto(`${script.page}/failures?failure=${failure.id}`);
+  await pasteSource(page, `class Basket:\n    pass\n\n${typo.replace("SELEC", "SELECT")}`);
+  await page.getByLabel("Language").selectOption("python");
+  await button(page, "Replay").click();
+  await expect(button(page, "Use live reads")).toBeVisible();
+  await button(page, "Make it a test").click();
+  await expect(page.getByText("No test was made")).toBeVisible();
+
+  await button(page, "Use live reads").click();
+  await expect(block(page, "result")).toHaveText('{ "json": 42 }');
+  await expect(page.getByText("Writes that were not made")).toBeVisible();
+  await button(page, "Make it a test").click();
+  await expect(editorText(page)).toContainText("assert testing.response");
+  await save(page, 2);
+  await expect(page.getByText("1 test passed")).toBeVisible();
+});
