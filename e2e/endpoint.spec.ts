@@ -309,7 +309,11 @@ test("a typo in SQL is mended with live reads, in another language", async ({
     return {"json": row["total"]}
 `;
   const script = await addScript(portico, "typo", typo);
-  await portico.ok("PUT", `${script.api}/endpoint`, { endpoint: "typo", auth_mode: "signed_in", timeout_seconds: 30 });
+  await portico.ok("PUT", `${script.api}/endpoint`, {
+    endpoint: "typo",
+    auth_mode: "signed_in",
+    timeout_seconds: 30,
+  });
   expect((await page.request.get("/endpoints/typo")).status()).toBe(500);
   const [failure] = (await portico.ok("GET", `${script.api}/failures`)).items;
 
