@@ -62,7 +62,12 @@ function holdsText(entry: Entry, wanted: string, withResults: boolean): boolean 
   const address = `${request.method} ${request.path}?${request.query}`;
   const calls = withResults ? recording.calls : withoutResults(recording.calls);
   return [
-    id, log, error, address, request.body, withoutEscapes(`${address} ${request.body}`),
+    id,
+    log,
+    error,
+    address,
+    request.body,
+    withoutEscapes(`${address} ${request.body}`),
     ...Object.values(request.headers),
     ...(withResults ? [response.body, ...Object.values(response.headers)] : []),
     encodeData(
