@@ -89,19 +89,20 @@ describe("credentials", () => {
     expect(saved.body.tests).toMatchObject([{ passed: true, log: "stand-in-000001\n" }]);
   });
 
+  // A journal meets the arguments first, and a failure's evidence the calls.
   test.each([
-    ["succeeded", 'return run.params["name"]'],
-    ["failed", 'fail("refused " + token)'],
-  ])("are not in the log of a run that %s, whose row is encrypted", async (status, lastLine) => {
+    ["succeeded", 'return run.params["name"]', "stand-in-000002 stand-in-000001"],
+    ["failed", 'fail("refused " + token)', "stand-in-000001 stand-in-000002"],
+  ])("are not in the log of a run that %s, whose row is encrypted", async (status, last, both) => {
     const job = await addRunnable(portico, [
       'token = platform.kv.get("access_token", "planted-" + "run-5b")',
       'print(token, run.params["password"], run.params["name"])',
-      lastLine,
+      last,
     ]);
     const args = { password: "planted-argument-8d", name: CUSTOMER };
     const run = await job.run({ args });
     expect(run).toMatchObject({ status, args });
-    expect(run.log).toBe(`stand-in-000001 stand-in-000002 ${CUSTOMER}\n`);
+    expect(run.log).toBe(`${both} ${CUSTOMER}\n`);
     expect(JSON.stringify([run.error, run.traceback])).not.toMatch(PLANTED);
     expect(await stored()).not.toMatch(/planted|Zebedee/);
   });
