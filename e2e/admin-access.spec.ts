@@ -161,7 +161,6 @@ test("the audit log says what a key did, and who revoked it", async ({ admin: pa
   await expect(rows).toHaveText([/Courier/]);
   await rows.click();
   await page.getByText("This request").waitFor();
-  await page.screenshot({ path: "/tmp/wt/replay-new/sheet.png" });
   await page.goto("/admin/api-keys");
   await page.getByRole("table").waitFor();
 });
