@@ -37,6 +37,7 @@ describe("binding", () => {
       rate_limit: 600,
       caller_rate_limit: 120,
       capture_failures: true,
+      history_days: 0,
       enabled: true,
       failures: [],
       url: `${portico.url}/endpoints/defaults`,
