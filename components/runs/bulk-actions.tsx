@@ -36,10 +36,11 @@ async function send({ action, runs }: Batch, afresh: boolean): Promise<{ items: 
   return { items };
 }
 
-function whatIsRepeated(runs: RunSummary[]): string {
+function howTheyGoOn(runs: RunSummary[]): string {
   const held = runs.filter(isHeldByRestore).length;
-  if (held === 0) return "No write is repeated.";
-  return `A restore holds ${formatCount(held)} of them. Any write that those made after the backup is made again.`;
+  if (held === 0)
+    return "Each goes on from where it failed, with its script's current version. No write is repeated.";
+  return `Each goes on from where it stopped. A restore holds ${formatCount(held)} of them. Any write that those made after the backup is made again.`;
 }
 
 interface BulkActionsProps {
@@ -97,7 +98,7 @@ export function BulkActions({ selected, onDone, children }: BulkActionsProps): R
           description={
             afresh
               ? "Each starts again from the top as a new run, and repeats the writes that it had made."
-              : `Each goes on from where it stopped, with its script's current version. ${whatIsRepeated(asked.runs)}`
+              : howTheyGoOn(asked.runs)
           }
           choices={
             <Field inline label="Start afresh">

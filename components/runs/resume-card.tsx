@@ -98,17 +98,20 @@ function ResumeDialog(props: { run: RunDetail; call: RunCall | null; onClose(): 
   const script = useScript();
   const current = useApiQuery("GET /portal/scripts/{id}", { id: script.id }).data ?? script;
   const resume = useApiMutation("POST /portal/runs/{run_id}/resume");
-  const repeats = isHeldByRestore(run)
-    ? " Any write that it made after the backup is made again."
-    : "";
-  const goesOn = `The run goes on with the current version, ${current.version}.${repeats}`;
+  const isHeld = isHeldByRestore(run);
+  const goesOn = isHeld
+    ? "Any write that the run made after the backup is made again."
+    : `The run goes on with the current version, ${current.version}.`;
+  const refuses = isHeld
+    ? ""
+    : " Portico refuses if that version would not have made the run's earlier writes.";
   return (
     <ConfirmDialog
       title={call ? "Send this call again?" : "Resume this run?"}
       description={
         call
           ? `If ${call.tool} (${gist(call.args)}) did arrive the first time, it now happens twice. ${goesOn}`
-          : `${goesOn} Portico refuses if that version would not have made the run's earlier writes.`
+          : goesOn + refuses
       }
       confirmLabel={call ? "Send it again" : "Resume run"}
       variant={call ? "danger" : "primary"}

@@ -6,7 +6,7 @@ import { DAY_MS } from "@/lib/kernel/base/time";
 import { startPortico, TestClock } from "@/lib/testing/portico";
 import { runPortico } from "@/lib/testing/portico-process";
 import { addRunnable } from "@/lib/testing/runs";
-import { createScript } from "@/lib/testing/scripts";
+import { createScript, saveScript } from "@/lib/testing/scripts";
 import { HELD_BY_RESTORE } from "../restore-notice";
 
 test("a restore holds every run that may have gone on since, until a person resumes it", async () => {
@@ -45,6 +45,7 @@ test("a restore holds every run that may have gone on since, until a person resu
   const payout = await addRunnable(portico, ["pass"]);
   const daily = `0 ${new Date(clock.now() + DAY_MS / 2).getUTCHours()} * * *`;
   await portico.ok("PUT", `${payout.path}/schedule`, { cron: daily, timezone: "UTC" });
+  await saveScript(portico, script.id, "def main():\n    return 'a later version'\n");
   await command("backup", file);
 
   await portico.stop();

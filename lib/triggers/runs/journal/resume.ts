@@ -8,6 +8,7 @@ import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { unlessBusy } from "@/lib/scripts/running/runner";
 import type { Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { requestOf, whyNotRunnable } from "../execute-run";
+import { HELD_BY_RESTORE } from "../restore-notice";
 import type { RunDetail } from "../schemas";
 import type { Entry } from "./entry";
 import { inBatches, type JournalTable, type Outline, outlineOf, type Row } from "./journal-table";
@@ -97,7 +98,9 @@ export class Resumer {
   private async versionFor(actor: Actor, run: RunDetail): Promise<ScriptVersion> {
     const { scripts } = this.parts;
     const script = await scripts.requireVisible(actor, run.script_id);
-    const { version } = script;
+    // A held run has nothing to fix, and the current version may no longer fit its journal.
+    const own = run.error === HELD_BY_RESTORE && (await scripts.version(script.id, run.version));
+    const version = own || script.version;
     refuseLostRoles(actor, version);
     const refusal = whyNotRunnable(script);
     if (refusal) throw conflict(refusal);
