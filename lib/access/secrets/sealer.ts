@@ -6,9 +6,8 @@ import { decrypt, encrypt } from "./sealing";
 const KEY_PURPOSE = "kept-data";
 const ROWS_AT_ONCE = 20;
 const SHORT_TEXT = 512;
-const FOR_LONG = { level: constants.Z_BEST_SPEED };
-/** Setting up zlib's usual buffers takes longer than compressing a short text does. */
-const FOR_SHORT = { ...FOR_LONG, windowBits: 9, memLevel: 2, chunkSize: 2 * SHORT_TEXT };
+const LAST_BLOCK_STORED = 0b001;
+const BLOCK_HEADER_BYTES = 5;
 
 /**
  * Every encrypted column, with the SQL for the name of a row. To keep more data
@@ -42,6 +41,21 @@ interface SealedRow {
   sealed: Uint8Array;
 }
 
+/**
+ * Setting up zlib costs a short text more than encrypting it does, and saves few bytes. So it goes
+ * in deflate's uncompressed block (RFC 1951, 3.2.4), which inflates like any other.
+ */
+function deflate(text: string): Buffer {
+  if (text.length >= SHORT_TEXT) return deflateRawSync(text, { level: constants.Z_BEST_SPEED });
+  const length = Buffer.byteLength(text);
+  const block = Buffer.allocUnsafe(BLOCK_HEADER_BYTES + length);
+  block.writeUInt8(LAST_BLOCK_STORED, 0);
+  block.writeUInt16LE(length, 1);
+  block.writeUInt16LE(length ^ 0xffff, 3);
+  block.write(text, BLOCK_HEADER_BYTES);
+  return block;
+}
+
 /** Encrypts what scripts sent and received, for storage. A value opens only in its own row. */
 export class Sealer {
   readonly #key: Buffer;
@@ -52,8 +66,7 @@ export class Sealer {
 
   /** It compresses first, which the database can no longer do afterwards. */
   seal(kind: SealedKind, row: string, text: string): Uint8Array<ArrayBuffer> {
-    const compressed = deflateRawSync(text, text.length < SHORT_TEXT ? FOR_SHORT : FOR_LONG);
-    return encrypt(this.#key, `${kind}/${row}`, compressed);
+    return encrypt(this.#key, `${kind}/${row}`, deflate(text));
   }
 
   open(kind: SealedKind, row: string, sealed: Uint8Array): string {

@@ -6,14 +6,25 @@ const CIPHER = "aes-256-gcm";
 const KEY_PURPOSE = "stored-secrets";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
+/** Each draw of random bytes has a fixed cost, far above that of one nonce. */
+const NONCES_AT_ONCE = 256;
+
+let unusedNonces = Buffer.alloc(0);
+
+function nextNonce(): Buffer {
+  if (unusedNonces.length === 0) unusedNonces = randomBytes(NONCE_BYTES * NONCES_AT_ONCE);
+  const nonce = unusedNonces.subarray(0, NONCE_BYTES);
+  unusedNonces = unusedNonces.subarray(NONCE_BYTES);
+  return nonce;
+}
 
 /** The name is authenticated too, so a value copied to another row does not open. */
 export function encrypt(key: Buffer, name: string, plain: Uint8Array): Uint8Array<ArrayBuffer> {
-  const nonce = randomBytes(NONCE_BYTES);
+  const nonce = nextNonce();
   const cipher = createCipheriv(CIPHER, key, nonce);
   cipher.setAAD(Buffer.from(name));
-  const ciphertext = Buffer.concat([cipher.update(plain), cipher.final()]);
-  return Buffer.concat([nonce, cipher.getAuthTag(), ciphertext]);
+  const ciphertext = [cipher.update(plain), cipher.final()];
+  return Buffer.concat([nonce, cipher.getAuthTag(), ...ciphertext]);
 }
 
 export function decrypt(key: Buffer, name: string, sealed: Uint8Array): Buffer {
