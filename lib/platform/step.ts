@@ -49,6 +49,9 @@ export interface Step {
    * someone sets the run's `wake_at`.
    */
   park(until: Date | null, work?: (db: Queryable) => Promise<unknown>): Promise<never>;
-  /** Stores what the call will give if the COMMIT that it is about to send succeeds. */
-  beforeCommit(proof: CommitProof, result: Data): Promise<void>;
+  /**
+   * Stores what the call will give if the COMMIT that it is about to send succeeds. `sharesLog` says
+   * that the COMMIT goes to the server that holds Portico's own database.
+   */
+  beforeCommit(proof: CommitProof, result: Data, sharesLog: boolean): Promise<void>;
 }

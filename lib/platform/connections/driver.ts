@@ -31,6 +31,8 @@ export type TransactionIdentity = { transaction: string; server?: string; epoch?
 export type BeforeCommit = (
   identity: TransactionIdentity | undefined,
   results: SqlResult[],
+  /** The write's server also holds Portico's own database, so one log orders the commits of both. */
+  sharesLog?: boolean,
 ) => Promise<void>;
 
 export interface SqlDriver extends BaseDriver {

@@ -10,6 +10,6 @@ export function journaling(
   resultOf: (results: SqlResult[]) => Data,
 ): BeforeCommit | undefined {
   if (!step) return undefined;
-  return (identity, results) =>
-    identity ? step.beforeCommit({ ...identity, connection }, resultOf(results)) : step.intend();
+  return (identity, results, sharesLog = false) =>
+    identity ? step.beforeCommit({ ...identity, connection }, resultOf(results), sharesLog) : step.intend();
 }

@@ -4,6 +4,7 @@ import { type Address, connectFirst } from "@/lib/kernel/db/address";
 import { sendCancelRequest } from "@/lib/kernel/db/cancel-request";
 import type { EmbeddedPostgres } from "@/lib/kernel/db/embedded/embedded-postgres";
 import { LOG_EVERY_TABLE } from "@/lib/kernel/db/embedded/logged-tables";
+import { hasOwnSession } from "@/lib/kernel/db/kept-plans";
 import { command } from "@/lib/kernel/db/query-in-schema";
 import { connectTo, type ServerClient } from "@/lib/kernel/db/server-client";
 import { ABANDONED_SECONDS } from "../sql/limits";
@@ -82,16 +83,10 @@ async function refuseOwnDatabase(client: pg.Client, own: pg.Pool): Promise<Reach
   return reach;
 }
 
-/**
- * A pooler gives its clients a process id of its own making. With a second schema in the path, a
- * new table could hide the one that a plan reads.
- */
-async function canKeepPlans(client: pg.Client): Promise<boolean> {
-  const { processID } = client as pg.Client & { processID: number };
+/** With a second schema in the path, a new table could hide the one that a plan reads. */
+async function hasOneSchema(client: pg.Client): Promise<boolean> {
   const { rowCount } = await client.query(
-    `SELECT WHERE pg_catalog.pg_backend_pid() = $1
-       AND pg_catalog.cardinality(pg_catalog.current_schemas(false)) = 1`,
-    [processID],
+    "SELECT WHERE pg_catalog.cardinality(pg_catalog.current_schemas(false)) = 1",
   );
   return rowCount === 1;
 }
@@ -101,6 +96,7 @@ export function serverBackend(address: Address, own: pg.Pool): Backend {
   const path = address.schema && `${pg.escapeIdentifier(address.schema)}, public`;
   const inSchema = path ? [command(`SET search_path = ${path}`)] : [];
   const onOwnServer = new WeakSet<pg.Client>();
+  const unpooled = new WeakSet<pg.Client>();
   const keepingPlans = new WeakSet<pg.Client>();
   function settings(client: pg.Client): Buffer[] {
     const { reported } = client as ServerClient;
@@ -116,7 +112,8 @@ export function serverBackend(address: Address, own: pg.Pool): Backend {
       );
       try {
         if ((await refuseOwnDatabase(client, own)).same_server) onOwnServer.add(client);
-        if (await canKeepPlans(client)) keepingPlans.add(client);
+        if (await hasOwnSession(client)) unpooled.add(client);
+        if (unpooled.has(client) && (await hasOneSchema(client))) keepingPlans.add(client);
       } catch (error) {
         void client.end();
         throw error;
@@ -129,6 +126,8 @@ export function serverBackend(address: Address, own: pg.Pool): Backend {
     idleLimit: command(`SET LOCAL idle_in_transaction_session_timeout = '${ABANDONED_SECONDS}s'`),
     keepsPlans: (client) => keepingPlans.has(client) && settings(client).length === 0,
     idSafety: (client) => (onOwnServer.has(client) ? "same server" : "none"),
+    // A pooler can be pointed at another server while its clients stay connected.
+    sharesLog: (client) => onOwnServer.has(client) && unpooled.has(client),
     cancel: sendCancelRequest,
     graceMs: 0,
   };

@@ -7,7 +7,8 @@
  * would be taken for the run's. Each kind of database is kept from that in its own way:
  *
  * - The embedded one dies with the server, so it is made to flush its log before the id is stored.
- * - On the server that holds Portico's own database, storing the id is itself a later commit.
+ * - On the server that holds Portico's own database, storing the id is itself a later commit: a
+ *   crash that forgets the id has lost the entry that holds it too.
  * - Any other server is asked when it last crashed. If it has since, "committed" proves nothing.
  */
 import { setTimeout as sleep } from "node:timers/promises";
@@ -43,6 +44,9 @@ function question(text: string, values: string[] = []): Buffer {
   const query = [serialize.parse({ text }), serialize.bind({ values })];
   return Buffer.concat([...query, serialize.describe({ type: "P" }), serialize.execute()]);
 }
+
+const ASK_ID = question(TRANSACTION_ID);
+const ASK_FLUSHED_ID = question(FLUSHED_ID);
 
 function answerIn(replies: readonly Reply[]): string | undefined {
   return replies.at(-1)?.rows[0]?.[0] ?? undefined;
@@ -84,8 +88,7 @@ export class Identification {
   static async prepare(session: Session, signal: StopSignal): Promise<Identification> {
     const origin = origins.get(session) ?? (await readOrigin(session, signal));
     origins.set(session, origin);
-    const text = session.idSafety === "flush" ? FLUSHED_ID : TRANSACTION_ID;
-    return new Identification(question(text), origin);
+    return new Identification(session.idSafety === "flush" ? ASK_FLUSHED_ID : ASK_ID, origin);
   }
 
   hear(replies: readonly Reply[]): void {

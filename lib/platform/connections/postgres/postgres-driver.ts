@@ -172,7 +172,7 @@ export class PostgresDriver implements SqlDriver {
         identification.hear(await session.exchange([...opening, identification.question], signal));
         opening = [];
       }
-      await beforeCommit?.(identification?.identity, result);
+      await beforeCommit?.(identification?.identity, result, session.sharesLog);
       const checks = [CHECK_DEFERRED, ...session.beforeCommit(texts)];
       await session.exchange([...opening, ...checks, COMMIT, RESET], signal);
     } catch (error) {

@@ -23,6 +23,8 @@ export interface Backend {
   keepsPlans?(client: pg.Client): boolean;
   /** What keeps a transaction's id from being used again after a crash. See commit-proof.ts. */
   idSafety(client: pg.Client): IdSafety;
+  /** Whether `client` is certain to be on the server that holds Portico's own database. */
+  sharesLog?(client: pg.Client): boolean;
   /** Commands to end a transaction that ran `statements`. */
   beforeCommit?(statements: readonly string[]): Buffer[];
   /** Stops the statement that `client` is running. It may be called again, and never rejects. */
@@ -63,6 +65,10 @@ export class Session implements Pooled {
 
   get idSafety(): IdSafety {
     return this.backend.idSafety(this.client);
+  }
+
+  get sharesLog(): boolean {
+    return this.backend.sharesLog?.(this.client) ?? false;
   }
 
   get keepsPlans(): boolean {

@@ -43,7 +43,7 @@ function hold(
       return statement?.catch(() => {});
     });
   };
-  const hook: BeforeCommit = async (identity, results) => beforeCommit?.(identity, results);
+  const hook: BeforeCommit = async (...given) => beforeCommit?.(...given);
   return new Promise((resolve, reject) => {
     signal.addEventListener("abort", () => reject(signal.reason));
     driver.transact(waitForScript, signal, isJournaled ? hook : undefined).then(resolve, reject);

@@ -17,6 +17,7 @@ const BATCH_ROWS = 2_000;
 const KEPT_MS = 7 * DAY_MS;
 const KEPT_TO_RESUME_MS = 30 * DAY_MS;
 const SWEPT_AT_ONCE = 200;
+const OWN_PARAMETERS = 9;
 
 /** An entry as it is stored. */
 export interface Row {
@@ -40,6 +41,14 @@ export interface Along {
   audit?: AuditInsert;
 }
 
+/** See `JournalWriter.flushAheadOfCommit`. */
+export interface Laziness {
+  /** The commit does not wait for the disk. */
+  lazily?: boolean;
+  /** The last row that was stored in that way. Nothing is stored if a crash has taken it. */
+  lastLazy?: number;
+}
+
 export interface Stored {
   /** Null without a write, or when it changed nothing. */
   outcome: string | null;
@@ -57,22 +66,28 @@ export class LeaseLost extends Error {
  */
 function storing(write: OwnStatement | undefined, audit: AuditInsert | undefined): string {
   const first = (write?.values.length ?? 0) + 1;
-  const [id, lease, blob, numbers, starts, lengths, last] = [0, 1, 2, 3, 4, 5, 6].map(
-    (offset) => `$${first + offset}`,
+  const [id, lease, blob, numbers, starts, lengths, last, lazily, lastLazy] = Array.from(
+    { length: OWN_PARAMETERS },
+    (_, offset) => `$${first + offset}`,
   );
   return `
     WITH fence AS (
       SELECT FROM script_runs WHERE id = ${id} AND lease IS NOT DISTINCT FROM ${lease}
-        AND (lease IS NULL OR status = 'running') FOR SHARE
+        AND (lease IS NULL OR status = 'running')
+        AND (${lastLazy}::int IS NULL OR (
+          SELECT true FROM script_run_calls WHERE run_id = ${id} AND number = ${lastLazy}))
+      FOR SHARE
     ), made (outcome) AS (${write?.text("EXISTS (SELECT FROM fence)") ?? "SELECT NULL::text FROM fence"}
-    ), ${audit ? `audited AS (${audit.text(first + 7)}),` : ""} stored AS (
+    ), ${audit ? `audited AS (${audit.text(first + OWN_PARAMETERS)}),` : ""} stored AS (
       INSERT INTO script_run_calls (run_id, number, sealed, outcome)
       SELECT ${id}, number, substring(${blob}::bytea, start, length),
         CASE WHEN number = ${last} THEN outcome END
       FROM made, unnest(${numbers}::int[], ${starts}::int[], ${lengths}::int[])
         AS given (number, start, length)
       ON CONFLICT (run_id, number) DO UPDATE SET sealed = excluded.sealed, outcome = excluded.outcome)
-    SELECT (SELECT outcome FROM made), (${REVISIONS_SQL}) FROM fence`;
+    SELECT (SELECT outcome FROM made), (${REVISIONS_SQL}),
+      CASE WHEN ${lazily} THEN set_config('synchronous_commit', 'off', true) END
+    FROM fence`;
 }
 
 function reading(beyond: "<" | ">"): string {
@@ -125,7 +140,7 @@ export class JournalTable {
     db: Queryable,
     { id, lease }: Holder,
     rows: readonly Row[],
-    { write, audit }: Along = {},
+    { write, audit, lazily = false, lastLazy }: Along & Laziness = {},
   ): Promise<Stored> {
     const lengths = rows.map(({ sealed }) => sealed.length);
     let end = 1;
@@ -135,7 +150,7 @@ export class JournalTable {
     const own = write?.values ?? [];
     const text = storing(write, audit);
     const values = [...own, id, lease, blob, numbers, starts, lengths, numbers.at(-1)];
-    if (audit) values.push(...audit.values);
+    values.push(lazily, lastLazy, ...(audit?.values ?? []));
     const [held] = (await db.query<Stored>(repeated(text, values))).rows;
     if (!held) throw new LeaseLost("Another attempt has taken over the run.");
     return held;

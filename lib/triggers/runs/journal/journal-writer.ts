@@ -5,7 +5,7 @@ import { END_IF_ABANDONED } from "@/lib/kernel/db/database";
 import type { OwnStatement } from "@/lib/platform/kv/kv-store";
 import type { Queryable } from "@/lib/platform/step";
 import type { Entry } from "./entry";
-import { BATCH_BYTES, type Holder, type JournalTable, type Row } from "./journal-table";
+import { type Along, BATCH_BYTES, type Holder, type Laziness, type JournalTable, type Row } from "./journal-table";
 
 const BACKLOG_ROWS = 1_000;
 
@@ -41,12 +41,15 @@ export class JournalWriter {
   private readonly waiting = new Map<number, Row>();
   private waitingBytes = 0;
   private latest: Promise<unknown> = Promise.resolve();
+  private lastLazy: number | undefined;
 
   constructor(
     private readonly table: JournalTable,
     private readonly run: Holder,
     /** The size of the whole journal. */
     public bytes: number,
+    /** How many entries earlier attempts have stored. */
+    private readonly inherited: number,
   ) {}
 
   get isBacklogged(): boolean {
@@ -72,11 +75,28 @@ export class JournalWriter {
     });
   }
 
+  /**
+   * Like `flush`, for the intent of a COMMIT on the server that holds the journal. It does not wait
+   * for the disk: a server has one log, so that COMMIT cannot outlast a crash unless these rows do.
+   *
+   * A COMMIT that fails, or has written nothing, flushes no log. A crash can then take the rows from
+   * under an attempt that goes on. So every later store looks for row `number`, and without it ends
+   * the attempt as a lost lease does. A row of an earlier attempt would prove nothing.
+   */
+  flushAheadOfCommit(number: number): Promise<unknown> {
+    if (number <= this.inherited) return this.flush();
+    return this.inTurn(async (rows) => {
+      await this.store(this.table.db.pool, rows, { lazily: true });
+      this.lastLazy = number;
+      this.forget(rows);
+    });
+  }
+
   /** Gives null, and stores nothing, if the write found nothing to change. */
   storeWithStatement(number: number, entry: Entry, write: OwnStatement): Promise<string | null> {
     return this.inTurn(async (rows) => {
       const all = [...rows, this.seal(number, entry)];
-      const outcome = await this.store(this.table.db.pool, all, write);
+      const outcome = await this.store(this.table.db.pool, all, { write });
       if (outcome !== null) this.forget(rows);
       return outcome;
     });
@@ -98,9 +118,9 @@ export class JournalWriter {
     });
   }
 
-  private async store(db: Queryable, rows: Row[], write?: OwnStatement): Promise<string | null> {
-    const [{ audit }, at] = [this, performance.now()];
-    const { outcome, revisions } = await this.table.store(db, this.run, rows, { write, audit });
+  private async store(db: Queryable, rows: Row[], how?: Along & Laziness): Promise<string | null> {
+    const [{ audit, lastLazy }, at] = [this, performance.now()];
+    const { outcome, revisions } = await this.table.store(db, this.run, rows, { ...how, audit, lastLazy });
     if (this.audit === audit) this.audit = undefined;
     this.lastSeen = { revisions, at };
     return outcome;

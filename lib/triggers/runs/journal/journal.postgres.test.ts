@@ -2,7 +2,7 @@ import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import { startPortico, TestClock, type TestPortico } from "@/lib/testing/portico";
 import { createScript, dedent, saveScript } from "@/lib/testing/scripts";
@@ -248,6 +248,51 @@ describe("a run that is cut short", () => {
       expect((await run.resume()).status).toBe(resumed);
       await portico.ok("POST", `${run.path}/cancel`);
     }
+  });
+});
+
+describe("an intent on the server of its own write", () => {
+  test("is the only entry that does not wait for the disk", async () => {
+    await portico.sql(`
+      CREATE TABLE commits (run_id text, number int, setting text);
+      CREATE FUNCTION note_commit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        INSERT INTO commits VALUES (NEW.run_id, NEW.number, current_setting('synchronous_commit'));
+        RETURN NULL;
+      END $$;
+      CREATE CONSTRAINT TRIGGER noted AFTER INSERT ON script_run_calls INITIALLY DEFERRED
+        FOR EACH ROW EXECUTE FUNCTION note_commit()`);
+    onTestFinished(async () => {
+      await portico.sql("DROP FUNCTION note_commit CASCADE; DROP TABLE commits");
+    });
+    const run = await start(`
+      def main():
+          platform.execute("INSERT INTO marks VALUES ('lazy')")
+          platform.kv.increment("after")
+          platform.http("partner", "/eager", method="POST")`);
+    expect((await run.ended()).status).toBe("succeeded");
+    const noted = "SELECT setting FROM commits WHERE run_id = $1 ORDER BY number";
+    const settings = (await portico.sql(noted, [run.id])).map(({ setting }) => setting);
+    expect(settings).toEqual(["off", "on", "on"]);
+  });
+
+  test("leaves no gap if a crash takes it, after a COMMIT that flushed nothing", async () => {
+    const { beforeCommit } = LiveStep.prototype;
+    vi.spyOn(LiveStep.prototype, "beforeCommit").mockImplementationOnce(async function (
+      this: LiveStep,
+      ...given
+    ) {
+      await beforeCommit.apply(this, given);
+      await portico.sql("DELETE FROM script_run_calls WHERE run_id = $1", [this.runId]);
+    });
+    const run = await start(`
+      def main():
+          platform.kv.get("first")
+          platform.execute("DELETE FROM marks WHERE false")
+          platform.execute("INSERT INTO marks VALUES ('after the loss')")`);
+    expect((await run.ended()).status).toBe("succeeded");
+    const stored = "SELECT number FROM script_run_calls WHERE run_id = $1 ORDER BY number";
+    expect((await portico.sql(stored, [run.id])).map(({ number }) => number)).toEqual([1, 2, 3]);
+    expect(await marks("after the loss")).toBe(1);
   });
 });
 

@@ -100,7 +100,7 @@ export class Journal implements CallJournal {
     this.tail = new Tail(credentials);
     this.hearing = new Hearing(this.past.seed);
     const bytes = stored.reduce((sum, { sealed }) => sum + sealed.length, 0);
-    this.writer = new JournalWriter(parts.table, run, bytes);
+    this.writer = new JournalWriter(parts.table, run, bytes, stored.length);
     if (this.past.calls === 0) this.liveSince = performance.now();
     const stopIfAsked = (): void => this.stopIfAsked();
     stops.abort.addEventListener("abort", stopIfAsked);

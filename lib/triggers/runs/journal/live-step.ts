@@ -52,8 +52,8 @@ export class LiveStep implements Step {
     await this.beforeSending({ resend: recovery && true });
   }
 
-  beforeCommit(proof: CommitProof, result: Data): Promise<void> {
-    return this.beforeSending({ proof, result });
+  beforeCommit(proof: CommitProof, result: Data, sharesLog: boolean): Promise<void> {
+    return this.beforeSending({ proof, result }, sharesLog);
   }
 
   commit(work: (db: Queryable) => Promise<Data>): Promise<Data> {
@@ -91,7 +91,7 @@ export class LiveStep implements Step {
     return result;
   }
 
-  private async beforeSending(details: Partial<Entry>): Promise<void> {
+  private async beforeSending(details: Partial<Entry>, sharesLog = false): Promise<void> {
     const { number, writer, complete } = this.parts;
     const entry = complete({ ...this.entry, status: "sending", writes: true, ...details });
     writer.add(number, entry);
@@ -99,7 +99,7 @@ export class LiveStep implements Step {
       let askedAt;
       do {
         askedAt = performance.now();
-        await writer.flush();
+        await (sharesLog ? writer.flushAheadOfCommit(number) : writer.flush());
       } while (performance.now() - askedAt > FRESH_LEASE_MS);
     } catch (error) {
       // The intent may have been stored, and nobody need wonder about a write that was never sent.
