@@ -2,7 +2,7 @@
 import http from "node:http";
 import { createRequire } from "node:module";
 
-const { PEER_MODULES, DATABASE_URL, PORT } = process.env;
+const { PEER_MODULES, DATABASE_URL, PORT, WRITES } = process.env;
 const require = createRequire(`${PEER_MODULES}/`);
 const { DBOS } = require("@dbos-inc/dbos-sdk");
 const pool = new (require("pg").Pool)({ connectionString: DATABASE_URL });
@@ -18,11 +18,28 @@ const STEPS = {
   select: (job, step) => pool.query("SELECT $1::text AS job, $2::int AS step", [job, step]),
 };
 
+function plainStep(kind, job, step) {
+  return DBOS.runStep(async () => (await STEPS[kind](job, step)).rows, { name: kind });
+}
+
+/** A crash can repeat a plain step. A data source's transaction is made exactly once. */
+function insertInTransaction() {
+  const { PostgresDataSource } = require("@dbos-inc/postgres-datasource");
+  const { hostname: host, port, username: user, password, pathname } = new URL(DATABASE_URL);
+  const address = { host, port: Number(port), user, password, database: pathname.slice(1) };
+  const source = new PostgresDataSource("app", address);
+  const insert = async (job, step) => {
+    await source.client`INSERT INTO steps VALUES (${job}, ${step})`;
+  };
+  const once = source.registerTransaction(insert, { name: "insert" });
+  return (_kind, job, step) => once(job, step);
+}
+
+const makeStep = WRITES === "transactions" ? insertInTransaction() : plainStep;
+
 const work = DBOS.registerWorkflow(
   async (kind, job) => {
-    for (let step = 0; step < 10; step++) {
-      await DBOS.runStep(async () => (await STEPS[kind](job, step)).rows, { name: kind });
-    }
+    for (let step = 0; step < 10; step++) await makeStep(kind, job, step);
   },
   { name: "work" },
 );

@@ -13,7 +13,16 @@ import { publish, settle, startPortico } from "../harness/portico.js";
 const RUNS = Number(process.env.BENCH_RUNS ?? 300);
 const SENDERS = 8;
 const LATENCY_SAMPLES = 31;
-const KINDS = process.env.BENCH_STEPS?.split(",") ?? ["increment", "insert", "select"];
+const KINDS = process.env.BENCH_STEPS?.split(",") ?? ["increment", "select", "insert"];
+
+const PEERS = {
+  steps: { folder: "dbos", packages: ["@dbos-inc/dbos-sdk@5.3.0"] },
+  // This data source does not load under 5.3, so it has the library of its own release.
+  transactions: {
+    folder: "dbos-transactions",
+    packages: ["@dbos-inc/dbos-sdk@4.24.16", "@dbos-inc/postgres-datasource@4.24.16"],
+  },
+};
 
 const SOURCE = `
 import time
@@ -52,13 +61,13 @@ async function connect(connectionString) {
   return async (sql) => (await client.query(sql)).rows;
 }
 
-async function startDbos({ postgresUrl, postgresPid }) {
-  const PEER_MODULES = installNpmPeer("dbos", ["@dbos-inc/dbos-sdk@5.3.0"]);
+async function startDbos({ postgresUrl, postgresPid }, WRITES) {
+  const PEER_MODULES = installNpmPeer(PEERS[WRITES].folder, PEERS[WRITES].packages);
   const { DATABASE_URL } = (await createDeployment(postgresUrl)).env;
   const PORT = await freePort();
   const url = `http://127.0.0.1:${PORT}`;
   const app = path.join(import.meta.dirname, "../harness/dbos-app.js");
-  const env = { PEER_MODULES, DATABASE_URL, PORT, NODE_ENV: "production" };
+  const env = { PEER_MODULES, DATABASE_URL, PORT, WRITES, NODE_ENV: "production" };
   const { pid } = await startPeer(process.execPath, [app], { readyUrl: url, env });
   const sql = await connect(DATABASE_URL);
   const inState = (test) => sql(`SELECT FROM dbos.workflow_status WHERE status ${test} LIMIT 1`);
@@ -126,15 +135,20 @@ async function medianLatency(measure) {
 
 export default async function durable() {
   const own = await startOwn();
-  const dbos = await startDbos(own.portico);
+  const dbos = await startDbos(own.portico, "steps");
   for (const kind of KINDS) {
-    const rates = await alternate({
-      Portico: () => drain(own, kind),
-      DBOS: () => drain(dbos, kind),
-    });
+    const peers = { DBOS: () => drain(dbos, kind) };
+    // Portico makes an INSERT exactly once, which DBOS does only in a transaction.
+    if (kind === "insert") {
+      const transacting = await startDbos(own.portico, "transactions");
+      peers["DBOS transactions"] = () => drain(transacting, kind);
+    }
+    const rates = await alternate({ Portico: () => drain(own, kind), ...peers });
     printTable(rates);
-    const ratio = rates.Portico["runs/s"] / rates.DBOS["runs/s"];
-    target(`ten ${kind}s a run, Portico ÷ DBOS`, ratio, { atLeast: 1 });
+    for (const peer of Object.keys(peers)) {
+      const ratio = rates.Portico["runs/s"] / rates[peer]["runs/s"];
+      target(`ten ${kind}s a run, Portico ÷ ${peer}`, ratio, { atLeast: 1 });
+    }
   }
 
   console.log(`DBOS, ms from enqueue to start: ${await medianLatency(dbos.latency)}`);

@@ -11,5 +11,7 @@ export function journaling(
 ): BeforeCommit | undefined {
   if (!step) return undefined;
   return (identity, results, sharesLog = false) =>
-    identity ? step.beforeCommit({ ...identity, connection }, resultOf(results), sharesLog) : step.intend();
+    identity
+      ? step.beforeCommit({ ...identity, connection }, resultOf(results), sharesLog)
+      : step.intend();
 }

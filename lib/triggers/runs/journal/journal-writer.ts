@@ -5,7 +5,14 @@ import { END_IF_ABANDONED } from "@/lib/kernel/db/database";
 import type { OwnStatement } from "@/lib/platform/kv/kv-store";
 import type { Queryable } from "@/lib/platform/step";
 import type { Entry } from "./entry";
-import { type Along, BATCH_BYTES, type Holder, type Laziness, type JournalTable, type Row } from "./journal-table";
+import {
+  type Along,
+  BATCH_BYTES,
+  type Holder,
+  type Laziness,
+  type JournalTable,
+  type Row,
+} from "./journal-table";
 
 const BACKLOG_ROWS = 1_000;
 
@@ -120,7 +127,11 @@ export class JournalWriter {
 
   private async store(db: Queryable, rows: Row[], how?: Along & Laziness): Promise<string | null> {
     const [{ audit, lastLazy }, at] = [this, performance.now()];
-    const { outcome, revisions } = await this.table.store(db, this.run, rows, { ...how, audit, lastLazy });
+    const { outcome, revisions } = await this.table.store(db, this.run, rows, {
+      ...how,
+      audit,
+      lastLazy,
+    });
     if (this.audit === audit) this.audit = undefined;
     this.lastSeen = { revisions, at };
     return outcome;
