@@ -76,7 +76,7 @@ function SettingsForm({ shown }: { shown: Settings }): ReactNode {
             name="connection"
             label="Post to"
             options={options}
-            hint="An HTTP connection whose base URL is a Slack incoming webhook, or takes the same JSON."
+            hint="An HTTP connection that signs in with a Slack webhook's secret address, or takes the same JSON."
           />
         </Form>
       </Card>

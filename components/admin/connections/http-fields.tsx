@@ -11,6 +11,7 @@ const AUTH_TYPES = [
   { value: "basic", label: "Basic authentication" },
   { value: "header", label: "Another header" },
   { value: "query", label: "A query parameter" },
+  { value: "path", label: "A secret address, as a Slack webhook has" },
   { value: "oauth2", label: "OAuth 2.0" },
 ];
 
@@ -124,7 +125,11 @@ export function HttpFields(): ReactNode {
         )}
         {type === "oauth2" && <SelectField name="grant" label="Grant" options={GRANTS} />}
       </Pair>
-      {type === "oauth2" ? <OAuthFields /> : <CredentialField label="Credential" />}
+      {type === "oauth2" ? (
+        <OAuthFields />
+      ) : (
+        <CredentialField label={type === "path" ? "Whole address" : "Credential"} />
+      )}
       <TextareaField
         optional
         mono

@@ -96,6 +96,7 @@ const httpAuth = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("basic"), username: z.string().max(256) }),
   z.strictObject({ type: z.literal("header"), name: headerName, prefix: headerValue.default("") }),
   z.strictObject({ type: z.literal("query"), name: z.string().min(1).max(128) }),
+  z.strictObject({ type: z.literal("path") }),
   oauth2,
 ]);
 

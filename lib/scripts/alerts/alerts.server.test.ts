@@ -35,8 +35,9 @@ beforeAll(async () => {
   replicas = onPostgres ? [portico, await portico.replica()] : [portico];
   mailbox = await startMailbox();
   await once(slackServer.listen(0, "127.0.0.1"), "listening");
-  const base_url = `http://127.0.0.1:${(slackServer.address() as AddressInfo).port}/services/T1`;
-  await portico.ok("PUT", "/admin/connections/slack", { kind: "http", base_url });
+  const base_url = `http://127.0.0.1:${(slackServer.address() as AddressInfo).port}`;
+  const webhook = { auth: { type: "path" }, secret: `${base_url}/services/T1/planted-7Xk2` };
+  await portico.ok("PUT", "/admin/connections/slack", { kind: "http", base_url, ...webhook });
 }, 120_000);
 
 afterAll(async () => {
@@ -152,7 +153,8 @@ test("the list and Slack hear too, and a caller's text stays text", async () => 
   const mails = await newMail();
   expect(mails.flatMap((mail) => mail.recipients).sort()).toEqual([ADMIN.email, "ops@example.com"]);
   expect(mails[0]!.text).toContain("<https://example.com|pay> &\n> Bcc: x@example.com");
-  expect(slack.posts).toMatchObject([{ path: "/services/T1", mrkdwn: false }]);
+  expect(slack.posts).toMatchObject([{ path: "/services/T1/planted-7Xk2", mrkdwn: false }]);
+  expect(JSON.stringify([await portico.dump(), portico.logs])).not.toContain("planted-7Xk2");
   expect(slack.posts[0].text).toContain("&lt;!channel&gt; &lt;https://example.com|pay&gt; &amp;");
   expect((await portico.api("DELETE", "/admin/connections/slack")).status).toBe(409);
 });

@@ -43,6 +43,11 @@ export class BaseUrl {
     throw new PorticoError("forbidden", "The path must stay under the connection's base URL.");
   }
 
+  /** The part of an address's path that lies under the base. */
+  restOf(url: URL): string {
+    return url.pathname.slice(this.path.length + 1);
+  }
+
   private join(path: string): string {
     if (/^[a-z][a-z\d+.-]*:[/\\]/i.test(path)) return path;
     if (path === "" || path.startsWith("?")) return this.url.href + path;

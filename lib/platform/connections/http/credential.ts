@@ -15,7 +15,7 @@ export const NO_CREDENTIAL: Credential = { headers: {}, mask: new SecretMask([])
 
 /** The header that carries the credential, in lower case. */
 export function credentialHeader(auth: Auth): string | undefined {
-  if (auth.type === "query") return undefined;
+  if (auth.type === "query" || auth.type === "path") return undefined;
   return auth.type === "header" ? auth.name.toLowerCase() : "authorization";
 }
 
@@ -34,6 +34,8 @@ export function credentialOf(auth: Auth, value: string, others: string[] = []): 
     }
     case "query":
       return { value, headers: {}, query: [auth.name, value], mask: new SecretMask(secrets, auth) };
+    case "path":
+      return { value, headers: {}, mask: new SecretMask(secrets) };
     case "basic": {
       const authorization = `Basic ${Buffer.from(`${auth.username}:${value}`).toString("base64")}`;
       return { value, headers: { authorization }, mask: new SecretMask(secrets, auth) };

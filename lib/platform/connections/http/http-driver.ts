@@ -62,9 +62,15 @@ export class HttpClient implements HttpDriver {
       Object.entries(settings.headers).map(([name, value]) => [name.toLowerCase(), value]),
     );
     if (secret === undefined || secretName === null) return;
-    if (auth.type !== "oauth2") this.credential = credentialOf(auth, secret);
-    else
+    if (auth.type === "oauth2") {
       this.oauth = new OAuthTokens(auth, { secretName, secret, agent: this.agent, tokens, clock });
+    } else if (auth.type === "path") {
+      const address = this.base.resolve(secret);
+      this.credential = credentialOf(auth, secret, [this.base.restOf(address)]);
+      this.base = new BaseUrl(address.href);
+    } else {
+      this.credential = credentialOf(auth, secret);
+    }
   }
 
   async request(call: HttpCall, signal: StopSignal): Promise<HttpAnswer> {

@@ -186,6 +186,7 @@ test.each([
   [{ type: "basic", username: "ann" }, { authorization: "Basic [secret]" }],
   [{ type: "header", name: "X-Key", prefix: "Key " }, { "x-key": "Key [secret]" }],
   [{ type: "query", name: "key" }, { url: "/v1/echo?key=[secret]" }],
+  [{ type: "path" }, { url: "/v1/[secret]/echo" }],
 ])("a secret sent as %j is masked when it is echoed", async (auth, expected) => {
   await addConnection(portico, "echo", { ...settings, auth }, SECRET);
   answer = ({ headers, url }, res) => {

@@ -18,8 +18,8 @@ export async function judgeTest(
   const hasToken = auth.type === "oauth2";
   if (isSuccess(status)) {
     if (hasToken) return `The token URL gave a token. ${answered}.`;
-    const isOpen =
-      secret_name !== null && isSuccess(await statusWithoutCredential().catch(() => 0));
+    const canGoWithout = secret_name !== null && auth.type !== "path";
+    const isOpen = canGoWithout && isSuccess(await statusWithoutCredential().catch(() => 0));
     if (!isOpen) return `${answered}.`;
     return { partly: `${answered}, but it does so without the credential too. ${BETTER_PATH}` };
   }
