@@ -67,7 +67,7 @@ export function AuditPage(): ReactNode {
     {
       header: "Caller",
       hideBelow: "lg",
-      className: "wrap-anywhere",
+      className: "wrap-anywhere xl:min-w-44",
       cell: (row) => <Caller entry={row} />,
     },
     {
