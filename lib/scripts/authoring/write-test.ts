@@ -52,7 +52,7 @@ const STYLES = {
   python: { equals: "=", check: `assert ${STATUS} < 500`, blankLines: 2 },
 };
 
-/** The JSON is compared as a caller reads it, where a Decimal or a tuple is no longer one. */
+/** The JSON is compared as a caller reads it, where a date, a Decimal or a tuple is no longer one. */
 function answerChecks(
   { status, json }: NonNullable<KeptCall["answer"]>,
   literals: Literals,
@@ -65,8 +65,8 @@ function answerChecks(
   if (json === undefined) return [equal(STATUS, status)];
   if (isPython) literals.imports.add("import json");
   const sent = isPython
-    ? 'json.loads(response.get("body") or json.dumps(response["json"]))'
-    : 'json.decode(str(response.get("body") or json.encode(response["json"])))';
+    ? 'json.loads(testing.body(response))'
+    : 'json.decode(str(testing.body(response)))';
   return [equal(STATUS, status), equal(sent, json)];
 }
 

@@ -1,6 +1,7 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
-import type { DataDict } from "@/lib/kernel/data/dict";
+import { type DataDict, dictGet } from "@/lib/kernel/data/dict";
+import { stringifyJson } from "@/lib/kernel/data/json";
 import { codesOf, PLATFORM_ERROR } from "@/lib/engine/executor/platform-error";
 import {
   after,
@@ -50,6 +51,15 @@ function response(value: Value): Outcome {
   return ask("response", [toData(value)], { read });
 }
 
+function body(value: Value): Outcome {
+  return after(response(value), () => {
+    const sent = toData(value) as DataDict;
+    const json = dictGet(sent, "json");
+    const written = json === undefined ? "" : stringifyJson(json, { nanAsNull: true });
+    return fromData(dictGet(sent, "body") ?? written);
+  });
+}
+
 function stub(tool: Value, result: Value): Outcome {
   const name = requireString(tool, "tool");
   if (result instanceof Exception && result.type === PLATFORM_ERROR) {
@@ -85,6 +95,11 @@ export const TESTING = defineModule({
       "response(value)",
       "Gives back what handle returned, and fails if an endpoint could not send it.",
       response,
+    ),
+    builtin(
+      "body(value)",
+      "The body that an endpoint would send for what handle returned, with any JSON as text.",
+      body,
     ),
     builtin(
       "outputs()",
