@@ -65,8 +65,8 @@ function answerChecks(
   if (json === undefined) return [equal(STATUS, status)];
   if (isPython) literals.imports.add("import json");
   const sent = isPython
-    ? 'json.loads(testing.body(response))'
-    : 'json.decode(str(testing.body(response)))';
+    ? "json.loads(testing.body(response))"
+    : "json.decode(str(testing.body(response)))";
   return [equal(STATUS, status), equal(sent, json)];
 }
 

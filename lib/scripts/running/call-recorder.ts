@@ -1,4 +1,5 @@
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
+import type { StopSignal } from "@/lib/kernel/base/stop-signal";
 import type { Data } from "@/lib/kernel/data/data";
 import { MIB } from "@/lib/engine/executor/job";
 import { Allowance } from "./allowance";
@@ -18,7 +19,13 @@ export class CallRecorder {
   /** A script waits for each call, so there is at most one. */
   private pending: PlatformCall | undefined;
 
-  async record(tool: string, args: Data, make: () => Data | Promise<Data>): Promise<Data> {
+  /** `signal` aborts when the script is ended early, and so never gets the call's error. */
+  async record(
+    tool: string,
+    args: Data,
+    signal: StopSignal,
+    make: () => Data | Promise<Data>,
+  ): Promise<Data> {
     const keepsArgs = this.allowance.take(args);
     const call: PlatformCall = {
       tool,
@@ -37,7 +44,7 @@ export class CallRecorder {
       return result;
     } catch (error) {
       const answer =
-        error instanceof PorticoError
+        error instanceof PorticoError && !signal.aborted
           ? { code: error.code, sqlstate: error.sqlstate }
           : { unanswered: true };
       this.close(call, { error: messageOf(error), ...answer });

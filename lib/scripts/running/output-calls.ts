@@ -43,5 +43,7 @@ export async function answerOutput(
   if (!journal) return make().then((noted) => host.storedOutput?.(name) ?? noted);
   const args = { name, format, sha256: await inSlices(digestOf(content)) };
   const tool = call.name;
-  return recorder.record(tool, args, () => journal.answer({ tool, args }, control, make));
+  return recorder.record(tool, args, control.signal, () =>
+    journal.answer({ tool, args }, control, make),
+  );
 }

@@ -53,7 +53,7 @@ function answer(
 ): Data | Promise<Data> {
   if (call.name === "tool") {
     const [tool, args] = call.args;
-    return recorder.record(tool, args, () =>
+    return recorder.record(tool, args, control.signal, () =>
       journal
         ? journal.answer({ tool, args }, control, async (step) =>
             host.callTool(tool, args, control, step),

@@ -4,6 +4,10 @@
  * Each request is compared with the answer that it really got. That answer may be an earlier
  * version's, so a change that was saved last week would show up before every later save. Such a
  * request is also given to the current version, and is marked `already_changed` if the two agree.
+ *
+ * Some requests go another way in a replay whatever the source, as when a password's stand-in does
+ * not match a stored hash. If the version that answered one does just what the new source does with
+ * it, the edit is not the cause, and the request counts as one that cannot be replayed.
  */
 import { sameData } from "@/lib/kernel/data/equal";
 import type { UnsavedSource } from "@/lib/scripts/authoring/replayer";
@@ -19,6 +23,8 @@ import type { ComparedRequest, Comparison } from "./schemas";
 const REPLAYS_AT_ONCE = 16;
 const TIME_LIMIT_MS = 20_000;
 const OUT_OF_TIME = "The comparison's 20 seconds were over before its turn.";
+const UNFAITHFUL =
+  "The current version does not repeat its own answer either. It may check a credential, which was not kept, or have run out of time.";
 
 /** `items[0].total` and `items[7].total` are one kind of difference. */
 function groupsOf(items: readonly ComparedRequest[]): Comparison["groups"] {
@@ -42,6 +48,26 @@ function needsRoom({ durationMs }: Entry, { timeout_seconds }: Binding): boolean
   return durationMs * REPLAYS_AT_ONCE * 2 > timeout_seconds * 1000;
 }
 
+/** Any other replay is given all that the request was, so the version need not be tried. */
+function mayMislead({ recording, error }: Entry): boolean {
+  return (
+    Boolean(recording.standIns) ||
+    error !== undefined ||
+    recording.calls.some((call) => call.unanswered)
+  );
+}
+
+function notReplayed(entry: Entry, reason: string): ComparedRequest {
+  return {
+    ...toSummary(entry),
+    outcome: "unanswered",
+    differences: [],
+    reason,
+    replayed: false,
+    already_changed: false,
+  };
+}
+
 class Comparer {
   private readonly deadline = performance.now() + TIME_LIMIT_MS;
   private current: Promise<Replaying> | undefined;
@@ -57,22 +83,25 @@ class Comparer {
   async compare(entry: Entry): Promise<ComparedRequest | undefined> {
     const mayRead = await this.view.mayReadResults(entry.version);
     const obstacle = mayRead ? entry.incomplete : ANSWER_IS_PRIVATE;
-    const verdict = obstacle
-      ? { differences: [], reason: obstacle }
-      : await this.replay(entry, this.proposed);
+    if (obstacle) return notReplayed(entry, obstacle);
+    const verdict = await this.replay(entry, this.proposed);
     if (verdict.differences.length === 0 && verdict.reason === null) return undefined;
+    const isOfCurrent = entry.version === this.view.script.version.number;
+    const isAsCurrent =
+      (!isOfCurrent || mayMislead(entry)) && (await this.isAsCurrent(entry, verdict));
+    if (isOfCurrent && isAsCurrent) return notReplayed(entry, UNFAITHFUL);
     return {
       ...toSummary(entry),
       outcome: verdict.differences.length > 0 ? "different" : "unanswered",
       ...verdict,
-      replayed: !obstacle,
-      already_changed: !obstacle && (await this.isAsCurrent(entry, verdict)),
+      replayed: true,
+      already_changed: isAsCurrent,
     };
   }
 
   private async isAsCurrent(entry: Entry, verdict: Verdict): Promise<boolean> {
     const { actor, script } = this.view;
-    if (entry.version === script.version.number || verdict.reason === OUT_OF_TIME) return false;
+    if (verdict.reason === OUT_OF_TIME) return false;
     this.current ??= this.scripts
       .replayer(actor, script, {})
       .then((replayer) => ({ ...this.proposed, replayer }));

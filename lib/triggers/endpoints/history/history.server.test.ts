@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { DAY_MS, MINUTE_MS } from "@/lib/kernel/base/time";
 import { handler, publish } from "@/lib/testing/endpoints";
@@ -218,6 +219,56 @@ test("a kept request's test guards its answer, and a change that is saved alread
   const marks = async (line: string) => (await script.compare(handler(line))).items;
   expect(await marks('return {"json": 1 + 1}')).toMatchObject([{ already_changed: true }]);
   expect(await marks('return {"json": 3}')).toMatchObject([{ already_changed: false }]);
+});
+
+test("a kept request's test compares dates, dataclasses and NaN as they were sent", async () => {
+  const source = `import datetime, uuid
+from dataclasses import dataclass
+@dataclass
+class Line:
+    count: int
+def handle(req):
+    return {"json": [datetime.datetime.now(), uuid.uuid4(), Line(1), float("nan")]}
+`;
+  const script = await keeping(source, { language: "python" });
+  const id = idOf(await script.call());
+  const made = await portico.ok("POST", `${script.api}/requests/${id}/test`, { source });
+  await expect(script.save(made.source.replace("Line(1)", "Line(2)"))).rejects.toThrow(
+    "test_request_1",
+  );
+});
+
+test("a request that its own version cannot repeat is not blamed on an edit", async () => {
+  const digest = createHash("sha256").update("hunter2-x9").digest("hex");
+  const source = `import hashlib
+def handle(req):
+    if hashlib.sha256(req["json"]["password"].encode()).hexdigest() != "${digest}":
+        return {"status": 401}
+    return {"json": "welcome"}
+`;
+  const login = await keeping(source, { language: "python" });
+  expect((await login.call("", post({ password: "hunter2-x9" }))).status).toBe(200);
+  expect(await login.compare(source)).toMatchObject({
+    different: 0,
+    unanswered: 1,
+    items: [{ replayed: false }],
+    groups: [],
+  });
+  expect(await login.compare(source.replace("401", "403"))).toMatchObject({ different: 1 });
+});
+
+test("a call that the time limit cut short is not replayed as its error", async () => {
+  const source = handler(
+    'platform.query("SELECT pg_sleep(3)::text", connection="local")',
+    "return {}",
+  );
+  const script = await keeping(source, { timeout_seconds: 2 });
+  const response = await script.call();
+  expect(response.status).toBe(504);
+  const { calls } = await script.read(idOf(response));
+  expect(calls.filter((call: any) => !call.unanswered)).toEqual([]);
+  const { items } = await script.compare(source);
+  expect(items.filter((item: any) => item.replayed)).toEqual([]);
 });
 
 test("an owner who did not write the version cannot read, search or replay what it answered", async () => {

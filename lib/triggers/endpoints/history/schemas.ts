@@ -77,7 +77,7 @@ const comparedRequest = requestSummary.extend({
   outcome: z.enum(["different", "unanswered"]),
   differences: z.array(difference).describe("The first 20"),
   reason: z.string().nullable().describe("Why it has no answer, or why its new answer is a fault"),
-  replayed: z.boolean().describe("False for one that was kept only in part, or that is private"),
+  replayed: z.boolean().describe("False for one that is private, or that no source could repeat"),
   already_changed: z.boolean().describe("The current version treats it as this source does"),
 });
 export type ComparedRequest = z.infer<typeof comparedRequest>;
