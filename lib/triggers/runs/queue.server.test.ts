@@ -387,6 +387,9 @@ describe("places", () => {
     const greedy = await addJob(["platform.kv.increment(run.run_id)", ...BUSY]);
     for (let count = 0; count < 4; count++) await greedy.run({ wait_seconds: 0 });
     await greedy.reaches("running", "running", "running", "queued");
+    const counts = () =>
+      portico.sql(`SELECT value FROM kv_entries WHERE namespace LIKE '%${greedy.id}'`);
+    await expect.poll(counts).toHaveLength(3);
     await pass(1800);
     await scheduled.reaches("succeeded");
 
@@ -395,10 +398,7 @@ describe("places", () => {
     await cancelAll(await greedy.history());
     await greedy.reaches(...Array(4).fill("cancelled"));
     await portico.ok("DELETE", `${scheduled.path}/schedule`);
-    const counts = await portico.sql(
-      `SELECT value FROM kv_entries WHERE namespace LIKE '%${greedy.id}'`,
-    );
-    expect(counts.map(({ value }) => value)).toEqual(["1", "1", "1"]);
+    expect((await counts()).map(({ value }) => value)).toEqual(["1", "1", "1"]);
   });
 
   test("a script's own limit holds on all replicas, and its late and skipped fires are shown", async () => {
