@@ -252,6 +252,8 @@ describe("rate limits", () => {
 
 describe("traces", () => {
   test("a request's audit rows share its request id and the script's principal", async () => {
+    // On a busy machine, the embedded `local` can take longer to start than a handler may run.
+    await portico.ok("POST", "/admin/connections/local/sql", { sql: "SELECT 1" });
     const source = handler('platform.query("SELECT 1")', 'return {"status": 202}');
     const endpoint = await publish(portico, source);
     const response = await endpoint.call("", { key: caller.key });
