@@ -56,8 +56,9 @@ describe.each(stored)("the data of %s, from its %s", async (release, file) => {
     }
   });
 
+  // Read as the facts are, for which the amounts 161.5 and 161.50 are the same number.
   const onLocal = async (sql: string) =>
-    (await portico.ok("POST", "/admin/connections/local/sql", { sql })).rows;
+    JSON.parse((await portico.api("POST", "/admin/connections/local/sql", { sql })).text).rows;
 
   test.runIf(facts.local)("`local` has every row, sequence and constraint", async () => {
     for (const [sql, rows] of Object.entries(facts.local)) {

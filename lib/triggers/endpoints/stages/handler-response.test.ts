@@ -71,7 +71,10 @@ test("an answer that the script's process writes is the one that the server woul
     ),
   }));
   const rest = fc.constantFrom<object>(
-    ...[{}, { body: "" }, { headers: { a: "b" } }, { status: 201, other: 1 }],
+    {},
+    { body: "" },
+    { headers: { a: "b" } },
+    { status: 201, other: 1 },
     ...[199, 200, 204, 304, 404, 599, 600, null, true].map((status) => ({ status })),
   );
   let written = 0;
