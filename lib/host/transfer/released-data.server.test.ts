@@ -56,13 +56,15 @@ describe.each(stored)("the data of %s, from its %s", async (release, file) => {
     }
   });
 
-  // Read as the facts are, for which the amounts 161.5 and 161.50 are the same number.
   const onLocal = async (sql: string) =>
-    JSON.parse((await portico.api("POST", "/admin/connections/local/sql", { sql })).text).rows;
+    (await portico.ok("POST", "/admin/connections/local/sql", { sql })).rows;
 
   test.runIf(facts.local)("`local` has every row, sequence and constraint", async () => {
-    for (const [sql, rows] of Object.entries(facts.local)) {
-      expect(await onLocal(sql), sql).toEqual(rows);
+    for (const [sql, rows] of Object.entries<string[][]>(facts.local)) {
+      // Release 0.1.0 dropped the last zeros of a `numeric(10, 2)`, which the console now shows.
+      const withZeros = (row: string[]) => row.with(3, Number(row[3]).toFixed(2));
+      const expected = sql.includes("FROM orders") ? rows.map(withZeros) : rows;
+      expect(await onLocal(sql), sql).toEqual(expected);
     }
   });
 
