@@ -82,7 +82,13 @@ export function runOperations(runs: Runs, resumer: Resumer) {
       input: byRuns,
       output: runResults,
       audited: ["run_ids"],
-      run: ({ run_ids }, actor) => eachOf(run_ids, (id) => runs.cancel(actor, id)),
+      async run({ run_ids }, actor) {
+        const { items } = await eachOf(await runs.runningLast(run_ids), (id) =>
+          runs.cancel(actor, id),
+        );
+        const asGiven = [...new Set(run_ids)];
+        return { items: asGiven.flatMap((id) => items.filter(({ run_id }) => run_id === id)) };
+      },
     }),
     "POST /portal/runs/retry": operation({
       summary: "Resume many failed runs, or repeat them from the start",

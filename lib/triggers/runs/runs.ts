@@ -115,6 +115,14 @@ export class Runs {
     this.parts.worker.abort(runId);
   }
 
+  /** The order to cancel in. A run that is stopped frees its place, and the next would start in it. */
+  async runningLast(runIds: readonly string[]): Promise<string[]> {
+    const where = { id: { in: [...runIds] }, status: "running" };
+    const rows = await this.parts.db.prisma.run.findMany({ where, select: { id: true } });
+    const running = rows.map(({ id }) => id);
+    return [...runIds.filter((id) => !running.includes(id)), ...running];
+  }
+
   async signal(actor: Actor, runId: string, name: string, value: Data): Promise<void> {
     const { db, signals, worker } = this.parts;
     // A signal steers a run that has its version's roles.

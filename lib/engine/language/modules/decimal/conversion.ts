@@ -176,7 +176,11 @@ const LARGEST_FLOAT = BigInt(Number.MAX_VALUE);
 export function hashRatio(numerator: rt.Int, denominator: rt.Int): number {
   if (denominator === 1) return rt.hash(numerator);
   const size = BigInt(numerator < 0 ? -numerator : numerator);
-  const couldBeFloat = typeof numerator === "number" || size / BigInt(denominator) < LARGEST_FLOAT;
+  // A zero denominator is left to `divideInts`, which raises the script's own error.
+  const couldBeFloat =
+    typeof numerator === "number" ||
+    denominator === 0 ||
+    size / BigInt(denominator) < LARGEST_FLOAT;
   if (couldBeFloat) return rt.hash(new Float(rt.divideInts(numerator, denominator)));
   return rt.hash(new Tuple([numerator, denominator]));
 }
