@@ -192,6 +192,8 @@ test("a failed run leads to the version that ran, becomes a test, and resumes wi
   await save(version("paid", "1"));
   await button(page, "Cancel").click();
 
+  // A test is made only from a source that passes it, so the editor needs the fix saved above.
+  await page.reload();
   await page.getByRole("link", { name: "replay it or make it a test" }).click();
   await expect(page.getByText("Failed run of main()")).toBeVisible();
   await button(page, "Make it a test").click();
