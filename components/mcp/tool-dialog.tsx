@@ -85,12 +85,14 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
     }
   }
 
-  const submit = ({ input_schema, provider_id, ...fields }: Values): Promise<unknown> =>
+  const submit = ({ input_schema, provider_id, approval, ...fields }: Values): Promise<unknown> =>
     save({
       ...fields,
       id: scriptId,
       input_schema: parseObject(input_schema),
       provider_id: provider_id || undefined,
+      destructive: fields.read_only ? null : fields.destructive,
+      approval: approval.roles.length > 0 ? approval : null,
       replaces: tool?.name,
       enable_provider: turnsOn,
     });

@@ -10,7 +10,11 @@ export interface Values {
   name: string;
   description: string;
   input_schema: string;
+  title: string;
   read_only: boolean;
+  /** Null until someone says, which clients take as "it may be". */
+  destructive: boolean | null;
+  approval: { roles: string[] };
   discoverable: boolean;
   keywords: string[];
   provider_id: string;
@@ -37,7 +41,10 @@ export function valuesOf(tool: DeclarationStatus): Values {
     name: tool.name,
     description: tool.description ?? "",
     input_schema: tool.inputSchema ? formatJson(tool.inputSchema) : "",
+    title: tool.title ?? "",
     read_only: tool.readOnly,
+    destructive: tool.destructive,
+    approval: tool.approval ?? { roles: [] },
     discoverable: tool.discoverable,
     keywords: tool.keywords,
     provider_id: tool.providerId === tool.project ? "" : (tool.providerId ?? ""),
@@ -47,7 +54,10 @@ export function valuesOf(tool: DeclarationStatus): Values {
 
 export function startingValues(candidate: Candidate): Values {
   const settings = {
+    title: "",
     read_only: false,
+    destructive: null,
+    approval: { roles: [] },
     discoverable: false,
     keywords: [],
     provider_id: "",

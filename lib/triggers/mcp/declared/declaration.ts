@@ -13,8 +13,16 @@ const toolName = z
     "Not a valid tool name: use a letter or _ first, then letters, digits, _ or -, up to 64 in all",
   );
 
+const approval = z.strictObject({
+  roles: z
+    .array(z.string().regex(/^\P{C}{1,200}$/u, "Give the name of a role"))
+    .min(1, "Name at least one role that may approve")
+    .max(50),
+});
+
 export const declarationSchema = z.strictObject({
   name: toolName,
+  title: z.string().trim().max(200).nullish(),
   project: scriptName,
   function: z.string().regex(FUNCTION_PATH, "Write it as <script name>.<function>"),
   description: z
@@ -22,6 +30,8 @@ export const declarationSchema = z.strictObject({
     .max(10_000)
     .refine((text) => text.trim() !== "", "Tell the agent what it returns and what it changes"),
   readOnly: z.boolean().nullish(),
+  destructive: z.boolean().nullish(),
+  approval: approval.nullish(),
   providerId: scriptName.nullish(),
   inputSchema: z.record(z.string(), z.unknown()).nullish(),
   timeoutSeconds: z.number().positive().max(3_600).nullish(),

@@ -55,6 +55,7 @@ export function declaredTool(
   runner: FunctionRunner,
 ): PortalTool {
   const { name, description, providerId, project, inputSchema } = tool;
+  const title = tool.title || undefined;
   const readOnly = tool.readOnly ?? false;
   const asDeclared: ToolDefinition | undefined = inputSchema
     ? { name, description, inputSchema }
@@ -84,6 +85,7 @@ export function declaredTool(
     const kwargs = withIntsLikeDefaults(decoded, signature.parameters);
     checkAgainstSignature(name, signature, kwargs);
     const { version } = script;
+    if (tool.approval) throw new PorticoError("forbidden", `${name} needs an approval.`);
     return {
       mutates: !readOnly,
       audit: {
@@ -109,7 +111,9 @@ export function declaredTool(
     providerId,
     description,
     inputSchema: withDryRun(schema),
-    annotations: { readOnlyHint: readOnly },
+    title,
+    // Clients on 2025-03-26 look for the title among the annotations.
+    annotations: { title, readOnlyHint: readOnly, destructiveHint: tool.destructive ?? undefined },
     discoverable: tool.discoverable ?? false,
     keywords: tool.keywords ?? undefined,
     async call(args, context) {

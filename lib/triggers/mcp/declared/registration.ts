@@ -72,6 +72,9 @@ export async function accept(
   if (providerId === PLATFORM_PROVIDER || providerId === FILES_PROVIDER) {
     throw invalidField("providerId", `${providerId} is another provider's id: set a different one`);
   }
+  if (declaration.readOnly && declaration.destructive) {
+    throw invalidField("destructive", "A read-only tool cannot be destructive");
+  }
   if (inputSchema) await checkSchema(inputSchema);
   if (scriptId === undefined) {
     throw invalidField(

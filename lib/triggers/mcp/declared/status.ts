@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isObject } from "@/lib/kernel/data/objects";
-import { DEFAULT_TIMEOUT_SECONDS } from "./declaration";
+import { declarationSchema, DEFAULT_TIMEOUT_SECONDS } from "./declaration";
 import type { Accepted, Registration } from "./registration";
 
 const PROVIDER_OFF = "Declared tools are disabled: set providers.scripting to true";
@@ -13,7 +13,10 @@ export const declarationStatus = z.object({
   project: z.string().nullable(),
   function: z.string().nullable(),
   description: z.string().nullable(),
+  title: z.string().nullable(),
   readOnly: z.boolean(),
+  destructive: z.boolean().nullable().describe("null when the declaration does not say"),
+  approval: z.object({ roles: z.array(z.string()) }).nullable(),
   providerId: z.string().nullable(),
   target: z.string().nullable().describe("What a mutation allowlist names"),
   timeoutSeconds: z.number().nullable(),
@@ -40,7 +43,10 @@ export function statusOf(registration: Registration, enabled: boolean): Declarat
     project: text(written.project),
     function: text(written.function),
     description: text(written.description),
+    title: text(written.title),
     readOnly: written.readOnly === true,
+    destructive: typeof written.destructive === "boolean" ? written.destructive : null,
+    approval: declarationSchema.shape.approval.safeParse(written.approval).data ?? null,
     providerId: accepted?.providerId ?? text(written.providerId),
     target: accepted ? targetOf(accepted) : null,
     timeoutSeconds: accepted ? (accepted.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) : null,
