@@ -17,7 +17,11 @@ export function validateJson(text: string): true | string {
 }
 
 /** A form's `args`, as JSON text. Send it through `parseArguments`. */
-export function ArgumentsField(): ReactNode {
+export function ArgumentsField({
+  hint = "A JSON object. The script reads it as run.params.",
+}: {
+  hint?: string;
+}): ReactNode {
   return (
     <TextareaField
       mono
@@ -25,7 +29,7 @@ export function ArgumentsField(): ReactNode {
       name="args"
       label="Arguments"
       placeholder={'{"day": "2026-03-01"}'}
-      hint="A JSON object. The script reads it as run.params."
+      hint={hint}
       rules={{ validate: validateJson }}
     />
   );

@@ -1,29 +1,51 @@
 "use client";
-import type { ReactNode } from "react";
+import { type ReactNode, useId } from "react";
 import { useForm } from "react-hook-form";
 import { useApiMutation } from "@/components/api/hooks";
 import { ArgumentsField, parseArguments } from "@/components/execution/arguments-field";
 import { useScript } from "@/components/scripts/script-context";
 import { Form } from "@/components/ui/form";
+import { TextField } from "@/components/ui/form-fields";
 import { useDraft } from "./draft";
 import { DraftOutcome, Recording } from "./draft-outcome";
 import { AllowWritesField, RunButton } from "./panel-actions";
 
-/** Runs `main()` of the unsaved source. */
+/** Runs `main()`, or any other function, of the unsaved source. */
 export function RunPanel(): ReactNode {
-  const { id } = useScript();
+  const { id, functions } = useScript();
+  const listId = useId();
   const { source, language } = useDraft();
-  const form = useForm({ defaultValues: { args: "", allow_writes: false } });
+  const form = useForm({ defaultValues: { function: "", args: "", allow_writes: false } });
   const run = useApiMutation("POST /portal/scripts/{id}/dry-run", { refresh: false });
   return (
     <>
       <Form
         form={form}
-        onSubmit={({ args, allow_writes }) =>
-          run.mutateAsync({ id, source, language, allow_writes, args: parseArguments(args) })
+        onSubmit={({ function: name, args, allow_writes }) =>
+          run.mutateAsync({
+            id,
+            source,
+            language,
+            allow_writes,
+            function: name.trim() || undefined,
+            args: parseArguments(args),
+          })
         }
       >
-        <ArgumentsField />
+        <TextField
+          mono
+          optional
+          name="function"
+          label="Function"
+          placeholder="main"
+          list={listId}
+        />
+        <datalist id={listId}>
+          {functions.map(({ name }, at) => (
+            <option key={at} value={name} />
+          ))}
+        </datalist>
+        <ArgumentsField hint="A JSON object. main() reads it as run.params, and another function takes it as keywords." />
         <div className="flex items-start justify-between gap-3">
           <AllowWritesField />
           <RunButton submits>Run draft</RunButton>
@@ -37,7 +59,7 @@ export function RunPanel(): ReactNode {
       )}
       {run.isIdle && (
         <p className="border-t pt-4 text-muted">
-          A draft runs main() of what is in the editor, as you, and records its platform calls.
+          A draft runs a function of what is in the editor, as you, and records its platform calls.
         </p>
       )}
     </>

@@ -7,7 +7,10 @@ export interface Signature {
   parameters: readonly { name: string; kind: string; required: boolean }[];
 }
 
-function whyNotCallable({ name, parameters }: Signature, args: DataDict): string | undefined {
+export function whyNotCallable(
+  { name, parameters }: Signature,
+  args: DataDict,
+): string | undefined {
   // `main` takes no arguments, and reads them from `run.params`.
   const given = name === "main" ? [] : dictEntries(args).map(([key]) => key);
   if (given.some((key) => typeof key !== "string")) return "The keys of args must be strings.";

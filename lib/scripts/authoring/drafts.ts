@@ -3,7 +3,9 @@ import type { z } from "zod";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { invalidField } from "@/lib/kernel/base/errors";
 import type { DataRecord } from "@/lib/kernel/data/data";
+import type { DataDict } from "@/lib/kernel/data/dict";
 import { MAX_HOST_CALLS } from "@/lib/engine/executor/job";
+import { whyNotCallable } from "@/lib/platform/enqueueable";
 import { KvOverlay } from "@/lib/platform/kv/kv-overlay";
 import type { Gate } from "@/lib/platform/gate";
 import { callerOf } from "../running/caller";
@@ -48,6 +50,19 @@ export function describeDraft(runId: string, outcome: RunOutcome, exports: DataR
   };
 }
 
+/** `args` are a function's keywords, as they are for `platform.enqueue`. `main` has `run.params`. */
+function keywordCall(
+  { outline }: Compiled,
+  name: string,
+  args: DataDict,
+): Pick<CallTask, "function" | "kwargs"> {
+  if (name === "main") return { function: name };
+  const signature = outline.functions.findLast((each) => each.name === name);
+  const refusal = signature && whyNotCallable(signature, args);
+  if (refusal) throw invalidField("args", refusal);
+  return { function: name, kwargs: args };
+}
+
 interface Dependencies {
   store: ScriptStore;
   checker: Checker;
@@ -74,25 +89,24 @@ export class Drafts {
     const handlers = input.request ? await hooks.handlers(script.id) : undefined;
     const request = input.request && requestFrom(input.request, handlers, caller);
     const handler = request && (input.function ?? (await routedFunction(request, handlers)));
-    if (input.function !== undefined && !request) {
-      throw invalidField("function", "Give a request too: without one, a draft runs main()");
-    }
+    const compiled = await checker.compile(proposalFor(actor, script, input));
     const task: CallTask = handler
       ? { task: "call", function: handler, args: [request], run }
-      : { task: "call", function: "main", run };
+      : { task: "call", ...keywordCall(compiled, input.function ?? "main", input.args ?? {}), run };
     const draft = {
       allowWrites: input.allow_writes ?? false,
       kv: new KvOverlay(),
       ofRun: !request,
     };
     const outputs = request ? undefined : new NotedOutputs(hooks, script.id);
-    const compiled = await checker.compile(proposalFor(actor, script, input));
     const program = { functions: compiled.outline.functions };
     const context = { actor, scriptId: script.id, program, sessionId, draft };
     const host = new LiveHost(gate, context, outputs);
 
     const outcome = await this.execute(actor, compiled, task, host);
-    const kept = keptRecording(outcome.recording, wholeSource(compiled), [request ?? null]);
+    const kept = keptRecording(outcome.recording, wholeSource(compiled), [
+      request ?? task.kwargs ?? null,
+    ]);
     await recordings.add(actor, script.id, kept, runId);
     const drafted = describeDraft(runId, outcome, outputs?.noted ?? []);
     return request ? this.asHandled(drafted, outcome, task, handlers) : drafted;

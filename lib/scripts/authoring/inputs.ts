@@ -128,7 +128,9 @@ export const checkSource = z.strictObject({
 
 export const runDraft = z.strictObject({
   ...unsaved,
-  args: scriptDict.nullish().describe("The script reads them as `run.params`"),
+  args: scriptDict
+    .nullish()
+    .describe("The keywords of `function`. `main` reads them as `run.params`"),
   request: scriptDict
     .nullish()
     .describe(
@@ -137,7 +139,7 @@ export const runDraft = z.strictObject({
   function: storableText
     .max(200)
     .optional()
-    .describe("The function that a draft's request calls. Default: its route's, or `handle`"),
+    .describe("The function to call. Default: `main`, or for a request, its route's or `handle`"),
   allow_writes: z.boolean().optional(),
 });
 

@@ -108,6 +108,7 @@ describe("manage_script", () => {
     const updated = await manage("update", { name, source: `${MAIN}# more\n`, description: "New" });
     expect(updated).toMatchObject({ version: 2, description: "New", findings: [] });
     expect((await manage("diff", { name })).diff).toContain("+# more");
+    expect((await manage("diff", { name, from: 2, to: 1 })).diff).toContain("-# more");
     expect(await refusal("update", { name, source: MAIN, base_version: 1 })).toMatch(/version/);
     expect(await refusal("update", { name, source: "def main():\n    return nothing\n" })).toMatch(
       /2\D+12/,
@@ -117,6 +118,53 @@ describe("manage_script", () => {
     expect(await refusal("get")).toContain("name");
     expect(await refusal("explode")).toContain("command must be one of");
     expect(await manage("delete", { id: updated.id })).toEqual({ deleted: true });
+  });
+
+  test("drafts any function with arguments", async () => {
+    const name = "drafted";
+    const source = "def total(price, count = 1):\n    return price * count\n";
+    await manage("create", { name, source: MAIN });
+    const draft = { name, source, function: "total" };
+    expect((await manage("run_draft", { ...draft, args: { price: 7, count: 6 } })).result).toBe(42);
+    expect(await refusal("run_draft", draft)).toContain('needs "price"');
+    expect(await refusal("run_draft", { ...draft, args: { cost: 1 } })).toContain('"cost"');
+    expect((await manage("run_draft", { ...draft, function: "absent" })).error).toContain("absent");
+    const main = await manage("run_draft", { name, function: "main", args: { n: 1 } });
+    expect(main.result).toEqual({ n: 1 });
+    const writer = "def bump(key):\n    return platform.execute('DELETE FROM ' + key)\n";
+    const bump = { name, source: writer, function: "bump", args: { key: "orders" } };
+    expect((await manage("run_draft", bump)).error).toContain("stopped before sql_execute");
+  });
+
+  test("lists, reads and replays a failure", async () => {
+    const name = "faulty";
+    const source = 'def share(parts):\n    return platform.kv.increment("n") * 6 // parts\n';
+    const { id } = await manage("create", { name, source });
+    const tool = { name: "share", function: "share", description: "Shares", enable_provider: true };
+    await portico.ok("POST", `/portal/scripts/${id}/tools`, tool);
+    const [, q] = /request (\S+)\.$/.exec(await admin.refusal("share", { parts: 0 }))!;
+    const filter = { name, q, source: "tool", status: 500, from: "2020-01-01T00:00:00Z" };
+    const failure_id = await vi.waitFor(
+      async () => (await manage("failures", filter)).items[0].id,
+      10_000,
+    );
+    expect((await manage("failures")).items).toMatchObject([{ id: failure_id, script_id: id }]);
+    expect(await manage("get_failure", { name, failure_id })).toMatchObject({
+      line: 2,
+      traceback: expect.stringContaining("division by zero"),
+      calls: [{ tool: "kv_increment" }],
+    });
+    expect((await manage("replay", { name, failure_id })).status).toBe("failed");
+    const fix = source.replace("// parts", "// max(parts, 1)");
+    expect((await manage("replay", { name, failure_id, source: fix })).result).toBe(6);
+    // The replays did not count.
+    expect(await admin.json("share", { parts: 1 })).toBe(12);
+
+    const other = bareCaller(portico.url, (await addUser(portico, ["author"])).key);
+    expect((await manage("failures", {}, other)).items).toEqual([]);
+    for (const command of ["get_failure", "replay"]) {
+      expect(await refusal(command, { id, failure_id }, other)).toMatch(/no such script/i);
+    }
   });
 
   test("runs and schedules", async () => {

@@ -15,7 +15,8 @@ import { toData } from "./to-data";
 const DESCRIPTION = `Write, test and publish Starlark or Python scripts. Call {"command": "help"} first: it is the whole manual.
 Name a script with name (and project, unless it is "default").
 - create (name, source, language?), update (source and/or description, status, shared), get, list, diff, delete. A save runs the script's test_* functions, and is refused with line and column if anything fails.
-- validate checks a source without running it. run_draft runs main() of unsaved source, or handle(req) when given a request, and stops before any write unless allow_writes is set.`;
+- validate checks a source without running it. run_draft runs unsaved source: main(), any other function (function, args), or handle(req) when given a request. It stops before any write unless allow_writes is set.
+- failures lists failed calls, get_failure (failure_id) reads one, and replay (failure_id, source?) repeats it on a fix and never writes.`;
 
 type Invoke = (route: RouteKey, input: Record<string, Data | undefined>) => Promise<unknown>;
 

@@ -19,6 +19,14 @@ const SCRIPT_COMMANDS: Commands = {
     general: VALIDATE_SOURCE,
   },
   run_draft: { mutates: true, ofScript: [`POST ${SCRIPT}/dry-run`] },
+  failures: {
+    mutates: false,
+    ofScript: [`GET ${SCRIPT}/failures`],
+    general: "GET /portal/failures",
+  },
+  get_failure: { mutates: false, ofScript: [`GET ${SCRIPT}/failures/{failure_id}`] },
+  // It writes nothing outside, but it runs code, as a draft does, and stores a recording.
+  replay: { mutates: true, ofScript: [`POST ${SCRIPT}/failures/{failure_id}/replay`] },
   help: { mutates: false },
 };
 

@@ -40,16 +40,35 @@ function loosen(property: Property): Property {
   return { type: [type].flat()[0], enum: values, items: items && loosen(items as Property) };
 }
 
-function merge(uses: { command: string; property: Property }[]): Property {
+interface Use {
+  command: string;
+  property: Property;
+}
+
+/** One name may mean different things, as `source` does to `update` and to `failures`. */
+function describeUses(uses: Use[]): string {
+  const meanings = uses.map(({ property }) => property.description as string | undefined);
+  return [...new Set(meanings)]
+    .map((meaning) => {
+      const commands = uses.filter((_, at) => meanings[at] === meaning).map((use) => use.command);
+      const names = [...new Set(commands)].join(", ");
+      return meaning ? `${names}: ${meaning}` : names;
+    })
+    .join("; ");
+}
+
+function merge(uses: Use[]): Property {
   const loosened = uses.map(({ property }) => loosen(property));
-  const widest = loosened.find(({ type }) => type === "number") ?? loosened[0];
+  // `from` is a version to `diff` and a time to `failures`. Text holds both, and `diff` converts it.
+  const widest =
+    loosened.find(({ type }) => type === "string") ??
+    loosened.find(({ type }) => type === "number") ??
+    loosened[0];
   const sameValues = new Set(loosened.map((each) => String(each.enum))).size === 1;
-  const commands = [...new Set(uses.map(({ command }) => command))].join(", ");
-  const meaning = uses.map(({ property }) => property.description as string).find(Boolean);
   return {
     ...widest,
     ...(!sameValues && { enum: undefined }),
-    description: meaning ? `${commands}: ${meaning}` : commands,
+    description: describeUses(uses),
   };
 }
 
@@ -58,7 +77,7 @@ export function inputSchemaOf(
   commands: Commands,
   operations: OperationTable,
 ): Record<string, unknown> {
-  const uses = new Map<string, { command: string; property: Property }[]>();
+  const uses = new Map<string, Use[]>();
   for (const [command, { ofScript = [], general }] of Object.entries(commands)) {
     for (const route of general ? [...ofScript, general] : ofScript) {
       for (const [name, property] of Object.entries(fieldsOf(operations, route))) {

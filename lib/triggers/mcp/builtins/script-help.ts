@@ -28,16 +28,18 @@ platform.kv or a database. print() goes to the log, and fail("message") ends the
 - handle(req) answers an HTTP endpoint.
 - main() is what run_script and a schedule run. It reads run.params, and returns its result.
 - Any function can be declared as an MCP tool, by an administrator, on the script's Tools tab or in
-  /admin/settings/mcp. Its arguments are keywords, and run.caller says who is calling.
+  /admin/settings/mcp. Its arguments are keywords, and run.caller says who is calling. It can also
+  be declared as a resource or a prompt.
 - A script with neither handle nor main is a library: load("name", "fn"), or import name.
 
 # The usual order
 
 1. validate {source}: findings, each with line and column.
 2. create {name, source, language?}. Later saves are update {name, source, base_version?}.
-3. run_draft {name, source?, args?} runs main(). With request {method, path, params, query, headers,
-   json}, it runs handle, or its route's function. It answers {run_id, status, result, log, error,
-   calls}, and stops before the first write unless allow_writes is true.
+3. run_draft {name, source?, args?} runs main(). With function, it runs that one, with args as its
+   keywords. With request {method, path, params, query, headers, json}, it runs handle, or its
+   route's function. It answers {run_id, status, result, log, error, calls}, and stops before the
+   first write unless allow_writes is true.
 4. Add test_* functions, and update. Every save runs them with no live platform: answer each call
    with testing.stub(tool, result), or all with testing.replay("<a draft's run_id>").
    A stub raises a result that is a PlatformError("message"). In python, write assert a == b.
@@ -47,6 +49,15 @@ platform.kv or a database. print() goes to the log, and fail("message") ends the
    With history_days in the binding, requests {name, caller?, q?} finds what callers sent. Before an
    update, compare {name, source} lists the kept requests that would be answered differently.
 6. Or schedule_set {name, cron, timezone, args?}; then runs {name} and get_run {run_id}.
+
+# Fixing a failure
+
+1. failures {name?, q?} lists the failed requests, tool calls and runs, newest first. q is part of
+   the error, or the request id that a failed call was answered with.
+2. get_failure {name, failure_id} has the traceback, the log, the input and the platform calls.
+3. replay {name, failure_id, source} repeats the call on your fix, and answers its platform calls
+   from the recording. If the fix makes a read that was not recorded, add live_reads: true.
+4. update with the fix. testing.replay("<the replay's run_id>") makes the case a test.
 
 # Endpoints
 
