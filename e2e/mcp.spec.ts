@@ -173,6 +173,38 @@ test("a tool is tried, and its failure is kept beside it", async ({ admin, porti
   await expectAccessible(admin);
 });
 
+test("a function is published as a resource and as a prompt", async ({ admin, portico }) => {
+  const fields = { name: "content", language: "python", source: SOURCE };
+  const script = await portico.ok("POST", "/portal/scripts", fields);
+  await admin.goto(`/automations/${script.id}/tools`);
+  const dialog = admin.getByRole("dialog");
+  await admin.getByRole("button", { name: "More for quote" }).click();
+  await admin.getByRole("menuitem", { name: "Publish as a resource" }).click();
+  await expect(dialog.getByLabel("URI")).toHaveValue("portico://quote/{sku}");
+  await dialog.getByLabel("URI").fill("prices://all");
+  await dialog.getByRole("button", { name: "Turn on and publish" }).click();
+  await expect(dialog).toContainText("needs {sku}");
+  await expectAccessible(admin);
+  await dialog.getByLabel("URI").fill("prices://{sku}");
+  await dialog.getByRole("button", { name: "Turn on and publish" }).click();
+  await expect(admin.getByRole("table", { name: "Declared tools" })).toContainText(
+    "prices://{sku}",
+  );
+
+  await admin.getByRole("button", { name: "Resource or prompt" }).click();
+  await admin.getByRole("menuitem", { name: "Publish as a prompt" }).click();
+  await dialog.getByLabel("Function").selectOption("restock");
+  await dialog.getByRole("button", { name: "Publish", exact: true }).click();
+  await expect(admin.getByRole("radio", { name: "Prompts" })).toBeVisible();
+
+  const client = await connectClient(portico.url, "2026-07-28", portico.adminKey);
+  expect((await client.readResource({ uri: "prices://A1" })).contents).toMatchObject([
+    { text: '{"sku":"A1","total":7}' },
+  ]);
+  expect((await client.listPrompts()).prompts).toMatchObject([{ name: "restock" }]);
+  await client.close();
+});
+
 test("the settings are changed by form and as JSON, and refusals are shown", async ({
   admin,
   portico,

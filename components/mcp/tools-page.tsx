@@ -1,24 +1,25 @@
 "use client";
-import { Plug } from "lucide-react";
+import { ChevronDown, Plug } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import type { Output } from "@/components/api/client";
 import { useEdit } from "@/components/api/edits";
 import { useApiQuery } from "@/components/api/hooks";
-import { TrafficCard } from "@/components/charts/traffic-card";
-import { RecentFailuresCard } from "@/components/failures/recent-failures-card";
 import { OpenEditorButton } from "@/components/scripts/open-editor-button";
 import { useScript } from "@/components/scripts/script-context";
 import { useMe } from "@/components/shell/session";
-import { Button } from "@/components/ui/button";
+import { Button, IconButton } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { PageBody } from "@/components/ui/page";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { ConnectCard } from "./connect-card";
+import { ContentDialog, type NewContent } from "./content-dialog";
+import { PublishAs } from "./publish-as";
 import { ToolDialog } from "./tool-dialog";
 import { functionNameOf, valuesOf } from "./tool-values";
+import { ToolsActivity } from "./tools-activity";
 import { ToolsTable } from "./tools-table";
 
 type ScriptTools = Output<"GET /portal/scripts/{id}/tools">;
@@ -79,6 +80,9 @@ function Warnings({ offer }: { offer: ScriptTools }): ReactNode {
 function Tools({ offer }: { offer: ScriptTools }): ReactNode {
   const { id } = useScript();
   const [publishing, setPublishing] = useState<string>();
+  const [content, setContent] = useState<NewContent>();
+  const { isAdmin } = useMe();
+  const [first] = offer.functions;
   const remove = useEdit("DELETE /portal/scripts/{id}/tools/{name}", {
     read: "GET /portal/scripts/{id}/tools",
     toValues: ({ tools }) => Object.fromEntries(tools.map((tool) => [tool.name, valuesOf(tool)])),
@@ -87,22 +91,33 @@ function Tools({ offer }: { offer: ScriptTools }): ReactNode {
   const published = offer.tools.map(functionNameOf);
   const others = offer.functions.filter(({ name }) => !published.includes(name));
   const hasTools = offer.tools.length > 0;
+  const addContent = isAdmin && first && (
+    <PublishAs
+      trigger={
+        <Button size="sm" icon={ChevronDown}>
+          Resource or prompt
+        </Button>
+      }
+      onPick={(kind) => setContent({ kind, candidate: first })}
+    />
+  );
   return (
     <PageBody narrow={!hasTools}>
       {hasTools && <Warnings offer={offer} />}
       {hasTools && (
-        <Card flush title="Published tools">
+        <Card flush title="Published" actions={addContent}>
           <ToolsTable
             tools={offer.tools}
             onRemove={({ name }) => remove.mutateAsync({ shown: offer, input: { id, name } })}
           />
         </Card>
       )}
-      {others.length > 0 && <FunctionsCard functions={others} onPublish={setPublishing} />}
+      {others.length > 0 && (
+        <FunctionsCard functions={others} onPublish={setPublishing} onPublishAs={setContent} />
+      )}
       {hasTools && (
         <>
-          <TrafficCard scriptId={id} source="tool" />
-          <RecentFailuresCard scriptId={id} source="tool" />
+          <ToolsActivity scriptId={id} tools={offer.tools} />
           <ConnectCard url={offer.url} />
         </>
       )}
@@ -113,6 +128,9 @@ function Tools({ offer }: { offer: ScriptTools }): ReactNode {
           onClose={() => setPublishing(undefined)}
         />
       )}
+      {content && (
+        <ContentDialog scriptId={id} tool={content} onClose={() => setContent(undefined)} />
+      )}
     </PageBody>
   );
 }
@@ -120,6 +138,7 @@ function Tools({ offer }: { offer: ScriptTools }): ReactNode {
 function FunctionsCard(props: {
   functions: Candidate[];
   onPublish(name: string): void;
+  onPublishAs(content: NewContent): void;
 }): ReactNode {
   const { isAdmin } = useMe();
   const columns: Column<Candidate>[] = [
@@ -138,11 +157,21 @@ function FunctionsCard(props: {
     {
       header: "Actions",
       hideHeader: true,
-      cell: ({ name }) =>
+      cell: (candidate) =>
         isAdmin && (
-          <Button size="sm" aria-label={`Publish ${name}`} onClick={() => props.onPublish(name)}>
-            Publish
-          </Button>
+          <div className="flex items-center gap-1">
+            <Button
+              size="sm"
+              aria-label={`Publish ${candidate.name}`}
+              onClick={() => props.onPublish(candidate.name)}
+            >
+              Publish
+            </Button>
+            <PublishAs
+              trigger={<IconButton label={`More for ${candidate.name}`} icon={ChevronDown} />}
+              onPick={(kind) => props.onPublishAs({ kind, candidate })}
+            />
+          </div>
         ),
     },
   ];
@@ -151,7 +180,7 @@ function FunctionsCard(props: {
     <Card
       flush
       title="Functions"
-      description={`${who} as an MCP tool, and agents can call it at once.`}
+      description={`${who} as an MCP tool, resource or prompt, and agents can use it at once.`}
     >
       <Table
         label="Functions that are not published"

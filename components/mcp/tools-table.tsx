@@ -6,8 +6,10 @@ import { useMe } from "@/components/shell/session";
 import { Badge } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm";
+import { humanize } from "@/components/ui/format";
 import { type Column, Table } from "@/components/ui/table";
 import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
+import { ContentDialog } from "./content-dialog";
 import { ToolDialog } from "./tool-dialog";
 import { functionNameOf } from "./tool-values";
 import { TryDialog } from "./try-dialog";
@@ -30,7 +32,9 @@ function Summary({ tool }: { tool: DeclarationStatus }): ReactNode {
         <code className="font-medium">{nameOf(tool)}</code>
         {tool.refused && <Badge tone="danger">Refused</Badge>}
         {!tool.refused && !tool.registered && <Badge tone="warning">Off</Badge>}
-        {!tool.refused && (
+        {tool.kind !== "tool" && <Badge tone="accent">{humanize(tool.kind)}</Badge>}
+        {tool.uri && <code className="text-xs text-muted">{tool.uri}</code>}
+        {!tool.refused && tool.kind === "tool" && (
           <Badge tone={tool.readOnly ? "neutral" : "info"}>
             {tool.readOnly ? "Read-only" : "May write"}
           </Badge>
@@ -102,6 +106,7 @@ export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): R
     },
   ];
   const scriptId = open?.tool.scriptId;
+  const EditDialog = open?.tool.kind === "tool" ? ToolDialog : ContentDialog;
   return (
     <>
       <Table
@@ -114,13 +119,13 @@ export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): R
         <TryDialog scriptId={scriptId} tool={open.tool} onClose={close} />
       )}
       {open?.action === "edit" && scriptId && (
-        <ToolDialog scriptId={scriptId} tool={open.tool} onClose={close} />
+        <EditDialog scriptId={scriptId} tool={open.tool} onClose={close} />
       )}
       {open?.action === "remove" && (
         <ConfirmDialog
           title={`Remove ${nameOf(open.tool)}?`}
           description="Agents can no longer call it, and its declaration is lost. The function stays."
-          confirmLabel="Remove tool"
+          confirmLabel={`Remove ${open.tool.kind}`}
           onConfirm={() => onRemove(open.tool)}
           onClose={close}
         />

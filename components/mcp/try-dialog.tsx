@@ -29,7 +29,11 @@ const BLANKS: Record<string, unknown> = {
 };
 
 /** Something to type over: each required argument, and each that has a default. */
-function sampleArguments({ inputSchema }: DeclarationStatus): string {
+function sampleArguments({ inputSchema, uri }: DeclarationStatus): string {
+  if (uri)
+    return formatJson(
+      Object.fromEntries(Array.from(uri.matchAll(/\{(\w+)\}/g), ([, name]) => [name, ""])),
+    );
   const { properties = {}, required = [] } = (inputSchema ?? {}) as {
     properties?: Record<string, Property>;
     required?: string[];
@@ -49,6 +53,7 @@ export function TryDialog(props: {
   onClose(): void;
 }): ReactNode {
   const { scriptId, tool, onClose } = props;
+  const isTool = tool.kind === "tool";
   const form = useForm({
     defaultValues: { arguments: sampleArguments(tool), dryRun: !tool.readOnly },
   });
@@ -62,7 +67,7 @@ export function TryDialog(props: {
   return (
     <Dialog
       title={`Try ${tool.name}`}
-      description="Made as you, and checked as an agent's call is. Unless it is a dry run, its writes are real."
+      description={`Made as you, and checked as an agent's call is.${isTool ? " Unless it is a dry run, its writes are real." : ""}`}
       onClose={onClose}
     >
       <Form
@@ -77,7 +82,9 @@ export function TryDialog(props: {
         }
       >
         <JsonField name="arguments" label="Arguments" rows={6} />
-        <SwitchField name="dryRun" label="Dry run" hint="Pass every check, and run nothing." />
+        {isTool && (
+          <SwitchField name="dryRun" label="Dry run" hint="Pass every check, and run nothing." />
+        )}
       </Form>
       <div aria-live="polite" className="empty:hidden">
         {answer?.is_error && (

@@ -5,11 +5,12 @@ import type { ReadResourceResult } from "@modelcontextprotocol/server";
 import { lookup } from "mrmime";
 import { z } from "zod";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { contentsFrom } from "@/lib/triggers/mcp/core/content-results";
 import type { Resource, ResourceTemplate, Source } from "@/lib/triggers/mcp/core/entries";
 import type { Loadable } from "./loading";
 import { readToml } from "./metadata";
 import { fileWithin, listFiles, readTextWithin } from "./read-files";
-import { answerValue, asText } from "./results";
+import { answerValue } from "./results";
 import type { Answered, FileRunner } from "./runner";
 
 const MAX_RESOURCE_BYTES = 10 * 1024 * 1024;
@@ -20,14 +21,6 @@ const metadata = z.object({
   description: z.string().optional(),
   mimeType: z.string().optional(),
 });
-
-function contents(uri: string, value: string | Uint8Array, mimeType?: string): ReadResourceResult {
-  if (typeof value === "string") {
-    return { contents: [{ uri, mimeType: mimeType ?? "text/plain", text: value }] };
-  }
-  const blob = Buffer.from(value).toString("base64");
-  return { contents: [{ uri, mimeType: mimeType ?? "application/octet-stream", blob }] };
-}
 
 /** Reads a file as it is now. Where it leads is checked again, since a link may have changed. */
 export async function readResourceFile(
@@ -42,7 +35,7 @@ export async function readResourceFile(
     throw new PorticoError("too_large", `${uri} is larger than 10 MiB.`);
   }
   const bytes = await fs.promises.readFile(real);
-  return contents(uri, isUtf8(bytes) ? bytes.toString() : bytes, mimeType);
+  return contentsFrom(uri, isUtf8(bytes) ? bytes.toString() : bytes, mimeType);
 }
 
 function describe(
@@ -72,16 +65,12 @@ export function refuseClimbing(uri: string, variables: Record<string, string>): 
     throw new PorticoError("not_found", `There is no ${uri}.`);
 }
 
-/** Text and bytes go as they are, and anything else as JSON. */
 export async function scriptContents(
   uri: string,
   answer: Answered,
   mimeType: string | undefined,
 ): Promise<ReadResourceResult> {
-  const value = await answerValue(answer);
-  if (typeof value === "string" || value instanceof Uint8Array)
-    return contents(uri, value, mimeType);
-  return contents(uri, asText(value), mimeType ?? "application/json");
+  return contentsFrom(uri, await answerValue(answer), mimeType);
 }
 
 async function loadTemplate(

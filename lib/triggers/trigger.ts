@@ -75,7 +75,7 @@ export interface Trigger {
 
 export type TriggerFactory = (host: TriggerHost) => Trigger;
 
-export type TriggerUse = Omit<ScriptUse, "kind" | "noun">;
+export type TriggerUse = Omit<ScriptUse, "kind" | "noun"> & Partial<Pick<ScriptUse, "noun">>;
 
 /** A use that an import is about to make, which has no script id yet. */
 export type PlannedUse = Pick<TriggerUse, "name" | "function" | "takesRequest">;

@@ -22,7 +22,7 @@ function register<Own extends Trigger>({ core, invoker, scripts }: TriggerHost, 
   const { kind, noun } = trigger;
   invoker.add(trigger.operations);
   scripts.addHooks({
-    uses: async (ids, db) => (await trigger.uses(ids, db)).map((use) => ({ ...use, kind, noun })),
+    uses: async (ids, db) => (await trigger.uses(ids, db)).map((use) => ({ noun, ...use, kind })),
   });
   if (trigger.attention) core.attention.add(trigger.attention);
   core.onServing(() => trigger.start?.());

@@ -10,8 +10,8 @@ export const ALL_SOURCES = "all";
 
 export const activitySource = z
   .string()
-  .regex(/^[a-z_]{1,40}$/, "Use endpoint, tool or run")
-  .describe("What called the script: `endpoint`, `tool` or `run`");
+  .regex(/^[a-z_]{1,40}$/, "Use endpoint, tool, resource, prompt or run")
+  .describe("What called the script: `endpoint`, `tool`, `resource`, `prompt` or `run`");
 
 export const routeName = z
   .string()

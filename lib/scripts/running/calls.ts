@@ -19,10 +19,10 @@ export interface ScriptCall extends RunRequest {
   /** For an endpoint that has routes: which one, such as `GET /{id}`. */
   route?: string;
   /**
-   * Looks at what the function returned. It gives the status to count the call with, 200 by
+   * Looks at a success's `value` and `result`. It gives the status to count the call with, 200 by
    * default, or else the error that makes the call a failure after all.
    */
-  judge?(value: Data): number | RunError | Promise<number | RunError>;
+  judge?(value: Data, result: Data): number | RunError | Promise<number | RunError>;
   /** What a failure keeps of the call's input, in place of its arguments and its caller. */
   keep?(): KeptInput;
 }
@@ -52,7 +52,7 @@ export class ScriptCalls {
   async call(call: ScriptCall): Promise<RunOutcome> {
     const outcome = await this.runner.run(call);
     if (outcome.status !== "succeeded") return this.failed(call, outcome);
-    const verdict = call.judge ? await call.judge(outcome.value) : 200;
+    const verdict = call.judge ? await call.judge(outcome.value, outcome.result) : 200;
     const { log, recording, durationMs } = outcome;
     if (typeof verdict !== "number") {
       return this.failed(call, { status: "failed", error: verdict, log, recording, durationMs });

@@ -1,6 +1,5 @@
 import type { Editable } from "@/lib/kernel/operations/editable";
-import { nameOf } from "./declared/declaration";
-import { register, scriptIdOf } from "./declared/registration";
+import { claimsOf, register, scriptIdOf } from "./declared/registration";
 import { type DeclarationStatus, statusOf } from "./declared/status";
 import type { Registry } from "./registry";
 import type { McpSettings } from "./settings";
@@ -24,9 +23,11 @@ export function editableTools(
     async load(tx, { id }) {
       const stored = await store.read(tx);
       const all = stored.settings.scripting.endpoints;
-      const names = new Set(all.filter((entry) => scriptIdOf(entry, stored) === id).map(nameOf));
+      const names = new Set(
+        all.filter((entry) => scriptIdOf(entry, stored) === id).flatMap(claimsOf),
+      );
       // Another script's declaration matters only if it takes one of these names first.
-      const endpoints = all.filter((entry) => names.has(nameOf(entry)));
+      const endpoints = all.filter((entry) => claimsOf(entry).some((name) => names.has(name)));
       const settings = { ...stored.settings, scripting: { endpoints } };
       const judged = await register({ ...stored, settings }, registry.nameOwners());
       const own = judged.filter(({ scriptId }) => scriptId === id);

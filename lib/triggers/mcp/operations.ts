@@ -8,9 +8,11 @@ import { finding, scriptDict } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { asRecord } from "@/lib/kernel/data/objects";
+import { kindOf } from "./declared/content-fields";
 import { publishedTool, type Publisher } from "./declared/publishing";
 import { schemaFromSignature } from "./declared/signature";
 import { declarationStatus } from "./declared/status";
+import { tryContent } from "./declared/try-content";
 import { editableSettings, editableTools } from "./editables";
 import type { Registry } from "./registry";
 import { mcpSettings } from "./settings";
@@ -114,11 +116,12 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       },
     }),
     "POST /portal/scripts/{id}/tools": operation({
-      summary: "Declare a function as a tool, or change a declaration (administrators)",
+      summary:
+        "Declare a function as a tool, a resource or a prompt, or change a declaration (administrators)",
       permission: "scripts",
       status: 201,
       input: byId.extend(publishedTool.shape),
-      audited: ["name", "function", "read_only", "replaces", "enable_provider"],
+      audited: ["name", "kind", "uri", "function", "read_only", "replaces", "enable_provider"],
       output: z.object({ name: z.string() }),
       edits: scriptTools,
       run: async ({ id, ...tool }, actor, { precondition }) => {
@@ -145,7 +148,7 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       output: z.object({ is_error: z.boolean(), text: z.string(), request_id: z.string() }),
       run: async ({ id, name, arguments: args }, actor, { requestId }) => {
         refuseLostRoles(actor, (await scripts.requireVisible(actor, id)).version);
-        const { declarations } = await registry.current();
+        const { declarations, declared } = await registry.current();
         if (
           !declarations.some(
             (each) => each.registered && each.name === name && each.scriptId === id,
@@ -156,6 +159,11 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
         const view = await registry.viewFor(actor, requestId);
         try {
           const context = { ...SILENT, signal: new AbortController().signal };
+          const content = declared.find((each) => each.name === name && kindOf(each) !== "tool");
+          if (content) {
+            const text = await tryContent(view, content, asRecord(args) ?? {}, context);
+            return { is_error: false, text, request_id: requestId };
+          }
           const [block] = (await view.callTool(name, asRecord(args) ?? {}, context)).content;
           return {
             is_error: false,

@@ -2,12 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Gate } from "@/lib/platform/gate";
-import { PLATFORM_PROVIDER } from "@/lib/platform/tool";
+import { type CallContext, PLATFORM_PROVIDER } from "@/lib/platform/tool";
 import { Catalog } from "./core/catalog";
 import { discovery } from "./core/discovery";
-import type { JsonSchema, Source } from "./core/entries";
-import type { ListName } from "./core/protocol-server";
+import type { JsonSchema, RequestContext, Source } from "./core/entries";
+import { type ListName, LISTS } from "./core/protocol-server";
+import { uriShape } from "./core/uri-template";
 import { View } from "./core/view";
+import { kindOf } from "./declared/content-fields";
+import { declaredContent } from "./declared/declared-content";
 import { declaredTool, schemasOf } from "./declared/declared-tool";
 import { type Accepted, type NameOwner, register } from "./declared/registration";
 import type { FunctionRunner } from "./declared/run-function";
@@ -41,7 +44,7 @@ export class Registry {
   private readonly listeners: ((list: ListName) => void)[] = [];
 
   constructor(private readonly parts: Dependencies) {
-    parts.revisions.subscribe(["settings"], () => this.changed(["tools"]));
+    parts.revisions.subscribe(["settings"], () => this.changed(LISTS));
     parts.revisions.subscribe(["scripts"], () => {
       if (this.offering) void this.keep(this.followSignatures(this.offering));
     });
@@ -55,7 +58,7 @@ export class Registry {
   /** Serves what has been read from folders, in place of what was read before. */
   offerFiles(files: Source): void {
     this.files = files;
-    this.changed(["tools", "resources", "prompts"]);
+    this.changed(LISTS);
   }
 
   onChange(listener: (list: ListName) => void): void {
@@ -65,7 +68,14 @@ export class Registry {
   /** A name is taken even while its tool is off, so that turning that on breaks nothing. */
   nameOwners(): NameOwner {
     const builtIn = [...this.builtIns(), ...Object.values(this.parts.optional)];
+    const { resources = [], resourceTemplates = [], prompts = [] } = this.files;
+    const uris = [
+      ...resources.map((it) => it.uri),
+      ...resourceTemplates.map((it) => it.uriTemplate),
+    ];
     const owners = new Map([
+      ...uris.map((uri) => [uriShape(uri), "a resource file"] as const),
+      ...prompts.map(({ name }) => [name, "a prompt file"] as const),
       ...(this.files.tools ?? []).map(({ name }) => [name, "a tool file"] as const),
       ...builtIn.map(({ name }) => [name, "a built-in tool"] as const),
     ]);
@@ -75,18 +85,21 @@ export class Registry {
   async viewFor(actor: Actor, sessionId: string): Promise<View<PortalTool>> {
     const { catalog, settings } = await this.current();
     const mayUse = await this.parts.gate.toolFilter(actor);
+    const callerOf = ({ signal }: RequestContext): CallContext => ({
+      actor,
+      origin: "mcp",
+      sessionId,
+      signal,
+      policy: settings,
+    });
     return new View(catalog, {
+      callerOf,
       showsTool: (tool, needed) => needed || mayUse(tool),
       showsContent: (content) =>
-        mayUse({ name: content.name, providerId: FILES_PROVIDER }) &&
+        mayUse({ name: content.name, providerId: content.providerId ?? FILES_PROVIDER }) &&
         (!("restricted" in content && content.restricted) || (isAdmin(actor) && !actor.reach)),
       callTool: (tool, args, request, needed) =>
-        tool.call(
-          args,
-          { actor, origin: "mcp", sessionId, signal: request.signal, policy: settings },
-          request,
-          needed,
-        ),
+        tool.call(args, callerOf(request), request, needed),
     });
   }
 
@@ -94,6 +107,13 @@ export class Registry {
   async toolsOf(actor: Actor): Promise<PortalTool[]> {
     const { catalog } = await this.current();
     return [...catalog.tools.values()].filter(await this.parts.gate.toolFilter(actor));
+  }
+
+  /** The declared resources and prompts that they allow. */
+  async contentOf(actor: Actor): Promise<Accepted[]> {
+    const { declared } = await this.current();
+    const mayUse = await this.parts.gate.toolFilter(actor);
+    return declared.filter((each) => kindOf(each) !== "tool" && mayUse(each));
   }
 
   private keep(building: Promise<Offering>): Promise<Offering> {
@@ -109,16 +129,16 @@ export class Registry {
     const offering = await earlier;
     const schemas = await schemasOf(offering.declared, this.parts.scripts);
     if (isDeepStrictEqual(schemas, offering.schemas)) return offering;
-    this.announce(["tools"]);
+    this.announce(["tools", "prompts"]);
     return this.build();
   }
 
-  private changed(lists: ListName[]): void {
+  private changed(lists: readonly ListName[]): void {
     this.offering = undefined;
     this.announce(lists);
   }
 
-  private announce(lists: ListName[]): void {
+  private announce(lists: readonly ListName[]): void {
     for (const listener of this.listeners) for (const list of lists) listener(list);
   }
 
@@ -155,7 +175,11 @@ export class Registry {
         ...this.files,
         tools: this.files.tools?.map((tool) => fromCoreTool(tool, FILES_PROVIDER, gate)),
       },
-      { tools: declared.map((tool, at) => declaredTool(tool, schemas[at]!, gate, this.parts)) },
+      ...declared.map((tool, at) =>
+        kindOf(tool) === "tool"
+          ? { tools: [declaredTool(tool, schemas[at]!, gate, this.parts)] }
+          : declaredContent(tool, schemas[at]!, gate, this.parts),
+      ),
     ]);
     return {
       settings,

@@ -5,6 +5,7 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Scripts } from "@/lib/scripts/types";
 import { SettingsSection } from "@/lib/kernel/settings/settings-section";
 import type { TriggerUse } from "@/lib/triggers/trigger";
+import { kindOf } from "./declared/content-fields";
 import { functionKey, functionOf, type FunctionRef, nameOf } from "./declared/declaration";
 import { scriptIdOf } from "./declared/registration";
 import { type McpSettings, type StoredSettings, storedSettings } from "./settings";
@@ -77,7 +78,8 @@ export class SettingsStore {
       const scriptId = scriptIdOf(entry, stored);
       if (scriptId === undefined || !scriptIds.includes(scriptId)) return [];
       const called = (functionOf(entry) as FunctionRef).function;
-      return [{ scriptId, name: nameOf(entry), function: called, enabled }];
+      const noun = `MCP ${kindOf(entry)}`;
+      return [{ scriptId, noun, name: nameOf(entry), function: called, enabled }];
     });
   }
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { defines } from "@/lib/scripts/running/entry-points";
 import { pathOf } from "@/lib/scripts/store";
 import type { FunctionsOf, ImportStep, PlannedUse, SharedFile } from "@/lib/triggers/trigger";
+import { kindOf } from "./declared/content-fields";
 import { declarationSchema, functionOf, nameOf } from "./declared/declaration";
 import { mcpSettings } from "./settings";
 import type { SettingsStore } from "./settings-store";
@@ -21,6 +22,10 @@ interface ToolPlan {
 function scriptOf(declaration: unknown): string | undefined {
   const reference = functionOf(declaration);
   return reference && pathOf({ project: reference.project, name: reference.script });
+}
+
+function labelOf(declaration: unknown): string {
+  return `${kindOf(declaration)} ${nameOf(declaration)}`;
 }
 
 function toolUses(path: string, declarations: readonly unknown[]): PlannedUse[] {
@@ -48,10 +53,8 @@ function planTools(
   const others = current.filter((each) => !names.has(nameOf(each)) && !paths.has(scriptOf(each)));
   const removed = current.filter((each) => !names.has(nameOf(each)) && !others.includes(each));
   const changes = [
-    ...removed.map((each) => `tool ${nameOf(each)}: remove`),
-    ...tools
-      .filter((each) => !includes(current, each))
-      .map((each) => `tool ${nameOf(each)}: declare`),
+    ...removed.map((each) => `${labelOf(each)}: remove`),
+    ...tools.filter((each) => !includes(current, each)).map((each) => `${labelOf(each)}: declare`),
   ];
   const afterwards = changes.length > 0 ? [...tools, ...others] : current;
   const called = afterwards.map(functionOf);
@@ -64,7 +67,7 @@ function planTools(
 }
 
 function entriesOf(declarations: readonly unknown[]): Map<string, unknown> {
-  return new Map(declarations.map((each) => [`tool ${nameOf(each)}`, each]));
+  return new Map(declarations.map((each) => [labelOf(each), each]));
 }
 
 /** A bad declaration is stored and refused on its own, so an export may hold one. */
@@ -108,8 +111,7 @@ export function toolsFile(store: SettingsStore): SharedFile<unknown[]> {
           const notes: string[] = [];
           for (const added of afterwards.filter((each) => !includes(declared, each))) {
             const why = await whyNotServed(added, functionsOf);
-            if (why)
-              notes.push(`${FILE_NAME}: the tool ${nameOf(added)} will not be served. ${why}.`);
+            if (why) notes.push(`${FILE_NAME}: the ${labelOf(added)} will not be served. ${why}.`);
           }
           if (changes.length > 0 && !settings.providers.scripting) {
             notes.push("Declared tools are switched off here: see Admin > Settings > MCP.");

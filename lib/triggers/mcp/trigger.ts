@@ -16,6 +16,7 @@ import { REST_BRIDGE, restBridge } from "./builtins/rest-bridge";
 import { mcpStatus, scriptEndpointsList } from "./builtins/status-tools";
 import { CancellationRelay } from "./cancellation-relay";
 import { McpHttp } from "./core/http";
+import { LISTS } from "./core/protocol-server";
 import { Publisher } from "./declared/publishing";
 import { mcpOperations } from "./operations";
 import { fromGateTool } from "./portal-tool";
@@ -85,8 +86,8 @@ function wireOauth({ core, identity: { users, audit } }: TriggerHost, registry: 
       grants,
       issuer,
       users,
-      toolsOf: async (actor) =>
-        (await registry.toolsOf(actor))
+      toolsOf: async (actor) => [
+        ...(await registry.toolsOf(actor))
           // Discovery comes with any tool that needs it, and no grant reaches the REST API.
           .filter((tool) => !tool.servesDiscovery && tool.name !== REST_BRIDGE)
           .map((tool) => ({
@@ -95,6 +96,13 @@ function wireOauth({ core, identity: { users, audit } }: TriggerHost, registry: 
             declared: matchesTool(DECLARED_TOOLS, tool),
             read_only: tool.annotations?.readOnlyHint === true,
           })),
+        ...(await registry.contentOf(actor)).map(({ name, description }) => ({
+          name,
+          description,
+          declared: true,
+          read_only: true,
+        })),
+      ],
     }),
   };
 }
@@ -117,7 +125,7 @@ function wireTransport({ core, identity }: TriggerHost, registry: Registry, gran
   });
   // Every replica hears of a write by its revision, and tells the clients that listen to it.
   registry.onChange((list) => http.listChanged(list));
-  revisions.subscribe(["identity"], () => http.listChanged("tools"));
+  revisions.subscribe(["identity"], () => LISTS.forEach((list) => http.listChanged(list)));
   return {
     route: http.route,
     async start(): Promise<void> {

@@ -7,7 +7,7 @@ import type {
   ToolAnnotations,
 } from "@modelcontextprotocol/server";
 import type { DataRecord } from "@/lib/kernel/data/data";
-import type { ToolDescription } from "@/lib/platform/tool";
+import type { CallContext, ToolDescription } from "@/lib/platform/tool";
 import type { JsonSchema } from "@/lib/triggers/json-schema/validator";
 
 export type { JsonSchema };
@@ -21,6 +21,8 @@ export interface RequestContext {
   /** Does nothing below the level that the client asked for. */
   log(level: LoggingLevel, data: unknown): void;
   httpRequest?: DescribeRequest;
+  /** On the portal: who reads a resource or gets a prompt. */
+  caller?: CallContext;
 }
 
 /** The HTTP request that a call came in, as a script may see it. It is built only when asked for. */
@@ -62,7 +64,10 @@ export type Complete = (
 
 interface Described {
   name: string;
+  title?: string;
   description?: string;
+  /** On the portal: what personas know it under, unless it comes from a folder. */
+  providerId?: string;
 }
 
 export interface Resource extends Described {

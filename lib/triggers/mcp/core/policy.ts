@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import { decodeArguments } from "./arguments";
-import type { Content, Tool, ToolContext, ToolDefinition } from "./entries";
+import type { Content, RequestContext, Tool, ToolContext, ToolDefinition } from "./entries";
 
 /** What one caller may see and do. */
 export interface Policy<T extends ToolDefinition = Tool> {
@@ -9,6 +9,8 @@ export interface Policy<T extends ToolDefinition = Tool> {
   showsTool(tool: T, needed: boolean): boolean;
   /** Content that is not shown does not exist for this caller. */
   showsContent(content: Content): boolean;
+  /** What a resource or a prompt is told of who asks. */
+  callerOf?(request: RequestContext): RequestContext["caller"];
   /** Decides a call, to a tool that is shown or not, and makes it. `args` are as they were sent. */
   callTool(
     tool: T,

@@ -38,7 +38,8 @@ interface Link {
   standIns?: StandIns;
 }
 
-export type ListName = "tools" | "resources" | "prompts";
+export const LISTS = ["tools", "resources", "prompts"] as const;
+export type ListName = (typeof LISTS)[number];
 
 const LOG_LEVELS: readonly LoggingLevel[] = [
   ...(["debug", "info", "notice", "warning"] as const),

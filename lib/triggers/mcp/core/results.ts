@@ -8,7 +8,7 @@ import { convertInPieces } from "@/lib/kernel/data/pieces";
 import { inSlices, type Work } from "@/lib/kernel/data/slices";
 import { keyText } from "@/lib/kernel/data/stringify-json";
 
-const MAX_RESULT_BYTES = 10 * 1024 * 1024;
+export const MAX_RESULT_BYTES = 10 * 1024 * 1024;
 const LENIENT = { lenient: true };
 
 export function textResult(text: string): CallToolResult {

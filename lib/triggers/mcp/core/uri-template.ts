@@ -25,14 +25,23 @@ function literalPattern(literal: string): string {
     .join("");
 }
 
+/** The literal parts are at the even places of `parts`, and the variables' names at the odd ones. */
+export function splitTemplate(template: string): { parts: string[]; names: string[] } {
+  const parts = template.split(/\{([^{}]+)\}/);
+  return { parts, names: parts.filter((_, place) => place % 2 === 1) };
+}
+
+/** Equal for two URIs or templates that differ only in their escapes and their variables' names. */
+export function uriShape(template: string): string {
+  return plainUri(template.replace(/\{[^{}]+\}/g, "{}"));
+}
+
 /** The variables of `uri`, or `undefined` when it does not fit the template. */
 export function matchUriTemplate(
   template: string,
   uri: string,
 ): Record<string, string> | undefined {
-  // Splitting on a captured group leaves the literal parts at even places and the names at odd ones.
-  const parts = template.split(/\{([^{}]+)\}/);
-  const names = parts.filter((_, place) => place % 2 === 1);
+  const { parts, names } = splitTemplate(template);
   const pattern = parts.map((part, place) => (place % 2 === 1 ? "(.+)" : literalPattern(part)));
   const matcher = RE2JS.compile(pattern.join("")).matcher(uri);
   if (!matcher.matches()) return undefined;

@@ -103,9 +103,10 @@ export class View<T extends ToolDefinition = Tool> {
   listResources(cursor?: string): ListResourcesResult {
     const { entries, nextCursor } = pageOf(this.catalog.resources, cursor, this.shows);
     return {
-      resources: entries.map(({ uri, name, description, mimeType }) => ({
+      resources: entries.map(({ uri, name, title, description, mimeType }) => ({
         uri,
         name,
+        title,
         description,
         mimeType,
       })),
@@ -116,9 +117,10 @@ export class View<T extends ToolDefinition = Tool> {
   listResourceTemplates(cursor?: string): ListResourceTemplatesResult {
     const { entries, nextCursor } = pageOf(this.catalog.resourceTemplates, cursor, this.shows);
     return {
-      resourceTemplates: entries.map(({ uriTemplate, name, description, mimeType }) => ({
+      resourceTemplates: entries.map(({ uriTemplate, name, title, description, mimeType }) => ({
         uriTemplate,
         name,
+        title,
         description,
         mimeType,
       })),
@@ -134,7 +136,7 @@ export class View<T extends ToolDefinition = Tool> {
       );
     }
     try {
-      const result = await this.findReader(uri)?.(context);
+      const result = await this.findReader(uri)?.(this.withCaller(context));
       if (result) return result;
     } catch (error) {
       if (!(error instanceof PorticoError && error.code === "not_found")) throw error;
@@ -145,8 +147,9 @@ export class View<T extends ToolDefinition = Tool> {
   listPrompts(cursor?: string): ListPromptsResult {
     const { entries, nextCursor } = pageOf(this.catalog.prompts, cursor, this.shows);
     return {
-      prompts: entries.map(({ name, description, arguments: args }) => ({
+      prompts: entries.map(({ name, title, description, arguments: args }) => ({
         name,
+        title,
         description,
         arguments: args,
       })),
@@ -160,10 +163,11 @@ export class View<T extends ToolDefinition = Tool> {
     context: RequestContext,
   ): Promise<GetPromptResult> {
     const prompt = this.find(this.catalog.prompts, name, "prompt");
+    checkArgumentNames(args);
     const missing = prompt.arguments?.find(
       (each) => each.required && !Object.hasOwn(args, each.name),
     );
-    if (!missing) return prompt.get(args, context);
+    if (!missing) return prompt.get(args, this.withCaller(context));
     throw new ProtocolError(
       INVALID_PARAMS,
       `The prompt ${name} needs the argument ${missing.name}.`,
@@ -188,6 +192,10 @@ export class View<T extends ToolDefinition = Tool> {
   }
 
   private readonly shows = (content: Content): boolean => this.policy.showsContent(content);
+
+  private withCaller(context: RequestContext): RequestContext {
+    return { ...context, caller: this.policy.callerOf?.(context) };
+  }
 
   private showsTool(tool: T): boolean {
     return this.policy.showsTool(tool, this.needs(tool));

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { scriptName } from "@/lib/scripts/schemas";
+import { contentFields } from "./content-fields";
 
 export const DEFAULT_TIMEOUT_SECONDS = 30;
 
@@ -22,6 +23,7 @@ const approval = z.strictObject({
 
 export const declarationSchema = z.strictObject({
   name: toolName,
+  ...contentFields,
   title: z.string().trim().max(200).nullish(),
   project: scriptName,
   function: z.string().regex(FUNCTION_PATH, "Write it as <script name>.<function>"),

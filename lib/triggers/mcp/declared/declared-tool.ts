@@ -1,9 +1,10 @@
+import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { Gate } from "@/lib/platform/gate";
 import type { CallContext, PreparedCall, GatedTool } from "@/lib/platform/tool";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
-import type { Script, Scripts } from "@/lib/scripts/types";
+import type { Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { decodeArguments, decodeLeniently, withIntsLikeDefaults } from "../core/arguments";
 import type { JsonSchema, ToolDefinition } from "../core/entries";
@@ -48,6 +49,24 @@ export async function schemasOf(tools: Accepted[], scripts: Scripts): Promise<Js
   return schemas;
 }
 
+/** What a call would run just now. Throws if the script is not active, or not for this caller. */
+export async function requireRunnable(
+  tool: Accepted,
+  scripts: Scripts,
+  actor: Actor,
+): Promise<{ version: ScriptVersion; signature: ScriptFunction }> {
+  const script = await scripts.get(tool.scriptId);
+  const signature = signatureIn(script, tool);
+  if (!script || !signature || script.status !== "active") {
+    throw new PorticoError(
+      "unavailable",
+      `${tool.name} cannot run: its script is ${script?.status ?? "gone"}.`,
+    );
+  }
+  refuseLostRoles(actor, script.version);
+  return { version: script.version, signature };
+}
+
 export function declaredTool(
   tool: Accepted,
   schema: JsonSchema,
@@ -70,21 +89,12 @@ export function declaredTool(
         `Invalid arguments for ${name}: ${DRY_RUN} must be boolean.`,
       );
     }
-    const script = await runner.scripts.get(tool.scriptId);
-    const signature = signatureIn(script, tool);
-    if (!script || !signature || script.status !== "active") {
-      throw new PorticoError(
-        "unavailable",
-        `${name} cannot run: its script is ${script?.status ?? "gone"}.`,
-      );
-    }
-    refuseLostRoles(context.actor, script.version);
+    const { version, signature } = await requireRunnable(tool, runner.scripts, context.actor);
     const decoded = asDeclared
       ? await decodeArguments(asDeclared, given)
       : await decodeLeniently(given, (shape ??= new Shape(schema)));
     const kwargs = withIntsLikeDefaults(decoded, signature.parameters);
     checkAgainstSignature(name, signature, kwargs);
-    const { version } = script;
     if (tool.approval) throw new PorticoError("forbidden", `${name} needs an approval.`);
     return {
       mutates: !readOnly,

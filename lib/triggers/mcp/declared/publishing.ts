@@ -4,6 +4,7 @@ import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Script } from "@/lib/scripts/types";
 import type { Registry } from "../registry";
 import type { SettingsStore } from "../settings-store";
+import { checkUriFits, kindOf, refuseTakenAddress } from "./content-fields";
 import { type Declaration, declarationSchema, functionOf, nameOf } from "./declaration";
 import { accept } from "./registration";
 
@@ -11,6 +12,9 @@ const { shape } = declarationSchema;
 
 export const publishedTool = z.strictObject({
   name: shape.name,
+  kind: shape.kind,
+  uri: shape.uri,
+  mime_type: shape.mimeType,
   function: z.string().max(200).describe("The name of one of the script's functions"),
   description: shape.description,
   title: shape.title,
@@ -34,6 +38,9 @@ type PublishedTool = z.output<typeof publishedTool>;
 function toDeclaration(script: Script, tool: PublishedTool): Declaration {
   return {
     name: tool.name,
+    kind: kindOf(tool) === "tool" ? undefined : tool.kind,
+    uri: tool.uri ?? undefined,
+    mimeType: tool.mime_type ?? undefined,
     project: script.project,
     function: `${script.name}.${tool.function}`,
     description: tool.description,
@@ -84,6 +91,7 @@ export class Publisher {
     }
     const declaration = toDeclaration(script, tool);
     await accept(declaration, script.id, this.registry.nameOwners()).catch(withRestNames);
+    checkUriFits(declaration, script.version.functions);
     await this.store.change(
       (settings) => {
         const { endpoints } = settings.scripting;
@@ -97,6 +105,7 @@ export class Publisher {
             details: [{ field: "name", message }],
           });
         }
+        refuseTakenAddress(declaration, endpoints.toSpliced(place, 1));
         return {
           ...settings,
           providers: tool.enable_provider ? { scripting: true } : settings.providers,

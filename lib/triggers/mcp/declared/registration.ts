@@ -7,6 +7,7 @@ import { Shape } from "@/lib/triggers/json-schema/schema-shape";
 import { SchemaError, validatorFor } from "@/lib/triggers/json-schema/validator";
 import { FILES_PROVIDER } from "../portal-tool";
 import type { StoredSettings } from "../settings";
+import { addressOf, checkKind, kindOf } from "./content-fields";
 import {
   type Declaration,
   declarationSchema,
@@ -37,7 +38,7 @@ export interface Registration {
   refusal?: string;
 }
 
-/** Says what already has a tool's name, such as "a built-in tool". */
+/** Says what already has a tool's name or a resource's address, such as "a built-in tool". */
 export type NameOwner = (name: string) => string | undefined;
 
 async function checkSchema(schema: JsonSchema): Promise<void> {
@@ -66,6 +67,10 @@ export async function accept(
   const { name, project } = declaration;
   // JSON Schema lets `type` be left out, and MCP does not.
   const inputSchema = declaration.inputSchema && { type: "object", ...declaration.inputSchema };
+  checkKind(declaration);
+  const address = addressOf(declaration);
+  const holder = address && ownerOf(address);
+  if (holder) throw invalidField("uri", `${declaration.uri} is already the address of ${holder}`);
   const owner = ownerOf(name);
   if (owner) throw invalidField("name", `${name} is already the name of ${owner}`);
   const providerId = declaration.providerId ?? project;
@@ -83,7 +88,14 @@ export async function accept(
     );
   }
   const functionName = (functionOf(declaration) as FunctionRef).function;
-  return { ...declaration, inputSchema, providerId, scriptId, functionName };
+  const readOnly = kindOf(declaration) !== "tool" || declaration.readOnly;
+  return { ...declaration, readOnly, inputSchema, providerId, scriptId, functionName };
+}
+
+/** What no two declarations may share: a name, and a resource's address. */
+export function claimsOf(entry: unknown): string[] {
+  const address = addressOf(entry);
+  return address ? [nameOf(entry), address] : [nameOf(entry)];
 }
 
 export function scriptIdOf(entry: unknown, { scriptIds }: StoredSettings): string | undefined {
@@ -97,9 +109,8 @@ export async function register(
   ownerOf: NameOwner,
 ): Promise<Registration[]> {
   const registrations: Registration[] = [];
-  const earlier = new Set<string>();
-  const takenBy: NameOwner = (name) =>
-    earlier.has(name) ? "another declared tool" : ownerOf(name);
+  const earlier = new Map<string, string>();
+  const takenBy: NameOwner = (name) => earlier.get(name) ?? ownerOf(name);
   for (const entry of stored.settings.scripting.endpoints) {
     const known = { entry, name: nameOf(entry), scriptId: scriptIdOf(entry, stored) };
     try {
@@ -108,7 +119,9 @@ export async function register(
       if (!(error instanceof PorticoError)) throw error;
       registrations.push({ ...known, refusal: error.message });
     }
-    earlier.add(known.name);
+    for (const claim of claimsOf(entry)) {
+      if (!earlier.has(claim)) earlier.set(claim, `another declared ${kindOf(entry)}`);
+    }
     if (registrations.length % CHECKS_PER_TURN === 0) await setImmediate();
   }
   return registrations;

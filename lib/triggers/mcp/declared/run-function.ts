@@ -3,6 +3,7 @@ import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { RESULT_TOO_LARGE } from "@/lib/engine/executor/job";
 import type { CallContext } from "@/lib/platform/tool";
 import { callerOf } from "@/lib/scripts/running/caller";
+import type { ScriptCall } from "@/lib/scripts/running/calls";
 import type { RunFailure, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import { DEFAULT_TIMEOUT_SECONDS } from "./declaration";
@@ -60,13 +61,14 @@ function toldToCaller(tool: Accepted, outcome: RunFailure, requestId: string): P
 /** Runs a declared function as its script's principal. */
 export async function runFunction(
   { scripts, log }: FunctionRunner,
-  call: { tool: Accepted; version: ScriptVersion; kwargs: DataRecord },
+  call: { tool: Accepted; version: ScriptVersion; kwargs: DataRecord } & Pick<ScriptCall, "judge">,
   { actor, sessionId, signal }: CallContext,
 ): Promise<Data> {
-  const { tool, version, kwargs } = call;
+  const { tool, version, kwargs, judge } = call;
   const { name, functionName } = tool;
   const outcome = await scripts.call({
-    source: "tool",
+    source: tool.kind ?? "tool",
+    judge,
     name,
     version,
     function: functionName,

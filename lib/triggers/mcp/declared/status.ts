@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isObject } from "@/lib/kernel/data/objects";
+import { declarationKind, kindOf } from "./content-fields";
 import { declarationSchema, DEFAULT_TIMEOUT_SECONDS } from "./declaration";
 import type { Accepted, Registration } from "./registration";
 
@@ -8,6 +9,9 @@ const PROVIDER_OFF = "Declared tools are disabled: set providers.scripting to tr
 /** In the spelling of the declarations themselves. */
 export const declarationStatus = z.object({
   name: z.string(),
+  kind: declarationKind,
+  uri: z.string().nullable(),
+  mimeType: z.string().nullable(),
   registered: z.boolean(),
   registrationError: z.string().nullable(),
   project: z.string().nullable(),
@@ -38,13 +42,16 @@ export function statusOf(registration: Registration, enabled: boolean): Declarat
   const text = (value: unknown): string | null => (typeof value === "string" ? value : null);
   return {
     name,
+    kind: kindOf(entry),
+    uri: text(written.uri),
+    mimeType: text(written.mimeType),
     registered: enabled && accepted !== undefined,
     registrationError: refusal ?? (enabled ? null : PROVIDER_OFF),
     project: text(written.project),
     function: text(written.function),
     description: text(written.description),
     title: text(written.title),
-    readOnly: written.readOnly === true,
+    readOnly: written.readOnly === true || kindOf(entry) !== "tool",
     destructive: typeof written.destructive === "boolean" ? written.destructive : null,
     approval: declarationSchema.shape.approval.safeParse(written.approval).data ?? null,
     providerId: accepted?.providerId ?? text(written.providerId),
