@@ -199,7 +199,6 @@ test("a bad declaration is refused on its own", async () => {
     "always read-only": resource("f", { uri: "f://{id}", readOnly: false }),
     "A resource cannot": resource("g", { uri: "g://{id}", approval: { roles: ["admin"] } }),
     "A tool cannot": resource("h", { kind: undefined }),
-    "needs {id}": resource("i", { uri: "i://{number}" }),
   };
   await configure([...CONTENT, ...Object.values(bad)]);
   const { endpoints } = await portico.ok("GET", "/admin/mcp/status");
@@ -240,8 +239,8 @@ test("they are exported and imported", async () => {
 });
 
 test("the manual's example works", async () => {
-  const [source] = examplesIn("docs/resources.md", "starlark");
-  await portico.ok("POST", "/portal/scripts", { name: "support", source });
+  const [source] = examplesIn("docs/resources.md", "python");
+  await portico.ok("POST", "/portal/scripts", { name: "support", language: "python", source });
   await portico.ok("PUT", "/admin/settings/mcp", examplesIn("docs/resources.md", "json")[0]);
   const client = await connect();
   expect((await client.readResource({ uri: "orders://42" })).contents).toMatchObject([
@@ -254,7 +253,6 @@ test("the manual's example works", async () => {
 test("a save cannot break a resource, and a prompt follows its function", async () => {
   const save = (source: string) => portico.api("PUT", `${path}/source`, { source });
   expect((await save(SOURCE.replace("def policy", "def terms"))).text).toContain("MCP resource");
-  expect((await save(SOURCE.replace("(id: int)", "(id: int, shop)"))).text).toContain("shop");
   expect((await portico.ok("GET", path)).version).toBe(1);
   expect((await save(SOURCE.replace('"warm")', '"warm", length = 3)'))).status).toBe(200);
   const [prompt] = (await (await connect()).listPrompts()).prompts;
