@@ -1,5 +1,6 @@
 import { StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 import type { Page } from "@playwright/test";
+import { addUser } from "@/lib/testing/identity";
 import {
   connectClient,
   GENERATIONS,
@@ -14,6 +15,7 @@ import {
   expectAccessible,
   expectMarkupStaysText,
   MARKUP,
+  signIn,
   test,
 } from "./harness/test";
 
@@ -82,8 +84,8 @@ for (const generation of GENERATIONS) {
     const byKey = await connectClient(portico.url, generation, portico.adminKey);
     const heard = await watchToolList(byKey, generation);
 
-    const signIn = await beginSignIn(portico.url, generation, `Agent ${suffix}`);
-    await page.goto(signIn.address);
+    const pending = await beginSignIn(portico.url, generation, `Agent ${suffix}`);
+    await page.goto(pending.address);
     await page.getByLabel("Email").fill(ADMIN.email);
     await page.getByLabel("Password").fill(ADMIN.password);
     await page.getByRole("button", { name: "Sign in" }).click();
@@ -93,13 +95,13 @@ for (const generation of GENERATIONS) {
     await publishQuote(page, script.id, name);
     await expect.poll(() => heard.count).toBeGreaterThan(0);
 
-    await page.goto(signIn.address);
+    await page.goto(pending.address);
     await page.getByRole("radio", { name: "Tools that I choose" }).check();
     await page.getByRole("checkbox", { name: /^manage_script/ }).check();
     await expectAccessible(page);
     await page.getByRole("button", { name: "Allow" }).click();
     await page.waitForURL("**/health?*");
-    const byOauth = await signIn.finish(page.url());
+    const byOauth = await pending.finish(page.url());
     expect((await byOauth.listTools()).tools.map((tool) => tool.name)).toEqual([
       "manage_script",
       name,
@@ -263,4 +265,105 @@ test("the settings are changed by form and as JSON, and refusals are shown", asy
   await expect(admin.getByRole("alertdialog")).toBeHidden();
   await expect(admin.getByRole("row", { name: /broken/ })).toHaveCount(0);
   expect((await saved()).scripting.endpoints).toEqual([endpoints[0]]);
+});
+
+test("what is blocked, or is about to be, says so", async ({ admin, portico }) => {
+  const { id } = await portico.ok("POST", "/portal/scripts", {
+    name: "depot",
+    language: "python",
+    source: `${SOURCE}\ndef main():\n    return platform.query("SELECT 1")\n`,
+  });
+  await portico.ok("PUT", `/portal/scripts/${id}/schedule`, {
+    cron: "0 0 29 2 *",
+    timezone: "UTC",
+  });
+  const tool = { name: "refill", project: "default", function: "depot.restock" };
+  await portico.ok("PUT", "/admin/settings/mcp", {
+    providers: { scripting: true },
+    scripting: { endpoints: ["Works", "Copy"].map((description) => ({ ...tool, description })) },
+  });
+  const question = admin.getByRole("alertdialog");
+
+  await admin.goto("/admin/settings/mcp");
+  await admin.getByRole("switch", { name: "Limit mutations" }).click();
+  await admin.getByLabel("Allowed mutations").fill("refill");
+  await admin.keyboard.press("Enter");
+  await expect(admin.getByLabel("Allowed mutations")).toHaveAccessibleDescription(
+    /No tool matches "refill". For refill, write scripting\/default\/refill/,
+  );
+  await expect(admin.getByText("Saving stops 1 tool")).toBeVisible();
+  await expectAccessible(admin);
+  await admin.screenshot({ path: "/tmp/blocked-1.png", fullPage: true });
+  await admin.getByRole("button", { name: "Save" }).click();
+  await expect(admin.getByText("One tool is blocked")).toBeVisible();
+
+  await admin.goto(`/automations/${id}/tools`);
+  const working = admin.getByRole("row", { name: /Works/ });
+  await expect(working).toContainText("Blocked");
+  await expect(working.getByRole("link", { name: "Allowed mutations" })).toHaveAttribute(
+    "href",
+    "/admin/settings/mcp",
+  );
+  await expect(working).not.toContainText("mutationAllowlist");
+  await expect(admin.getByRole("button", { name: "Try refill" })).toHaveCount(0);
+  await admin.screenshot({ path: "/tmp/blocked-2.png" });
+  const copy = admin.getByRole("row", { name: /Refused/ });
+  await copy.getByRole("button", { name: "Remove refill" }).click();
+  await question.getByRole("button", { name: "Remove tool" }).click();
+  await expect(working).toBeVisible();
+  await expect(copy).toHaveCount(0);
+
+  await admin.goto("/admin/personas");
+  await admin.getByRole("button", { name: "Edit admin" }).click();
+  await admin.getByRole("button", { name: "Remove admin" }).click();
+  await admin.getByRole("button", { name: "Save" }).click();
+  await expect(question).toContainText(/depot, behind .*"refill", loses .*the connection local/);
+  await expect(question).toContainText("The role admin can no longer call refill");
+  await admin.screenshot({ path: "/tmp/blocked-3.png" });
+  await question.getByRole("button", { name: "Cancel" }).click();
+  expect((await portico.ok("GET", "/admin/personas/admin")).roles).toEqual(["admin"]);
+
+  await admin.goto(`/automations/${id}/runs`);
+  await expect(admin.getByText("Next five runs")).toBeVisible();
+  await admin.getByRole("button", { name: "Settings" }).click();
+  await admin.getByRole("dialog").getByLabel("Status").selectOption("deprecated");
+  await admin.getByRole("button", { name: "Save settings" }).click();
+  await expect(question).toContainText("The tool refill is refused");
+  await question.getByRole("button", { name: "Stop the script" }).click();
+  await expect(admin.getByText("The script is deprecated, so it does not run")).toBeVisible();
+  await expect(admin.getByText("Next five runs")).toHaveCount(0);
+  await admin.screenshot({ path: "/tmp/blocked-4.png" });
+  expect((await portico.ok("GET", `/portal/scripts/${id}/schedule`)).next_fire_at).toBeNull();
+});
+
+test("an author who may not call their tool is told so, and sees each cause of its failures", async ({
+  page,
+  portico,
+}) => {
+  const author = await addUser(portico, ["author"], { password: "an author's password" });
+  const source = "def fall(loud):\n    fail('Loud' if loud else 'Rare')\n";
+  const { id } = await portico.ok("POST", "/portal/scripts", { name: "own", source }, author);
+  const tools = `/portal/scripts/${id}/tools`;
+  await portico.ok("POST", tools, {
+    name: "fall",
+    function: "fall",
+    description: "Fails",
+    read_only: true,
+    enable_provider: true,
+  });
+  const fall = (loud: boolean) => portico.ok("POST", `${tools}/fall/call`, { arguments: { loud } });
+  await fall(false);
+  for (let round = 0; round < 10; round++)
+    await Promise.all(Array.from({ length: 10 }, () => fall(true)));
+
+  await signIn(page, author);
+  await page.goto(`/automations/${id}/tools`);
+  await expect(page.getByRole("table", { name: "Declared tools" })).toContainText(
+    "you cannot try it",
+  );
+  await expect(page.getByRole("button", { name: "Try fall" })).toHaveCount(0);
+  for (const path of [`/automations/${id}/tools`, "/"]) {
+    await page.goto(path);
+    await expect(page.getByRole("table", { name: "Recent failures" })).toContainText(/Loud.*Rare/);
+  }
 });

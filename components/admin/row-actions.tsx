@@ -8,7 +8,7 @@ interface RowActionsProps {
   name: string;
   onEdit(): void;
   /** Left out for what cannot be deleted. */
-  deletion?: { consequence: string; run(): Promise<unknown> };
+  deletion?: { consequence: string; details?: ReactNode; run(): Promise<unknown> };
   children?: ReactNode;
 }
 
@@ -21,6 +21,7 @@ export function RowActions({ name, onEdit, deletion, children }: RowActionsProps
         <Confirm
           title={`Delete ${name}?`}
           description={deletion.consequence}
+          choices={deletion.details}
           confirmLabel="Delete"
           onConfirm={deletion.run}
         >

@@ -1,3 +1,4 @@
+import { humanize } from "@/components/ui/format";
 import {
   ApiError,
   createClient,
@@ -62,7 +63,21 @@ export function hasStatus(error: unknown, status: number): error is ApiError {
   return error instanceof ApiError && error.status === status;
 }
 
-export function describeError(error: unknown): string {
+/** A refusal of fields names them as the API does. This gives `labels` for them, or else plain words. */
+function describeFields({ message, details }: ApiError, labels?: Map<string, string>): string {
+  const lines = details.map(({ field, message }) => (field ? `${field}: ${message}` : message));
+  if (message !== lines.join("; ")) return message;
+  return details
+    .map(({ field, message }) => {
+      if (!field) return message;
+      const name = field.split(".").findLast((part) => !/^\d+$/.test(part)) ?? field;
+      return `${labels?.get(field) ?? humanize(name)}: ${message}`;
+    })
+    .join("; ");
+}
+
+export function describeError(error: unknown, labels?: Map<string, string>): string {
+  if (error instanceof ApiError) return describeFields(error, labels);
   // `fetch` rejects with a bare TypeError when the connection fails.
   if (error instanceof TypeError) return "Portico could not be reached. Check the connection.";
   return error instanceof Error ? error.message : String(error);

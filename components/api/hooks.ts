@@ -9,6 +9,7 @@ import {
 } from "@tanstack/react-query";
 import { toast } from "sonner";
 import { useOneAtATime } from "@/components/ui/once";
+import { withLabelsOnly } from "@/lib/kernel/base/field-labels";
 import type { Page } from "@/lib/kernel/operations/schemas";
 import { api, describeError, type Input, type Item, type Output, type Route } from "./client";
 
@@ -104,7 +105,7 @@ export function useWrite<Key extends Route, Variables>(
       await onSuccess?.(output, input);
     },
     onError: (error) => {
-      if (toastErrors) toast.error(describeError(error));
+      if (toastErrors) toast.error(withLabelsOnly(describeError(error)));
     },
   });
   const mutateAsync = (input: Variables): Promise<Output<Key>> =>

@@ -8,11 +8,12 @@ import { formatCount, humanize } from "@/components/ui/format";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
+import { withLabelsOnly } from "@/lib/kernel/base/field-labels";
 import type { Refusals } from "@/lib/scripts/activity/schemas";
 
 const COLUMNS: Column<Refusals["samples"][number]>[] = [
   { header: "Status", className: "w-px", cell: ({ status }) => <HttpStatus status={status} /> },
-  { header: "Reason", className: "wrap-anywhere", cell: ({ detail }) => detail },
+  { header: "Reason", className: "wrap-anywhere", cell: ({ detail }) => withLabelsOnly(detail) },
   {
     header: "Request",
     hideBelow: "md",

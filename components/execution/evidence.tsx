@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Section } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code";
+import { LabelledText } from "@/components/ui/labelled-text";
 import { Notice } from "@/components/ui/notice";
 import type { PlatformCall, TraceFrame } from "@/lib/scripts/schemas";
 import { CallTimeline } from "./call-timeline";
@@ -18,7 +19,9 @@ export function Fault({ of, onJump }: { of: Failed; onJump(frame: TraceFrame): v
   return (
     <>
       <Notice tone="danger">
-        <span className="whitespace-pre-wrap">{of.error}</span>
+        <span className="whitespace-pre-wrap">
+          <LabelledText>{of.error}</LabelledText>
+        </span>
       </Notice>
       {of.traceback && of.frames.length > 0 && (
         <Traceback text={of.traceback} frames={of.frames} onJump={onJump} />

@@ -8,6 +8,7 @@ import { formatDuration, plural } from "@/components/ui/format";
 import { QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
+import { withLabelsOnly } from "@/lib/kernel/base/field-labels";
 import type { FailureFilter, FailureGroup, FailureSummary } from "@/lib/scripts/activity/schemas";
 import { describeSource, FailureBadge } from "./failure-badge";
 
@@ -28,7 +29,9 @@ export function GroupRow({ group, expanded, onToggle, onOpen }: GroupRowProps): 
       >
         <FailureBadge of={latest} />
         <span className="min-w-0">
-          <span className="line-clamp-2 font-mono text-xs/5 wrap-anywhere">{latest.error}</span>
+          <span className="line-clamp-2 font-mono text-xs/5 wrap-anywhere">
+            {withLabelsOnly(latest.error)}
+          </span>
           <span className="block text-xs text-muted">
             In {describeSource(latest)} · version {latest.version}
             {latest.line !== null && `, line ${latest.line}`} · latest{" "}
@@ -81,7 +84,7 @@ export function Occurrences({
       header: "Error",
       hideBelow: "md",
       className: "w-full max-w-0 truncate font-mono text-xs",
-      cell: ({ error }) => error,
+      cell: ({ error }) => withLabelsOnly(error),
     },
     { header: "Version", align: "right", cell: ({ version }) => version },
     {

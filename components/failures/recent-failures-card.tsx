@@ -7,21 +7,11 @@ import { Card } from "@/components/ui/card";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
+import { withLabelsOnly } from "@/lib/kernel/base/field-labels";
 import type { FailureSummary } from "@/lib/scripts/activity/schemas";
 import { describeSource, FailureBadge } from "./failure-badge";
 
-const limit = 100;
 const SHOWN = 5;
-
-/** One noisy fault must not hide the others. */
-function latestOfEachCause(newestFirst: FailureSummary[]): FailureSummary[] {
-  const isFirst = (failure: FailureSummary): boolean =>
-    failure ===
-    newestFirst.find(
-      ({ cause, script_id }) => cause === failure.cause && script_id === failure.script_id,
-    );
-  return newestFirst.filter(isFirst).slice(0, SHOWN);
-}
 
 function pathOf({ script_id, id }: FailureSummary): string {
   return `/automations/${script_id}/failures?failure=${id}`;
@@ -34,7 +24,7 @@ const COLUMNS: Column<FailureSummary>[] = [
     className: "w-full max-w-0 truncate",
     cell: (failure) => (
       <Link href={pathOf(failure)} prefetch={false} className="font-mono text-xs">
-        {failure.error}
+        {withLabelsOnly(failure.error)}
       </Link>
     ),
   },
@@ -62,8 +52,8 @@ export function RecentFailuresCard({
 }): ReactNode {
   const router = useRouter();
   const failures = useApiQuery(
-    scriptId ? "GET /portal/scripts/{id}/failures" : "GET /portal/failures",
-    scriptId ? { id: scriptId, source, limit } : { limit },
+    scriptId ? "GET /portal/scripts/{id}/failure-groups" : "GET /portal/failure-groups",
+    scriptId ? { id: scriptId, source } : {},
     { refetchInterval: 5000 },
   );
   const all = scriptId && (
@@ -81,7 +71,7 @@ export function RecentFailuresCard({
             <Table
               label="Recent failures"
               columns={COLUMNS}
-              rows={latestOfEachCause(items)}
+              rows={items.slice(0, SHOWN).map(({ latest }) => latest)}
               rowKey={({ id }) => id}
               onRowClick={(failure) => router.push(pathOf(failure))}
             />

@@ -13,7 +13,7 @@ import { formatCount } from "@/components/ui/format";
 import { SearchInput } from "@/components/ui/input";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { LoadMore } from "@/components/ui/table";
-import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
+import type { ToolStanding } from "@/lib/triggers/mcp/declared/standing";
 import type { McpSettings } from "@/lib/triggers/mcp/settings";
 import { ToolDialog } from "./tool-dialog";
 import { ToolsTable } from "./tools-table";
@@ -64,7 +64,7 @@ export function DeclarationsCard({
   tools,
 }: {
   settings: McpSettings;
-  tools: DeclarationStatus[];
+  tools: ToolStanding[];
 }): ReactNode {
   const [search, setSearch] = useState("");
   const [adding, setAdding] = useState<{ scriptId?: string }>();
@@ -78,10 +78,12 @@ export function DeclarationsCard({
     .filter((tool) =>
       `${tool.name} ${tool.project}/${tool.function}`.toLowerCase().includes(search.toLowerCase()),
     )
-    .sort((a, b) => Number(b.refused) - Number(a.refused));
+    .sort(
+      (a, b) => Number(b.refused) - Number(a.refused) || Number(!!b.blocked) - Number(!!a.blocked),
+    );
 
   /** A refused entry may have no name, or another's, so it is found by all that it says. */
-  function remove(tool: DeclarationStatus): Promise<unknown> {
+  function remove(tool: ToolStanding): Promise<unknown> {
     const shown = formatJson(settings.scripting.endpoints[tools.indexOf(tool)]);
     function without(current: McpSettings): McpSettings {
       const { endpoints } = current.scripting;

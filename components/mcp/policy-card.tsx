@@ -1,13 +1,19 @@
 "use client";
 import type { ReactNode } from "react";
+import { NamesField } from "@/components/admin/names-field";
 import { useEditForm } from "@/components/api/edits";
 import { Card } from "@/components/ui/card";
 import { Form, SubmitButton } from "@/components/ui/form";
-import { SwitchField, TagsField } from "@/components/ui/form-fields";
-import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
+import { SwitchField } from "@/components/ui/form-fields";
+import { plural } from "@/components/ui/format";
+import { Notice } from "@/components/ui/notice";
+import { whyPolicyBlocks } from "@/lib/triggers/mcp/declared/blocking";
+import type { ToolStanding } from "@/lib/triggers/mcp/declared/standing";
 import type { McpSettings } from "@/lib/triggers/mcp/settings";
 
-function allowlistEntries(tools: DeclarationStatus[]): string[] {
+const TOOLS_NAMED = 10;
+
+function allowlistEntries(tools: ToolStanding[]): string[] {
   const writers = tools.filter(({ target, readOnly }) => target && !readOnly);
   const entries = writers.flatMap(({ project, target }) => [
     `scripting/${project}/`,
@@ -21,7 +27,7 @@ export function PolicyCard({
   tools,
 }: {
   settings: McpSettings;
-  tools: DeclarationStatus[];
+  tools: ToolStanding[];
 }): ReactNode {
   const { form, save } = useEditForm("PUT /admin/settings/mcp", {
     read: "GET /admin/settings/mcp",
@@ -33,6 +39,12 @@ export function PolicyCard({
     }),
     success: "The settings are saved",
   });
+  const { providers, readOnly, limited, mutationAllowlist } = form.watch();
+  const proposed = { readOnly, mutationAllowlist: limited ? mutationAllowlist : null };
+  const newlyBlocked = tools
+    .filter((tool) => tool.registered && !tool.blocked)
+    .filter((tool) => !providers.scripting || whyPolicyBlocks(proposed, tool))
+    .map(({ name }) => name);
   return (
     <Card
       title="What clients may do"
@@ -75,12 +87,19 @@ export function PolicyCard({
           hint="Refuse every change but those on a list."
         />
         {form.watch("limited") && (
-          <TagsField
+          <NamesField
+            kind="serverMutations"
             name="mutationAllowlist"
             label="Allowed mutations"
             suggestions={allowlistEntries(tools)}
             hint="A target such as scripting/default/refund, a prefix that ends in /, or provider:tool. An empty list allows none."
           />
+        )}
+        {newlyBlocked.length > 0 && (
+          <Notice tone="warning" title={`Saving stops ${plural(newlyBlocked.length, "tool")}`}>
+            {newlyBlocked.slice(0, TOOLS_NAMED).join(", ")}
+            {newlyBlocked.length > TOOLS_NAMED && ", …"}
+          </Notice>
         )}
       </Form>
     </Card>

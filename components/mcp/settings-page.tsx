@@ -53,6 +53,7 @@ function Sections({
 }): ReactNode {
   const tools = status.endpoints;
   const refused = tools.filter((tool) => tool.refused).length;
+  const blocked = tools.filter((tool) => tool.blocked).length;
   return (
     <>
       {status.standby && (
@@ -64,6 +65,11 @@ function Sections({
         <Notice tone="danger">
           {refused === 1 ? "One declaration is" : `${refused} declarations are`} refused: see below
           for why. The others are not affected.
+        </Notice>
+      )}
+      {blocked > 0 && (
+        <Notice tone="warning">
+          {blocked === 1 ? "One tool is" : `${blocked} tools are`} blocked: see below for why.
         </Notice>
       )}
       <div className="grid gap-4 lg:grid-cols-2 *:min-w-0">

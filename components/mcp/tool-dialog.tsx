@@ -94,6 +94,7 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
       destructive: fields.read_only ? null : fields.destructive,
       approval: approval.roles.length > 0 ? approval : null,
       replaces: tool?.name,
+      replaces_copy: tool?.copy,
       enable_provider: turnsOn,
     });
 

@@ -85,7 +85,13 @@ function Tools({ offer }: { offer: ScriptTools }): ReactNode {
   const [first] = offer.functions;
   const remove = useEdit("DELETE /portal/scripts/{id}/tools/{name}", {
     read: "GET /portal/scripts/{id}/tools",
-    toValues: ({ tools }) => Object.fromEntries(tools.map((tool) => [tool.name, valuesOf(tool)])),
+    toValues: ({ tools }) =>
+      Object.fromEntries(
+        tools.map((tool) => [
+          tool.copy ? `${tool.name} (copy ${tool.copy})` : tool.name,
+          valuesOf(tool),
+        ]),
+      ),
     success: "The tool is removed",
   });
   const published = offer.tools.map(functionNameOf);
@@ -108,7 +114,9 @@ function Tools({ offer }: { offer: ScriptTools }): ReactNode {
         <Card flush title="Published" actions={addContent}>
           <ToolsTable
             tools={offer.tools}
-            onRemove={({ name }) => remove.mutateAsync({ shown: offer, input: { id, name } })}
+            onRemove={({ name, copy }) =>
+              remove.mutateAsync({ shown: offer, input: { id, name, copy } })
+            }
           />
         </Card>
       )}

@@ -7,31 +7,41 @@ import { Badge } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm";
 import { humanize } from "@/components/ui/format";
+import { LabelledText } from "@/components/ui/labelled-text";
 import { type Column, Table } from "@/components/ui/table";
-import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
+import type { ToolStanding } from "@/lib/triggers/mcp/declared/standing";
 import { ContentDialog } from "./content-dialog";
 import { ToolDialog } from "./tool-dialog";
 import { functionNameOf } from "./tool-values";
 import { TryDialog } from "./try-dialog";
 
 interface ToolsTableProps {
-  tools: DeclarationStatus[];
+  tools: ToolStanding[];
   /** Names each tool's script, for a list that spans scripts. */
   withScripts?: boolean;
-  onRemove(tool: DeclarationStatus): Promise<unknown>;
+  onRemove(tool: ToolStanding): Promise<unknown>;
 }
 
-function nameOf({ name }: DeclarationStatus): string {
+function nameOf({ name }: ToolStanding): string {
   return name || "(no name)";
 }
 
-function Summary({ tool }: { tool: DeclarationStatus }): ReactNode {
+function describeRemoval(tool: ToolStanding, all: ToolStanding[]): string {
+  if (tool.copy > 0) return "Only this refused copy is removed. The first of this name stays.";
+  if (all.some(({ name, copy }) => name === tool.name && copy > 0)) {
+    return "This declaration is lost, and the next one of this name takes its place.";
+  }
+  return "Agents can no longer call it, and its declaration is lost. The function stays.";
+}
+
+function Summary({ tool }: { tool: ToolStanding }): ReactNode {
   return (
     <div className="flex flex-col gap-0.5 py-1.5 wrap-anywhere">
       <div className="flex flex-wrap items-center gap-1.5">
         <code className="font-medium">{nameOf(tool)}</code>
         {tool.refused && <Badge tone="danger">Refused</Badge>}
         {!tool.refused && !tool.registered && <Badge tone="warning">Off</Badge>}
+        {tool.blocked && <Badge tone="danger">Blocked</Badge>}
         {tool.kind !== "tool" && <Badge tone="accent">{humanize(tool.kind)}</Badge>}
         {tool.uri && <code className="text-xs text-muted">{tool.uri}</code>}
         {!tool.refused && tool.kind === "tool" && (
@@ -46,11 +56,17 @@ function Summary({ tool }: { tool: DeclarationStatus }): ReactNode {
       ) : (
         <p className="line-clamp-2 text-xs text-muted">{tool.description}</p>
       )}
+      {tool.blocked && (
+        <p className="text-xs text-danger">
+          <LabelledText>{tool.blocked}</LabelledText>
+        </p>
+      )}
+      {!tool.blocked && tool.cannotTry && <p className="text-xs text-muted">{tool.cannotTry}</p>}
     </div>
   );
 }
 
-function FunctionLink({ tool }: { tool: DeclarationStatus }): ReactNode {
+function FunctionLink({ tool }: { tool: ToolStanding }): ReactNode {
   const path = [tool.project, tool.function].filter(Boolean).join("/");
   if (!tool.scriptId) return path;
   return (
@@ -64,10 +80,10 @@ export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): R
   const { isAdmin } = useMe();
   const [open, setOpen] = useState<{
     action: "try" | "edit" | "remove";
-    tool: DeclarationStatus;
+    tool: ToolStanding;
   }>();
   const close = (): void => setOpen(undefined);
-  const columns: Column<DeclarationStatus>[] = [
+  const columns: Column<ToolStanding>[] = [
     { header: "Tool", className: "w-full", cell: (tool) => <Summary tool={tool} /> },
     {
       header: "Function",
@@ -80,7 +96,7 @@ export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): R
       hideHeader: true,
       cell: (tool) => (
         <div className="flex justify-end gap-1">
-          {tool.registered && (
+          {tool.registered && !tool.blocked && !tool.cannotTry && (
             <IconButton
               label={`Try ${tool.name}`}
               icon={Play}
@@ -94,7 +110,8 @@ export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): R
               onClick={() => setOpen({ action: "edit", tool })}
             />
           )}
-          {isAdmin && (
+          {/* A script's own route finds a declaration by its name. */}
+          {isAdmin && (withScripts || tool.name) && (
             <IconButton
               label={`Remove ${nameOf(tool)}`}
               icon={Trash2}
@@ -124,7 +141,7 @@ export function ToolsTable({ tools, withScripts, onRemove }: ToolsTableProps): R
       {open?.action === "remove" && (
         <ConfirmDialog
           title={`Remove ${nameOf(open.tool)}?`}
-          description="Agents can no longer call it, and its declaration is lost. The function stays."
+          description={describeRemoval(open.tool, tools)}
           confirmLabel={`Remove ${open.tool.kind}`}
           onConfirm={() => onRemove(open.tool)}
           onClose={close}

@@ -9,6 +9,7 @@ import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
 import { QueryView } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
+import { withLabelsOnly } from "@/lib/kernel/base/field-labels";
 
 type Concern = Item<"GET /portal/attention">;
 
@@ -63,7 +64,7 @@ function ConcernRow({ concern }: { concern: Concern }): ReactNode {
         />
         <span className="min-w-0 flex-1 wrap-anywhere">
           <span className="block font-medium">{concern.title}</span>
-          <span className="line-clamp-2 text-xs text-muted">{concern.detail}</span>
+          <span className="line-clamp-2 text-xs text-muted">{withLabelsOnly(concern.detail)}</span>
         </span>
         <span className="text-xs text-muted">{concern.at && <Time value={concern.at} />}</span>
         <ChevronRight className="size-4 shrink-0 text-muted" />

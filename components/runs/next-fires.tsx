@@ -3,6 +3,7 @@ import cronstrue from "cronstrue";
 import type { ReactNode } from "react";
 import { describeError } from "@/components/api/client";
 import { useApiQuery } from "@/components/api/hooks";
+import { useScript } from "@/components/scripts/script-context";
 import { Section } from "@/components/ui/card";
 import { Time } from "@/components/ui/time";
 import { calendarNotes } from "./recurrence";
@@ -38,8 +39,13 @@ export function NextFires({ cron, timezone }: Timing): ReactNode {
     { keepPrevious: true, refetchInterval: 30_000 },
   );
   const second = cron.trim().split(/\s+/).length > 5 ? "2-digit" : undefined;
+  const { status } = useScript();
+  const title =
+    status === "active"
+      ? "Next five runs, in your time"
+      : "When it would run, were the script active";
   return (
-    <Section title="Next five runs, in your time">
+    <Section title={title}>
       {preview.error ? (
         <p className="text-muted">{describeError(preview.error)}</p>
       ) : (

@@ -8,6 +8,7 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
 import { Select } from "@/components/ui/input";
+import { Notice } from "@/components/ui/notice";
 import { PageBody } from "@/components/ui/page";
 import { EmptyState } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
@@ -41,6 +42,7 @@ export function RunsPage(): ReactNode {
       </EmptyState>
     );
   }
+  const isActive = script.status === "active";
   const actions = (
     <>
       <Select
@@ -49,13 +51,23 @@ export function RunsPage(): ReactNode {
         value={status}
         onChange={(event) => setUrl({ status: event.target.value })}
       />
-      <Button variant="primary" icon={Play} disabled={!hasMain} onClick={() => setStarting(true)}>
+      <Button
+        variant="primary"
+        icon={Play}
+        disabled={!hasMain || !isActive}
+        onClick={() => setStarting(true)}
+      >
         Run now
       </Button>
     </>
   );
   return (
     <PageBody>
+      {!isActive && (
+        <Notice tone="warning">
+          The script is {script.status}, so it does not run, by hand or on a schedule.
+        </Notice>
+      )}
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
         <div className="flex min-w-0 flex-col gap-4 xl:order-last">
           {hasMain && <ScheduleCard />}

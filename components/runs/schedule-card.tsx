@@ -78,6 +78,7 @@ export function ScheduleCard(): ReactNode {
 }
 
 function Summary({ schedule }: { schedule: ScheduleView }): ReactNode {
+  const { status } = useScript();
   const input = { id: schedule.script_id };
   const enable = useEdit("POST /portal/scripts/{id}/schedule/enable", {
     ...SCHEDULE,
@@ -100,7 +101,9 @@ function Summary({ schedule }: { schedule: ScheduleView }): ReactNode {
           />
         </Field>
       </div>
-      {schedule.enabled && <NextFires cron={schedule.cron} timezone={schedule.timezone} />}
+      {schedule.enabled && status === "active" && (
+        <NextFires cron={schedule.cron} timezone={schedule.timezone} />
+      )}
     </>
   );
 }

@@ -35,10 +35,11 @@ const USE_ICONS: Record<string, LucideIcon> = {
 };
 
 /** The endpoint, schedule and tools that publish a script. */
-export function UseBadges({ uses }: { uses: ScriptSummary["uses"] }): ReactNode {
+export function UseBadges({ script: { uses, status } }: { script: ScriptSummary }): ReactNode {
   // An endpoint has a use for each of its routes' functions.
   const distinct = new Map(uses.map((use) => [`${use.kind} ${use.name}`, use]));
-  return [...distinct.values()].map(({ kind, name, enabled }) => {
+  return [...distinct.values()].map(({ kind, name, ...use }) => {
+    const enabled = use.enabled && status === "active";
     const Icon = USE_ICONS[kind] ?? Zap;
     return (
       <Badge

@@ -90,7 +90,7 @@ function ScriptHeader(): ReactNode {
               {qualifiedName(script)}
             </h1>
             <ScriptBadges script={script} />
-            <UseBadges uses={script.uses} />
+            <UseBadges script={script} />
           </div>
           {script.description && <p className="truncate text-muted">{script.description}</p>}
         </div>

@@ -43,7 +43,7 @@ const COLUMNS: Column<ScriptSummary>[] = [
         </div>
         <p className="truncate text-xs text-muted">{script.description}</p>
         <div className="mt-1 flex flex-wrap gap-1 empty:hidden sm:hidden">
-          <UseBadges uses={script.uses} />
+          <UseBadges script={script} />
         </div>
       </>
     ),
@@ -51,9 +51,9 @@ const COLUMNS: Column<ScriptSummary>[] = [
   {
     header: "Published as",
     hideBelow: "sm",
-    cell: ({ uses }) => (
+    cell: (script) => (
       <div className="flex flex-wrap gap-1">
-        <UseBadges uses={uses} />
+        <UseBadges script={script} />
       </div>
     ),
   },

@@ -19,6 +19,7 @@ import type { ScriptDetail } from "@/lib/scripts/schemas";
 import { describeAuthority } from "./authority";
 import { STATUS_OPTIONS } from "./labels";
 import { useScript } from "./script-context";
+import { useStatusConfirmation } from "./use-status-confirmation";
 
 const READ = "GET /portal/scripts/{id}";
 
@@ -38,6 +39,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
     success: "Settings saved",
     onSuccess: onClose,
   });
+  const statusCheck = useStatusConfirmation(script);
   const actions = (
     <>
       <DeleteButton />
@@ -50,7 +52,8 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
       <Form
         form={form}
         actions={actions}
-        onSubmit={({ owner_email, ...rest }) =>
+        onSubmit={async ({ owner_email, ...rest }) =>
+          (await statusCheck.allows(rest.status)) &&
           save({ id: script.id, ...rest, ...(isAdmin && { owner_email }) })
         }
       >
@@ -83,6 +86,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
           />
         </div>
       </Form>
+      {statusCheck.dialog}
     </Dialog>
   );
 }

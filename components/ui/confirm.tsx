@@ -68,3 +68,26 @@ export function Confirm({ children, ...props }: ConfirmProps & { children: React
     </>
   );
 }
+
+interface Confirmation {
+  /** Resolves with whether the person went ahead. */
+  confirm(question: Omit<ConfirmProps, "onConfirm">): Promise<boolean>;
+  /** Render it outside the form. */
+  dialog: ReactNode;
+}
+
+/** For a form that asks first only when its values would stop something. */
+export function useConfirmation(): Confirmation {
+  const [dialog, setDialog] = useState<ReactNode>();
+  const confirm: Confirmation["confirm"] = (question) =>
+    new Promise<boolean>((answer) =>
+      setDialog(
+        <ConfirmDialog
+          {...question}
+          onConfirm={() => answer(true)}
+          onClose={() => answer(false)}
+        />,
+      ),
+    ).finally(() => setDialog(undefined));
+  return { confirm, dialog };
+}

@@ -10,7 +10,8 @@ function reveal(element: HTMLElement | null): void {
 /** Why an action failed. `labels` has a form's own words for its fields. */
 export function ErrorNotice(props: { error: unknown; labels?: Map<string, string> }): ReactNode {
   const { error, labels } = props;
-  if (!(error instanceof StaleEdit)) return <Notice tone="danger">{describeError(error)}</Notice>;
+  if (!(error instanceof StaleEdit))
+    return <Notice tone="danger">{describeError(error, labels)}</Notice>;
   return (
     <div ref={reveal} className="scroll-mb-20">
       <Notice tone="danger" title={error.title}>

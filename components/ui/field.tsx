@@ -1,6 +1,7 @@
 "use client";
 import { createContext, type ReactNode, use, useId } from "react";
 import { cn } from "./cn";
+import { LabelledText } from "./labelled-text";
 
 interface ControlAttributes {
   id?: string;
@@ -19,6 +20,8 @@ export interface FieldProps {
   label: string;
   hint?: ReactNode;
   error?: string;
+  /** Something doubtful about the value, which does not stop a save. */
+  warning?: string;
   optional?: boolean;
   /** Puts the control before its label, as for a switch or a checkbox. */
   inline?: boolean;
@@ -27,12 +30,14 @@ export interface FieldProps {
 }
 
 export function Field(props: FieldProps): ReactNode {
-  const { label, hint, error, optional, inline, className, children } = props;
+  const { label, hint, error, warning, optional, inline, className, children } = props;
   const id = useId();
   const noteId = `${id}-note`;
+  const warningId = `${id}-warning`;
   const control = {
     id,
-    "aria-describedby": error || hint ? noteId : undefined,
+    "aria-describedby":
+      [(error || hint) && noteId, warning && warningId].filter(Boolean).join(" ") || undefined,
     "aria-invalid": error ? true : undefined,
   };
   const caption = (
@@ -43,7 +48,16 @@ export function Field(props: FieldProps): ReactNode {
       {optional && <span className="text-xs text-muted">optional</span>}
     </div>
   );
-  const note = <FieldNote id={noteId} hint={hint} error={error} />;
+  const note = (
+    <>
+      <FieldNote id={noteId} hint={hint} error={error} />
+      {warning && (
+        <p id={warningId} role="status" className="text-xs wrap-anywhere text-warning">
+          {warning}
+        </p>
+      )}
+    </>
+  );
   return (
     <FieldContext value={control}>
       {inline ? (
@@ -74,7 +88,7 @@ function FieldNote(props: { id: string; hint: ReactNode; error: string | undefin
       role={error ? "alert" : undefined}
       className={cn("text-xs wrap-anywhere", error ? "text-danger" : "text-muted")}
     >
-      {error ?? hint}
+      <LabelledText>{error ?? hint}</LabelledText>
     </p>
   );
 }

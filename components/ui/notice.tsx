@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { TONES } from "./badge";
 import { cn } from "./cn";
+import { LabelledText } from "./labelled-text";
 
 const ICONS = { info: Info, success: CircleCheck, warning: TriangleAlert, danger: CircleAlert };
 
@@ -34,7 +35,7 @@ export function Notice({
         <Icon className="mt-0.5 size-4 shrink-0" />
         <div className="min-w-0 wrap-anywhere text-ink">
           {title && <p className="font-medium">{title}</p>}
-          {children}
+          <LabelledText>{children}</LabelledText>
         </div>
       </div>
       {action}

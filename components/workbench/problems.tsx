@@ -2,6 +2,7 @@
 import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { describeError } from "@/components/api/client";
+import { withLabelsOnly } from "@/lib/kernel/base/field-labels";
 import type { Finding, Validation } from "@/lib/scripts/schemas";
 import { useJump } from "./jump";
 
@@ -49,7 +50,9 @@ export function Problems({ findings, validation, error }: ProblemsProps): ReactN
               />
             )}
             <span className="shrink-0 text-muted tabular-nums">Line {finding.line}</span>
-            <span className="min-w-0 wrap-anywhere whitespace-pre-wrap">{finding.message}</span>
+            <span className="min-w-0 wrap-anywhere whitespace-pre-wrap">
+              {withLabelsOnly(finding.message)}
+            </span>
           </button>
         </li>
       ))}

@@ -1,4 +1,5 @@
 import type { Audit, AuditIntent, AuditOutcome } from "@/lib/access/audit/audit-event";
+import type { Policy } from "@/lib/access/identity/policy";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import { explainOutage } from "@/lib/kernel/base/outage";
@@ -50,6 +51,11 @@ export class Gate {
     return [...this.builtIns.values()].filter((tool) => !tool.scriptsOnly);
   }
 
+  /** Those, and the ones that only scripts have. */
+  allTools(): BuiltInTool[] {
+    return [...this.builtIns.values()];
+  }
+
   /** Await `revisions.fresh()` before a request's first call. Refusals are audited too. */
   async call(target: GatedTool | string, args: DataRecord, context: CallContext): Promise<Data> {
     const { audit } = this.parts;
@@ -58,9 +64,10 @@ export class Gate {
     const intent = intentOf(typeof target === "string" ? target : target.name, context);
     let finish = (outcome: AuditOutcome): void => audit.record(Object.assign(intent, outcome));
     let error: string | undefined;
+    let call: PreparedCall | undefined;
     try {
       const tool = typeof target === "string" ? this.find(target) : target;
-      const call = await this.admit(tool, args, context, intent);
+      call = await this.admit(tool, args, context, intent);
       if (context.dryRun) return describeDryRun(tool, call, args);
       if (call.mutates) {
         if (context.draft?.allowWrites === false) throw new DraftWriteStop(tool.name);
@@ -75,6 +82,7 @@ export class Gate {
       return await call.run();
     } catch (thrown) {
       if (thrown instanceof RunParked) throw thrown;
+      if (!call && !context.dryRun && typeof target !== "string") target.onRefused?.();
       error =
         context.auditOnly === undefined
           ? this.parts.withoutCredentials(messageOf(thrown), args)
@@ -93,11 +101,15 @@ export class Gate {
     return (tool) => whyToolRefused(policy, actor, tool) === undefined;
   }
 
-  /** Why a script with these roles could not call the tool, or undefined when it could. */
-  async whyToolUnreachable(roles: readonly string[], name: string): Promise<string | undefined> {
+  /** Why a script with these roles could not call the tool, now or under `proposed` personas. */
+  async whyToolUnreachable(
+    roles: readonly string[],
+    name: string,
+    proposed?: Policy,
+  ): Promise<string | undefined> {
     const tool = this.builtIns.get(name);
     if (!tool) return noSuchTool(name);
-    const policy = await this.parts.personas.policy();
+    const policy = proposed ?? (await this.parts.personas.policy());
     return whyNotForScripts(tool) ?? whyToolRefused(policy, { roles }, tool);
   }
 
@@ -105,9 +117,10 @@ export class Gate {
   async whyConnectionUnreachable(
     roles: readonly string[],
     name: string | null,
+    proposed?: Policy,
   ): Promise<string | undefined> {
     const { personas, connections } = this.parts;
-    const policy = await personas.policy();
+    const policy = proposed ?? (await personas.policy());
     const resolved = name ?? (await connections.defaultName());
     return (
       whyConnectionRefused(policy, roles, resolved) ??

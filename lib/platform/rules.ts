@@ -3,7 +3,7 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Policy } from "@/lib/access/identity/policy";
 import { reachesTool } from "@/lib/access/identity/reach";
 import type { ToolIdentity } from "@/lib/access/identity/patterns";
-import { allowlistAdmits } from "./allowlist";
+import { allowlistAdmits, serverListAdmits } from "./allowlist";
 import type { CallContext, PreparedCall, GatedTool } from "./tool";
 
 // Each rule gives its reason for refusing, or undefined. Validation asks the same ones as a call.
@@ -52,9 +52,7 @@ export function whyModeRefuses(
   if (readOnly) return `This call is read-only, and ${tool.name} would write.`;
   if (policy?.readOnly) return `The server is read-only, and ${tool.name} would write.`;
 
-  const serverList = policy?.mutationAllowlist;
-  const byOldName = tool.legacyTarget !== undefined && serverList?.includes(tool.legacyTarget);
-  if (!byOldName && !allowlistAdmits(serverList, tool)) {
+  if (!serverListAdmits(policy?.mutationAllowlist, tool)) {
     return `The server's mutation allowlist does not include ${tool.target}.`;
   }
   if (!allowlistAdmits(actor.reach?.mutationAllowlist, tool)) {

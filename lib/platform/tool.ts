@@ -1,5 +1,6 @@
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { labelled } from "@/lib/kernel/base/field-labels";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import type { TransactionSlot } from "@/lib/platform/connections/sql/transaction";
 import type { KvOverlay } from "@/lib/platform/kv/kv-overlay";
@@ -104,6 +105,8 @@ export interface GatedTool extends ToolIdentity {
   implied?: boolean;
   /** A standby replica refuses even its reads. */
   activeOnly?: boolean;
+  /** Told of a call that a check refused, unless it was a dry run. */
+  onRefused?(): void;
   /** Checks the arguments, and throws `invalid_input`. It runs once the caller may use the tool. */
   prepare(args: DataRecord, context: CallContext): PreparedCall | Promise<PreparedCall>;
 }
@@ -126,6 +129,8 @@ export class DraftWriteStop extends Error {
   override readonly name = "DraftWriteStop";
 
   constructor(readonly tool: string) {
-    super(`The draft stopped before ${tool}, which would write. Set allow_writes to let it.`);
+    super(
+      `The draft stopped before ${tool}, which would write. Turn on ${labelled("allow_writes")} to let it.`,
+    );
   }
 }

@@ -14,6 +14,7 @@ import { History } from "./authoring/history";
 import { HookList } from "./hooks";
 import { LibraryResolver } from "./authoring/libraries";
 import { Orphans } from "./authoring/orphans";
+import { PersonaImpact } from "./authoring/persona-impact";
 import { ReachCheck } from "./authoring/reach";
 import { Recordings } from "./authoring/recordings";
 import { Rehearsal } from "./authoring/rehearsal";
@@ -58,6 +59,7 @@ interface ScriptServices {
   rehearsal: Rehearsal;
   orphans: Orphans;
   connectionUses: ConnectionUses;
+  personaImpact: PersonaImpact;
 }
 
 export function createScriptServices(dependencies: Dependencies): ScriptServices {
@@ -110,5 +112,15 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   const rehearsal = new Rehearsal({ store, runner, checker, tester, recordings });
   const orphans = new Orphans(db, hooks);
   const connectionUses = new ConnectionUses({ db, store, hooks, reach });
-  return { service, activity, authoring, recordings, rehearsal, orphans, connectionUses };
+  const personaImpact = new PersonaImpact({ db, store, hooks, reach });
+  return {
+    service,
+    activity,
+    authoring,
+    recordings,
+    rehearsal,
+    orphans,
+    connectionUses,
+    personaImpact,
+  };
 }

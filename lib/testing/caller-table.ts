@@ -90,6 +90,11 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /admin/personas/{name}": row(admin, existing("personas", PERSONA)),
   "PUT /admin/personas/{name}": row(admin, () => ({ name: newName(), ...PERSONA })),
   "DELETE /admin/personas/{name}": row(admin, existing("personas", PERSONA)),
+  "POST /admin/personas/{name}/impact": row(reading(admin), () => ({
+    name: newName(),
+    ...PERSONA,
+  })),
+  "GET /admin/known-names": row(admin),
   "GET /admin/audit": row(admin),
   "GET /admin/audit/events/{id}": row(admin, async (f) => ({ id: await f.auditRow() })),
 
@@ -172,6 +177,7 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /portal/statistics": row(reading(authors)),
   "GET /portal/scripts/{id}/statistics": row(reading(owner), script),
   "GET /portal/failures": row(reading(authors)),
+  "GET /portal/failure-groups": row(reading(authors)),
   "GET /portal/scripts/{id}/failures": row(reading(owner), script),
   "GET /portal/scripts/{id}/failure-groups": row(reading(owner), script),
   "GET /portal/scripts/{id}/failures/{failure_id}": row(reading(owner), failure),

@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { AuditLink } from "@/components/admin/audit/audit-link";
 import { Names } from "@/components/admin/names";
 import type { Item } from "@/components/api/client";
-import { useApiList, useApiMutation } from "@/components/api/hooks";
+import { useApiList, useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -15,12 +15,16 @@ import { EmptyState, QueryView } from "@/components/ui/states";
 import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
+import { reachWarnings } from "@/lib/platform/unmatched";
 import { NewKeyDialog } from "./new-key-dialog";
 
 type Key = Item<"GET /admin/api-keys">;
 
 function KeyName({ apiKey }: { apiKey: Key }): ReactNode {
   const expired = apiKey.expires_at !== null && new Date(apiKey.expires_at) <= new Date();
+  const known = useApiQuery("GET /admin/known-names", {}).data;
+  const { endpoints, tools, mutation_allowlist: mutationAllowlist } = apiKey;
+  const warnings = known ? reachWarnings({ endpoints, tools, mutationAllowlist }, known) : [];
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-2 font-medium wrap-anywhere">
@@ -31,6 +35,9 @@ function KeyName({ apiKey }: { apiKey: Key }): ReactNode {
       </div>
       {apiKey.prefix && <div className="font-mono text-xs text-muted">{apiKey.prefix}…</div>}
       <div className="text-xs wrap-anywhere text-muted sm:hidden">{apiKey.user_email}</div>
+      {warnings.length > 0 && (
+        <p className="text-xs wrap-anywhere text-warning">{warnings.join(" ")}</p>
+      )}
     </>
   );
 }

@@ -8,6 +8,7 @@ import { useApiQuery } from "@/components/api/hooks";
 import { Card } from "@/components/ui/card";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { NumberField, RadioField, SwitchField, TextField } from "@/components/ui/form-fields";
+import { LabelledText } from "@/components/ui/labelled-text";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { QueryView } from "@/components/ui/states";
@@ -126,7 +127,9 @@ export function BotCheckPage(): ReactNode {
               <Notice tone="danger" title="Public endpoints are refusing requests">
                 <ul>
                   {shown.problems.map((problem) => (
-                    <li key={problem}>{problem}</li>
+                    <li key={problem}>
+                      <LabelledText>{problem}</LabelledText>
+                    </li>
                   ))}
                 </ul>
               </Notice>

@@ -1,4 +1,5 @@
 "use client";
+import { useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Names } from "@/components/admin/names";
@@ -8,9 +9,12 @@ import { useApiList } from "@/components/api/hooks";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, Facts } from "@/components/ui/card";
+import { Consequences } from "@/components/ui/consequences";
+import { ErrorNotice } from "@/components/ui/error-notice";
 import { Page } from "@/components/ui/page";
 import { QueryView } from "@/components/ui/states";
 import { type Persona, PersonaDialog } from "./persona-dialog";
+import { whatStops } from "./what-stops";
 
 function Rules({ rules: { allow, deny } }: { rules: Persona["tools"] }): ReactNode {
   return (
@@ -22,6 +26,17 @@ function Rules({ rules: { allow, deny } }: { rules: Persona["tools"] }): ReactNo
   );
 }
 
+function StoppedByDeletion({ persona }: { persona: Persona }): ReactNode {
+  const stops = useQuery({
+    queryKey: ["stopped by deleting", persona.name],
+    // A persona that nobody holds has the effect of none.
+    queryFn: () => whatStops({ ...persona, roles: [] }),
+    gcTime: 0,
+  });
+  if (stops.error) return <ErrorNotice error={stops.error} />;
+  return stops.data ? <Consequences lines={stops.data} /> : <p>Checking what uses it…</p>;
+}
+
 function PersonaCard({ persona, onEdit }: { persona: Persona; onEdit(): void }): ReactNode {
   const { name, description, built_in, roles, tools, connections } = persona;
   const remove = useEdit("DELETE /admin/personas/{name}", {
@@ -31,6 +46,7 @@ function PersonaCard({ persona, onEdit }: { persona: Persona; onEdit(): void }):
   });
   const deletion = {
     consequence: "What it allows and what it denies both end with the next call.",
+    details: <StoppedByDeletion persona={persona} />,
     run: () => remove.mutateAsync({ shown: persona, input: { name } }),
   };
   return (

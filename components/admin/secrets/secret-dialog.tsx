@@ -9,6 +9,8 @@ import {
 } from "@/components/admin/known-names";
 import type { Item } from "@/components/api/client";
 import { useEditForm } from "@/components/api/edits";
+import { useConfirmation } from "@/components/ui/confirm";
+import { Consequences } from "@/components/ui/consequences";
 import { TagsField, TextField } from "@/components/ui/form-fields";
 import { MINUTE_MS } from "@/lib/kernel/base/time";
 import { PreviousValueField } from "./previous-value-field";
@@ -50,6 +52,17 @@ export function secretValues(secret: Secret | undefined, allow: string[] = []): 
   };
 }
 
+const USERS = { connection: "The connection", bot_check: "The bot check", webhook: "The endpoint" };
+
+function usesCutOff({ used_by, allow_connections }: Secret, allowed: string[]): string[] {
+  return used_by.flatMap(({ kind, name }) => {
+    const entry = kind === "connection" ? name : kind;
+    return allow_connections.includes(entry) && !allowed.includes(entry)
+      ? `${USERS[kind]} ${name}`
+      : [];
+  });
+}
+
 export function SecretDialog({ secret, allow, onSaved, onClose }: SecretDialogProps): ReactNode {
   const taken = useSecretNames();
   const { form, save } = useEditForm("PUT /admin/secrets/{name}", {
@@ -62,16 +75,25 @@ export function SecretDialog({ secret, allow, onSaved, onClose }: SecretDialogPr
       onClose();
     },
   });
+  const { confirm, dialog } = useConfirmation();
   const [newValue, uses] = form.watch(["value", "allow_connections"]);
   const shownUntil = form.formState.defaultValues?.previous_valid_until;
   const canOverlap = Boolean(secret && uses.includes("webhook") && (newValue || shownUntil));
 
-  function submit({
+  async function submit({
     last_saved,
     value,
     previous_valid_until: until,
     ...rest
   }: Values): Promise<unknown> {
+    const cutOff = secret ? usesCutOff(secret, rest.allow_connections) : [];
+    const question = {
+      title: `Save ${rest.name}, and stop what uses it?`,
+      description: "These use the secret now, and would no longer be allowed to.",
+      choices: <Consequences lines={cutOff} />,
+      confirmLabel: "Save anyway",
+    };
+    if (cutOff.length > 0 && !(await confirm(question))) return;
     const instant = canOverlap && until ? new Date(until).toISOString() : null;
     // The input drops the seconds, so a time that nobody touched is not sent back.
     const isUntouched = !value && until === shownUntil;
@@ -83,36 +105,39 @@ export function SecretDialog({ secret, allow, onSaved, onClose }: SecretDialogPr
   }
 
   return (
-    <FormDialog
-      title={secret ? `Edit ${secret.name}` : "New secret"}
-      submitLabel="Save secret"
-      form={form}
-      onSubmit={submit}
-      onClose={onClose}
-    >
-      {!secret && <TextField required mono name="name" label="Name" rules={unusedName(taken)} />}
-      <TextField
-        required={!secret}
-        name="value"
-        label={secret ? "New value" : "Value"}
-        type="password"
-        autoComplete="new-password"
-        hint={secret ? "Leave it empty to keep the stored value." : "It cannot be read back."}
-      />
-      {canOverlap && <PreviousValueField replacing={Boolean(newValue)} />}
-      <TagsField
-        name="allow_connections"
-        label="Allowed for"
-        hint="The connections that may use it, or webhook for signed endpoints, or bot_check."
-        suggestions={["webhook", "bot_check", ...useConnectionNames()]}
-      />
-      <TagsField
-        optional
-        name="allow_personas"
-        label="Only these personas"
-        hint="Empty means any persona that may use the connection. Leave it empty for webhook and bot_check."
-        suggestions={usePersonaNames()}
-      />
-    </FormDialog>
+    <>
+      <FormDialog
+        title={secret ? `Edit ${secret.name}` : "New secret"}
+        submitLabel="Save secret"
+        form={form}
+        onSubmit={submit}
+        onClose={onClose}
+      >
+        {!secret && <TextField required mono name="name" label="Name" rules={unusedName(taken)} />}
+        <TextField
+          required={!secret}
+          name="value"
+          label={secret ? "New value" : "Value"}
+          type="password"
+          autoComplete="new-password"
+          hint={secret ? "Leave it empty to keep the stored value." : "It cannot be read back."}
+        />
+        {canOverlap && <PreviousValueField replacing={Boolean(newValue)} />}
+        <TagsField
+          name="allow_connections"
+          label="Allowed for"
+          hint="The connections that may use it, or webhook for signed endpoints, or bot_check."
+          suggestions={["webhook", "bot_check", ...useConnectionNames()]}
+        />
+        <TagsField
+          optional
+          name="allow_personas"
+          label="Only these personas"
+          hint="Empty means any persona that may use the connection. Leave it empty for webhook and bot_check."
+          suggestions={usePersonaNames()}
+        />
+      </FormDialog>
+      {dialog}
+    </>
   );
 }

@@ -49,6 +49,7 @@ export class ApiKeys {
   private readonly known: ConfigCache<Map<string, KnownKey>>;
   /** Uses that are not stored yet: a write for each would cost more than the request. */
   private readonly lastUses = new Map<string, number>();
+  private checkReach?: (reach: Reach) => Promise<string[]>;
 
   constructor(
     private readonly db: Database,
@@ -56,6 +57,15 @@ export class ApiKeys {
     private readonly clock: Clock,
   ) {
     this.known = revisions.cache(["identity"], () => loadKeys(db.prisma), 1);
+  }
+
+  checkReachWith(check: (reach: Reach) => Promise<string[]>): void {
+    this.checkReach = check;
+  }
+
+  /** Names the entries of its lists that match nothing. */
+  async warningsOf({ reach }: ApiKey): Promise<string[]> {
+    return (reach && (await this.checkReach?.(reach))) ?? [];
   }
 
   /** Throws `CredentialRefusal`. It is as fresh as the last `revisions.fresh()`. */

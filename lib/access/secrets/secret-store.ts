@@ -1,5 +1,6 @@
 import type { Clock } from "@/lib/kernel/base/clock";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { labelled } from "@/lib/kernel/base/field-labels";
 import type { RootKey } from "@/lib/kernel/base/root-key";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Secret } from "@/lib/kernel/db/generated/client";
@@ -47,7 +48,7 @@ export class SecretStore {
     const secret = await this.opened.get(name);
     if (!secret) return { ok: false, problem: `There is no secret named "${name}".` };
     if (!secret.allowConnections.includes(use)) {
-      const problem = `The secret "${name}" does not list "${use}" in allow_connections.`;
+      const problem = `The secret "${name}" does not list "${use}" in ${labelled("allow_connections")}.`;
       return { ok: false, problem };
     }
     const { value, allowPersonas } = secret;

@@ -13,6 +13,7 @@ import type { Trigger, TriggerFactory, TriggerHost } from "@/lib/triggers/trigge
 import type { Config } from "./config";
 import { wireAlerts } from "./wire-alerts";
 import { wireIdentity } from "./wire-identity";
+import { wireKnownNames } from "./wire-known-names";
 import { wirePlatform } from "./wire-platform";
 import { wireScripts } from "./wire-scripts";
 import { wireToolFiles } from "./wire-tool-files";
@@ -64,7 +65,8 @@ export async function wireServices(
 
   // Registering has added these already. This gives the invoker their types.
   const published = base.add({ ...endpoints.operations, ...runs.operations, ...mcp.operations });
-  const invoker = published.add(templateOperations(published));
+  const knownNames = wireKnownNames({ core, keys: identity.keys, registry: mcp.registry });
+  const invoker = published.add({ ...templateOperations(published), ...knownNames });
   const routes = [...identity.routes, ...triggers.flatMap((trigger) => trigger.routes ?? [])];
   return {
     core,

@@ -3,6 +3,7 @@ import { positiveInteger, readEnvironment } from "@/lib/kernel/base/environment"
 import { childEntry } from "@/lib/kernel/base/paths";
 import { DEFAULT_MAX_HANDLERS, Executor } from "@/lib/engine/executor/executor";
 import { raiseWalls } from "@/lib/engine/executor/walls";
+import { personaImpactOperations } from "@/lib/scripts/authoring/persona-impact";
 import { logWalls, sandboxOperations } from "@/lib/scripts/sandbox-status";
 import { scriptOperations } from "@/lib/scripts/authoring/operations";
 import { createScriptServices } from "@/lib/scripts/service";
@@ -37,18 +38,26 @@ export async function wireScripts({ core, identity, platform }: Below) {
   core.lifecycle.onStop(() => executor.close());
   core.onReadyCheck("executor", () => executor.ready());
 
-  const { service, activity, authoring, recordings, rehearsal, orphans, connectionUses } =
-    createScriptServices({
-      db,
-      revisions,
-      clock,
-      log,
-      loops: core.loops,
-      sealer: new Sealer(core.rootKey),
-      executor,
-      gate: platform.gate,
-      defaultConnection: () => platform.connections.defaultName(),
-    });
+  const {
+    service,
+    activity,
+    authoring,
+    recordings,
+    rehearsal,
+    orphans,
+    connectionUses,
+    personaImpact,
+  } = createScriptServices({
+    db,
+    revisions,
+    clock,
+    log,
+    loops: core.loops,
+    sealer: new Sealer(core.rootKey),
+    executor,
+    gate: platform.gate,
+    defaultConnection: () => platform.connections.defaultName(),
+  });
   core.sweeper.register("failures, refusals and rollups", (now) => activity.sweep(now));
   core.lifecycle.onStop(() => activity.stop());
   core.sweeper.register("recordings", (now) => recordings.sweep(now));
@@ -69,6 +78,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
     operations: {
       ...scriptOperations(authoring),
       ...orphanOperations(orphans, authoring.saver),
+      ...personaImpactOperations(personaImpact),
       ...sandboxOperations(walls),
       ...activityOperations(activity, service, db),
     },

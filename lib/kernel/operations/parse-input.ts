@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { type ErrorDetail, invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { Operation, RouteKey } from "./operation";
+import { plainIssue } from "./plain-issue";
 
 const MAX_NULLS = 32;
 
@@ -14,16 +15,12 @@ function detailsOf(issue: z.core.$ZodIssue): ErrorDetail[] {
   }));
 }
 
-function nameMissingField(issue: z.core.$ZodRawIssue): string | undefined {
-  return issue.input === undefined ? "This field is required" : undefined;
-}
-
 /** Parses an input, or refuses it and names each field that is wrong. */
 export function parseInput<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,
 ): z.output<Schema> {
-  const result = schema.safeParse(input, { error: nameMissingField });
+  const result = schema.safeParse(input, { error: plainIssue });
   if (result.success) return result.data;
   const details = result.error.issues.flatMap(detailsOf);
   const lines = details.map(({ field, message }) => (field ? `${field}: ${message}` : message));

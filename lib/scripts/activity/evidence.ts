@@ -1,3 +1,4 @@
+import { labelled } from "@/lib/kernel/base/field-labels";
 import type { Data } from "@/lib/kernel/data/data";
 import { type DataDict, dictEntries, dictOf, isDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
@@ -21,7 +22,7 @@ const TOO_LARGE = "Its input and recorded calls came to more than 1 MiB, and wer
 const MAX_SEARCHED_BYTES = 64 * 1024;
 
 /** Stored rows depend on these words. */
-export const NOT_CAPTURED = "Its request was not kept, because capture_failures is off.";
+export const NOT_CAPTURED = `Its request was not kept, because ${labelled("capture_failures")} is off.`;
 
 /** What a function was called with. */
 export interface CallInput {

@@ -76,10 +76,10 @@ export class FailureReader {
   }
 
   /** The most recent causes first. */
-  async groups(scriptId: string, filter: FailureFilter): Promise<FailureGroup[]> {
+  async groups(scope: ScriptScope, filter: FailureFilter): Promise<FailureGroup[]> {
     const groups = await this.db.prisma.failure.groupBy({
-      by: ["cause"],
-      where: matching([scriptId], filter),
+      by: ["scriptId", "cause"],
+      where: matching(scope, filter),
       _count: true,
       _min: { occurredAt: true },
       _max: { sequence: true },
@@ -87,11 +87,14 @@ export class FailureReader {
       take: MAX_GROUPS,
     });
     const latestRows = await this.db.prisma.failure.findMany({
-      where: { scriptId, sequence: { in: groups.flatMap((group) => group._max.sequence ?? []) } },
+      where: {
+        scriptId: { in: groups.map((group) => group.scriptId) },
+        sequence: { in: groups.flatMap((group) => group._max.sequence ?? []) },
+      },
       omit: { sealed: true },
     });
-    return groups.flatMap(({ cause, _count, _min }) => {
-      const latest = latestRows.find((row) => row.cause === cause);
+    return groups.flatMap(({ cause, _count, _min, _max }) => {
+      const latest = latestRows.find((row) => row.sequence === _max.sequence);
       if (!latest || !_min.occurredAt) return [];
       const first_at = _min.occurredAt.toISOString();
       return [{ cause, count: _count, first_at, latest: toSummary(latest) }];

@@ -35,6 +35,16 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       output: pageOf(schemas.failureSummary),
       run: async (input, actor) => failures.list(await visibleScripts(db, actor), input),
     }),
+    "GET /portal/failure-groups": operation({
+      summary: "Group the failures of all your scripts by script and cause, the latest 100 groups",
+      permission,
+      input: schemas.failureFilter,
+      output: pageOf(schemas.failureGroup),
+      run: async (filter, actor) => ({
+        items: await failures.groups(await visibleScripts(db, actor), filter),
+        next_cursor: null,
+      }),
+    }),
     "GET /portal/scripts/{id}/failures": operation({
       summary: "List a script's failed requests, tool calls and runs, newest first",
       permission,
@@ -57,7 +67,7 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       }),
       run: async ({ id, ...filter }, actor) => {
         await scripts.requireVisible(actor, id);
-        const items = await failures.groups(id, filter);
+        const items = await failures.groups([id], filter);
         const [sources, routes] = [await failures.sources(id), await failures.routes(id)];
         return { items, next_cursor: null, sources, routes };
       },

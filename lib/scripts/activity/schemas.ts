@@ -110,7 +110,7 @@ const trafficFigures = z.object({
   requests: z.int().describe("Requests and tool calls that a function ran for"),
   errors: z.int().describe("Those answered with a status of 500 or more"),
   failures: z.int().describe("Those whose function failed"),
-  refused: z.int().describe("Requests that reached no handler"),
+  refused: z.int().describe("Requests and tool calls that reached no function"),
   p50_ms: z.number().nullable(),
   p95_ms: z.number().nullable(),
 });

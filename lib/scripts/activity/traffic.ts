@@ -7,7 +7,6 @@ import { BatchWriter } from "./batch-writer";
 import { percentile } from "./latency";
 import {
   ALL_SOURCES,
-  ENDPOINT_SOURCE,
   type Range,
   RUN_SOURCE,
   type Statistics,
@@ -116,8 +115,8 @@ export class Traffic {
     addLatency(tally, durationMs);
   }
 
-  countRefused(scriptId: string, route?: string): void {
-    this.tallyOf(scriptId, ENDPOINT_SOURCE, route).refused += 1;
+  countRefused(scriptId: string, source: string, route?: string): void {
+    this.tallyOf(scriptId, source, route).refused += 1;
   }
 
   async statistics(

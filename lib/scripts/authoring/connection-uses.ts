@@ -17,7 +17,7 @@ interface Dependencies {
 }
 
 /** An outline misses a name that a call takes from a variable, but the source still spells it. */
-function mayUseThroughVariable(version: ScriptVersion, connection: string): boolean {
+export function mayUseThroughVariable(version: ScriptVersion, connection: string): boolean {
   const modules = [version, ...closureOf(version.libraries)];
   const hasUnknown = modules
     .flatMap(({ outline }) => outline.calls)

@@ -1,3 +1,4 @@
+import type { Policy } from "@/lib/access/identity/policy";
 import type { Gate } from "@/lib/platform/gate";
 import { closureOf } from "../running/program";
 import type { CallSite, Position } from "../sandbox/contract";
@@ -9,6 +10,8 @@ export interface Need extends Position {
   kind: "tool" | "connection";
   name: string;
 }
+
+type Named = Pick<Need, "kind" | "name">;
 
 type Outlined = Pick<ScriptVersion, "outline" | "libraries">;
 
@@ -68,9 +71,27 @@ export class ReachCheck {
     return lost;
   }
 
-  private whyUnreachable(need: Need, roles: readonly string[]): Promise<string | undefined> {
+  /** What these roles reach now, and would not under `proposed` personas. */
+  async lostUnder(
+    proposed: Policy,
+    needs: readonly Named[],
+    roles: readonly string[],
+  ): Promise<Named[]> {
+    const lost: Named[] = [];
+    for (const need of needs) {
+      if (await this.whyUnreachable(need, roles)) continue;
+      if (await this.whyUnreachable(need, roles, proposed)) lost.push(need);
+    }
+    return lost;
+  }
+
+  private whyUnreachable(
+    need: Named,
+    roles: readonly string[],
+    proposed?: Policy,
+  ): Promise<string | undefined> {
     return need.kind === "tool"
-      ? this.gate.whyToolUnreachable(roles, need.name)
-      : this.gate.whyConnectionUnreachable(roles, need.name);
+      ? this.gate.whyToolUnreachable(roles, need.name, proposed)
+      : this.gate.whyConnectionUnreachable(roles, need.name, proposed);
   }
 }

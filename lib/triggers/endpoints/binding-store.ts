@@ -1,4 +1,5 @@
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { labelled } from "@/lib/kernel/base/field-labels";
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Editable } from "@/lib/kernel/operations/editable";
 import { type BotCheck, refusesPublicEndpoints } from "@/lib/triggers/endpoints/botcheck/bot-check";
@@ -203,7 +204,7 @@ export class BindingStore {
     if (fields.history_days > 0 && !fields.capture_failures) {
       throw invalidField(
         "history_days",
-        "Use 0 while capture_failures is off: it stores no request",
+        `Use 0 while ${labelled("capture_failures")} is off: it stores no request`,
       );
     }
     await checkRoutes(withoutDefaultMethod(fields));
@@ -212,7 +213,7 @@ export class BindingStore {
     if (auth_mode === "public" && refusesPublicEndpoints(await botCheck.settings.get())) {
       throw invalidField(
         "auth_mode",
-        "The bot check's provider is none: choose a provider, or set allow_public_without_check",
+        `The bot check's provider is none: choose a provider, or turn on ${labelled("allow_public_without_check")}`,
       );
     }
     if (!signature) return;

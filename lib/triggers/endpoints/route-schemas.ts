@@ -1,4 +1,5 @@
 import { type ErrorDetail, PorticoError } from "@/lib/kernel/base/errors";
+import { labelled } from "@/lib/kernel/base/field-labels";
 import type { Data } from "@/lib/kernel/data/data";
 import { makingPlain } from "@/lib/kernel/data/json";
 import { inSlices } from "@/lib/kernel/data/slices";
@@ -90,7 +91,7 @@ export class RouteSchemas {
   /** It reads the answer as a client would, so a `Decimal` or a date counts as what is sent for it. */
   async whyNotAnswer({ status, body }: HttpResponse): Promise<string | undefined> {
     if (!this.checksAnswers || status >= 300 || STATUSES_WITHOUT_BODY.has(status)) return undefined;
-    const breaks = `The answer breaks the response_schema of ${routeName(this.route)}`;
+    const breaks = `The answer breaks the ${labelled("response_schema")} of ${routeName(this.route)}`;
     let json: unknown;
     try {
       json = JSON.parse(Buffer.from((body as string | Uint8Array | undefined) ?? "").toString());

@@ -267,7 +267,8 @@ describe.each(["starlark", "python"] as const)("response_schema in %s", async (l
     language,
     routes: [route("GET /{id} total", { response_schema })],
   });
-  const BROKEN = "breaks the response_schema of GET /{id}: response.sum must be number";
+  const BROKEN =
+    'breaks the "Response schema" (response_schema) of GET /{id}: response.sum must be number';
 
   test("fails a draft and a test, and holds up no caller", async () => {
     const draft = await portico.ok("POST", `${api.api}/dry-run`, { request: { path: "/1" } });

@@ -482,6 +482,92 @@ describe("a script's own tools", () => {
     expect(await isUnknown("melt")).toBe(true);
   });
 
+  test("say what blocks them, and count the calls that are refused", async () => {
+    const blocked = async () => (await portico.ok("GET", path)).tools.map((it: any) => it.blocked);
+    const refused = async () =>
+      (await portico.ok("GET", `/portal/scripts/${script.id}/statistics?source=tool`)).totals
+        .refused;
+    const before = await refused();
+    expect(await blocked()).toEqual([null, null, null]);
+
+    await configure(TOOLS, { readOnly: true });
+    expect(await blocked()).toEqual([null, expect.stringContaining("Read-only"), null]);
+    await admin.refusal("bump");
+    await admin.refusal("bump", { dryRun: true });
+    await configure(TOOLS, { mutationAllowlist: ["scripting/Other/"] });
+    expect(await blocked()).toEqual([null, expect.stringContaining("scripting/Plant/bump"), null]);
+    await admin.refusal("bump");
+    await configure([...TOOLS, declare("refuse", { readOnly: true })], {
+      mutationAllowlist: ["scripting/bump"],
+    });
+    expect(await blocked()).toEqual([null, null, null, null]);
+    // This one reaches its function, so it is an error and no refusal.
+    await admin.refusal("refuse");
+
+    await portico.ok("PATCH", `/portal/scripts/${script.id}`, { status: "deprecated" });
+    const { endpoints } = await admin.json("script_endpoints_list");
+    await admin.refusal("count");
+    await portico.ok("PATCH", `/portal/scripts/${script.id}`, { status: "active" });
+    expect(endpoints[0].blocked).toBe("Its script is deprecated.");
+    expect((await refused()) - before).toBe(3);
+  });
+
+  test("with one name are edited and removed apart", async () => {
+    const copies = ["first", "second", "third"].map((description) =>
+      declare("count", { description }),
+    );
+    const left = async () => (await portico.ok("GET", path)).tools.map((it: any) => it.description);
+    const edit = { function: "count", replaces: "count" };
+    await configure(copies);
+    await portico.ok("DELETE", `${path}/count?copy=1`);
+    expect(await left()).toEqual(["first", "third"]);
+    await portico.ok("POST", path, { ...edit, name: "count", description: "edited" });
+    await portico.ok("POST", path, {
+      ...edit,
+      replaces_copy: 1,
+      name: "tally",
+      description: "moved",
+    });
+    expect(await left()).toEqual(["edited", "moved"]);
+    await configure(copies);
+    await portico.ok("DELETE", `${path}/count`);
+    expect(await left()).toEqual(["first", "second"]);
+  });
+
+  test("are named in vain by an entry with a slip, which is warned of", async () => {
+    const key = await portico.ok("POST", "/admin/api-keys", {
+      name: "slips",
+      endpoints: ["no-such"],
+      tools: ["count", "heat:*", "@declared", "kv_*", "execute_script", "cuont"],
+      mutation_allowlist: ["scripting/Plant/", "platform:manage_script", "bump", "scripting/bump"],
+    });
+    expect(key.warnings).toEqual([
+      'No endpoint matches "no-such".',
+      'No tool matches "cuont".',
+      'No tool matches "bump", "scripting/bump". For bump, write scripting/Plant/bump.',
+    ]);
+    await configure(TOOLS, { mutationAllowlist: ["scripting/bump", "scripting/plant/"] });
+    expect((await portico.ok("GET", "/portal/attention")).items).toContainEqual(
+      expect.objectContaining({ detail: 'No tool matches "scripting/plant/".' }),
+    );
+  });
+
+  test("are listed before a persona's change cuts their script off", async () => {
+    const persona = await portico.ok("GET", "/admin/personas/admin");
+    const impact = async (change: object) =>
+      (await portico.ok("POST", "/admin/personas/admin/impact", { ...persona, ...change })).items;
+    expect(await impact({ description: "Harmless" })).toEqual([]);
+    expect(await impact({ tools: { allow: ["*"], deny: ["kv_get", "sql_query"] } })).toMatchObject([
+      { name: "pkg.module", loses: ["the tool kv_get"] },
+    ]);
+    const [stopped] = await impact({ roles: [] });
+    expect(stopped.uses).toContain('the MCP tool "bump"');
+    expect(stopped.loses).toEqual(["the tool kv_increment", "the tool kv_get"]);
+    expect(await portico.ok("GET", "/admin/personas/admin")).toEqual(persona);
+    await portico.ok("PUT", "/admin/settings/mcp", { scripting: { endpoints: TOOLS } });
+    expect(await impact({ roles: [] })).toEqual([]);
+  });
+
   test("are declared by administrators alone", async () => {
     const author = await addUser(portico, ["author"]);
     const own = await portico.ok(

@@ -1,5 +1,6 @@
 import type { Editable } from "@/lib/kernel/operations/editable";
 import { claimsOf, register, scriptIdOf } from "./declared/registration";
+import { withoutStanding } from "./declared/standing";
 import { type DeclarationStatus, statusOf } from "./declared/status";
 import type { Registry } from "./registry";
 import type { McpSettings } from "./settings";
@@ -33,6 +34,6 @@ export function editableTools(
       const own = judged.filter(({ scriptId }) => scriptId === id);
       return { tools: own.map((each) => statusOf(each, settings.providers.scripting)) };
     },
-    edited: ({ tools }) => tools,
+    edited: ({ tools }) => tools.map(withoutStanding),
   };
 }

@@ -11,7 +11,7 @@ import { asRecord } from "@/lib/kernel/data/objects";
 import { kindOf } from "./declared/content-fields";
 import { publishedTool, type Publisher } from "./declared/publishing";
 import { schemaFromSignature } from "./declared/signature";
-import { declarationStatus } from "./declared/status";
+import { toolStanding } from "./declared/standing";
 import { tryContent } from "./declared/try-content";
 import { editableSettings, editableTools } from "./editables";
 import type { Registry } from "./registry";
@@ -77,12 +77,12 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       output: z.object({
         url: z.string(),
         standby: z.boolean(),
-        endpoints: z.array(declarationStatus).describe("In the order of the settings"),
+        endpoints: z.array(toolStanding).describe("In the order of the settings"),
       }),
-      run: async (_input, _actor, { baseUrl }) => ({
+      run: async (_input, actor, { baseUrl }) => ({
         url: `${baseUrl}/mcp`,
         standby,
-        endpoints: (await registry.current()).declarations,
+        endpoints: await registry.standings(actor),
       }),
     }),
     "GET /portal/scripts/{id}/tools": operation({
@@ -92,18 +92,18 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       output: z.object({
         url: z.string(),
         enabled: z.boolean().describe("Whether declared tools are served at all"),
-        tools: z.array(declarationStatus),
+        tools: z.array(toolStanding),
         functions: z.array(candidate),
         warnings: z.array(finding).describe("Tools and connections that the script cannot reach"),
       }),
       shows: scriptTools,
       run: async ({ id }, actor, { baseUrl }) => {
         const { version } = await scripts.requireVisible(actor, id);
-        const { settings, declarations } = await registry.current();
+        const { settings } = await registry.current();
         return {
           url: `${baseUrl}/mcp`,
           enabled: settings.providers.scripting,
-          tools: declarations.filter(({ scriptId }) => scriptId === id),
+          tools: await registry.standings(actor, id),
           functions: version.functions
             .filter(({ name }) => !/^(_|test_|handle$)/.test(name))
             .map((each) => ({
@@ -132,11 +132,18 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
     "DELETE /portal/scripts/{id}/tools/{name}": operation({
       summary: "Remove a declared tool (administrators)",
       permission: "scripts",
-      input: toolOfScript,
+      input: toolOfScript.extend({
+        copy: z.coerce
+          .number<number | string>()
+          .int()
+          .min(0)
+          .optional()
+          .describe("Which of several declarations of this name. Default: the last"),
+      }),
       output: deleted,
       edits: scriptTools,
-      run: async ({ id, name }, actor, { precondition }) => {
-        await publisher.withdraw(await requirePublisher(actor, id), name, precondition);
+      run: async ({ id, ...which }, actor, { precondition }) => {
+        await publisher.withdraw(await requirePublisher(actor, id), which, precondition);
         return { deleted: true as const };
       },
     }),

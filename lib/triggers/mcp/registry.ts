@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { Listable } from "@/lib/platform/allowlist";
 import type { Gate } from "@/lib/platform/gate";
 import { type CallContext, PLATFORM_PROVIDER } from "@/lib/platform/tool";
 import { Catalog } from "./core/catalog";
@@ -9,11 +10,13 @@ import type { JsonSchema, RequestContext, Source } from "./core/entries";
 import { type ListName, LISTS } from "./core/protocol-server";
 import { uriShape } from "./core/uri-template";
 import { View } from "./core/view";
+import { listableOf } from "./declared/blocking";
 import { kindOf } from "./declared/content-fields";
 import { declaredContent } from "./declared/declared-content";
 import { declaredTool, schemasOf } from "./declared/declared-tool";
 import { type Accepted, type NameOwner, register } from "./declared/registration";
 import type { FunctionRunner } from "./declared/run-function";
+import { standingsOf, type ToolStanding } from "./declared/standing";
 import { type DeclarationStatus, statusOf } from "./declared/status";
 import { FILES_PROVIDER, fromCoreTool, fromGateTool, type PortalTool } from "./portal-tool";
 import type { McpSettings } from "./settings";
@@ -114,6 +117,36 @@ export class Registry {
     const { declared } = await this.current();
     const mayUse = await this.parts.gate.toolFilter(actor);
     return declared.filter((each) => kindOf(each) !== "tool" && mayUse(each));
+  }
+
+  /** The declarations, or one script's, with what would refuse a call just now. */
+  async standings(reader: Actor, scriptId?: string): Promise<ToolStanding[]> {
+    const { settings, declarations } = await this.current();
+    const asked = declarations.filter((each) => !scriptId || each.scriptId === scriptId);
+    return standingsOf(this.parts, settings, asked, reader);
+  }
+
+  /** All that a persona, a key or an allowlist can name, even while it is turned off. */
+  async knownTools(): Promise<Listable[]> {
+    const { declarations } = await this.current();
+    const { tools = [], resources = [], resourceTemplates = [], prompts = [] } = this.files;
+    const under =
+      (providerId: string) =>
+      ({ name }: { name: string }): Listable => ({
+        name,
+        providerId,
+        target: `${providerId}/${name}`,
+      });
+    const builtIn = [
+      ...this.parts.gate.allTools(),
+      ...discovery.tools,
+      ...Object.values(this.parts.optional),
+    ];
+    return [
+      ...builtIn.map(under(PLATFORM_PROVIDER)),
+      ...[...tools, ...resources, ...resourceTemplates, ...prompts].map(under(FILES_PROVIDER)),
+      ...declarations.flatMap((each) => listableOf(each) ?? []),
+    ];
   }
 
   private keep(building: Promise<Offering>): Promise<Offering> {

@@ -60,6 +60,7 @@ function wireRegistry(
     revisions: core.revisions,
     log: core.log,
     scripts,
+    countRefused: (scriptId) => host.activity.traffic.countRefused(scriptId, "tool"),
     optional: {
       execScript: executeScript(scripts, gate),
       restBridge: fromGateTool(restBridge(invoker, baseUrl), gate),
@@ -67,7 +68,7 @@ function wireRegistry(
   });
   gate.register(manageScript(invoker, others, baseUrl));
   gate.register(mcpStatus(() => registry.current(), core.config.standby));
-  gate.register(scriptEndpointsList(() => registry.current()));
+  gate.register(scriptEndpointsList((reader) => registry.standings(reader)));
   return registry;
 }
 

@@ -165,7 +165,7 @@ export class Schedules {
       script_name: script.name,
       project: script.project,
       ...settingsOf(row),
-      next_fire_at: row.nextFireAt?.toISOString() ?? null,
+      next_fire_at: script.status === "active" ? (row.nextFireAt?.toISOString() ?? null) : null,
       last_run: lastRun,
       failing: lastRun?.status === "failed" || lastRun?.status === "interrupted",
       updated_by: row.updatedBy,

@@ -22,6 +22,8 @@ const keySchema = z.object({
   last_used_at: timestamp.nullable(),
 });
 
+const warnings = z.array(z.string()).describe("They name the entries that match nothing.");
+
 const endpointNames = z
   .array(z.string().regex(/^[a-z0-9_-]{1,200}$/, "Must be an endpoint's name, such as orders"))
   .max(1000);
@@ -76,7 +78,7 @@ export function apiKeyOperations(keys: ApiKeys) {
           .datetime({ offset: true, error: "Must be a time such as 2030-01-31T00:00:00Z" })
           .nullish(),
       }),
-      output: keySchema.extend({ key: z.string() }),
+      output: keySchema.extend({ key: z.string(), warnings }),
       async run(input, actor, { note }) {
         const { endpoints, tools, mutation_allowlist: mutationAllowlist } = input;
         const narrow = endpoints ?? tools ?? mutationAllowlist;
@@ -87,7 +89,7 @@ export function apiKeyOperations(keys: ApiKeys) {
           expiresAt: input.expires_at ? new Date(input.expires_at) : undefined,
         });
         note({ id: key.id, user_email: key.user.email });
-        return { ...present(key), key: key.secret };
+        return { ...present(key), key: key.secret, warnings: await keys.warningsOf(key) };
       },
     }),
 

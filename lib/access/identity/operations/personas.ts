@@ -17,7 +17,7 @@ const name = z
 
 const rules = z.strictObject({ allow: patternsField.default([]), deny: patternsField.default([]) });
 
-const personaSchema = z.strictObject({
+export const personaSchema = z.strictObject({
   name,
   description: plainText(500).default(""),
   roles: rolesField,

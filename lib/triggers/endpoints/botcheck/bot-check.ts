@@ -1,3 +1,4 @@
+import { labelled } from "@/lib/kernel/base/field-labels";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { HOUR_MS } from "@/lib/kernel/base/time";
@@ -16,8 +17,7 @@ export const BOT_CHECK_FIELD = "X-Bot-Check";
 /** Well past the few minutes for which a provider accepts its own token. */
 const TOKEN_REMEMBERED_MS = HOUR_MS;
 
-const NO_CHECK =
-  "The provider is none and allow_public_without_check is off, so public endpoints are refused.";
+const NO_CHECK = `The provider is none and ${labelled("allow_public_without_check")} is off, so public endpoints are refused.`;
 
 /** An answer that looks right and is not yet used up. `confirm` and `redeem` throw a `Refusal`. */
 export interface Ticket {
@@ -115,9 +115,14 @@ export class BotCheck {
     if (refusesPublicEndpoints(settings)) return [NO_CHECK];
     if (settings.provider === "pow" || settings.provider === "none") return [];
     const { title } = this.parts.providers[settings.provider];
-    const problems = settings.site_key ? [] : [`${title} needs a site_key to show its widget.`];
+    const problems = settings.site_key
+      ? []
+      : [`${title} needs a ${labelled("site_key")} to show its widget.`];
     if (!settings.secret_name) {
-      return [...problems, `${title} needs a secret_name: the stored secret that holds its key.`];
+      return [
+        ...problems,
+        `${title} needs a ${labelled("secret_name")}: the stored secret that holds its key.`,
+      ];
     }
     const secret = await this.parts.secrets.read(settings.secret_name, "bot_check");
     return secret.ok ? problems : [...problems, secret.problem];
@@ -147,7 +152,7 @@ export class BotCheck {
     const origins = [...allowed_origins, this.parts.ownUrl()];
     const hostname = URL.parse(`https://${madeOn}`)?.hostname;
     if (origins.some((origin) => new URL(origin).hostname === hostname)) return;
-    const detail = `${provider.title} made the token on "${madeOn}", which is not in allowed_origins.`;
+    const detail = `${provider.title} made the token on "${madeOn}", which is not in ${labelled("allowed_origins")}.`;
     throw new Refusal("other_site_answer", detail);
   }
 }

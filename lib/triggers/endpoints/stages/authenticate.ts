@@ -1,3 +1,4 @@
+import { labelled } from "@/lib/kernel/base/field-labels";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { Clock } from "@/lib/kernel/base/clock";
@@ -101,7 +102,10 @@ function admit({ actor, csrfToken }: Identified, binding: Binding, arrival: Arri
     throw new Refusal("key_not_allowed", detail);
   }
   if (!holdsAllowedRole(binding, actor)) {
-    throw new Refusal("role_not_allowed", `${actor.email} holds none of allowed_roles.`);
+    throw new Refusal(
+      "role_not_allowed",
+      `${actor.email} holds none of the ${labelled("allowed_roles")}.`,
+    );
   }
   const readOnly = csrfToken !== undefined && mayComeFromOtherSite(arrival.request, csrfToken);
   return { caller: callerOf(actor), actor, readOnly };

@@ -1,3 +1,4 @@
+import { labelled } from "@/lib/kernel/base/field-labels";
 import { Refusal } from "@/lib/scripts/activity/refusal";
 import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import type { Binding } from "../binding";
@@ -20,7 +21,8 @@ export function foreignOrigin(
 
 export function checkOrigin({ allowed_origins }: Binding, origin: string | undefined): void {
   if (origin === undefined || allowed_origins.includes(origin)) return;
-  const detail = origin === "null" ? HIDDEN_ORIGIN : `${origin} is not in allowed_origins.`;
+  const detail =
+    origin === "null" ? HIDDEN_ORIGIN : `${origin} is not in ${labelled("allowed_origins")}.`;
   throw new Refusal("unlisted_origin", detail);
 }
 

@@ -4,6 +4,7 @@ import type { Refusal } from "@/lib/scripts/activity/refusal";
 import type { Audit } from "@/lib/access/audit/audit-event";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { HttpRequest } from "@/lib/kernel/http/records";
+import { ENDPOINT_SOURCE } from "@/lib/scripts/activity/schemas";
 import { errorWithoutValues } from "@/lib/scripts/keeping/without-values";
 import type { ScriptVersion } from "@/lib/scripts/types";
 import { DurationHistogram } from "@/lib/kernel/telemetry/durations";
@@ -79,7 +80,7 @@ export class Recorder {
     const { method, path } = request;
     this.refusals.inc({ endpoint, reason: refusal.reason });
     if (refusal.code === "rate_limited") this.metrics.rateLimited.inc({ limiter: "endpoint" });
-    this.activity.traffic.countRefused(scriptId, route);
+    this.activity.traffic.countRefused(scriptId, ENDPOINT_SOURCE, route);
     this.activity.refusals.note({ scriptId, requestId, method, path }, refusal);
   }
 

@@ -26,7 +26,7 @@ export function checkMethod(allowed: readonly string[], method: string): void {
 
 export function checkRouteRoles({ name, allowedRoles }: Route, actor: Actor | undefined): void {
   if (actor && holdsOneOf(allowedRoles, actor)) return;
-  const detail = `${actor?.email ?? "The caller"} holds none of the allowed_roles of ${name}.`;
+  const detail = `${actor?.email ?? "The caller"} holds none of the roles allowed for ${name}.`;
   throw new Refusal("role_not_allowed", detail);
 }
 

@@ -1,16 +1,22 @@
+import type { Actor } from "@/lib/kernel/base/actor";
 import { porticoVersion } from "@/lib/kernel/base/paths";
 import type { Data } from "@/lib/kernel/data/data";
 import { builtIn, type BuiltInTool } from "@/lib/platform/tool";
+import type { ToolStanding } from "../declared/standing";
 import type { Offering } from "../registry";
 import { toData } from "./to-data";
 
-function reporting(name: string, description: string, report: () => Promise<Data>): BuiltInTool {
+function reporting(
+  name: string,
+  description: string,
+  report: (reader: Actor) => Promise<Data>,
+): BuiltInTool {
   return {
     ...builtIn(name),
     description,
     inputSchema: { type: "object", properties: {} },
     readOnly: true,
-    prepare: () => ({ mutates: false, run: report }),
+    prepare: (_args, { actor }) => ({ mutates: false, run: () => report(actor) }),
   };
 }
 
@@ -42,11 +48,13 @@ export function mcpStatus(offering: () => Promise<Offering>, standby: boolean): 
   return { ...tool, scriptAccess: "all" };
 }
 
-export function scriptEndpointsList(offering: () => Promise<Offering>): BuiltInTool {
+export function scriptEndpointsList(
+  standings: (reader: Actor) => Promise<ToolStanding[]>,
+): BuiltInTool {
   const description =
     "List every function that is declared as a tool, with whether it is registered and, if not, " +
-    "why. Changes nothing.";
-  return reporting("script_endpoints_list", description, async () =>
-    toData({ endpoints: (await offering()).declarations }),
+    "why, and with what blocks its calls, if anything does. Changes nothing.";
+  return reporting("script_endpoints_list", description, async (reader) =>
+    toData({ endpoints: await standings(reader) }),
   );
 }

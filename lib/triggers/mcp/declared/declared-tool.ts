@@ -114,6 +114,7 @@ export function declaredTool(
     target: targetOf(tool),
     legacyTarget: `scripting/${name}`,
     activeOnly: true,
+    onRefused: () => runner.countRefused(tool.scriptId),
     prepare,
   };
   return {

@@ -30,6 +30,7 @@ export const publishedTool = z.strictObject({
     .string()
     .optional()
     .describe("The name of this script's tool that it takes the place of"),
+  replaces_copy: z.int().min(0).optional().describe("Its `copy`. Default: the first"),
   enable_provider: z.boolean().optional().describe("Also set providers.scripting"),
 });
 type PublishedTool = z.output<typeof publishedTool>;
@@ -65,17 +66,22 @@ function withRestNames(error: unknown): never {
   );
 }
 
-function placeOf(entries: unknown[], script: Script, name: string): number {
-  const place = entries.findIndex((entry) => {
-    const reference = functionOf(entry);
-    return (
-      nameOf(entry) === name &&
-      reference?.project === script.project &&
-      reference.script === script.name
-    );
+/** Names one declaration, even among several of one name. */
+export interface Which {
+  name: string;
+  copy?: number;
+}
+
+/** The places of the script's entries that have the name, and the `copy` if one is given. */
+function placesOf(entries: unknown[], script: Script, { name, copy }: Which): number[] {
+  const named = [...entries.keys()].filter((place) => nameOf(entries[place]) === name);
+  const places = named.filter((place, count) => {
+    const reference = functionOf(entries[place]);
+    const isOwn = reference?.project === script.project && reference.script === script.name;
+    return isOwn && count === (copy ?? count);
   });
-  if (place < 0) throw new PorticoError("not_found", `This script has no tool named ${name}.`);
-  return place;
+  if (places.length > 0) return places;
+  throw new PorticoError("not_found", `This script has no tool named ${name}.`);
 }
 
 /** Changes one declaration at a time. Unlike a whole save, it stores nothing that would be refused. */
@@ -98,8 +104,11 @@ export class Publisher {
         const place =
           tool.replaces === undefined
             ? endpoints.length
-            : placeOf(endpoints, script, tool.replaces);
-        if (endpoints.some((entry, at) => at !== place && nameOf(entry) === tool.name)) {
+            : placesOf(endpoints, script, { name: tool.replaces, copy: tool.replaces_copy })[0]!;
+        // A refused copy of its name must not keep the working tool from being edited.
+        const rivals =
+          tool.replaces === tool.name ? endpoints.slice(0, place) : endpoints.toSpliced(place, 1);
+        if (rivals.some((entry) => nameOf(entry) === tool.name)) {
           const message = `${tool.name} is already the name of another declared tool`;
           throw new PorticoError("conflict", `${message}.`, {
             details: [{ field: "name", message }],
@@ -117,14 +126,13 @@ export class Publisher {
     );
   }
 
-  withdraw(script: Script, name: string, precondition?: Precondition): Promise<void> {
+  /** Of several copies, it takes the last by default, which is never the one that is served. */
+  withdraw(script: Script, which: Which, precondition?: Precondition): Promise<void> {
     return this.store.change(
       (settings) => {
         const { endpoints } = settings.scripting;
-        return {
-          ...settings,
-          scripting: { endpoints: endpoints.toSpliced(placeOf(endpoints, script, name), 1) },
-        };
+        const place = placesOf(endpoints, script, which).at(-1)!;
+        return { ...settings, scripting: { endpoints: endpoints.toSpliced(place, 1) } };
       },
       [],
       precondition,

@@ -33,6 +33,8 @@ export interface Accepted extends Declaration {
 export interface Registration {
   entry: unknown;
   name: string;
+  /** How many earlier entries have its name. */
+  copy: number;
   scriptId: string | undefined;
   accepted?: Accepted;
   refusal?: string;
@@ -111,8 +113,15 @@ export async function register(
   const registrations: Registration[] = [];
   const earlier = new Map<string, string>();
   const takenBy: NameOwner = (name) => earlier.get(name) ?? ownerOf(name);
+  const copies = new Map<string, number>();
   for (const entry of stored.settings.scripting.endpoints) {
-    const known = { entry, name: nameOf(entry), scriptId: scriptIdOf(entry, stored) };
+    const name = nameOf(entry);
+    const known = {
+      entry,
+      name,
+      copy: copies.get(name) ?? 0,
+      scriptId: scriptIdOf(entry, stored),
+    };
     try {
       registrations.push({ ...known, accepted: await accept(entry, known.scriptId, takenBy) });
     } catch (error) {
@@ -122,6 +131,7 @@ export async function register(
     for (const claim of claimsOf(entry)) {
       if (!earlier.has(claim)) earlier.set(claim, `another declared ${kindOf(entry)}`);
     }
+    copies.set(name, known.copy + 1);
     if (registrations.length % CHECKS_PER_TURN === 0) await setImmediate();
   }
   return registrations;

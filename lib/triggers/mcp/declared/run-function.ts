@@ -12,6 +12,8 @@ import type { Accepted } from "./registration";
 export interface FunctionRunner {
   scripts: Scripts;
   log: Logger;
+  /** Counts a call that never reached its function. */
+  countRefused(scriptId: string): void;
 }
 
 /** The caller reads what the script said with `fail`, and of any other error only its kind. */
@@ -60,7 +62,7 @@ function toldToCaller(tool: Accepted, outcome: RunFailure, requestId: string): P
 
 /** Runs a declared function as its script's principal. */
 export async function runFunction(
-  { scripts, log }: FunctionRunner,
+  { scripts, log, countRefused }: FunctionRunner,
   call: { tool: Accepted; version: ScriptVersion; kwargs: DataRecord } & Pick<ScriptCall, "judge">,
   { actor, sessionId, signal }: CallContext,
 ): Promise<Data> {
@@ -82,6 +84,7 @@ export async function runFunction(
     sessionId,
   });
   if (outcome.status === "succeeded") return outcome.result;
+  if (outcome.status === "busy") countRefused(tool.scriptId);
   if (outcome.status !== "busy" && outcome.status !== "cancelled") {
     const { traceback } = outcome.error;
     log.warn({ tool: name, request_id: sessionId, traceback }, "A tool failed");

@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { labelled } from "@/lib/kernel/base/field-labels";
 import { isObject } from "@/lib/kernel/data/objects";
 import { declarationKind, kindOf } from "./content-fields";
 import { declarationSchema, DEFAULT_TIMEOUT_SECONDS } from "./declaration";
 import type { Accepted, Registration } from "./registration";
 
-const PROVIDER_OFF = "Declared tools are disabled: set providers.scripting to true";
+const PROVIDER_OFF = `Declared tools are disabled: turn on ${labelled("providers.scripting")}`;
 
 /** In the spelling of the declarations themselves. */
 export const declarationStatus = z.object({
@@ -12,6 +13,7 @@ export const declarationStatus = z.object({
   kind: declarationKind,
   uri: z.string().nullable(),
   mimeType: z.string().nullable(),
+  copy: z.int().describe("How many earlier declarations have this name. Only copy 0 can be served"),
   registered: z.boolean(),
   registrationError: z.string().nullable(),
   project: z.string().nullable(),
@@ -37,7 +39,7 @@ export function targetOf({ project, name }: Accepted): string {
 }
 
 export function statusOf(registration: Registration, enabled: boolean): DeclarationStatus {
-  const { entry, name, scriptId, accepted, refusal } = registration;
+  const { entry, name, copy, scriptId, accepted, refusal } = registration;
   const written = isObject(entry) ? entry : {};
   const text = (value: unknown): string | null => (typeof value === "string" ? value : null);
   return {
@@ -45,6 +47,7 @@ export function statusOf(registration: Registration, enabled: boolean): Declarat
     kind: kindOf(entry),
     uri: text(written.uri),
     mimeType: text(written.mimeType),
+    copy,
     registered: enabled && accepted !== undefined,
     registrationError: refusal ?? (enabled ? null : PROVIDER_OFF),
     project: text(written.project),
