@@ -84,6 +84,15 @@ describe("API keys", () => {
     expect([answer.status, answer.body.error.details[0].field]).toEqual([400, field]);
   });
 
+  test("are searched, as users are, with % and _ as text", async () => {
+    const { id } = await addKey(portico, { name: "100% of a_b\\c" });
+    const found = async (list: string, search: string) =>
+      (await portico.ok("GET", `/admin/${list}?${new URLSearchParams({ search })}`)).items;
+    for (const search of ["%", "A_B", "\\"])
+      expect(await found("api-keys", search), search).toMatchObject([{ id }]);
+    for (const search of ["%", "_@", "\\"]) expect(await found("users", search)).toEqual([]);
+  });
+
   test("are listed a page at a time", async () => {
     const made = [];
     for (let n = 0; n < 5; n++) made.push((await addKey(portico, { name: `paged ${n}` })).id);

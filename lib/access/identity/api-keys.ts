@@ -3,6 +3,7 @@ import type { Clock } from "@/lib/kernel/base/clock";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
+import { containing } from "@/lib/kernel/db/like";
 import type { ApiKey as ApiKeyRow } from "@/lib/kernel/db/generated/client";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import { CredentialRefusal } from "./credential-refusal";
@@ -109,7 +110,7 @@ export class ApiKeys {
 
   /** The keys that are not revoked, newest first. `after` is a key's id. */
   async list(query: { search?: string; after?: string; take: number }): Promise<ApiKey[]> {
-    const text = { contains: query.search ?? "", mode: "insensitive" } as const;
+    const text = containing(query.search ?? "");
     const last = query.after
       ? await this.db.prisma.apiKey.findUnique({ where: { id: query.after } })
       : undefined;

@@ -2,6 +2,7 @@ import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
+import { containing } from "@/lib/kernel/db/like";
 import type { User } from "@/lib/kernel/db/generated/client";
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
@@ -92,9 +93,9 @@ export class Users {
   }
 
   list(query: { search?: string; after?: string; take: number }): Promise<User[]> {
-    const email = { contains: query.search?.toLowerCase(), gt: query.after };
+    const found = { email: containing(query.search ?? "") };
     return this.db.prisma.user.findMany({
-      where: { email },
+      where: { AND: [found, { email: { gt: query.after } }] },
       orderBy: { email: "asc" },
       take: query.take,
     });

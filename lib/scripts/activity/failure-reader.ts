@@ -3,6 +3,7 @@ import type { Actor } from "@/lib/kernel/base/actor";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Database } from "@/lib/kernel/db/database";
+import { containing } from "@/lib/kernel/db/like";
 import type { Failure, Prisma } from "@/lib/kernel/db/generated/client";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import type { HookList } from "@/lib/scripts/hooks";
@@ -19,7 +20,6 @@ export type KeptCalls = Pick<Scripts, "mayReadResults"> & Pick<HookList, "journa
 
 function matching(scope: ScriptScope, filter: FailureFilter): Prisma.FailureWhereInput {
   const { source, route, status, version, cause, q, from, to } = filter;
-  const literal = q?.replace(/[\\%_]/g, "\\$&");
   return {
     scriptId: scope === "all" ? undefined : { in: [...scope] },
     source,
@@ -28,7 +28,7 @@ function matching(scope: ScriptScope, filter: FailureFilter): Prisma.FailureWher
     version,
     cause,
     occurredAt: { gte: from, lt: to },
-    OR: q ? [{ error: { contains: literal, mode: "insensitive" } }, { requestId: q }] : undefined,
+    OR: q ? [{ error: containing(q) }, { requestId: q }] : undefined,
   };
 }
 
