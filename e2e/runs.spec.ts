@@ -94,6 +94,31 @@ def main():
   await expect(block(page, "result")).toHaveText("7");
 });
 
+test("Run now offers the schedule's arguments and what the script reads", async ({
+  admin: page,
+  portico,
+}) => {
+  const source = 'def main():\n    return [run.params["shop"], run.params.get("limit", 10)]\n';
+  const script = await addScript(portico, "offered", source);
+  const schedule = { cron: "0 0 1 1 *", args: { shop: "north" }, timeout_seconds: 90 };
+  await portico.ok("PUT", `${script.api}/schedule`, schedule);
+  await portico.ok("POST", `${script.api}/schedule/disable`, {});
+  await page.goto(`${script.page}/runs`);
+  await button(page, "Edit schedule").click();
+  for (const zone of ["Europe/Kyiv", "Asia/Kolkata"])
+    await page.getByLabel("Time zone").selectOption(zone);
+  await button(page, "Save schedule").click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  expect((await portico.ok("GET", `${script.api}/schedule`)).timezone).toBe("Asia/Kolkata");
+
+  await button(page, "Run now").click();
+  await expect(page.getByLabel("Time limit")).toHaveValue("90");
+  await button(page, "limit").click();
+  await expect(page.getByLabel("Arguments")).toHaveValue(/"shop": "north",\s+"limit": 10/);
+  await button(page, "Start run").click();
+  await expect(block(page, "result")).toHaveText('[ "north", 10 ]');
+});
+
 test("the SQL console's rows download as a CSV that Excel reads rightly", async ({
   admin: page,
 }) => {

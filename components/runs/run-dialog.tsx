@@ -2,8 +2,10 @@
 import { type ReactNode, useState } from "react";
 import { useForm } from "react-hook-form";
 import { UnconfirmedWrite } from "@/components/api/client";
-import { useApiMutation } from "@/components/api/hooks";
+import { formatJson } from "@/components/api/exact-json";
+import { useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { ArgumentsField, parseArguments } from "@/components/execution/arguments-field";
+import { ParameterButtons } from "@/components/execution/parameter-buttons";
 import { describeAuthority } from "@/components/scripts/authority";
 import { useScript } from "@/components/scripts/script-context";
 import { CancelButton, Dialog } from "@/components/ui/dialog";
@@ -20,6 +22,7 @@ export function RunFields(): ReactNode {
   return (
     <>
       <ArgumentsField />
+      <ParameterButtons source={useScript().source} />
       <NumberField
         required
         name="timeout_seconds"
@@ -42,11 +45,31 @@ function useRunKey(): (values: typeof RUN_DEFAULTS) => string {
   };
 }
 
+/** Starts from what the schedule would run with, if there is one. */
+export function RunNowDialog({ onClose }: { onClose(): void }): ReactNode {
+  const { id, uses } = useScript();
+  const enabled = uses.some(({ kind }) => kind === "schedule");
+  const query = useApiQuery("GET /portal/scripts/{id}/schedule", { id }, { enabled });
+  if (enabled && !query.isFetchedAfterMount) return null;
+  const schedule = enabled ? query.data : undefined;
+  if (!schedule) return <RunDialog onClose={onClose} />;
+  const args = formatJson(schedule.args ?? {});
+  return (
+    <RunDialog
+      initial={{ args: args === "{}" ? "" : args, timeout_seconds: schedule.timeout_seconds }}
+      note="The arguments and the time limit start as the schedule's."
+      onClose={onClose}
+    />
+  );
+}
+
 export function RunDialog({
   initial = RUN_DEFAULTS,
+  note,
   onClose,
 }: {
   initial?: typeof RUN_DEFAULTS;
+  note?: string;
   onClose(): void;
 }): ReactNode {
   const { id, version, runs_as } = useScript();
@@ -81,6 +104,7 @@ export function RunDialog({
           })
         }
       >
+        {note && <Notice>{note}</Notice>}
         <RunFields />
         {start.error instanceof UnconfirmedWrite && (
           <Notice>With the same arguments, Start run cannot start it a second time.</Notice>

@@ -14,7 +14,7 @@ import { EmptyState } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
 import type { RunStatus } from "@/lib/triggers/runs/schemas";
 import { LatestOutputsCard } from "./outputs";
-import { RunDialog } from "./run-dialog";
+import { RunNowDialog } from "./run-dialog";
 import { RUN_STATUS_OPTIONS } from "./run-labels";
 import { RUN_COLUMNS, RunTable } from "./run-table";
 import { RunsAtOnceCard } from "./runs-at-once-card";
@@ -82,7 +82,7 @@ export function RunsPage(): ReactNode {
           />
         </Card>
       </div>
-      {starting && <RunDialog onClose={() => setStarting(false)} />}
+      {starting && <RunNowDialog onClose={() => setStarting(false)} />}
     </PageBody>
   );
 }

@@ -11,6 +11,7 @@ import type { ScheduleView } from "@/lib/triggers/runs/schemas";
 import { inWords, NextFires } from "./next-fires";
 import { DAILY, fromCron, MINUTE_STEPS, type Recurrence, toCron } from "./recurrence";
 import { RUN_DEFAULTS, RunFields } from "./run-dialog";
+import { allZones, browserZone } from "./time-zones";
 
 const REPEATS = [
   { value: "minutes", label: "Every few minutes" },
@@ -36,7 +37,7 @@ function toValues(schedule: ScheduleView | undefined): Values {
     return {
       ...DAILY,
       ...RUN_DEFAULTS,
-      timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+      timezone: browserZone(),
     };
   const { cron, timezone, timeout_seconds } = schedule;
   const args = formatJson(schedule.args ?? {});
@@ -60,14 +61,7 @@ export function ScheduleDialog({
   });
   const values = form.watch();
   const timing = { cron: toCron(values), timezone: values.timezone };
-  const zones = [
-    ...new Set([
-      "UTC",
-      toValues(schedule).timezone,
-      values.timezone,
-      ...Intl.supportedValuesOf("timeZone"),
-    ]),
-  ];
+  const zones = [...new Set(["UTC", toValues(schedule).timezone, values.timezone, ...allZones()])];
   const actions = (
     <>
       <CancelButton />

@@ -3,6 +3,7 @@ import { type ReactNode, useId } from "react";
 import { useForm } from "react-hook-form";
 import { useApiMutation } from "@/components/api/hooks";
 import { ArgumentsField, parseArguments } from "@/components/execution/arguments-field";
+import { ParameterButtons } from "@/components/execution/parameter-buttons";
 import { useScript } from "@/components/scripts/script-context";
 import { Form } from "@/components/ui/form";
 import { TextField } from "@/components/ui/form-fields";
@@ -46,6 +47,7 @@ export function RunPanel(): ReactNode {
           ))}
         </datalist>
         <ArgumentsField hint="A JSON object. main() reads it as run.params, and another function takes it as keywords." />
+        <ParameterButtons source={source} />
         <div className="flex items-start justify-between gap-3">
           <AllowWritesField />
           <RunButton submits>Run draft</RunButton>
