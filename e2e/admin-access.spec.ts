@@ -106,8 +106,12 @@ test("the audit log shows one request's rows together", async ({ admin: page, po
   await expect(page.getByRole("row")).toHaveCount(3);
   await expectAccessible(page);
   await page.getByRole("button", { name: "endpoint:audited" }).click();
-  await page.reload();
   const sheet = page.getByRole("dialog", { name: "Audit entry" });
+  await expect(sheet).toBeVisible();
+  await page.goBack();
+  await expect(sheet).toBeHidden();
+  await page.getByRole("button", { name: "endpoint:audited" }).click();
+  await page.reload();
   await expect(sheet).toContainText(answer.headers()["x-request-id"]!);
   await sheet.getByRole("button", { name: "sql_query" }).click();
   await expectMarkupStaysText(page);

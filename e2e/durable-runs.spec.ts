@@ -94,8 +94,10 @@ def refund(id):
 
   await portico.stop("SIGKILL");
   await expect(page.getByText("This may be out of date")).toBeVisible();
+  await expect(page.getByText("Portico is not answering")).toBeVisible();
   await portico.start();
   await expect(page.getByText("This may be out of date")).toBeHidden();
+  await expect(page.getByText("Portico is not answering")).toBeHidden();
   expect(await deliver()).toBe(runId);
   expect(await status()).toBe("waiting");
 

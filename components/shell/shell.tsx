@@ -7,6 +7,7 @@ import { Sheet } from "@/components/ui/dialog";
 import { ShortcutHint, useShortcut } from "@/components/ui/shortcut";
 import { CommandPalette } from "./command-palette";
 import { Logo } from "./logo";
+import { LostServer } from "./lost-server";
 import { Navigation } from "./navigation";
 import { UserMenu } from "./user-menu";
 
@@ -54,6 +55,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         />
       </header>
       <main id="main" className="flex min-w-0 flex-1 flex-col">
+        <LostServer />
         {children}
       </main>
       {overlay === "palette" && <CommandPalette onClose={close} />}

@@ -34,7 +34,7 @@ export function AuditPage(): ReactNode {
   const given = givenFilters(filters);
   const filtered = Object.keys(given).length > 0;
   const entries = useApiList("GET /admin/audit", given);
-  const open = ({ id }: Entry): void => setUrl({ entry: id });
+  const open = ({ id }: Entry): void => setUrl({ entry: id }, "push");
 
   const columns: Column<Entry>[] = [
     {
