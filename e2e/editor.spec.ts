@@ -157,6 +157,8 @@ def test_handle():
     /Line 11.*test_handle.*lost/s,
   );
   await expect(cursorLine(page)).toHaveText("11");
+  await expect(page.getByText("1 test failed, so the save was refused")).toBeVisible();
+  await expect(page.getByRole("img", { name: "Passed" })).toHaveCount(0);
   await button(page, "Run tests").click();
   await expect(page.getByText("0 of 1 passed")).toBeVisible();
   await expectAccessible(page);
@@ -183,8 +185,11 @@ test("a Python handler is written in the browser and answers on its endpoint", a
   portico,
 }) => {
   await page.goto("/automations/new");
-  await page.getByLabel("Name").fill("pythonic");
+  await page.getByLabel("Name").fill("math");
   await page.getByRole("radio", { name: /^Library/ }).check();
+  await button(page, "Create script").click();
+  await expect(page.getByLabel("Name")).toHaveAccessibleDescription(/built-in module/);
+  await page.getByLabel("Name").fill("pythonic");
   await expect(block(page, "source")).toContainText("assert.eq(");
   await page.getByLabel("Language").selectOption("Python");
   await expect(block(page, "source")).toContainText('assert slug("Hello World") == ');

@@ -1,6 +1,6 @@
 import { addKey, addUser } from "@/lib/testing/identity";
 import { expect, expectAccessible, test } from "./harness/test";
-import { addScript, block, button, callEndpoint, openTab } from "./harness/workbench";
+import { addScript, block, button, callEndpoint, openTab, pasteSource } from "./harness/workbench";
 
 test("a template is installed under a new name, works at once, and is in the reference", async ({
   admin: page,
@@ -80,6 +80,54 @@ test("the overview leads to what needs attention, and a newer library is taken",
   await expect(page.getByText("Loads rates v2")).toBeVisible();
 });
 
+test("a draft, a save, a comparison and a restore say which library they get", async ({
+  admin: page,
+  portico,
+}) => {
+  const library = await addScript(portico, "prices", "PRICE = 110\n");
+  const source = 'load("prices", "PRICE")\ndef handle(req):\n    return {"json": PRICE}\n';
+  const script = await addScript(portico, "priced", source, {});
+  const live = async () => (await callEndpoint(portico, "priced")).json();
+  const moves = "prices moves from version 1 to version 2";
+  const question = page.getByRole("alertdialog");
+  await portico.ok("PUT", `${library.api}/source`, { source: "PRICE = 120\n" });
+
+  await page.goto(script.page);
+  await expect(page.getByText("your next save use prices version 2")).toBeVisible();
+  await button(page, "Send").click();
+  await expect(page.getByText("Ran with prices v2. The live script loads prices v1")).toBeVisible();
+  await pasteSource(page, `${source}# a comment\n`);
+  await button(page, "Save").click();
+  await expect(question).toContainText(moves);
+  await page.getByLabel("Keep the library versions that are live").check();
+  await button(page, "Save version").click();
+  await expect(page.getByText("Saved version 2")).toBeVisible();
+  expect(await live()).toBe(110);
+  await pasteSource(page, `${source}def test_price():\n    pass\n`);
+  await button(page, "Save").click();
+  await button(page, "Save version").click();
+  await expect(page.getByText("Saved version 3")).toBeVisible();
+  expect(await live()).toBe(120);
+
+  await openTab(page, "Versions");
+  await expect(page.getByRole("main").getByRole("listitem").getByText(moves)).toBeVisible();
+  await page.getByRole("button", { name: /^Version 1/ }).click();
+  await button(page, "Restore").click();
+  await expect(question).toContainText("It drops 1 test: test_price.");
+  await expect(question).toContainText("prices moves from version 2 to version 1");
+
+  await page.goto(library.page);
+  await expect(page.getByText("Loaded by priced (version 2)")).toBeVisible();
+  await pasteSource(page, "PRICE = 1\ndef main():\n    pass\n");
+  await button(page, "Save").click();
+  await expect(question).toContainText(/no longer a library.*It is loaded by priced/);
+  await button(page, "Cancel").click();
+  await button(page, "Settings").click();
+  await page.getByLabel("Status").selectOption("disabled");
+  await expect(page.getByRole("dialog")).toContainText("It is loaded by priced");
+  expect((await portico.ok("GET", library.api)).version).toBe(2);
+});
+
 test("an administrator shares a library and hands it over, but cannot delete what is in use", async ({
   admin: page,
   portico,
@@ -94,6 +142,7 @@ test("an administrator shares a library and hands it over, but cannot delete wha
   await page.goto(`${library.page}/versions`);
   await button(page, "Settings").click();
   await button(page, "Delete").click();
+  await expect(page.getByRole("alertdialog")).toContainText("It is loaded by greeter");
   await button(page, "Delete script").click();
   await expect(page.getByRole("alertdialog").getByRole("alert")).toContainText("greeter");
   await page.keyboard.press("Escape");

@@ -10,7 +10,10 @@ import { ComparisonDialog, newlyAffected } from "./comparison-dialog";
 
 const COMPARE = "POST /portal/scripts/{id}/compare";
 
-type Proposed = Pick<Input<typeof COMPARE>, "source" | "language" | "update_libraries">;
+type Proposed = Pick<
+  Input<typeof COMPARE>,
+  "source" | "language" | "update_libraries" | "keep_libraries"
+>;
 
 export interface TrafficCheck {
   /** Shows what the source would change. */
@@ -29,9 +32,10 @@ export function useTrafficCheck(): TrafficCheck {
   const [isChecking, setChecking] = useState(false);
   const [dialog, setDialog] = useState<ReactNode>();
 
-  function compare({ source, language, update_libraries }: Proposed): Promise<Comparison> {
+  function compare(proposed: Proposed): Promise<Comparison> {
+    const { source, language, update_libraries, keep_libraries } = proposed;
     setChecking(true);
-    return api(COMPARE, { id, source, language, update_libraries }).finally(() =>
+    return api(COMPARE, { id, source, language, update_libraries, keep_libraries }).finally(() =>
       setChecking(false),
     );
   }

@@ -2,7 +2,7 @@ import { CalendarClock, Globe, type LucideIcon, Plug, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { humanize } from "@/components/ui/format";
-import type { ScriptStatus, ScriptSummary } from "@/lib/scripts/schemas";
+import type { LoadedLibrary, ScriptStatus, ScriptSummary } from "@/lib/scripts/schemas";
 
 export const LANGUAGES = [
   { value: "starlark", label: "Starlark" },
@@ -56,4 +56,8 @@ export function UseBadges({ script: { uses, status } }: { script: ScriptSummary 
       </Badge>
     );
   });
+}
+
+export function listLibraries(libraries: readonly LoadedLibrary[]): string {
+  return libraries.map(({ name, version }) => `${name} v${version}`).join(", ");
 }

@@ -1,6 +1,7 @@
 "use client";
 import { type ReactNode, useState } from "react";
 import { useForm, useWatch } from "react-hook-form";
+import { api } from "@/components/api/client";
 import { useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { useMe } from "@/components/shell/session";
 import { Card } from "@/components/ui/card";
@@ -17,6 +18,8 @@ import type { ScriptLanguage } from "@/lib/scripts/schemas";
 import { BLANKS } from "./blanks";
 import { LANGUAGES } from "./labels";
 import { useInstallTemplate } from "./use-install-template";
+
+const VALIDATE = "POST /portal/validate";
 
 interface Values {
   name: string;
@@ -36,14 +39,21 @@ export function NewScriptPage(): ReactNode {
   const language = useWatch({ control: form.control, name: "language" });
   const blank = BLANKS.find(({ value }) => value === start) ?? BLANKS[0];
   const source = template?.source ?? blank.sourceIn(language);
+  const isLibrary = start === "blank:library";
   const install = useInstallTemplate();
   const create = useApiMutation("POST /portal/scripts", {
     refresh: false,
     onSuccess: ({ id }) => navigate(`/automations/${id}`),
   });
 
-  function submit({ language, ...typed }: Values): Promise<unknown> {
+  async function submit({ language, ...typed }: Values): Promise<unknown> {
     const [name, project] = [typed.name.trim(), typed.project.trim()];
+    if (isLibrary) {
+      // The blank's source is sound, so whatever is found is about the name.
+      const [problem] = (await api(VALIDATE, { name, project, language, source })).findings;
+      if (problem)
+        return form.setError("name", { message: problem.message }, { shouldFocus: true });
+    }
     return template
       ? install.mutateAsync({ template: template.template, name: name || undefined, project })
       : create.mutateAsync({ name, project, language, source });
@@ -83,7 +93,7 @@ export function NewScriptPage(): ReactNode {
                 required={!template}
                 name="name"
                 label="Name"
-                placeholder={template?.script_name ?? "order-lookup"}
+                placeholder={template?.script_name ?? (isLibrary ? "text_utils" : "order-lookup")}
               />
               <TextField mono required name="project" label="Project" />
               {!template && <SelectField name="language" label="Language" options={LANGUAGES} />}

@@ -9,6 +9,7 @@ import { EmptyState, QueryView } from "@/components/ui/states";
 import { LinkTabs } from "@/components/ui/tabs";
 import { DraftProvider, useDraft } from "@/components/workbench/draft";
 import { qualifiedName, ScriptBadges, UseBadges } from "./labels";
+import { LoadedBy } from "./loaders";
 import { ScriptContext, useScript } from "./script-context";
 import { SettingsDialog } from "./settings-dialog";
 
@@ -93,6 +94,7 @@ function ScriptHeader(): ReactNode {
             <UseBadges script={script} />
           </div>
           {script.description && <p className="truncate text-muted">{script.description}</p>}
+          <LoadedBy />
         </div>
         <Button icon={Settings2} onClick={() => setEditingSettings(true)}>
           <span className="max-sm:sr-only">Settings</span>

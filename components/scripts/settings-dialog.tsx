@@ -18,6 +18,7 @@ import { useDraft } from "@/components/workbench/draft";
 import type { ScriptDetail } from "@/lib/scripts/schemas";
 import { describeAuthority } from "./authority";
 import { STATUS_OPTIONS } from "./labels";
+import { LoaderWarning, SettingsLoaderWarning } from "./loaders";
 import { useScript } from "./script-context";
 import { useStatusConfirmation } from "./use-status-confirmation";
 
@@ -76,6 +77,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
         {script.kind === "library" && (
           <SwitchField name="shared" label="Shared" hint="Every author may load this library." />
         )}
+        <SettingsLoaderWarning />
         <div className="rounded-md bg-subtle p-3 text-xs">
           <Facts
             facts={{
@@ -112,6 +114,7 @@ function DeleteButton(): ReactNode {
     <Confirm
       title={`Delete ${name}?`}
       description={`The script and its ${plural(version, "version")} are removed for good.`}
+      choices={<LoaderWarning>It cannot be deleted until they no longer load it.</LoaderWarning>}
       confirmLabel="Delete script"
       onConfirm={() => remove.mutateAsync({ shown: script, input: { id } })}
     >

@@ -16,7 +16,7 @@ export function DiffView({ before, after }: { before: Side; after: Side }): Reac
     () => diffHunks(before.source, after.source),
     [before.source, after.source],
   );
-  if (hunks.length === 0) return <EmptyState title="The two are the same" />;
+  if (hunks.length === 0) return <EmptyState title="The two sources are the same" />;
   return (
     <div role="group" aria-label="Differences" className="divide-y overflow-clip rounded-md border">
       <div className="grid grid-cols-2 bg-subtle text-xs font-medium *:px-3 *:py-1.5">

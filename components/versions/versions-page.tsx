@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { useEdit } from "@/components/api/edits";
 import { useApiList, useApiQuery } from "@/components/api/hooks";
 import { describeAuthority } from "@/components/scripts/authority";
+import { listLibraries } from "@/components/scripts/labels";
 import { useScript } from "@/components/scripts/script-context";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -18,6 +19,7 @@ import { useUrlState } from "@/components/ui/use-url-state";
 import type { VersionDetail, VersionSummary } from "@/lib/scripts/schemas";
 import { DiffView } from "./diff-view";
 import { SourceView } from "./source-view";
+import { OtherChanges, RestoreWarnings } from "./version-changes";
 
 export function VersionsPage(): ReactNode {
   const script = useScript();
@@ -124,7 +126,7 @@ function VersionCard({
     success: `Version ${n} is restored`,
     onSuccess: onRestored,
   });
-  const libraries = version.libraries.map(({ name, version }) => `${name} v${version}`).join(", ");
+  const libraries = listLibraries(version.libraries);
   const comparisons = [
     { value: "0", label: "Whole source" },
     ...others.map((other) => ({ value: String(other), label: `Compare with version ${other}` })),
@@ -141,6 +143,7 @@ function VersionCard({
         <Confirm
           title={`Restore version ${n}?`}
           description={`Its source is saved as version ${script.version + 1} and is live at once. It will run with your roles: ${script.saves_as.roles.join(", ")}.`}
+          choices={<RestoreWarnings version={version} />}
           confirmLabel="Restore"
           variant="primary"
           onConfirm={() => restore.mutateAsync({ shown: script, input: { id: script.id, n } })}
@@ -176,7 +179,12 @@ function Comparison({ version, against }: { version: VersionDetail; against: num
     <QueryView query={other}>
       {(loaded) => {
         const [older, newer] = against < version.version ? [loaded, version] : [version, loaded];
-        return <DiffView before={side(older)} after={side(newer)} />;
+        return (
+          <>
+            <OtherChanges before={older} after={newer} />
+            <DiffView before={side(older)} after={side(newer)} />
+          </>
+        );
       }}
     </QueryView>
   );

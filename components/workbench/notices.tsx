@@ -8,6 +8,8 @@ import { Field } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Checkbox } from "@/components/ui/toggles";
+import type { Validation } from "@/lib/scripts/schemas";
+import { libraryMoves } from "@/lib/scripts/version-changes";
 import { useDraft } from "./draft";
 import type { Saving } from "./use-save";
 
@@ -46,8 +48,9 @@ function UpdateLibraries({ save, newer }: Pick<Saving, "save"> & { newer: string
 /** What someone should know before they save or draft. */
 export function EditorNotices({
   save,
+  validation,
   onCompare,
-}: Pick<Saving, "save"> & { onCompare(): void }): ReactNode {
+}: Pick<Saving, "save"> & { validation: Validation | undefined; onCompare(): void }): ReactNode {
   const { version, written_by_another, runs_as, saves_as, libraries } = useScript();
   const { baseVersion, others, switchTo } = useDraft();
   const [other] = others;
@@ -58,6 +61,7 @@ export function EditorNotices({
         `${name} version ${latest_version}, by ${latest_author_email}`,
     )
     .join("; ");
+  const moves = libraryMoves(libraries, validation?.libraries ?? []);
   return (
     <>
       {baseVersion < version && (
@@ -93,8 +97,18 @@ export function EditorNotices({
         </Notice>
       )}
       {newer && (
-        <Notice className={STRIP} action={<UpdateLibraries save={save} newer={newer} />}>
+        <Notice
+          tone={moves.length > 0 ? "warning" : "info"}
+          className={STRIP}
+          action={<UpdateLibraries save={save} newer={newer} />}
+        >
           Newer than what this script loads: {newer}.
+          {moves.map(({ name, from, to }) => (
+            <p key={name}>
+              Drafts, tests, replays and your next save use {name} version {to}. The live script
+              uses version {from}.
+            </p>
+          ))}
         </Notice>
       )}
     </>

@@ -3,6 +3,7 @@ import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { describeError } from "@/components/api/client";
 import { withLabelsOnly } from "@/lib/kernel/base/field-labels";
+import { listLibraries } from "@/components/scripts/labels";
 import type { Finding, Validation } from "@/lib/scripts/schemas";
 import { useJump } from "./jump";
 
@@ -60,12 +61,13 @@ export function Problems({ findings, validation, error }: ProblemsProps): ReactN
   );
 }
 
-function Reach({ tools, connections }: Validation): ReactNode {
+function Reach({ tools, connections, libraries }: Validation): ReactNode {
   return (
     <>
       <CircleCheck className="size-3.5 shrink-0 text-success" />
       <span>
-        No problems.{tools.length > 0 && ` Calls ${tools.join(", ")}`}
+        No problems.{libraries.length > 0 && ` Loads ${listLibraries(libraries)}.`}
+        {tools.length > 0 && ` Calls ${tools.join(", ")}`}
         {connections.length > 0 && ` on ${connections.join(", ")}`}
       </span>
     </>

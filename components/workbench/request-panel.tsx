@@ -28,7 +28,7 @@ import {
   validateHeaders,
 } from "./console-request";
 import { useDraft } from "./draft";
-import { OutcomeHeading, Recording } from "./draft-outcome";
+import { LibrariesUsed, OutcomeHeading, Recording } from "./draft-outcome";
 import { useJump } from "./jump";
 import { AllowWritesField, RunButton } from "./panel-actions";
 
@@ -173,6 +173,7 @@ function Exchange({ answer }: { answer: Output<typeof ROUTE> }): ReactNode {
           {answer.refusal}
         </Notice>
       )}
+      <LibrariesUsed libraries={answer.libraries} />
       <Fault of={answer} onJump={useJump()} />
       <div>
         <HttpMessage label="response" message={answer.response} />

@@ -4,11 +4,12 @@ import type { ReactNode } from "react";
 import { describeError } from "@/components/api/client";
 import { useApiMutation } from "@/components/api/hooks";
 import { useScript } from "@/components/scripts/script-context";
+import { cn } from "@/components/ui/cn";
 import { Code, CodeBlock } from "@/components/ui/code";
-import { formatDuration } from "@/components/ui/format";
+import { formatDuration, plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState } from "@/components/ui/states";
-import type { TestResult } from "@/lib/scripts/schemas";
+import type { Finding, TestResult } from "@/lib/scripts/schemas";
 import { useDraft } from "./draft";
 import { useJump } from "./jump";
 import { RunButton } from "./panel-actions";
@@ -17,6 +18,18 @@ export interface TestReport {
   /** The source that was tested. */
   source: string;
   tests: TestResult[];
+  /** It comes from a refused save, which names only the tests that failed. */
+  isRefusal?: boolean;
+}
+
+/** Undefined for a save that was refused before its tests ran. */
+export function refusalReport(findings: Finding[], source: string): TestReport | undefined {
+  const tests = findings.flatMap(({ line, column, message }) => {
+    const [, name, error = ""] = /^(test_\S*) failed: ([^]*)/.exec(message) ?? [];
+    const unknown = { traceback: null, log: "", duration_ms: 0 };
+    return name ? [{ name, passed: false, error, line, column, ...unknown }] : [];
+  });
+  return tests.length > 0 ? { source, tests, isRefusal: true } : undefined;
 }
 
 interface TestsPanelProps {
@@ -32,6 +45,7 @@ export function TestsPanel({ report, onReport }: TestsPanelProps): ReactNode {
     onSuccess: ({ tests }, input) => onReport({ tests, source: input.source ?? "" }),
   });
   const tests = report?.tests ?? [];
+  const isStale = report?.source !== source;
   const passed = tests.filter((test) => test.passed).length;
   return (
     <>
@@ -39,10 +53,12 @@ export function TestsPanel({ report, onReport }: TestsPanelProps): ReactNode {
         <p role="status">
           {tests.length > 0 && (
             <span className="font-medium">
-              {passed} of {tests.length} passed
+              {report?.isRefusal
+                ? `${plural(tests.length, "test")} failed, so the save was refused`
+                : `${passed} of ${tests.length} passed`}
             </span>
           )}
-          {tests.length > 0 && report?.source !== source && (
+          {tests.length > 0 && isStale && (
             <span className="text-muted">, before your latest edit</span>
           )}
         </p>
@@ -62,7 +78,7 @@ export function TestsPanel({ report, onReport }: TestsPanelProps): ReactNode {
       ) : (
         <ul aria-label="Test results" className="divide-y rounded-md border">
           {tests.map((test) => (
-            <TestRow key={test.name} test={test} />
+            <TestRow key={test.name} test={test} isStale={isStale} />
           ))}
         </ul>
       )}
@@ -70,13 +86,17 @@ export function TestsPanel({ report, onReport }: TestsPanelProps): ReactNode {
   );
 }
 
-function TestRow({ test }: { test: TestResult }): ReactNode {
+function TestRow({ test, isStale }: { test: TestResult; isStale: boolean }): ReactNode {
   const jump = useJump();
   return (
     <li className="flex flex-col gap-2 p-2">
       <button className="flex min-h-6 items-center gap-2 text-left" onClick={() => jump(test)}>
         {test.passed ? (
-          <CircleCheck role="img" aria-label="Passed" className="size-4 shrink-0 text-success" />
+          <CircleCheck
+            role="img"
+            aria-label="Passed"
+            className={cn("size-4 shrink-0", isStale ? "text-muted" : "text-success")}
+          />
         ) : (
           <CircleX role="img" aria-label="Failed" className="size-4 shrink-0 text-danger" />
         )}

@@ -10,7 +10,7 @@ const PAUSE_MS = 350;
 
 /** What the server finds in the editor's source, checked whenever typing pauses. */
 export function useDiagnostics(): { validation: Validation | undefined; error: Error | null } {
-  const { id } = useScript();
+  const { id, libraries } = useScript();
   const { source: typed, language } = useDraft();
   const [source, setSource] = useState(typed);
   useEffect(() => {
@@ -19,7 +19,8 @@ export function useDiagnostics(): { validation: Validation | undefined; error: E
   }, [typed]);
   const input = { id, source, language };
   const { data, error } = useQuery({
-    queryKey: [ROUTE, input],
+    // The same source loads something else once a library has been saved.
+    queryKey: [ROUTE, input, libraries],
     queryFn: ({ signal }) => api(ROUTE, input, signal),
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -14,6 +14,7 @@ import { plural } from "@/components/ui/format";
 import { useOneAtATime } from "@/components/ui/once";
 import { ApiError } from "@/lib/kernel/api/client";
 import type { Finding, SavedScript, ScriptDetail } from "@/lib/scripts/schemas";
+import { describeLibraryChange, libraryMoves } from "@/lib/scripts/version-changes";
 import { useDraft } from "./draft";
 
 const DETAIL = "GET /portal/scripts/{id}";
@@ -33,8 +34,10 @@ export interface Saving {
 
 interface SaveEvents {
   onSaved(script: SavedScript): void;
-  onRefused(first: Finding): void;
+  onRefused(findings: Finding[], source: string): void;
   onConflict(): void;
+  /** What to add to the save, or undefined to call it off. */
+  review(proposed: Sent): Promise<SaveOptions | undefined>;
   /** Awaited before anything is sent. */
   allows(sent: Sent): Promise<boolean>;
 }
@@ -51,7 +54,7 @@ function mayHaveBeenSaved(error: unknown): boolean {
   return !(error instanceof ApiError) || error.status >= 500;
 }
 
-export function useSave({ onSaved, onRefused, onConflict, allows }: SaveEvents): Saving {
+export function useSave({ onSaved, onRefused, onConflict, review, allows }: SaveEvents): Saving {
   const script = useScript();
   const { id } = script;
   const draft = useDraft();
@@ -75,14 +78,18 @@ export function useSave({ onSaved, onRefused, onConflict, allows }: SaveEvents):
     if (isDirty && !wasBehind) edit({ baseVersion: saved.version });
     queries.setQueryData([DETAIL, { id }], saved);
     void queries.invalidateQueries();
-    toast.success(`Saved version ${saved.version}${note}`, { id: "save" });
+    const moves = libraryMoves(script.libraries, saved.libraries).map(describeLibraryChange);
+    const description = moves.join(". ") || undefined;
+    toast.success(`Saved version ${saved.version}${note}`, { id: "save", description });
   }
 
   async function explain(error: unknown, sent: Sent): Promise<void> {
-    const fail = (message: string): void => void toast.error(message, { id: "save" });
-    const [first] = findingsOf(error);
+    const fail = (message: string): void =>
+      void toast.error(message, { id: "save", description: undefined });
+    const findings = findingsOf(error);
+    const [first] = findings;
     if (first) {
-      onRefused(first);
+      onRefused(findings, sent.source);
       return fail(`Not saved: see line ${first.line}`);
     }
     const isUnsure = mayHaveBeenSaved(error);
@@ -104,7 +111,10 @@ export function useSave({ onSaved, onRefused, onConflict, allows }: SaveEvents):
 
   async function send(options: SaveOptions): Promise<void> {
     const { source, language, baseVersion } = draft;
-    const sent = { id, source, language, base_version: baseVersion, ...options };
+    const proposed = { id, source, language, base_version: baseVersion, ...options };
+    const chosen = await review(proposed);
+    if (!chosen) return;
+    const sent = { ...proposed, ...chosen };
     if (!(await allows(sent))) return;
     try {
       const saved = await mutation.mutateAsync({ shown: script, input: sent });

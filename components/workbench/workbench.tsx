@@ -9,9 +9,10 @@ import { JumpContext } from "./jump";
 import { EditorNotices } from "./notices";
 import { Panels } from "./panels";
 import { Problems } from "./problems";
-import type { TestReport } from "./tests-panel";
+import { refusalReport, type TestReport } from "./tests-panel";
 import { Toolbar } from "./toolbar";
 import { useDiagnostics } from "./use-diagnostics";
+import { useLibraryCheck } from "./use-library-check";
 import { useSave } from "./use-save";
 import { useVocabulary } from "./use-vocabulary";
 
@@ -37,10 +38,15 @@ export function Workbench({ failure, faultLine }: WorkbenchProps): ReactNode {
   const { validation, error } = useDiagnostics();
   const vocabulary = useVocabulary(validation);
   const traffic = useTrafficCheck();
+  const libraries = useLibraryCheck();
   const saving = useSave({
     onSaved: setReport,
-    onRefused: jump,
+    onRefused(findings, source) {
+      setReport(refusalReport(findings, source));
+      if (findings[0]) jump(findings[0]);
+    },
     onConflict: compare,
+    review: libraries.review,
     allows: traffic.allows,
   });
   const findings = useMemo(
@@ -52,8 +58,12 @@ export function Workbench({ failure, faultLine }: WorkbenchProps): ReactNode {
     <JumpContext value={jump}>
       <div className="grid flex-1 bg-surface max-lg:content-start lg:min-h-96 lg:flex-[1_1_0px] lg:grid-cols-[minmax(0,1fr)_clamp(23rem,36%,34rem)] lg:grid-rows-1">
         <div className="flex min-w-0 flex-col">
-          <Toolbar {...saving} traffic={traffic} />
-          <EditorNotices save={saving.save} onCompare={compare} />
+          <Toolbar
+            {...saving}
+            isSaving={saving.isSaving || libraries.isChecking}
+            traffic={traffic}
+          />
+          <EditorNotices save={saving.save} validation={validation} onCompare={compare} />
           <div className="relative max-lg:h-[52dvh] lg:flex-1">
             <CodeEditor
               value={draft.source}
@@ -69,6 +79,7 @@ export function Workbench({ failure, faultLine }: WorkbenchProps): ReactNode {
         <Panels failure={failure} report={report} onReport={setReport} />
       </div>
       {comparing && <ConflictDialog save={saving.save} onClose={() => setComparing(false)} />}
+      {libraries.dialog}
       {traffic.dialog}
     </JumpContext>
   );

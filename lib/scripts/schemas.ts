@@ -54,10 +54,16 @@ export const finding = z.object({
 });
 export type Finding = z.infer<typeof finding>;
 
+const loadedLibrary = z.object({ name: z.string(), version: z.int() });
+export type LoadedLibrary = z.infer<typeof loadedLibrary>;
+
 export const validation = z.object({
   findings: z.array(finding),
   tools: z.array(z.string()),
   connections: z.array(z.string()),
+  libraries: z
+    .array(loadedLibrary)
+    .describe("The versions that a draft, replay or save would load"),
   functions: z.array(scriptFunction),
 });
 export type Validation = z.infer<typeof validation>;
@@ -92,6 +98,7 @@ export const draftRun = z.object({
   traceback: z.string().nullable(),
   frames: z.array(traceFrame).describe("The traceback's lines, outermost first"),
   calls: z.array(platformCall),
+  libraries: z.array(loadedLibrary).describe("The library versions that it ran with"),
   exports: z.array(scriptData).describe("The outputs that a run would have written"),
   duration_ms: z.number(),
 });
@@ -125,6 +132,21 @@ export const pinnedLibrary = z.object({
   latest_author_email: z.string(),
 });
 export type PinnedLibrary = z.infer<typeof pinnedLibrary>;
+
+export const loaders = z.object({
+  items: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      loads_version: z
+        .int()
+        .nullable()
+        .describe("Null if it loads it only through another library"),
+    }),
+  ),
+  others: z.int().describe("How many more load it: those that you may not see, and any past 200"),
+});
+export type Loaders = z.infer<typeof loaders>;
 
 export const scriptSummary = z.object({
   id: z.string(),
@@ -169,14 +191,27 @@ export const versionSummary = z.object({
   language: scriptLanguage,
   author_email: z.string(),
   author_roles: z.array(z.string()),
-  libraries: z.array(z.object({ name: z.string(), version: z.int() })),
+  libraries: z.array(loadedLibrary),
   restored_from: z.int().nullable(),
   created_at: timestamp,
 });
 export type VersionSummary = z.infer<typeof versionSummary>;
 
-export const versionDetail = versionSummary.extend({ source: z.string() });
+export const versionDetail = versionSummary.extend({
+  source: z.string(),
+  functions: z.array(scriptFunction),
+});
 export type VersionDetail = z.infer<typeof versionDetail>;
+
+export const versionDiff = z.object({
+  from: z.int(),
+  to: z.int(),
+  diff: z.string(),
+  libraries: z
+    .array(z.object({ name: z.string(), from: z.int().nullable(), to: z.int().nullable() }))
+    .describe("The libraries whose versions differ. Null is not loaded"),
+});
+export type VersionDiff = z.infer<typeof versionDiff>;
 
 export const referenceEntry = z.object({
   name: z.string().describe("Such as `len`, `str.split`, `platform.query` or `req.params`"),

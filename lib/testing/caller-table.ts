@@ -156,6 +156,7 @@ export const CALLER_TABLE: Record<string, Row> = {
   "POST /portal/scripts/{id}/dry-run": row(owner, script),
   "POST /portal/scripts/{id}/console": row(owner, ({ id }) => ({ id, target: "draft" })),
   "GET /portal/scripts/{id}/diff": row(reading(owner), script),
+  "GET /portal/scripts/{id}/loaders": row(reading(owner), script),
   "GET /portal/scripts/{id}/versions": row(reading(owner), script),
   "GET /portal/scripts/{id}/versions/{n}": row(reading(owner), ({ id }) => ({ id, n: 1 })),
   "POST /portal/scripts/{id}/versions/{n}/restore": row(owner, (f) =>

@@ -1,7 +1,7 @@
 import type { Actor } from "@/lib/kernel/base/actor";
-import { PorticoError } from "@/lib/kernel/base/errors";
+import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { findCredentials } from "./credentials";
-import { defines, hasUsableSignature, signatureOf } from "../running/entry-points";
+import { defines, hasUsableSignature, kindOf, signatureOf } from "../running/entry-points";
 import { describeUse, type Publication } from "../hooks";
 import type { LibraryResolver, Loader } from "./libraries";
 import type { Linked } from "../running/program";
@@ -36,7 +36,15 @@ interface Edit {
   source?: string;
   language?: ScriptLanguage;
   update_libraries?: boolean;
+  keep_libraries?: boolean;
   recordings?: Proposal["recordings"];
+}
+
+function newerToTake({ update_libraries, keep_libraries }: Edit): Proposal["take"] {
+  if (update_libraries && keep_libraries) {
+    throw invalidField("keep_libraries", "Either keep the libraries or update them");
+  }
+  return update_libraries ? "all" : keep_libraries ? "none" : "own";
 }
 
 /** An edit of a script's current version. */
@@ -51,7 +59,7 @@ export function proposalFor(actor: Actor, script: Script, edit: Edit): Proposal 
     language: edit.language ?? version.language,
     recordings: edit.recordings,
     pins: version.pins,
-    take: edit.update_libraries ? "all" : "own",
+    take: newerToTake(edit),
   };
 }
 
@@ -138,9 +146,43 @@ export class Checker {
       ...compiled.findings,
       ...findCredentials(proposal.source),
       ...signatureWarnings(compiled.outline),
+      ...(await this.kindWarnings(proposal, compiled, script)),
       ...(await this.reach.warnings(needs, roles)),
     ].sort((a, b) => a.line - b.line || a.column - b.column);
     const lost = script ? await this.reach.lost(script.version, needs, roles) : [];
     return { ...compiled, findings, needs, lost };
+  }
+
+  /** Asks the language itself, which alone knows its keywords and the modules that it reserves. */
+  async whyNotImportable(name: string, actor: Actor): Promise<string | undefined> {
+    const probe = { name, language: "python", source: `import ${name}` } as const;
+    const { findings, outline } = await this.runner.analyze(probe, actor);
+    if (errorsIn(findings).length > 0) {
+      return `Python cannot import a library named ${name}. Use letters, digits and underscores, as in text_utils, with no keyword and no digit first.`;
+    }
+    if (outline.imports.length > 0) return undefined;
+    return `${name} belongs to a built-in module, which an import gets in place of this library. Choose another name, such as my_${name}.`;
+  }
+
+  /** For a source that makes a library, or that turns one into a script. */
+  private async kindWarnings(
+    { name, actor }: Proposal,
+    { outline, findings }: Compiled,
+    script: Script | undefined,
+  ): Promise<Finding[]> {
+    const kind = kindOf(outline.functions);
+    // A source that does not compile seems to define nothing.
+    if (kind === (script?.kind ?? "script") || errorsIn(findings).length > 0) return [];
+    const entry = outline.functions.find((each) => kindOf([each]) === "script");
+    const warning = { severity: "warning", line: entry?.line ?? 1, column: 1 } as const;
+    if (!entry) {
+      const message = await this.whyNotImportable(name, actor);
+      return message ? [{ ...warning, message }] : [];
+    }
+    const count = script ? await this.resolver.countLoaders(script.id) : 0;
+    if (count === 0) return [];
+    const loaders = count === 1 ? "1 script loads it" : `${count} scripts load it`;
+    const message = `With ${signatureOf(entry.name)}, ${name} is no longer a library, and ${loaders}. No script can take this version.`;
+    return [{ ...warning, message }];
   }
 }

@@ -16,6 +16,7 @@ import type { HookList } from "../hooks";
 import { LiveHost, type ScriptHost } from "../running/hosts";
 import type * as inputs from "./inputs";
 import { keptRecording, wholeSource } from "../keeping/kept-recording";
+import { loadedVersions } from "./libraries";
 import { NotedOutputs } from "./noted-outputs";
 import { programOf } from "../running/program";
 import type { Recordings } from "./recordings";
@@ -33,7 +34,12 @@ export function notStarted(message: string, frames: TraceFrame[] = []): RunOutco
   return { status: "failed", error, log: "", recording: { calls: [] }, durationMs: 0 };
 }
 
-export function describeDraft(runId: string, outcome: RunOutcome, exports: DataRecord[]): DraftRun {
+export function describeDraft(
+  runId: string,
+  { libraries }: Compiled,
+  outcome: RunOutcome,
+  exports: DataRecord[],
+): DraftRun {
   const succeeded = outcome.status === "succeeded";
   return {
     run_id: runId,
@@ -45,6 +51,7 @@ export function describeDraft(runId: string, outcome: RunOutcome, exports: DataR
     frames: succeeded ? [] : outcome.error.frames,
     // A replay of a long run shows its end.
     calls: outcome.recording.calls.slice(-MAX_HOST_CALLS),
+    libraries: loadedVersions(libraries),
     exports,
     duration_ms: outcome.durationMs,
   };
@@ -108,7 +115,7 @@ export class Drafts {
       request ?? task.kwargs ?? null,
     ]);
     await recordings.add(actor, script.id, kept, runId);
-    const drafted = describeDraft(runId, outcome, outputs?.noted ?? []);
+    const drafted = describeDraft(runId, compiled, outcome, outputs?.noted ?? []);
     return request ? this.asHandled(drafted, outcome, task, handlers) : drafted;
   }
 

@@ -2,13 +2,16 @@ import { createTwoFilesPatch } from "diff";
 import type { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
+import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Database } from "@/lib/kernel/db/database";
 import type { ScriptVersion as VersionRow } from "@/lib/kernel/db/generated/client";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import type * as inputs from "./inputs";
-import type { ScriptLanguage, VersionDetail, VersionSummary } from "../schemas";
+import type { Outline } from "../sandbox/contract";
+import type { ScriptLanguage, VersionDetail, VersionDiff, VersionSummary } from "../schemas";
 import type { ScriptStore } from "../store";
 import type { Pin } from "../types";
+import { libraryChanges } from "../version-changes";
 
 /** Comparing two large sources that share nothing takes quadratic time. */
 const DIFF_TIMEOUT_MS = 250;
@@ -53,26 +56,25 @@ export class History {
     const where = { scriptId_number: { scriptId: id, number } };
     const row = await this.db.prisma.scriptVersion.findUnique({ where });
     if (!row) throw new PorticoError("not_found", `${name} has no version ${number}.`);
-    return { ...summarize(row), source: row.source };
+    const { functions } = decodeData<Outline>(row.outline);
+    return { ...summarize(row), source: row.source, functions };
   }
 
-  async diff(
-    actor: Actor,
-    input: z.output<typeof inputs.diffVersions>,
-  ): Promise<{ from: number; to: number; diff: string }> {
+  async diff(actor: Actor, input: z.output<typeof inputs.diffVersions>): Promise<VersionDiff> {
     const script = await this.store.requireVisible(actor, input.id);
     const to = input.to ?? script.version.number;
     const from = input.from ?? to - 1;
-    const after = (await this.store.requireVersion(script, to)).source;
+    const after = await this.store.requireVersion(script, to);
     // Before the first version there was nothing.
-    const before = from === 0 ? "" : (await this.store.requireVersion(script, from)).source;
+    const before =
+      from === 0 ? { source: "", pins: [] } : await this.store.requireVersion(script, from);
     const [oldName, newName] = [`${script.name}@${from}`, `${script.name}@${to}`];
     const options = { timeout: DIFF_TIMEOUT_MS, stripTrailingCr: true };
     const diff = createTwoFilesPatch(
       oldName,
       newName,
-      before,
-      after,
+      before.source,
+      after.source,
       undefined,
       undefined,
       options,
@@ -83,6 +85,6 @@ export class History {
         "These versions differ too much to compare line by line.",
       );
     }
-    return { from, to, diff };
+    return { from, to, diff, libraries: libraryChanges(before.pins, after.pins) };
   }
 }

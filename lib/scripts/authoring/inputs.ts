@@ -73,6 +73,7 @@ const unsaved = {
   source: source.optional(),
   language: scriptLanguage.optional(),
   update_libraries: updateLibraries,
+  keep_libraries: z.boolean().optional().describe("Take no newer library version, even your own"),
 };
 
 export const byId = z.strictObject({ id });
@@ -121,6 +122,7 @@ export const saveSource = z.strictObject({
 export const checkScript = z.strictObject(unsaved);
 
 export const checkSource = z.strictObject({
+  name: scriptName.default("script").describe("The name that it would be saved under"),
   source,
   language: scriptLanguage.default("starlark"),
   project: scriptName.default(DEFAULT_PROJECT),

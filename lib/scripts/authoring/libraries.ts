@@ -3,7 +3,7 @@ import type { Database } from "@/lib/kernel/db/database";
 import { kindOf } from "../running/entry-points";
 import { closureOf } from "../running/program";
 import type { ImportSite } from "../sandbox/contract";
-import type { Finding, ScriptLanguage } from "../schemas";
+import type { Finding, LoadedLibrary, ScriptLanguage } from "../schemas";
 import { pathOf, type ScriptStore } from "../store";
 import type { Pin, Script, ScriptVersion } from "../types";
 
@@ -36,6 +36,10 @@ class Missing extends Unloadable {}
 
 export function pinsOf(libraries: readonly ScriptVersion[]): Pin[] {
   return libraries.map(({ name, scriptId, number }) => ({ name, scriptId, version: number }));
+}
+
+export function loadedVersions(libraries: readonly ScriptVersion[]): LoadedLibrary[] {
+  return libraries.map(({ name, number }) => ({ name, version: number }));
 }
 
 /**
@@ -77,6 +81,11 @@ export class LibraryResolver {
       }
     }
     return { imports, libraries: [...libraries.values()], findings };
+  }
+
+  /** How many scripts load this one, whoever owns them. */
+  countLoaders(scriptId: string): Promise<number> {
+    return this.db.prisma.script.count({ where: { libraryIds: { has: scriptId } } });
   }
 
   /**
@@ -129,8 +138,14 @@ export class LibraryResolver {
       );
     }
     if (library.status !== "active") report("warning", `The library ${name} is ${library.status}.`);
+    const pin = loader.pins.find((each) => each.name === name);
+    if (loader.take === "own" && pin && pin.version !== version.number) {
+      report("warning", `${name} moves from version ${pin.version} to version ${version.number}.`);
+    }
     const latest = library.version;
-    if (latest.number > version.number) {
+    if (library.kind !== "library") {
+      report("warning", `${name} stays at version ${version.number}, since it is now a script.`);
+    } else if (latest.number > version.number) {
       report(
         "warning",
         `${name} stays at version ${version.number}. ${latest.actor.email} saved version ${latest.number}: update the libraries (update_libraries) to take it.`,
@@ -164,6 +179,8 @@ export class LibraryResolver {
         `The library ${library.name} that this source loaded was deleted. Save the source to load the one that has its name now.`,
       );
     }
+    // A library that has become a script would otherwise block every save of its loaders.
+    if (library.kind !== "library") return this.store.requireVersion(library, pin.version);
     if (take === "own" && library.version.actor.userId === actor.userId) return library.version;
     const own =
       take === "own" && library.version.number > pin.version

@@ -143,8 +143,15 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       summary: "Compare two versions, as a unified diff",
       permission,
       input: inputs.diffVersions,
-      output: z.object({ from: z.int(), to: z.int(), diff: z.string() }),
+      output: schemas.versionDiff,
       run: (input, actor) => history.diff(actor, input),
+    }),
+    "GET /portal/scripts/{id}/loaders": operation({
+      summary: "List the scripts that load a library",
+      permission,
+      input: inputs.byId,
+      output: schemas.loaders,
+      run: ({ id }, actor) => directory.loaders(actor, id),
     }),
     "POST /portal/validate": operation({
       summary: "Check a source that belongs to no script yet",

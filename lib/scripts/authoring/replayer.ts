@@ -15,6 +15,7 @@ export interface UnsavedSource {
   source?: string;
   language?: ScriptLanguage;
   update_libraries?: boolean;
+  keep_libraries?: boolean;
 }
 
 /** One source, compiled once, for many calls that `host` answers in place of the platform. */

@@ -156,7 +156,7 @@ export class Replays {
     const limits = isRun ? RUN_LIMITS : handlers?.limits;
     let outcome = await drafts.execute(actor, compiled, task, host, limits);
     if (handlers) outcome = withinLimit(outcome, playback, handlers.limits.timeoutMs);
-    const described = describeDraft(randomUUID(), outcome, outputs?.noted ?? []);
+    const described = describeDraft(randomUUID(), compiled, outcome, outputs?.noted ?? []);
     const run = {
       ...(isRequest ? await drafts.asHandled(described, outcome, task, handlers) : described),
       unanswered: !live && playback.missed,

@@ -21,10 +21,11 @@ import type * as inputs from "./inputs";
 import { pinsOf } from "./libraries";
 import { closureOf } from "../running/program";
 import type { Recordings } from "./recordings";
-import type { SavedScript } from "../schemas";
+import type { Finding, SavedScript } from "../schemas";
 import { assertVisible, pathOf, type ScriptStore } from "../store";
 import { type Tester, testFailures, type TestRun } from "./tester";
-import type { Script } from "../types";
+import type { Script, ScriptVersion } from "../types";
+import { describeLibraryChange, droppedTests, libraryMoves } from "../version-changes";
 
 interface Dependencies {
   db: Database;
@@ -47,6 +48,14 @@ function refuseStale(baseVersion: number | undefined, current: number): void {
     "conflict",
     `The script is at version ${current}, and this edit was made from version ${baseVersion}. Read the newer source and apply the edit to it.`,
   );
+}
+
+/** What a restore takes back, beyond the code that it was asked for. */
+function undone(current: ScriptVersion, restored: ScriptVersion): Finding[] {
+  return [
+    ...droppedTests(current.functions, restored.functions).map((name) => `${name} is dropped`),
+    ...libraryMoves(current.pins, restored.pins).map(describeLibraryChange),
+  ].map((change) => ({ severity: "warning", line: 1, column: 1, message: `${change}.` }));
 }
 
 function versionRow(
@@ -139,9 +148,10 @@ export class Saver {
     const script = await this.parts.store.requireVisible(actor, input.id);
     const version = await this.parts.store.requireVersion(script, input.n);
     const proposal: Proposal = { ...proposalFor(actor, { ...script, version }, {}), take: "none" };
-    return this.addVersion(script, proposal, input.base_version, precondition, {
+    const saved = await this.addVersion(script, proposal, input.base_version, precondition, {
       restoredFrom: version.number,
     });
+    return { ...saved, findings: [...saved.findings, ...undone(script.version, version)] };
   }
 
   /**

@@ -295,6 +295,79 @@ describe("libraries", () => {
     expect(await call()).toBe(1);
   });
 
+  it("says which library versions a draft, a save and a comparison have", async () => {
+    const { id: libraryId, name } = await createScript(portico, giving(110));
+    const source = loading(name);
+    const script = await createScript(portico, source);
+    const [path, call] = [`/portal/scripts/${script.id}`, await publish(script)];
+    await saveScript(portico, libraryId, giving(120));
+    const moves = [{ message: `${name} moves from version 1 to version 2.` }];
+    const libraries = [{ name, version: 2 }];
+
+    expect(await portico.ok("POST", `${path}/validate`, {})).toMatchObject({
+      libraries,
+      findings: moves,
+    });
+    const draft = (fields) => portico.ok("POST", `${path}/dry-run`, { request: {}, ...fields });
+    expect(await draft({})).toMatchObject({ result: { json: 120 }, libraries });
+    expect(await draft({ keep_libraries: true })).toMatchObject({
+      result: { json: 110 },
+      libraries: [{ version: 1 }],
+    });
+
+    const save = (fields) => saveScript(portico, script.id, source, fields);
+    expect((await save({ keep_libraries: true, update_libraries: true })).status).toBe(400);
+    await save({ keep_libraries: true });
+    expect(await call()).toBe(110);
+    expect((await save({})).body.findings).toMatchObject(moves);
+    expect(await call()).toBe(120);
+    expect((await portico.ok("GET", `${path}/diff`)).libraries).toEqual([{ name, from: 1, to: 2 }]);
+
+    await saveScript(portico, script.id, `${source}def test_it():\n    pass\n`);
+    expect((await restore(script.id, 1)).body.findings.map(({ message }) => message)).toEqual(
+      expect.arrayContaining(["test_it is dropped.", `${name} moves from version 2 to version 1.`]),
+    );
+  });
+
+  it("lists a library's loaders, and warns when it stops being a library", async () => {
+    const { key } = author;
+    const library = await createScript(portico, giving(1), { key });
+    const via = `load("${library.name}", old = "value")\n${giving("old()")}`;
+    const middle = await createScript(portico, via, { key, name: "via_middle" });
+    const top = await createScript(portico, loading(middle.name), { key, name: "via_top" });
+    await createScript(portico, loading(library.name));
+    expect(
+      await portico.ok("GET", `/portal/scripts/${library.id}/loaders`, undefined, { key }),
+    ).toEqual({
+      items: [
+        { id: middle.id, name: middle.name, loads_version: 1 },
+        { id: top.id, name: top.name, loads_version: null },
+      ],
+      others: 1,
+    });
+
+    const turned = await saveScript(portico, library.id, giving(2) + answering(1), { key });
+    expect(turned.body.findings).toMatchObject([
+      { line: 3, message: expect.stringContaining("3 scripts load it") },
+    ]);
+    expect((await saveScript(portico, middle.id, via, { key })).body).toMatchObject({
+      libraries: [{ version: 1 }],
+      findings: [{ message: expect.stringContaining("it is now a script") }],
+    });
+  });
+
+  it.each([
+    ["text-utils", "Python cannot import"],
+    ["2fa", "Python cannot import"],
+    ["shop.class", "Python cannot import"],
+    ["math", "built-in module"],
+    ["platform.extras", "built-in module"],
+    ["shop.text_utils", undefined],
+  ])("says whether a library can be imported as %s", async (name, problem) => {
+    const { findings } = await createScript(portico, giving(1), { name, project: "names" });
+    expect(findings).toMatchObject(problem ? [{ message: expect.stringContaining(problem) }] : []);
+  });
+
   it("loads only what is the author's own or shared, within the project", async () => {
     const library = await createScript(portico, giving(1), { name: "private" });
     const attempt = (fields = {}) =>

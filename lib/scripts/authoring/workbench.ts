@@ -11,6 +11,7 @@ import {
 } from "./checker";
 import type { HookList } from "../hooks";
 import type * as inputs from "./inputs";
+import { loadedVersions } from "./libraries";
 import type { Need } from "./reach";
 import { closureOf } from "../running/program";
 import type { ScriptClass } from "../sandbox/contract";
@@ -29,7 +30,10 @@ interface Dependencies {
   runner: Runner;
 }
 
-function describe({ findings, needs, outline }: Checked, more: Finding[] = []): Validation {
+function describe(
+  { findings, needs, outline, libraries }: Checked,
+  more: Finding[] = [],
+): Validation {
   const names = (kind: Need["kind"]): string[] =>
     needs
       .filter((need) => need.kind === kind)
@@ -39,6 +43,7 @@ function describe({ findings, needs, outline }: Checked, more: Finding[] = []): 
     findings: [...findings, ...more],
     tools: names("tool"),
     connections: names("connection"),
+    libraries: loadedVersions(libraries),
     functions: outline.functions,
   };
 }
@@ -59,7 +64,7 @@ export class Workbench {
   }
 
   async validateNew(actor: Actor, input: z.output<typeof inputs.checkSource>): Promise<Validation> {
-    const proposal = { ...input, actor, name: "script", pins: [], take: "all" as const };
+    const proposal = { ...input, actor, pins: [], take: "all" as const };
     return describe(await this.parts.checker.check(proposal));
   }
 

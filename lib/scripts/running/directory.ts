@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
+import { containing } from "@/lib/kernel/db/like";
 import type { Prisma, Script as ScriptRow } from "@/lib/kernel/db/generated/client";
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Revisions } from "@/lib/kernel/db/revisions";
@@ -10,6 +11,7 @@ import { refuseLostRoles } from "./lost-roles";
 import { describeUse, type HookList } from "../hooks";
 import type * as inputs from "../authoring/inputs";
 import type {
+  Loaders,
   PinnedLibrary,
   ScriptDetail,
   ScriptKind,
@@ -21,6 +23,7 @@ import { assertVisible, principalOf, type ScriptStore } from "../store";
 import type { Pin } from "../types";
 
 const SCRIPTS_NAMED = 5;
+const LOADERS_LISTED = 200;
 
 interface Dependencies {
   db: Database;
@@ -40,7 +43,7 @@ function visibleTo(actor: Actor): Prisma.ScriptWhereInput {
 }
 
 function matching(text: string): Prisma.ScriptWhereInput {
-  const part = { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } as const;
+  const part = containing(text);
   return { OR: [{ name: part }, { project: part }, { description: part }] };
 }
 
@@ -163,6 +166,30 @@ export class ScriptDirectory {
     const names = owned.map(({ name }) => name).join(", ");
     const message = `${user.email} owns scripts, such as ${names}. Transfer or delete them first, or disable the user.`;
     throw new PorticoError("conflict", message);
+  }
+
+  /** The scripts whose current version loads this one, directly or through another library. */
+  async loaders(actor: Actor, id: string): Promise<Loaders> {
+    const { db, store } = this.parts;
+    await store.requireVisible(actor, id);
+    const loadsIt = { libraryIds: { has: id } };
+    const rows = await db.prisma.script.findMany({
+      where: { AND: [loadsIt, visibleTo(actor)] },
+      orderBy: { name: "asc" },
+      take: LOADERS_LISTED,
+    });
+    const versions = await db.prisma.scriptVersion.findMany({
+      where: { OR: rows.map((row) => ({ scriptId: row.id, number: row.version })) },
+      select: { scriptId: true, pins: true },
+    });
+    const pins = new Map(versions.map((each) => [each.scriptId, each.pins as Pin[]]));
+    const items = rows.map((row) => ({
+      id: row.id,
+      name: row.name,
+      loads_version: pins.get(row.id)?.find(({ scriptId }) => scriptId === id)?.version ?? null,
+    }));
+    const total = await db.prisma.script.count({ where: loadsIt });
+    return { items, others: Math.max(0, total - items.length) };
   }
 
   async libraryUpdates(actor: Actor): Promise<LibraryUpdate[]> {

@@ -64,6 +64,7 @@ const consoleOutput = draftRun
       body_encoding: bodyEncoding,
     }),
     refusal: z.string().nullable().describe("Precisely why it reached no handler, if it did not"),
+    libraries: draftRun.shape.libraries.optional().describe("The versions that a draft ran with"),
     run_id: z.string().nullable().describe("A draft's recording, for `testing.replay`"),
   });
 
@@ -189,12 +190,13 @@ export function consoleOperations({ scripts, bindings, pipeline, webhooks, invok
     const content = await parseBody(await receiveBody(request, limit), request.headers, limit);
     const received = { request, parameters, content, caller: draftCaller(binding, actor) };
     await route?.schemas?.checkRequest(toSent(received));
-    const { id, source, language, update_libraries, allow_writes } = input;
+    const { id, source, language, update_libraries, keep_libraries, allow_writes } = input;
     const draft = {
       id,
       source,
       language,
       update_libraries,
+      keep_libraries,
       allow_writes,
       function: input.function ?? route?.function ?? HANDLER,
       request: toHandlerRequest(received),

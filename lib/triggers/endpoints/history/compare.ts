@@ -103,7 +103,7 @@ class Comparer {
     const { actor, script } = this.view;
     if (verdict.reason === OUT_OF_TIME) return false;
     this.current ??= this.scripts
-      .replayer(actor, script, {})
+      .replayer(actor, script, { keep_libraries: true })
       .then((replayer) => ({ ...this.proposed, replayer }));
     return sameData(await this.replay(entry, await this.current), verdict);
   }

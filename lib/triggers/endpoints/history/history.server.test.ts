@@ -5,6 +5,7 @@ import { handler, publish } from "@/lib/testing/endpoints";
 import { addKey, addUser } from "@/lib/testing/identity";
 import { publishOrdersApi, ORDERS_SOURCE } from "@/lib/testing/orders-api";
 import { startPortico, TestClock, type TestPortico } from "@/lib/testing/portico";
+import { createScript, saveScript } from "@/lib/testing/scripts";
 
 const clock = new TestClock();
 let portico: TestPortico;
@@ -219,6 +220,16 @@ test("a kept request's test guards its answer, and a change that is saved alread
   const marks = async (line: string) => (await script.compare(handler(line))).items;
   expect(await marks('return {"json": 1 + 1}')).toMatchObject([{ already_changed: true }]);
   expect(await marks('return {"json": 3}')).toMatchObject([{ already_changed: false }]);
+});
+
+test("a change that comes with a newer library is not taken for one that is saved already", async () => {
+  const library = await createScript(portico, "PRICE = 110");
+  const source = `load("${library.name}", "PRICE")\n${handler('return {"json": PRICE}')}`;
+  const script = await keeping(source);
+  await script.call();
+  await saveScript(portico, library.id, "PRICE = 120");
+  expect((await script.compare(source)).items).toMatchObject([{ already_changed: false }]);
+  expect((await script.compare(source, { keep_libraries: true })).items).toEqual([]);
 });
 
 test("a kept request's test compares dates, dataclasses and NaN as they were sent", async () => {
