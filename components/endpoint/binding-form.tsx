@@ -55,6 +55,11 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
   const [endpoint, path, authMode] = form.watch(["endpoint", "path", "auth_mode"]);
   const hasRoutes = form.watch("routes").length > 0;
 
+  const renaming =
+    binding && binding.endpoint !== endpoint
+      ? `. /endpoints/${binding.endpoint} will stop answering. Keys that list it get the new name.`
+      : "";
+
   /** Webhooks are posted. Methods that someone has chosen are left alone. */
   function suggestMethods(): void {
     if (binding || form.getFieldState("methods").isDirty) return;
@@ -75,7 +80,7 @@ export function BindingForm({ binding, onSaved }: BindingFormProps): ReactNode {
           mono
           name="endpoint"
           label="Name"
-          hint={`Answers at /endpoints/${endpoint}${hasRoutes ? "" : path}`}
+          hint={`Answers at /endpoints/${endpoint}${hasRoutes ? "" : path}${renaming}`}
         />
         {!hasRoutes && (
           <TextField

@@ -16,8 +16,8 @@ function mentions(text: string, { file, line }: TraceFrame): boolean {
 
 /** A traceback in which each of this script's lines leads to its place in the source. */
 export function Traceback({ text, frames, onJump }: TracebackProps): ReactNode {
-  const { name } = useScript();
-  const own = frames.filter(({ file }) => file === name);
+  const { name, former_names } = useScript();
+  const own = frames.filter(({ file }) => file === name || former_names.includes(file));
   return (
     <CodeBlock wrap label="traceback" text={text}>
       {text

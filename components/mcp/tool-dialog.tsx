@@ -75,6 +75,11 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
   const chosen = offer.functions.find(({ name }) => name === chosenName);
   const functions = new Set([...offer.functions.map(({ name }) => name), values.function]);
 
+  const renaming =
+    tool && form.watch("name") !== tool.name
+      ? `Keys, connected apps, personas and allowlists that name ${tool.name} get the new name.`
+      : undefined;
+
   /** What has not been typed over follows the function. */
   function follow(functionName: string): void {
     const candidate = offer.functions.find(({ name }) => name === functionName);
@@ -113,7 +118,7 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
           options={[...functions]}
           rules={{ onChange: () => follow(form.getValues("function")) }}
         />
-        <TextField mono required name="name" label="Tool name" />
+        <TextField mono required name="name" label="Tool name" hint={renaming} />
       </div>
       <TextareaField
         required

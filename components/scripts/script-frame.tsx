@@ -1,15 +1,16 @@
 "use client";
-import { FileQuestion, Settings2 } from "lucide-react";
+import { FileQuestion, Pencil, Settings2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { hasStatus } from "@/components/api/client";
 import { useApiQuery } from "@/components/api/hooks";
-import { Button } from "@/components/ui/button";
+import { Button, IconButton } from "@/components/ui/button";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { LinkTabs } from "@/components/ui/tabs";
 import { DraftProvider, useDraft } from "@/components/workbench/draft";
 import { qualifiedName, ScriptBadges, UseBadges } from "./labels";
 import { LoadedBy } from "./loaders";
+import { RenameDialog } from "./rename-dialog";
 import { ScriptContext, useScript } from "./script-context";
 import { SettingsDialog } from "./settings-dialog";
 
@@ -49,6 +50,7 @@ function ScriptHeader(): ReactNode {
   const script = useScript();
   const { isDirty } = useDraft();
   const [editingSettings, setEditingSettings] = useState(false);
+  const [renaming, setRenaming] = useState(false);
   const base = `/automations/${script.id}`;
   const editor = (
     <>
@@ -90,6 +92,7 @@ function ScriptHeader(): ReactNode {
             <h1 className="mr-1 text-lg/8 font-semibold tracking-tight wrap-anywhere">
               {qualifiedName(script)}
             </h1>
+            <IconButton label="Rename" icon={Pencil} onClick={() => setRenaming(true)} />
             <ScriptBadges script={script} />
             <UseBadges script={script} />
           </div>
@@ -101,6 +104,7 @@ function ScriptHeader(): ReactNode {
         </Button>
       </div>
       <LinkTabs label="Script" tabs={tabs} className="px-4 md:px-8" />
+      {renaming && <RenameDialog onClose={() => setRenaming(false)} />}
       {editingSettings && <SettingsDialog onClose={() => setEditingSettings(false)} />}
     </div>
   );

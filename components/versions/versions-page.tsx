@@ -91,6 +91,7 @@ function VersionLabel({
           <Time value={version.created_at} />
         </span>
       </span>
+      {version.message && <span className="line-clamp-2 wrap-anywhere">{version.message}</span>}
       <span className="block truncate text-xs text-muted">
         {version.restored_from !== null && `Restored from ${version.restored_from} by `}
         {version.author_email}
@@ -160,6 +161,9 @@ function VersionCard({
       description={`Saved by ${author}${libraries && `. Loads ${libraries}`}`}
       actions={actions}
     >
+      {version.message && (
+        <p className="mb-3 whitespace-pre-wrap wrap-anywhere">{version.message}</p>
+      )}
       {against > 0 ? (
         <Comparison version={version} against={against} />
       ) : (

@@ -10,7 +10,7 @@ import { useScript } from "@/components/scripts/script-context";
 import { Button, IconButton } from "@/components/ui/button";
 import { Confirm } from "@/components/ui/confirm";
 import { plural } from "@/components/ui/format";
-import { Select } from "@/components/ui/input";
+import { Input, Select } from "@/components/ui/input";
 import { ShortcutHint, useShortcut } from "@/components/ui/shortcut";
 import type { ScriptLanguage } from "@/lib/scripts/schemas";
 import { useDraft } from "./draft";
@@ -20,6 +20,8 @@ import type { Saving } from "./use-save";
 export function Toolbar({
   save,
   isSaving,
+  message,
+  setMessage,
   traffic,
 }: Saving & { traffic: TrafficCheck }): ReactNode {
   const script = useScript();
@@ -57,6 +59,16 @@ export function Toolbar({
         >
           <IconButton label="Discard edits" icon={Undo2} />
         </Confirm>
+      )}
+      {isDirty && (
+        <Input
+          aria-label="Version message"
+          placeholder="What changed? (optional)"
+          className="min-w-0 flex-1 basis-24"
+          maxLength={500}
+          value={message}
+          onChange={(event) => setMessage(event.target.value)}
+        />
       )}
       <Button
         className="ml-auto"

@@ -1,5 +1,5 @@
 import { useQueryClient } from "@tanstack/react-query";
-import { useEffect, useMemo, useRef } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import { toast } from "sonner";
 import {
   api,
@@ -28,6 +28,9 @@ export type SaveOptions = Partial<Sent>;
 export interface Saving {
   save(options?: SaveOptions): Promise<void>;
   isSaving: boolean;
+  /** What the next save says of its version. */
+  message: string;
+  setMessage(message: string): void;
   /** Why the source in the editor was refused, until it is edited. */
   refusals: Finding[];
 }
@@ -59,6 +62,7 @@ export function useSave({ onSaved, onRefused, onConflict, review, allows }: Save
   const { id } = script;
   const draft = useDraft();
   const queries = useQueryClient();
+  const [message, setMessage] = useState("");
   const once = useOneAtATime<void>();
   const mutation = useEdit(SAVE, {
     read: DETAIL,
@@ -76,6 +80,7 @@ export function useSave({ onSaved, onRefused, onConflict, review, allows }: Save
     // Unsaved text is now an edit of the new version, unless it was behind the one that was saved.
     const wasBehind = sent.source !== draft.source && baseVersion !== sent.base_version;
     if (isDirty && !wasBehind) edit({ baseVersion: saved.version });
+    setMessage((typed) => (typed === sent.message ? "" : typed));
     queries.setQueryData([DETAIL, { id }], saved);
     void queries.invalidateQueries();
     const moves = libraryMoves(script.libraries, saved.libraries).map(describeLibraryChange);
@@ -111,7 +116,7 @@ export function useSave({ onSaved, onRefused, onConflict, review, allows }: Save
 
   async function send(options: SaveOptions): Promise<void> {
     const { source, language, baseVersion } = draft;
-    const proposed = { id, source, language, base_version: baseVersion, ...options };
+    const proposed = { id, source, language, message, base_version: baseVersion, ...options };
     const chosen = await review(proposed);
     if (!chosen) return;
     const sent = { ...proposed, ...chosen };
@@ -130,5 +135,5 @@ export function useSave({ onSaved, onRefused, onConflict, review, allows }: Save
   const { source, language } = (mutation.variables?.input ?? {}) as SaveOptions;
   const error = source === draft.source && language === draft.language ? mutation.error : null;
   const refusals = useMemo(() => findingsOf(error), [error]);
-  return { save, isSaving: mutation.isPending, refusals };
+  return { save, isSaving: mutation.isPending, message, setMessage, refusals };
 }

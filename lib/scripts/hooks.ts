@@ -1,6 +1,13 @@
 import type { Data } from "@/lib/kernel/data/data";
 import type { Transaction } from "@/lib/kernel/db/database";
-import type { Handlers, KeptCall, OutputPreviews, ScriptHooks, ScriptUse } from "./types";
+import type {
+  Handlers,
+  KeptCall,
+  OutputPreviews,
+  ScriptHooks,
+  ScriptRename,
+  ScriptUse,
+} from "./types";
 
 export type Publication = Pick<ScriptUse, "noun" | "name" | "function" | "takesRequest">;
 
@@ -38,6 +45,10 @@ export class HookList {
 
   whyNotResponse(value: Data): string | undefined {
     return this.all.find((hooks) => hooks.whyNotResponse)?.whyNotResponse?.(value);
+  }
+
+  async renaming(rename: ScriptRename, tx: Transaction): Promise<void> {
+    for (const hooks of this.all) await hooks.renaming?.(rename, tx);
   }
 
   async deleting(scriptId: string, tx: Transaction): Promise<void> {

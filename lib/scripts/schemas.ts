@@ -4,6 +4,7 @@ import type { Data } from "@/lib/kernel/data/data";
 import { scriptData, timestamp } from "@/lib/kernel/operations/schemas";
 
 export const DEFAULT_PROJECT = "default";
+export const MAX_FORMER_NAMES = 20;
 
 export const scriptName = z
   .string()
@@ -171,6 +172,7 @@ export type ScriptSummary = z.infer<typeof scriptSummary>;
 const authority = z.object({ email: z.string(), roles: z.array(z.string()) });
 
 export const scriptDetail = scriptSummary.extend({
+  former_names: z.array(z.string()).describe("Oldest first. A library can still be loaded by them"),
   source: z.string(),
   functions: z.array(scriptFunction),
   libraries: z.array(pinnedLibrary),
@@ -186,8 +188,19 @@ export const savedScript = scriptDetail.extend({
 });
 export type SavedScript = z.infer<typeof savedScript>;
 
+export const renameEffects = z.object({
+  principal: z.object({ from: z.string(), to: z.string() }).describe("Its name in the audit log"),
+  uses: z.array(scriptUse).describe("What publishes it. They keep their names, and go on working"),
+  loaders: z
+    .array(z.object({ id: z.string(), name: z.string() }))
+    .describe("The scripts that load it. They go on loading it by the name that they use"),
+  other_loaders: z.int().describe("How many more load it, which the caller cannot see"),
+});
+export type RenameEffects = z.infer<typeof renameEffects>;
+
 export const versionSummary = z.object({
   version: z.int(),
+  message: z.string().nullable(),
   language: scriptLanguage,
   author_email: z.string(),
   author_roles: z.array(z.string()),

@@ -47,6 +47,7 @@ export function assertVisible<Owned extends { ownerId: string }>(
 export class ScriptStore {
   private readonly byId: ConfigCache<Script | null>;
   private readonly byName: ConfigCache<Script | null>;
+  private readonly byFormerName: ConfigCache<Script | null>;
   /** A version never changes, but restoring a backup can give its number to another. */
   private readonly versions = new LRUCache<string, ScriptVersion>({
     maxSize: CACHED_SOURCE_CHARACTERS,
@@ -67,6 +68,11 @@ export class ScriptStore {
       const where = { project_name: { project, name } };
       return this.withVersion(await script.findUnique({ where }));
     });
+    this.byFormerName = revisions.cache(["scripts"], async (key) => {
+      const [project, name] = JSON.parse(key) as [string, string];
+      const where = { project, kind: "library", formerNames: { has: name } };
+      return this.withVersion(await script.findFirst({ where, orderBy: { createdAt: "asc" } }));
+    });
   }
 
   get(scriptId: string): Promise<Script | null> {
@@ -75,6 +81,11 @@ export class ScriptStore {
 
   find(project: string, name: string): Promise<Script | null> {
     return this.byName.get(JSON.stringify([project, name]));
+  }
+
+  /** The library that had this name before it was renamed. */
+  findFormer(project: string, name: string): Promise<Script | null> {
+    return this.byFormerName.get(JSON.stringify([project, name]));
   }
 
   async requireVisible(actor: Actor, scriptId: string): Promise<Script> {
@@ -119,15 +130,16 @@ export class ScriptStore {
   private async withVersion(row: ScriptRow | null): Promise<Script | null> {
     const version = row && (await this.versionOf(row, row.version));
     if (!version) return null;
-    const { id, name, project, description, ownerId, shared } = row;
+    const { id, name, formerNames, project, description, ownerId, shared } = row;
     const status = row.status as ScriptStatus;
     const kind = row.kind as ScriptKind;
-    return { id, name, project, description, status, kind, ownerId, shared, version };
+    return { id, name, formerNames, project, description, status, kind, ownerId, shared, version };
   }
 
   private async versionOf(script: Named, number: number): Promise<ScriptVersion | null> {
     const { id: scriptId, name } = script;
-    const key = versionKey(scriptId, number);
+    // The name is part of the program, and a renamed library is loaded under several.
+    const key = `${versionKey(scriptId, number)}:${name}`;
     const known = this.versions.get(key);
     if (known) return known;
     const row = await this.db.prisma.scriptVersion.findUnique({

@@ -29,7 +29,7 @@ import type { ReplayOptions, TestOptions } from "./authoring/replays";
 import type { ScriptCall } from "./running/calls";
 import type { PlainRequest } from "./sandbox/plain-request";
 
-/** A library version that a version loads. */
+/** A library version that a version loads, under the name that its source uses. */
 export type Pin = { name: string; scriptId: string; version: number };
 
 /** One save of a script, with its pinned libraries, ready to run. */
@@ -52,6 +52,7 @@ export interface ScriptVersion {
 export interface Script {
   id: string;
   name: string;
+  formerNames: readonly string[];
   project: string;
   description: string;
   status: ScriptStatus;
@@ -95,6 +96,13 @@ export interface Handlers {
   whyNotAnswer(name: string, request: Data, value: Data): Promise<string | undefined>;
 }
 
+export interface ScriptRename {
+  scriptId: string;
+  project: string;
+  from: string;
+  to: string;
+}
+
 /** How a feature that builds on scripts takes part in saving, listing and deleting them. */
 export interface ScriptHooks {
   /** See `Trigger.uses`. */
@@ -106,6 +114,8 @@ export interface ScriptHooks {
   whyNotResponse?(value: Data): string | undefined;
   /** For a run's failure that was too long to keep: the same call, from the run's journal. */
   journaledCall?(runId: string, version: number): Promise<KeptCall>;
+  /** Runs inside the transaction that renames a script, which also holds the `settings` topic. */
+  renaming?(rename: ScriptRename, tx: Transaction): Promise<unknown>;
   /** Runs inside the transaction that deletes a script. */
   deleting?(scriptId: string, tx: Transaction): Promise<unknown>;
 }

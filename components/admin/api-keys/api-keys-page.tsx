@@ -1,12 +1,12 @@
 "use client";
-import { KeyRound, Plus } from "lucide-react";
+import { KeyRound, Pencil, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { AuditLink } from "@/components/admin/audit/audit-link";
 import { Names } from "@/components/admin/names";
 import type { Item } from "@/components/api/client";
 import { useApiList, useApiMutation, useApiQuery } from "@/components/api/hooks";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
+import { Button, IconButton } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Confirm } from "@/components/ui/confirm";
 import { SearchInput } from "@/components/ui/input";
@@ -16,6 +16,7 @@ import { type Column, LoadMore, Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { useUrlState } from "@/components/ui/use-url-state";
 import { reachWarnings } from "@/lib/platform/unmatched";
+import { EditKeyDialog } from "./edit-key-dialog";
 import { NewKeyDialog } from "./new-key-dialog";
 
 type Key = Item<"GET /admin/api-keys">;
@@ -62,6 +63,16 @@ function Reach({ apiKey }: { apiKey: Key }): ReactNode {
   );
 }
 
+function Edit({ apiKey }: { apiKey: Key }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <IconButton label={`Edit ${apiKey.name}`} icon={Pencil} onClick={() => setOpen(true)} />
+      {open && <EditKeyDialog apiKey={apiKey} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
 function Revoke({ apiKey }: { apiKey: Key }): ReactNode {
   const revoke = useApiMutation("DELETE /admin/api-keys/{id}", { success: "The key is revoked" });
   return (
@@ -94,6 +105,7 @@ const COLUMNS: Column<Key>[] = [
     cell: (key) => (
       <div className="flex items-center justify-end gap-1">
         <AuditLink name={key.name} filter={{ key_id: key.id }} />
+        <Edit apiKey={key} />
         <Revoke apiKey={key} />
       </div>
     ),

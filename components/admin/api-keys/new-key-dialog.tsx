@@ -2,33 +2,23 @@
 import { type ReactNode, useId } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { FormDialog } from "@/components/admin/form-dialog";
-import { TOOL_SUGGESTIONS, useEndpointNames, useUserEmails } from "@/components/admin/known-names";
+import { useUserEmails } from "@/components/admin/known-names";
 import type { Input, Output } from "@/components/api/client";
 import { useApiMutation } from "@/components/api/hooks";
 import { useMe } from "@/components/shell/session";
 import { Code, CodeBlock } from "@/components/ui/code";
 import { CancelButton, Dialog } from "@/components/ui/dialog";
-import {
-  RadioField,
-  SelectField,
-  SwitchField,
-  TagsField,
-  TextField,
-} from "@/components/ui/form-fields";
+import { SelectField, TextField } from "@/components/ui/form-fields";
 import { Notice } from "@/components/ui/notice";
+import { listsOf, ReachFields, type ReachValues } from "./reach-fields";
 
 const CREATE = "POST /admin/api-keys";
 
-interface Values {
+interface Values extends ReachValues {
   name: string;
   user_email: string;
   lifetime: string;
   expires_at: string;
-  reach: "full" | "narrow";
-  endpoints: string[];
-  tools: string[];
-  limit_mutations: boolean;
-  mutation_allowlist: string[];
 }
 
 const LIFETIMES = [
@@ -40,50 +30,14 @@ const LIFETIMES = [
   { value: "chosen", label: "At a time that I choose" },
 ];
 
-const REACHES = [
-  { value: "full", label: "Full", description: "All that its user can do, the REST API too" },
-  { value: "narrow", label: "Narrow", description: "Only the endpoints and tools that you list" },
-];
-
 function expiryOf({ lifetime, expires_at }: Values): Date | undefined {
   if (lifetime === "never") return undefined;
   return new Date(lifetime === "chosen" ? expires_at : Date.now() + Number(lifetime) * 86_400_000);
 }
 
 function toInput(values: Values): Input<typeof CREATE> {
-  const { name, user_email, endpoints, tools, limit_mutations, mutation_allowlist } = values;
-  const key = { name, user_email, expires_at: expiryOf(values)?.toISOString() };
-  if (values.reach === "full") return key;
-  return { ...key, endpoints, tools, ...(limit_mutations && { mutation_allowlist }) };
-}
-
-function NarrowFields(): ReactNode {
-  const limitMutations = useWatch<Values, "limit_mutations">({ name: "limit_mutations" });
-  return (
-    <>
-      <TagsField
-        name="endpoints"
-        label="Endpoints"
-        hint="Their names, as in /endpoints/orders. An empty list reaches none."
-        suggestions={useEndpointNames()}
-      />
-      <TagsField
-        name="tools"
-        label="Tools"
-        hint="Names or patterns, within what the user's personas allow. * is all of those."
-        suggestions={["*", ...TOOL_SUGGESTIONS]}
-      />
-      <SwitchField name="limit_mutations" label="Limit which tools may change things" />
-      {limitMutations && (
-        <TagsField
-          name="mutation_allowlist"
-          label="Mutation allowlist"
-          placeholder="scripting/default/"
-          hint="Targets, prefixes that end in /, or provider:tool. An empty list makes the key read-only."
-        />
-      )}
-    </>
-  );
+  const { name, user_email } = values;
+  return { name, user_email, expires_at: expiryOf(values)?.toISOString(), ...listsOf(values) };
 }
 
 function CreatedKey(props: { created: Output<typeof CREATE>; onClose(): void }): ReactNode {
@@ -115,7 +69,7 @@ export function NewKeyDialog({ onClose }: { onClose(): void }): ReactNode {
       mutation_allowlist: [],
     },
   });
-  const [lifetime, reach] = useWatch({ control: form.control, name: ["lifetime", "reach"] });
+  const lifetime = useWatch({ control: form.control, name: "lifetime" });
   const create = useApiMutation(CREATE);
   const emails = useUserEmails();
   const emailsId = useId();
@@ -142,8 +96,7 @@ export function NewKeyDialog({ onClose }: { onClose(): void }): ReactNode {
       {lifetime === "chosen" && (
         <TextField required name="expires_at" label="Time of expiry" type="datetime-local" />
       )}
-      <RadioField name="reach" label="Reach" options={REACHES} />
-      {reach === "narrow" && <NarrowFields />}
+      <ReachFields />
     </FormDialog>
   );
 }

@@ -5,6 +5,7 @@ import { DAY_MS } from "@/lib/kernel/base/time";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import { containing } from "@/lib/kernel/db/like";
 import type { ApiKey as ApiKeyRow } from "@/lib/kernel/db/generated/client";
+import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import { CredentialRefusal } from "./credential-refusal";
 import { hashToken, randomToken } from "./tokens";
@@ -24,6 +25,9 @@ interface NewKey {
   expiresAt: Date | undefined;
 }
 
+/** What is left undefined stays as it is. */
+type KeyChange = Partial<Reach> & { name?: string };
+
 interface KnownKey {
   key: ApiKey;
   actor: Actor;
@@ -31,6 +35,32 @@ interface KnownKey {
 
 function toKey(row: ApiKeyRow & { user: User }): ApiKey {
   return { ...row, reach: row.reach as Reach | null };
+}
+
+function noSuchKey(): PorticoError {
+  return new PorticoError("not_found", "There is no such API key.");
+}
+
+/** Null for a revoked key too. */
+export async function readKey(client: Transaction, id: string): Promise<ApiKey | null> {
+  const where = { id, revokedAt: null };
+  const row = await client.apiKey.findFirst({ where, include: { user: true } });
+  return row?.user ? toKey(row) : null;
+}
+
+function changedReach(before: Reach | null, change: KeyChange): Reach | undefined {
+  const {
+    endpoints = before?.endpoints ?? null,
+    tools = before?.tools ?? null,
+    mutationAllowlist = before?.mutationAllowlist ?? null,
+  } = change;
+  if (endpoints ?? tools ?? mutationAllowlist) return { endpoints, tools, mutationAllowlist };
+  if (!before) return undefined;
+  // Whoever holds it would get all that its user can do, the REST API included.
+  throw new PorticoError(
+    "invalid_input",
+    "A narrow key stays narrow, so it needs one list at least. An empty list reaches nothing. For full reach, create a new key.",
+  );
 }
 
 /** Every key by its hash, so that not even a flood of wrong keys costs a query. */
@@ -108,6 +138,24 @@ export class ApiKeys {
     });
   }
 
+  async require(id: string): Promise<ApiKey> {
+    const key = await readKey(this.db.prisma, id);
+    if (!key) throw noSuchKey();
+    return this.withLastUse(key);
+  }
+
+  update(id: string, change: KeyChange, precondition?: Precondition): Promise<ApiKey> {
+    return this.revisions.write(["identity"], async (tx) => {
+      const key = await readKey(tx, id);
+      if (!key) throw noSuchKey();
+      await precondition?.(tx);
+      const reach = changedReach(key.reach, change);
+      const data = { name: change.name, reach: reach && { ...reach } };
+      const row = await tx.apiKey.update({ where: { id }, data });
+      return this.withLastUse(toKey({ ...row, user: key.user }));
+    });
+  }
+
   /** The keys that are not revoked, newest first. `after` is a key's id. */
   async list(query: { search?: string; after?: string; take: number }): Promise<ApiKey[]> {
     const text = containing(query.search ?? "");
@@ -129,19 +177,20 @@ export class ApiKeys {
       orderBy: [{ createdAt: "desc" }, { id: "desc" }],
       take: query.take,
     });
-    return rows.map((row) => {
-      const lastUse = this.lastUses.get(row.id);
-      return toKey(lastUse ? { ...row, lastUsedAt: new Date(lastUse) } : row);
-    });
+    return rows.map((row) => this.withLastUse(toKey(row)));
   }
 
-  revoke(id: string): Promise<{ name: string; user: { email: string } }> {
+  private withLastUse(key: ApiKey): ApiKey {
+    const lastUse = this.lastUses.get(key.id);
+    return lastUse ? { ...key, lastUsedAt: new Date(lastUse) } : key;
+  }
+
+  revoke(id: string, precondition?: Precondition): Promise<void> {
     return this.revisions.write(["identity"], async (tx) => {
+      await precondition?.(tx);
       const data = { revokedAt: new Date(this.clock.now()) };
       const { count } = await tx.apiKey.updateMany({ where: { id, revokedAt: null }, data });
-      if (count === 0) throw new PorticoError("not_found", "There is no such API key.");
-      const select = { name: true, user: { select: { email: true } } };
-      return tx.apiKey.findUniqueOrThrow({ where: { id }, select });
+      if (count === 0) throw noSuchKey();
     });
   }
 

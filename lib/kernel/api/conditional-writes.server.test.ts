@@ -15,7 +15,6 @@ const NOT_EDITS = [
   "POST /portal/scripts",
   "POST /portal/templates/{template}/install",
   // They end what can never be edited.
-  "DELETE /admin/api-keys/{id}",
   "DELETE /admin/oauth/grants/{id}",
   "DELETE /portal/oauth/grants/{id}",
   "POST /portal/runs/{run_id}/cancel",
@@ -45,6 +44,7 @@ const NOT_EDITS = [
 const portico = await startPortico();
 const servers = [portico, onPostgres ? await portico.replica() : portico];
 const fixtures = await createFixtures(portico);
+const keyId = await fixtures.newKey();
 const { invoker } = portico.services;
 const operations = Object.entries<any>(invoker.table);
 const edits = operations.filter(([, operation]) => operation.edits);
@@ -93,6 +93,7 @@ describe("of writers who all read the same, on any replica, exactly one succeeds
   const other = (n: number) => [`role-${n}`];
   const EDITS: Record<string, (n: number) => object> = {
     "PATCH /admin/users/{id}": (n) => ({ id: fixtures.owner.id, roles: ["author", ...other(n)] }),
+    "PATCH /admin/api-keys/{id}": (n) => ({ id: keyId, tools: other(n) }),
     "PUT /admin/personas/{name}": (n) => ({ name, roles: [], tools: { deny: other(n) } }),
     "PUT /admin/secrets/{name}": (n) => ({ name, value: `a secret value ${n}` }),
     "PUT /admin/connections/{name}": (n) => ({

@@ -19,6 +19,7 @@ const DIFF_TIMEOUT_MS = 250;
 function summarize(row: Omit<VersionRow, "source" | "outline">): VersionSummary {
   return {
     version: row.number,
+    message: row.message,
     language: row.language as ScriptLanguage,
     author_email: row.authorEmail,
     author_roles: row.authorRoles,

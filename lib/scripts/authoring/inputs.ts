@@ -4,6 +4,7 @@ import { MAX_SOURCE_BYTES } from "@/lib/engine/language/limits";
 import { paging, scriptData } from "@/lib/kernel/operations/schemas";
 import {
   DEFAULT_PROJECT,
+  MAX_FORMER_NAMES,
   platformCall,
   scriptDict,
   scriptKind,
@@ -25,6 +26,11 @@ const source = storableText.refine(
   "A source may be at most 256 KiB: move part of it into a library",
 );
 const description = storableText.max(2000);
+const message = storableText
+  .trim()
+  .max(500)
+  .optional()
+  .describe("What this version changes, and why");
 const id = storableText.max(200).describe("The script's id");
 const versionNumber = z.coerce.number<number | string>().int().min(1).max(2_000_000_000);
 const updateLibraries = z
@@ -94,11 +100,22 @@ export const createScript = z.strictObject({
   language: scriptLanguage.default("starlark"),
   project: scriptName.default(DEFAULT_PROJECT),
   description: description.default(""),
+  message,
+  former_names: z
+    .array(scriptName)
+    .max(MAX_FORMER_NAMES)
+    .optional()
+    .describe("Other names that load this library, as `portico export` writes them"),
   recordings,
 });
 
+export const previewRename = z.strictObject({ id, name: scriptName });
+
 export const updateScript = z.strictObject({
   id,
+  name: scriptName
+    .optional()
+    .describe("Renames it. Whatever publishes or loads it goes on working"),
   description: description.optional(),
   status: scriptStatus.optional(),
   shared: z.boolean().optional().describe("Whether every author may load this library"),
@@ -115,6 +132,7 @@ export const updateScript = z.strictObject({
 export const saveSource = z.strictObject({
   ...unsaved,
   source,
+  message,
   recordings,
   base_version: z.int().optional().describe("The version that was edited. A stale one is refused"),
 });
@@ -149,7 +167,7 @@ export const listVersions = z.strictObject({ id, ...paging });
 
 export const byVersion = z.strictObject({ id, n: versionNumber });
 
-export const restoreVersion = byVersion.extend({ base_version: z.int().optional() });
+export const restoreVersion = byVersion.extend({ base_version: z.int().optional(), message });
 
 export const diffVersions = z.strictObject({
   id,

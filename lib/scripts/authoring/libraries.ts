@@ -95,7 +95,7 @@ export class LibraryResolver {
   private async hidesStandard(name: string, loader: Loader): Promise<boolean> {
     if (loader.pins.some((pin) => pin.name === name)) return true;
     const library = await this.find(name, loader);
-    if (!library || library.id === loader.scriptId) return false;
+    if (library?.name !== name || library.id === loader.scriptId) return false;
     return (
       library.ownerId === loader.actor.userId && kindOf(library.version.functions) === "library"
     );
@@ -128,7 +128,7 @@ export class LibraryResolver {
     report: (severity: "warning", message: string) => void,
   ): Promise<ScriptVersion> {
     const library = await this.findLoadable(name, loader);
-    const version = await this.choose(library, loader);
+    const version = await this.choose(library, name, loader);
     if (kindOf(version.functions) !== "library") {
       throw new Unloadable(`${name} defines main or handle, so it is a script and not a library.`);
     }
@@ -136,6 +136,9 @@ export class LibraryResolver {
       throw new Unloadable(
         `${name} loads this script in turn, and libraries may not form a cycle.`,
       );
+    }
+    if (library.name !== name) {
+      report("warning", `The library ${name} is now named ${library.name}. Load it by that name.`);
     }
     if (library.status !== "active") report("warning", `The library ${name} is ${library.status}.`);
     const pin = loader.pins.find((each) => each.name === name);
@@ -151,11 +154,18 @@ export class LibraryResolver {
         `${name} stays at version ${version.number}. ${latest.actor.email} saved version ${latest.number}: update the libraries (update_libraries) to take it.`,
       );
     }
-    return version;
+    return { ...version, name };
   }
 
-  private async find(name: string, { project, pending }: Loader): Promise<Script | null> {
-    return pending?.get(pathOf({ project, name })) ?? this.store.find(project, name);
+  /** A source stays with a library that was renamed, even if another has taken the name since. */
+  private async find(written: string, { project, pending, pins }: Loader): Promise<Script | null> {
+    const pin = pins.find((each) => each.name === written);
+    const name = (pin && (await this.store.get(pin.scriptId)))?.name ?? written;
+    const named = pending?.get(pathOf({ project, name })) ?? (await this.store.find(project, name));
+    if (named) return named;
+    const hadName = (it: Script): boolean =>
+      it.project === project && it.formerNames.includes(name);
+    return [...(pending?.values() ?? [])].find(hadName) ?? this.store.findFormer(project, name);
   }
 
   private async findLoadable(name: string, loader: Loader): Promise<Script> {
@@ -171,12 +181,19 @@ export class LibraryResolver {
     return library;
   }
 
-  private async choose(library: Script, { actor, pins, take }: Loader): Promise<ScriptVersion> {
-    const pin = pins.find(({ name }) => name === library.name);
+  private async choose(
+    library: Script,
+    written: string,
+    { actor, pins, take }: Loader,
+  ): Promise<ScriptVersion> {
+    // Changing an import to a library's new name does not change its version.
+    const pin =
+      pins.find(({ name }) => name === written) ??
+      pins.find(({ scriptId }) => scriptId === library.id);
     if (!pin || take === "all") return library.version;
     if (pin.scriptId !== library.id) {
       throw new Unloadable(
-        `The library ${library.name} that this source loaded was deleted. Save the source to load the one that has its name now.`,
+        `The library ${written} that this source loaded was deleted. Save the source to load the one that has its name now.`,
       );
     }
     // A library that has become a script would otherwise block every save of its loaders.

@@ -22,6 +22,7 @@ const editableScript: Editable<{ id: string }, Stored> = {
     return row && { ...row, owner_id: row.ownerId, max_concurrent_runs: row.maxConcurrentRuns };
   },
   edited: (it) => [
+    it.name,
     it.version,
     it.description,
     it.status,
@@ -31,7 +32,7 @@ const editableScript: Editable<{ id: string }, Stored> = {
   ],
   audited: ({ name, version, status, shared, owner_id, max_concurrent_runs, description }) => ({
     about: { script: name },
-    fields: { version, status, shared, owner_id, max_concurrent_runs },
+    fields: { name, version, status, shared, owner_id, max_concurrent_runs },
     unshown: { description },
   }),
 };
@@ -63,7 +64,7 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       run: ({ id }, actor) => directory.detail(actor, id),
     }),
     "PATCH /portal/scripts/{id}": operation({
-      summary: "Change a script's description, status, sharing, owner or limit on runs",
+      summary: "Change a script's name, description, status, sharing, owner or limit on runs",
       permission,
       input: inputs.updateScript,
       audited: ["owner_email"],
@@ -71,6 +72,13 @@ export function scriptOperations({ directory, drafts, history, saver, workbench 
       edits: editableScript,
       shows: editableScript,
       run: (input, actor, { precondition }) => directory.update(actor, input, precondition),
+    }),
+    "GET /portal/scripts/{id}/rename": operation({
+      summary: "Show what a new name would affect, and change nothing",
+      permission,
+      input: inputs.previewRename,
+      output: schemas.renameEffects,
+      run: ({ id, name }, actor) => directory.renameEffects(actor, id, name),
     }),
     "DELETE /portal/scripts/{id}": operation({
       summary: "Delete a script that nothing uses, with its versions",

@@ -83,7 +83,15 @@ function savedAs(proposal: Proposal, checked: Checked, current: Script | null): 
     pins: pinsOf(libraries),
     program: { content: programOf(checked) },
   };
-  const fresh = { id, name, project, description: "", shared: false, ownerId: actor.userId };
+  const fresh = {
+    id,
+    name,
+    formerNames: [],
+    project,
+    description: "",
+    shared: false,
+    ownerId: actor.userId,
+  };
   return { ...(current ?? fresh), status: "active", kind: kindOf(outline.functions), version };
 }
 

@@ -21,6 +21,7 @@ import type * as inputs from "./inputs";
 import { pinsOf } from "./libraries";
 import { closureOf } from "../running/program";
 import type { Recordings } from "./recordings";
+import { checkName } from "./rename";
 import type { Finding, SavedScript } from "../schemas";
 import { assertVisible, pathOf, type ScriptStore } from "../store";
 import { type Tester, testFailures, type TestRun } from "./tester";
@@ -40,6 +41,13 @@ interface Dependencies {
 
 interface Approved extends Checked {
   tests: TestRun;
+}
+
+/** What a version records beside its source. */
+interface Remarks {
+  message?: string;
+  restoredFrom?: number;
+  adoptedFrom?: Actor;
 }
 
 function refuseStale(baseVersion: number | undefined, current: number): void {
@@ -62,9 +70,11 @@ function versionRow(
   actor: Actor,
   approved: Approved,
   number: number,
+  message: string | undefined,
 ): Prisma.ScriptVersionCreateWithoutScriptInput {
   return {
     number,
+    message: message || null,
     language: approved.language,
     source: approved.source,
     outline: encodeData(approved.outline),
@@ -107,17 +117,22 @@ export class Saver {
   }
 
   async create(actor: Actor, input: z.output<typeof inputs.createScript>): Promise<SavedScript> {
-    const { name, project, description } = input;
+    const { name, project, description, former_names: formerNames } = input;
     const approved = await this.approve({ ...input, actor, pins: [], take: "all" });
     const { id } = await this.parts.revisions.write(["scripts"], async (tx) => {
-      if (await tx.script.count({ where: { project, name } })) {
-        const message = `The project ${project} already has a script named ${name}.`;
-        throw new PorticoError("conflict", message, { details: [{ field: "name", message }] });
-      }
+      await checkName(tx, project, name);
       const current = await currentFields(tx, approved, 1);
-      const versions = { create: versionRow(actor, approved, 1) };
+      const versions = { create: versionRow(actor, approved, 1, input.message) };
       const created = await tx.script.create({
-        data: { name, project, description, ownerId: actor.userId, ...current, versions },
+        data: {
+          name,
+          formerNames,
+          project,
+          description,
+          ownerId: actor.userId,
+          ...current,
+          versions,
+        },
       });
       await this.parts.recordings.keep(tx, actor, created.id, approved.tests.replayed);
       return created;
@@ -136,6 +151,7 @@ export class Saver {
       proposalFor(actor, script, input),
       input.base_version,
       precondition,
+      { message: input.message },
     );
   }
 
@@ -149,6 +165,7 @@ export class Saver {
     const version = await this.parts.store.requireVersion(script, input.n);
     const proposal: Proposal = { ...proposalFor(actor, { ...script, version }, {}), take: "none" };
     const saved = await this.addVersion(script, proposal, input.base_version, precondition, {
+      message: input.message,
       restoredFrom: version.number,
     });
     return { ...saved, findings: [...saved.findings, ...undone(script.version, version)] };
@@ -173,7 +190,7 @@ export class Saver {
     proposal: Proposal,
     baseVersion: number | undefined,
     precondition: Precondition | undefined,
-    { restoredFrom, adoptedFrom }: { restoredFrom?: number; adoptedFrom?: Actor } = {},
+    { message, restoredFrom, adoptedFrom }: Remarks,
   ): Promise<SavedScript> {
     const { revisions, hooks, recordings } = this.parts;
     const { actor } = proposal;
@@ -189,7 +206,7 @@ export class Saver {
       await recordings.keep(tx, actor, script.id, approved.tests.replayed);
       const current = await currentFields(tx, approved, row.version + 1);
       const author = { ...actor, roles: (adoptedFrom ?? actor).roles };
-      const create = { ...versionRow(author, approved, current.version), restoredFrom };
+      const create = { ...versionRow(author, approved, current.version, message), restoredFrom };
       // An owner may run any version that someone else saved, which would give the roles back.
       const ownerId = row.ownerId === adoptedFrom?.userId ? actor.userId : undefined;
       return tx.script.update({ where, data: { ...current, ownerId, versions: { create } } });

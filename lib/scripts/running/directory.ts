@@ -10,9 +10,11 @@ import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import { refuseLostRoles } from "./lost-roles";
 import { describeUse, type HookList } from "../hooks";
 import type * as inputs from "../authoring/inputs";
+import { checkName, renameScript } from "../authoring/rename";
 import type {
   Loaders,
   PinnedLibrary,
+  RenameEffects,
   ScriptDetail,
   ScriptKind,
   ScriptLanguage,
@@ -88,6 +90,7 @@ export class ScriptDirectory {
     const [summary] = (await this.summarize([row])) as [ScriptSummary];
     return {
       ...summary,
+      former_names: row.formerNames,
       version: version.number,
       language: version.language,
       source: version.source,
@@ -99,28 +102,52 @@ export class ScriptDirectory {
     };
   }
 
+  /** Refuses a name that is taken, as the rename would. */
+  async renameEffects(actor: Actor, id: string, name: string): Promise<RenameEffects> {
+    const { prisma } = this.parts.db;
+    const script = await this.detail(actor, id);
+    if (name !== script.name) await checkName(prisma, script.project, name);
+    const loadsIt = { libraryIds: { has: id } };
+    const loaders = await prisma.script.findMany({
+      where: { AND: [loadsIt, visibleTo(actor)] },
+      select: { id: true, name: true },
+      orderBy: { name: "asc" },
+    });
+    return {
+      principal: { from: script.principal, to: principalOf({ ...script, name }) },
+      uses: script.uses,
+      loaders,
+      other_loaders: (await prisma.script.count({ where: loadsIt })) - loaders.length,
+    };
+  }
+
   async update(
     actor: Actor,
     input: z.output<typeof inputs.updateScript>,
     precondition?: Precondition,
   ): Promise<ScriptDetail> {
-    const { id, description, status, shared, owner_email: email } = input;
+    const { id, name, description, status, shared, owner_email: email } = input;
     const script = await this.parts.store.requireVisible(actor, id);
     // It would start the script's schedule again.
     if (status === "active" && script.status !== "active") refuseLostRoles(actor, script.version);
     if (email !== undefined && !isAdmin(actor)) {
       throw new PorticoError("forbidden", "Only an administrator changes a script's owner.");
     }
-    await this.parts.revisions.write(["scripts"], async (tx) => {
-      assertVisible(actor, await tx.script.findUnique({ where: { id } }));
-      await precondition?.(tx);
-      const ownerId = email === undefined ? undefined : await userIdOf(tx, email);
-      if (email !== undefined && !ownerId)
-        throw invalidField("owner_email", "There is no such user");
-      const maxConcurrentRuns = input.max_concurrent_runs;
-      const data = { description, status, shared, ownerId, maxConcurrentRuns };
-      await tx.script.update({ where: { id }, data });
-    });
+    const isRename = name !== undefined && name !== script.name;
+    await this.parts.revisions.write(
+      isRename ? ["scripts", "settings"] : ["scripts"],
+      async (tx) => {
+        const row = assertVisible(actor, await tx.script.findUnique({ where: { id } }));
+        await precondition?.(tx);
+        if (isRename) await renameScript(tx, this.parts.hooks, row, name);
+        const ownerId = email === undefined ? undefined : await userIdOf(tx, email);
+        if (email !== undefined && !ownerId)
+          throw invalidField("owner_email", "There is no such user");
+        const maxConcurrentRuns = input.max_concurrent_runs;
+        const data = { description, status, shared, ownerId, maxConcurrentRuns };
+        await tx.script.update({ where: { id }, data });
+      },
+    );
     return this.detail(actor, id);
   }
 

@@ -1,6 +1,8 @@
+import { renamedMeanwhile, respellKeys } from "@/lib/access/identity/follow-rename";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { labelled } from "@/lib/kernel/base/field-labels";
 import type { Precondition } from "@/lib/kernel/db/precondition";
+import type { RunContext } from "@/lib/kernel/operations/operation";
 import type { Editable } from "@/lib/kernel/operations/editable";
 import { type BotCheck, refusesPublicEndpoints } from "@/lib/triggers/endpoints/botcheck/bot-check";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
@@ -150,18 +152,22 @@ export class BindingStore {
     return rows.map(toBinding);
   }
 
-  /** Without `enabled`, a new binding is on and a changed one stays as it was. */
+  /** Without `enabled`, a new binding is on and a changed one stays as it was. Keys follow a new name. */
   async put(
     scriptId: string,
     fields: BindingFields,
-    enabled?: boolean,
-    precondition?: Precondition,
+    enabled: boolean | undefined,
+    { precondition, note }: RunContext,
   ): Promise<Binding> {
     const { revisions, scripts } = this.parts;
     await this.check(fields);
     const name = fields.endpoint;
     const settings = toSettings(withoutDefaultMethod(fields));
-    const row = await revisions.write(["endpoints", "scripts"], async (tx) => {
+    const nameIn = async (db: Transaction): Promise<string> =>
+      (await db.endpoint.findUnique({ where: { scriptId } }))?.name ?? name;
+    const isRename = (await nameIn(this.parts.db.prisma)) !== name;
+    const forKeys = isRename ? (["identity"] as const) : [];
+    const row = await revisions.write(["endpoints", "scripts", ...forKeys], async (tx) => {
       await precondition?.(tx);
       for (const handler of functionsOf(fields)) {
         await scripts.requireFunction(tx, scriptId, handler, { takesRequest: true });
@@ -172,6 +178,12 @@ export class BindingStore {
         throw new PorticoError("conflict", `${message}.`, {
           details: [{ field: "endpoint", message }],
         });
+      }
+      const from = await nameIn(tx);
+      if (from !== name) {
+        if (!isRename) throw renamedMeanwhile();
+        const keys = await respellKeys(tx, { endpoints: new Map([[from, name]]) });
+        note({ followed_by: { keys } });
       }
       return tx.endpoint.upsert({
         where: { scriptId },

@@ -160,11 +160,11 @@ export function bindingOperations({ db, bindings, scripts, failures }: Parts) {
       output: bindingSchema.extend({ warnings }),
       edits: editableBinding,
       shows: editableBinding,
-      run: async ({ id, enabled, ...input }, actor, { baseUrl, precondition }) => {
+      run: async ({ id, enabled, ...input }, actor, context) => {
         const script = await requirePublisher(actor, id);
-        const binding = await bindings.put(id, bindingFields.parse(input), enabled, precondition);
+        const binding = await bindings.put(id, bindingFields.parse(input), enabled, context);
         return {
-          ...toView(binding, script, baseUrl),
+          ...toView(binding, script, context.baseUrl),
           warnings: await scripts.reachWarnings(script.version),
         };
       },

@@ -64,10 +64,10 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       output: mcpSettings,
       edits: wholeSettings,
       shows: wholeSettings,
-      run: async (settings, _actor, { precondition }) => {
-        await store.replace(settings, precondition);
+      run: async (settings, _actor, { precondition, note }) => {
+        const stored = await store.replace(settings, precondition, note);
         await registry.current();
-        return settings;
+        return stored;
       },
     }),
     "GET /admin/mcp/status": operation({
@@ -124,8 +124,8 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       audited: ["name", "kind", "uri", "function", "read_only", "replaces", "enable_provider"],
       output: z.object({ name: z.string() }),
       edits: scriptTools,
-      run: async ({ id, ...tool }, actor, { precondition }) => {
-        await publisher.publish(await requirePublisher(actor, id), tool, precondition);
+      run: async ({ id, ...tool }, actor, { precondition, note }) => {
+        await publisher.publish(await requirePublisher(actor, id), tool, precondition, note);
         return { name: tool.name };
       },
     }),

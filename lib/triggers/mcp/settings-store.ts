@@ -1,14 +1,22 @@
+import { renamedMeanwhile, type Respellings } from "@/lib/access/identity/follow-rename";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Revisions } from "@/lib/kernel/db/revisions";
-import type { Scripts } from "@/lib/scripts/types";
+import type { ScriptRename, Scripts } from "@/lib/scripts/types";
 import { SettingsSection } from "@/lib/kernel/settings/settings-section";
 import type { TriggerUse } from "@/lib/triggers/trigger";
 import { kindOf } from "./declared/content-fields";
 import { functionKey, functionOf, type FunctionRef, nameOf } from "./declared/declaration";
-import { scriptIdOf } from "./declared/registration";
+import { type NameOwner, scriptIdOf } from "./declared/registration";
+import { followRenames, type Note, renamesBetween, withScriptRenamed } from "./declared/renames";
 import { type McpSettings, type StoredSettings, storedSettings } from "./settings";
+
+interface Renaming {
+  /** The tools that the caller knows to be renamed. Others are recognised by their function. */
+  replacements?: Respellings;
+  note?: Note;
+}
 
 /** Keeps the MCP settings, and ties each declared function to its script. */
 export class SettingsStore {
@@ -18,6 +26,7 @@ export class SettingsStore {
     db: Database,
     private readonly revisions: Revisions,
     private readonly scripts: Scripts,
+    private readonly nameOwners: () => NameOwner,
   ) {
     this.section = new SettingsSection("mcp", storedSettings, db.prisma, revisions);
   }
@@ -32,21 +41,39 @@ export class SettingsStore {
   }
 
   /** Replaces the whole, and looks for every function that has not been found yet. */
-  replace(settings: McpSettings, precondition?: Precondition): Promise<void> {
-    return this.change(() => settings, settings.scripting.endpoints, precondition);
+  replace(settings: McpSettings, precondition?: Precondition, note?: Note): Promise<McpSettings> {
+    return this.change(() => settings, settings.scripting.endpoints, precondition, { note });
   }
 
-  /** Changes the current settings with no race. Only the functions of `added` are looked for. */
-  change(
+  /**
+   * Changes the current settings with no race. Only the functions of `added` are looked for.
+   * Whatever names a tool follows it to a new name. `edit` is called twice.
+   */
+  async change(
     edit: (current: McpSettings) => McpSettings,
     added: unknown[] = [],
     precondition?: Precondition,
-  ): Promise<void> {
+    { replacements, note }: Renaming = {},
+  ): Promise<McpSettings> {
+    const ownerOf = this.nameOwners();
+    const mayRename = await this.get()
+      .then(({ settings }) => renamesBetween(settings, edit(settings), ownerOf, replacements))
+      // A refusal counts only under the lock, after the precondition.
+      .then(
+        (renames) => renames.length > 0,
+        () => true,
+      );
+    const forRenames = mayRename ? (["identity", "oauth"] as const) : [];
     // The `scripts` topic keeps a save that drops a function from passing this one on the way.
-    return this.revisions.write(["settings", "scripts"], async (tx) => {
+    return this.revisions.write(["settings", "scripts", ...forRenames], async (tx) => {
       await precondition?.(tx);
       const current = await this.section.read(tx);
-      const settings = edit(current.settings);
+      let settings = edit(current.settings);
+      const renames = renamesBetween(current.settings, settings, ownerOf, replacements);
+      if (renames.length > 0) {
+        if (!mayRename) throw renamedMeanwhile();
+        settings = await followRenames(tx, settings, renames, note);
+      }
       const wanted = referencesIn(added);
       const scriptIds: Record<string, string> = {};
       for (const [key, reference] of referencesIn(settings.scripting.endpoints)) {
@@ -56,7 +83,13 @@ export class SettingsStore {
         if (id !== undefined) scriptIds[key] = id;
       }
       await this.section.write(tx, { settings, scriptIds });
+      return settings;
     });
+  }
+
+  /** For the transaction that renames a script. */
+  async followScript(rename: ScriptRename, tx: Transaction): Promise<void> {
+    await this.section.write(tx, withScriptRenamed(await this.section.read(tx), rename));
   }
 
   private async find(tx: Transaction, reference: FunctionRef): Promise<string | undefined> {

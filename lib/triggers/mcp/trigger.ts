@@ -143,8 +143,9 @@ function wireTransport({ core, identity }: TriggerHost, registry: Registry, gran
 export function mcpTrigger(host: TriggerHost, others: readonly Trigger[]) {
   const { core, invoker, scripts } = host;
   const { db, revisions, config } = core;
-  const store = new SettingsStore(db, revisions, scripts);
-  const registry = wireRegistry(host, store, others);
+  const store = new SettingsStore(db, revisions, scripts, () => registry.nameOwners());
+  const registry: Registry = wireRegistry(host, store, others);
+  scripts.addHooks({ renaming: (rename, tx) => store.followScript(rename, tx) });
   const oauth = wireOauth(host, registry);
   const publisher = new Publisher(store, registry);
   const { route, ...transport } = wireTransport(host, registry, oauth.grants);

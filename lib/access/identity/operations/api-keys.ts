@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { ApiKey, ApiKeys } from "@/lib/access/identity/api-keys";
+import { type ApiKey, type ApiKeys, readKey } from "@/lib/access/identity/api-keys";
 import { emailField, idField, patternsField, plainText } from "@/lib/access/identity/fields";
+import type { Editable } from "@/lib/kernel/operations/editable";
 import { operation, type OperationTable } from "@/lib/kernel/operations/operation";
 import { deleted, pageOf, paging, timestamp, toPage } from "@/lib/kernel/operations/schemas";
 
@@ -28,6 +29,9 @@ const endpointNames = z
   .array(z.string().regex(/^[a-z0-9_-]{1,200}$/, "Must be an endpoint's name, such as orders"))
   .max(1000);
 
+const keyName = plainText(100).min(1, "Give the key a name");
+const byId = z.strictObject({ id: idField });
+
 function present(key: ApiKey): z.output<typeof keySchema> {
   return {
     id: key.id,
@@ -45,6 +49,19 @@ function present(key: ApiKey): z.output<typeof keySchema> {
     last_used_at: key.lastUsedAt?.toISOString() ?? null,
   };
 }
+
+const editableKey: Editable<{ id: string }, z.output<typeof keySchema>> = {
+  read: "GET /admin/api-keys/{id}",
+  async load(tx, { id }) {
+    const key = await readKey(tx, id);
+    return key && present(key);
+  },
+  edited: (key) => [key.name, key.endpoints, key.tools, key.mutation_allowlist],
+  audited: ({ name, user_email, endpoints, tools, mutation_allowlist }) => ({
+    about: { name, user_email },
+    fields: { name, endpoints, tools, mutation_allowlist },
+  }),
+};
 
 export function apiKeyOperations(keys: ApiKeys) {
   return {
@@ -69,7 +86,7 @@ export function apiKeyOperations(keys: ApiKeys) {
       status: 201,
       audited: ["name", "user_email", "endpoints", "tools", "mutation_allowlist", "expires_at"],
       input: z.strictObject({
-        name: plainText(100).min(1, "Give the key a name"),
+        name: keyName,
         user_email: emailField.optional().describe("Whose key it is. Default: yours."),
         endpoints: endpointNames.nullable().default(null),
         tools: patternsField.nullable().default(null),
@@ -93,14 +110,41 @@ export function apiKeyOperations(keys: ApiKeys) {
       },
     }),
 
+    "GET /admin/api-keys/{id}": operation({
+      summary: "Read an API key's name and lists",
+      permission: "admin",
+      input: byId,
+      output: keySchema,
+      shows: editableKey,
+      run: async ({ id }) => present(await keys.require(id)),
+    }),
+
+    "PATCH /admin/api-keys/{id}": operation({
+      summary: "Change an API key's name or lists. The key itself stays the same",
+      permission: "admin",
+      input: byId.extend({
+        name: keyName.optional(),
+        endpoints: endpointNames.nullish(),
+        tools: patternsField.nullish(),
+        mutation_allowlist: patternsField.nullish(),
+      }),
+      output: keySchema.extend({ warnings }),
+      edits: editableKey,
+      shows: editableKey,
+      async run({ id, mutation_allowlist: mutationAllowlist, ...rest }, _actor, { precondition }) {
+        const key = await keys.update(id, { ...rest, mutationAllowlist }, precondition);
+        return { ...present(key), warnings: await keys.warningsOf(key) };
+      },
+    }),
+
     "DELETE /admin/api-keys/{id}": operation({
       summary: "Revoke an API key",
       permission: "admin",
-      input: z.strictObject({ id: idField }),
+      input: byId,
       output: deleted,
-      async run({ id }, _actor, { note }) {
-        const { name, user } = await keys.revoke(id);
-        note({ name, user_email: user.email });
+      edits: editableKey,
+      async run({ id }, _actor, { precondition }) {
+        await keys.revoke(id, precondition);
         return { deleted: true as const };
       },
     }),

@@ -7,6 +7,7 @@ import type { SettingsStore } from "../settings-store";
 import { checkUriFits, kindOf, refuseTakenAddress } from "./content-fields";
 import { type Declaration, declarationSchema, functionOf, nameOf } from "./declaration";
 import { accept } from "./registration";
+import type { Note } from "./renames";
 
 const { shape } = declarationSchema;
 
@@ -91,7 +92,12 @@ export class Publisher {
     private readonly registry: Registry,
   ) {}
 
-  async publish(script: Script, tool: PublishedTool, precondition?: Precondition): Promise<void> {
+  async publish(
+    script: Script,
+    tool: PublishedTool,
+    precondition?: Precondition,
+    note?: Note,
+  ): Promise<void> {
     if (!script.version.functions.some(({ name }) => name === tool.function)) {
       throw invalidField("function", `${script.name} has no such function`);
     }
@@ -123,12 +129,13 @@ export class Publisher {
       },
       [declaration],
       precondition,
+      { replacements: new Map([[tool.replaces ?? tool.name, tool.name]]), note },
     );
   }
 
   /** Of several copies, it takes the last by default, which is never the one that is served. */
-  withdraw(script: Script, which: Which, precondition?: Precondition): Promise<void> {
-    return this.store.change(
+  async withdraw(script: Script, which: Which, precondition?: Precondition): Promise<void> {
+    await this.store.change(
       (settings) => {
         const { endpoints } = settings.scripting;
         const place = placesOf(endpoints, script, which).at(-1)!;

@@ -34,7 +34,7 @@ export const declarationStatus = z.object({
 });
 export type DeclarationStatus = z.infer<typeof declarationStatus>;
 
-export function targetOf({ project, name }: Accepted): string {
+export function targetOf({ project, name }: Pick<Accepted, "project" | "name">): string {
   return `scripting/${project}/${name}`;
 }
 
