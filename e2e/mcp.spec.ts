@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import http from "node:http";
+import type { AddressInfo } from "node:net";
 import { StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 import type { Page } from "@playwright/test";
 import { addUser } from "@/lib/testing/identity";
@@ -8,7 +11,7 @@ import {
   textOf,
   watchToolList,
 } from "@/lib/testing/mcp-client";
-import { memoryOauthProvider } from "@/lib/testing/oauth";
+import { memoryOauthProvider, pkcePair } from "@/lib/testing/oauth";
 import {
   ADMIN,
   expect,
@@ -148,6 +151,71 @@ test("an app's name stays text, and it can be denied", async ({ admin, portico }
   await admin.waitForURL("**/health?error=access_denied*");
   await admin.goto("/oauth/consent?client_id=unknown");
   await expect(admin.getByRole("heading", { name: "This app cannot connect" })).toBeVisible();
+});
+
+test("a page on a listed origin signs in, as another account, and calls /mcp", async ({
+  admin: page,
+  portico,
+  allowConsoleErrors,
+}) => {
+  allowConsoleErrors(/\/mcp\b/);
+  const site = http.createServer((_, response) => response.end("An app"));
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  const origin = `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
+  const member = await addUser(portico, ["caller"], { password: "a long enough password" });
+  /** As the app's own script would send it, under the browser's rules. */
+  const send = (path: string, body?: string, headers = {}) =>
+    page.evaluate(
+      async ([url, init]) => {
+        const response = await fetch(url, init);
+        return { challenge: response.headers.get("www-authenticate"), body: await response.json() };
+      },
+      [
+        portico.url + path,
+        { method: body ? "POST" : "GET", body, headers: { "mcp-protocol-version": "2025-11-25", "content-type": "application/json", ...headers } },
+      ] as const,
+    );
+  const ping = (headers = {}) => send("/mcp", '{"jsonrpc":"2.0","id":1,"method":"ping"}', headers);
+  try {
+    await page.goto(origin);
+    await expect(ping()).rejects.toThrow("Failed to fetch");
+    await page.goto("/admin/settings/mcp");
+    await page.getByLabel("Allowed origins").fill(`${origin}/`);
+    await page.keyboard.press("Enter");
+    await page.getByRole("button", { name: "Save" }).click();
+    await expect(page.getByText("The settings are saved")).toBeVisible();
+
+    await page.goto(origin);
+    expect((await ping()).challenge).toContain("resource_metadata");
+    const { resource } = (await send("/.well-known/oauth-protected-resource/mcp")).body;
+    const server = (await send("/.well-known/oauth-authorization-server")).body;
+    const { client_id } = (await send("/oauth/register", JSON.stringify({ redirect_uris: [origin] }))).body;
+    const { verifier, challenge } = pkcePair();
+    const asked = { client_id, resource, response_type: "code", code_challenge: challenge, code_challenge_method: "S256" };
+    await page.goto(`${server.authorization_endpoint}?${new URLSearchParams(asked)}`);
+    await expect(page.getByText(`It will call tools as ${ADMIN.email}.`)).toBeVisible();
+    await page.getByRole("button", { name: "Switch account" }).click();
+    await page.getByLabel("Email").fill(member.email);
+    await page.getByLabel("Password").fill("a long enough password");
+    await page.getByRole("button", { name: "Sign in" }).click();
+    await expect(page.getByText(`It will call tools as ${member.email}.`)).toBeVisible();
+    await page.getByRole("button", { name: "Allow" }).click();
+    await page.waitForURL(`${origin}/?code=*`);
+
+    const sendForm = (path: string, form: Record<string, string>) =>
+      send(path, String(new URLSearchParams({ client_id, ...form })), { "content-type": "application/x-www-form-urlencoded" });
+    const code = new URL(page.url()).searchParams.get("code")!;
+    const form = { grant_type: "authorization_code", code, code_verifier: verifier };
+    const token = (await sendForm("/oauth/token", form)).body.access_token;
+    const bearer = { authorization: `Bearer ${token}` };
+    expect((await ping(bearer)).body.result).toEqual({});
+    const grants = await portico.ok("GET", "/admin/oauth/grants");
+    expect(grants.items).toMatchObject([{ user_email: member.email }]);
+    await sendForm("/oauth/revoke", { token });
+    expect((await ping(bearer)).challenge).toContain("invalid_token");
+  } finally {
+    site.close().closeAllConnections();
+  }
 });
 
 test("a tool is tried, and its failure is kept beside it", async ({ admin, portico }) => {

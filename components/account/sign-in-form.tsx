@@ -24,10 +24,12 @@ interface SignInFormProps {
   email?: string;
   /** Where single sign-on comes back to. */
   next: string;
+  /** Keeps single sign-on from going straight back to the account that was just left. */
+  switching?: boolean;
   onSignedIn(): unknown;
 }
 
-export function SignInForm({ email = "", next, onSignedIn }: SignInFormProps): ReactNode {
+export function SignInForm({ email = "", next, switching, onSignedIn }: SignInFormProps): ReactNode {
   const form = useForm<Credentials>({ defaultValues: { email, password: "" } });
   const options = useApiQuery("GET /portal/sign-in-options", {});
 
@@ -40,7 +42,7 @@ export function SignInForm({ email = "", next, onSignedIn }: SignInFormProps): R
     <>
       <SubmitButton className="h-9 w-full">Sign in</SubmitButton>
       {options.data?.sso && (
-        <Button className="h-9 w-full" onClick={() => signIn("oidc", { callbackUrl: next })}>
+        <Button className="h-9 w-full" onClick={() => signIn("oidc", { callbackUrl: next }, switching ? { prompt: "login" } : {})}>
           Use single sign-on
         </Button>
       )}

@@ -4,8 +4,9 @@ import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { hasStatus, type Output } from "@/components/api/client";
 import { useApiMutation, useApiQuery } from "@/components/api/hooks";
+import { leave } from "@/components/shell/leave";
 import { LoneCard } from "@/components/shell/lone-card";
-import { RequireSession, useMe } from "@/components/shell/session";
+import { RequireSession, signInPath, useMe } from "@/components/shell/session";
 import { Button } from "@/components/ui/button";
 import { Form, FormField, SubmitButton } from "@/components/ui/form";
 import { RadioField, SwitchField } from "@/components/ui/form-fields";
@@ -42,7 +43,14 @@ function Request(): ReactNode {
   return (
     <LoneCard
       title={`Connect ${asked.data?.client_name ?? "an app"}?`}
-      description={`It will call tools as ${email}.`}
+      description={
+        <>
+          It will call tools as {email}.{" "}
+          <button type="button" className="link" onClick={() => void leave(`${signInPath()}&switch`)}>
+            Switch account
+          </button>
+        </>
+      }
     >
       <QueryView query={asked}>{(data) => <Choice request={request} asked={data} />}</QueryView>
     </LoneCard>

@@ -101,6 +101,13 @@ export function PolicyCard({
             {newlyBlocked.length > TOOLS_NAMED && ", …"}
           </Notice>
         )}
+        <TagsField
+          optional
+          name="allowedOrigins"
+          label="Allowed origins"
+          placeholder="http://localhost:6274"
+          hint="Sites whose pages may connect from a browser. They still need a key or a sign-in."
+        />
       </Form>
     </Card>
   );

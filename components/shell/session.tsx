@@ -29,7 +29,8 @@ function here(): string {
   return location.pathname + location.search;
 }
 
-function signInPath(): string {
+/** The sign-in page that leads back to this one. */
+export function signInPath(): string {
   return here() === "/" ? "/sign-in" : `/sign-in?callbackUrl=${encodeURIComponent(here())}`;
 }
 

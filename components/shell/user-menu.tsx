@@ -1,13 +1,11 @@
 "use client";
 import { Blocks, ChevronsUpDown, KeyRound, LogOut, Monitor, Moon, Sun } from "lucide-react";
-import { signOut } from "next-auth/react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { toast } from "sonner";
 import { PasswordDialog } from "@/components/account/password-dialog";
-import { api, hasStatus } from "@/components/api/client";
 import { Menu, MenuItem } from "@/components/ui/menu";
-import { ME, useMe } from "./session";
+import { leave } from "./leave";
+import { useMe } from "./session";
 import { useTheme } from "./theme";
 
 export const THEMES = [
@@ -15,23 +13,6 @@ export const THEMES = [
   { theme: "dark", label: "Dark theme", icon: Moon },
   { theme: "system", label: "System theme", icon: Monitor },
 ] as const;
-
-async function leave(): Promise<void> {
-  // next-auth resolves whatever the server answers, so the session itself is asked.
-  await signOut({ redirect: false }).catch(() => {});
-  const hasEnded = await api(ME, {}).then(
-    () => false,
-    (error: unknown) => hasStatus(error, 401),
-  );
-  // A whole new page, so that nothing of this person's stays in memory.
-  if (hasEnded) return location.assign("/sign-in");
-  toast.error("Signing out failed", {
-    id: "sign-out",
-    description: "You are still signed in. Check the connection, and try again.",
-    duration: Infinity,
-    closeButton: true,
-  });
-}
 
 export function UserMenu({ onNavigate }: { onNavigate?(): void }): ReactNode {
   const me = useMe();

@@ -1,4 +1,5 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { isSameServer } from "@/lib/kernel/http/origins";
 import type { Client, Clients } from "./clients";
 import { matchesRedirect } from "./redirect-uris";
 
@@ -24,9 +25,9 @@ export function resourceOf(baseUrl: string): string {
 
 /** Clients name the server as they were given it: some with a slash, some without the path. */
 export function namesResource(sent: string, resource: string): boolean {
-  const named = URL.parse(sent)?.href.replace(/\/$/, "");
-  const { href, origin } = new URL(resource);
-  return named === href || named === origin;
+  const [named, ours] = [URL.parse(sent), new URL(resource)];
+  if (!named || !isSameServer(named, ours)) return false;
+  return [named.origin, named.origin + ours.pathname].includes(named.href.replace(/\/$/, ""));
 }
 
 function problemWith(query: URLSearchParams, issuer: string): AuthorizationRequest["problem"] {

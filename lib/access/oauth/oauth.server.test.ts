@@ -9,6 +9,7 @@ import { bareCaller, GENERATIONS, newClient, postRpc, textOf } from "@/lib/testi
 import { memoryOauthProvider, pkcePair } from "@/lib/testing/oauth";
 import { onPostgres, startPortico, TestClock } from "@/lib/testing/portico";
 import * as documents from "./fetch-document";
+import { asAddressed } from "./routes";
 
 /** The real fetch, which lets through only the loopback mocks that a test lists here. */
 const mockAuthorities = new Map<string, string>();
@@ -334,6 +335,43 @@ describe("an authorization request", () => {
     const response = await authorize({ redirect_uri: REDIRECT.replace(":9/", ":10/") });
     expect(response.headers.get("location")).toContain("/oauth/consent?");
   });
+});
+
+test.each([
+  ["/.well-known/oauth-protected-resource/mcp", "GET", "*"],
+  ["/.well-known/oauth-authorization-server", "GET", "*"],
+  ["/oauth/register", "POST", "*"],
+  ["/oauth/token", "POST", "*"],
+  ["/oauth/revoke", "POST", "*"],
+  ["/oauth/authorize", "GET", null],
+  ["/mcp", "POST", null],
+])("%s answers another site's %s with the CORS origin %s", async (path, method, allowed) => {
+  const headers = { origin: "https://app.example", "access-control-request-headers": "authorization" };
+  const asking = await portico.fetch(path, { method: "OPTIONS", headers });
+  expect([asking.ok, asking.headers.get("access-control-allow-headers")]).toEqual(
+    allowed ? [true, "authorization"] : [false, null],
+  );
+  for (const answer of [asking, await portico.fetch(path, { method, headers })]) {
+    expect(answer.headers.get("access-control-allow-origin")).toBe(allowed);
+    expect(answer.headers.get("access-control-allow-credentials")).toBeNull();
+  }
+});
+
+test("localhost and 127.0.0.1 are one resource", async () => {
+  const resource = `${portico.url.replace("127.0.0.1", "localhost")}/mcp`;
+  const form = await getCode({}, admin, { resource });
+  const { body } = await post("/oauth/token", { ...form, resource });
+  expect(await statusWith(body.access_token)).toBe(200);
+  expect((await consent(ask({ resource: "http://localhost:1/mcp" }).query)).status).toBe(400);
+});
+
+test.each([
+  ["http://localhost:3000", "127.0.0.1:3000", "http://127.0.0.1:3000"],
+  ["http://127.0.0.1:3000", "localhost:3000", "http://localhost:3000"],
+  ["http://localhost:3000", "127.0.0.1:4000", "http://localhost:3000"],
+  ["https://portico.example", "localhost", "https://portico.example"],
+])("the server at %s, called as %s, names its resource at %s", (baseUrl, host, named) => {
+  expect(asAddressed(baseUrl, { headers: { host } } as any)).toBe(named);
 });
 
 describe("a code", () => {

@@ -1,11 +1,11 @@
-const LOOPBACK_NAMES = new Set(["localhost", "127.0.0.1", "[::1]"]);
+import { isLoopbackName } from "@/lib/kernel/http/origins";
 
 /** A browser handles these itself, and some would run in the portal's origin. */
 const BROWSER_SCHEMES =
   /^(javascript|vbscript|data|blob|file|filesystem|about|view-source|ftp|wss?):$/;
 
 function isLoopback(url: URL): boolean {
-  return url.protocol === "http:" && LOOPBACK_NAMES.has(url.hostname);
+  return url.protocol === "http:" && isLoopbackName(url.hostname);
 }
 
 /** An https address, a port on the person's own machine, or an installed app's scheme. */

@@ -1,5 +1,7 @@
 import OAuth2Server from "@node-oauth/oauth2-server";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { isSameServer } from "@/lib/kernel/http/origins";
+import { isPreflight, preflightResponse } from "@/lib/kernel/http/preflight";
 import type { HttpHandler, HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { jsonResponse, textResponse } from "@/lib/kernel/http/responses";
 import { answerUrl, readAuthorizationRequest, resourceOf, SCOPE } from "./authorization-request";
@@ -17,6 +19,13 @@ interface Dependencies {
   grants: Grants;
   issuer: Issuer;
   baseUrl(request: HttpRequest): string;
+}
+
+/** A client refuses a resource under another name than the one it used, as `localhost` for `127.0.0.1`. */
+export function asAddressed(baseUrl: string, { headers }: HttpRequest): string {
+  const own = new URL(baseUrl);
+  const addressed = URL.parse(`${own.protocol}//${headers.host ?? ""}`);
+  return addressed && isSameServer(addressed, own) ? addressed.origin : baseUrl;
 }
 
 /** The `WWW-Authenticate` value from which a client learns how to sign in. */
@@ -44,9 +53,9 @@ function serverMetadata(issuer: string): object {
   };
 }
 
-function resourceMetadata(baseUrl: string): object {
+function resourceMetadata(baseUrl: string, request: HttpRequest): object {
   return {
-    resource: resourceOf(baseUrl),
+    resource: resourceOf(asAddressed(baseUrl, request)),
     resource_name: "Portico",
     authorization_servers: [baseUrl],
     scopes_supported: [SCOPE],
@@ -87,6 +96,22 @@ function route(method: "GET" | "POST", path: string, handle: HttpHandler): Route
       if (request.method === method) return handle(request).catch(refusal);
       const response = refusal(new PorticoError("method_not_allowed", `Use ${method}.`));
       return { ...response, headers: { ...response.headers, allow: method } };
+    },
+  };
+}
+
+/** A page on any origin may call it. No cookie counts here, so it gains nothing that curl lacks. */
+function openRoute(method: "GET" | "POST", path: string, handle: HttpHandler): Route {
+  const plain = route(method, path, handle);
+  return {
+    path,
+    async handle(request) {
+      const response = isPreflight(request)
+        ? preflightResponse([method], request.headers["access-control-request-headers"])
+        : await plain.handle(request);
+      response.headers["access-control-allow-origin"] = "*";
+      response.headers["access-control-expose-headers"] = "WWW-Authenticate, Retry-After";
+      return response;
     },
   };
 }
@@ -141,19 +166,19 @@ export function oauthRoutes({ clients, grants, issuer, baseUrl }: Dependencies):
   }
 
   return [
-    route("GET", RESOURCE_METADATA, async (request) =>
-      jsonResponse(200, resourceMetadata(baseUrl(request))),
+    openRoute("GET", RESOURCE_METADATA, async (request) =>
+      jsonResponse(200, resourceMetadata(baseUrl(request), request)),
     ),
-    route("GET", "/.well-known/oauth-authorization-server", async (request) =>
+    openRoute("GET", "/.well-known/oauth-authorization-server", async (request) =>
       jsonResponse(200, serverMetadata(baseUrl(request))),
     ),
-    route("POST", "/oauth/register", async (request) =>
+    openRoute("POST", "/oauth/register", async (request) =>
       jsonResponse(201, await clients.register(await readJson(request))),
     ),
     route("GET", "/oauth/authorize", authorize),
-    route("POST", "/oauth/token", async (request) =>
+    openRoute("POST", "/oauth/token", async (request) =>
       jsonResponse(200, await issuer.exchange(request, await readForm(request), baseUrl(request))),
     ),
-    route("POST", "/oauth/revoke", revoke),
+    openRoute("POST", "/oauth/revoke", revoke),
   ];
 }

@@ -12,7 +12,7 @@ const REQUEST_DEADLINE_MS = 120_000;
 /** A request may already be on its way down a connection that looks idle. */
 const IDLE_GRACE_MS = 250;
 /** Longer than the longest time that an endpoint's handler may take. */
-const DRAIN_DEADLINE_MS = 65_000;
+export const DRAIN_DEADLINE_MS = 65_000;
 
 export interface TlsFiles {
   cert: Buffer;

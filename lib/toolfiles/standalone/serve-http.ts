@@ -42,9 +42,10 @@ export async function serveHttp(
   log.info(`Portico is listening on ${await listener.listen(port, host)}`);
   return {
     listChanged: (list) => app.mcp.listChanged(list),
-    finished: signalled.then(() => {
+    finished: signalled.then(async () => {
       app.mcp.drain();
-      return listener.close();
+      await listener.close();
+      await app.mcp.finish();
     }),
   };
 }

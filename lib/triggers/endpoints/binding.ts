@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
+import { origin } from "@/lib/kernel/http/origins";
 import { timestamp } from "@/lib/kernel/operations/schemas";
 import { HANDLER, httpMethod, pathTemplate, roleNames, routeList } from "./route-settings";
 import { SENDER_NAMES } from "./webhooks/senders";
@@ -11,22 +12,6 @@ export const ENDPOINT_NAME = /^[a-z0-9_-]{1,64}$/;
 
 /** A header's name, as RFC 9110 defines a token. */
 export const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
-
-function isOrigin(text: string): boolean {
-  if (!URL.canParse(text) || text.includes("*")) return false;
-  const url = new URL(text);
-  return /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`;
-}
-
-/** Stored as a browser sends it: in lower case, with no default port and no trailing slash. */
-const origin = z
-  .string()
-  .trim()
-  .refine(isOrigin, {
-    error: "Give one origin, such as https://www.example.com, with no path and no wildcard",
-    abort: true,
-  })
-  .overwrite((text) => (isOrigin(text) ? new URL(text).origin : text));
 
 const secretName = z.string().min(1).max(200);
 

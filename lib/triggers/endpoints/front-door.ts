@@ -7,6 +7,7 @@ import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import type { Logger } from "@/lib/kernel/telemetry/logger";
 import type { EndpointDirectory, Endpoint } from "./directory";
 import { addStandardHeaders, errorAnswer, refusalAnswer, showErrorAsPage } from "./stages/answers";
+import { isPreflight } from "@/lib/kernel/http/preflight";
 import * as cors from "./stages/cors";
 import type { Recorder } from "./stages/record";
 import { checkMethod, splitPath } from "./stages/route";
@@ -110,7 +111,7 @@ function letIn(visit: Visit, behind: Destination): HttpResponse | Promise<HttpRe
   const { request, endpoint } = visit;
   if (!endpoint.binding.enabled) throw new Refusal("endpoint_disabled", "The endpoint is off.");
   cors.checkOrigin(endpoint.binding, visit.foreignOrigin);
-  if (cors.isPreflight(request)) return cors.preflightResponse(methodsOf(visit, behind));
+  if (isPreflight(request)) return cors.allowMethods(methodsOf(visit, behind));
   if (behind.methods) checkMethod(behind.methods, request.method);
   return behind.serve(visit);
 }

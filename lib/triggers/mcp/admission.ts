@@ -7,7 +7,7 @@ import type { ApiKeys } from "@/lib/access/identity/api-keys";
 import { presentedKey } from "@/lib/access/identity/authenticator";
 import { CredentialRefusal } from "@/lib/access/identity/credential-refusal";
 import { type Grants, isAccessToken } from "@/lib/access/oauth/grants";
-import { bearerChallenge } from "@/lib/access/oauth/routes";
+import { asAddressed, bearerChallenge } from "@/lib/access/oauth/routes";
 import { type Caller, refusal } from "./core/http";
 import type { Registry } from "./registry";
 
@@ -43,7 +43,7 @@ export function admission({ revisions, keys, grants, registry, baseUrl }: Depend
     const message = "Send a valid API key as a bearer token, or sign in with OAuth.";
     const response = refusal(new PorticoError("unauthenticated", message));
     response.headers["www-authenticate"] = bearerChallenge(
-      baseUrl(request),
+      asAddressed(baseUrl(request), request),
       credential !== undefined,
     );
     return response;

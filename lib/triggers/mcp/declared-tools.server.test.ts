@@ -96,6 +96,7 @@ describe("the settings", () => {
       mutationAllowlist: null,
       execScript: false,
       restBridge: false,
+      allowedOrigins: [],
     });
     expect((await portico.ok("GET", "/admin/settings/mcp")).scripting.endpoints).toEqual(TOOLS);
     await portico.ok("PUT", "/admin/settings/mcp", { scripting: { endpoints: TOOLS } });

@@ -60,7 +60,7 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       summary: "Replace the MCP settings, which take effect at once",
       permission: "admin",
       input: mcpSettings,
-      audited: ["providers", "readOnly", "mutationAllowlist", "execScript", "restBridge"],
+      audited: ["providers", "readOnly", "mutationAllowlist", "execScript", "restBridge", "allowedOrigins"],
       output: mcpSettings,
       edits: wholeSettings,
       shows: wholeSettings,

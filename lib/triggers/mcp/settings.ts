@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { origin } from "@/lib/kernel/http/origins";
 
 const MAX_DECLARATIONS = 5_000;
 
@@ -24,6 +25,11 @@ export const mcpSettings = z.strictObject({
     .describe("The only mutations allowed. null is no limit, and [] allows none"),
   execScript: z.boolean().default(false).describe("Serve execute_script"),
   restBridge: z.boolean().default(false).describe("Serve rest_api_call"),
+  allowedOrigins: z
+    .array(origin)
+    .max(100)
+    .default([])
+    .describe("Other origins whose pages may call /mcp from a browser"),
 });
 export type McpSettings = z.output<typeof mcpSettings>;
 

@@ -114,6 +114,10 @@ function wireTransport({ core, identity }: TriggerHost, registry: Registry, gran
   const http = new McpHttp({
     instructions: INSTRUCTIONS,
     publicUrl: core.config.publicUrl,
+    async allowedOrigins() {
+      await revisions.fresh();
+      return (await registry.current()).settings.allowedOrigins;
+    },
     admit: admission({
       revisions,
       grants,
@@ -135,7 +139,10 @@ function wireTransport({ core, identity }: TriggerHost, registry: Registry, gran
       await registry.current();
     },
     drain: () => http.drain(),
-    stop: () => relay.stop(),
+    async stop(): Promise<void> {
+      await http.finish();
+      await relay.stop();
+    },
   };
 }
 

@@ -1,10 +1,10 @@
 import { labelled } from "@/lib/kernel/base/field-labels";
 import { Refusal } from "@/lib/scripts/activity/refusal";
+import { preflightResponse } from "@/lib/kernel/http/preflight";
 import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import type { Binding } from "../binding";
 
 const ALLOWED_HEADERS = "Content-Type, Authorization, X-API-Key, X-Bot-Check";
-const PREFLIGHT_CACHE_SECONDS = "600";
 const HIDDEN_ORIGIN =
   "The browser hid the page's origin. It does so for a local file, and for a plain form on a page " +
   "whose Referrer-Policy is no-referrer or same-origin: use strict-origin there.";
@@ -26,19 +26,8 @@ export function checkOrigin({ allowed_origins }: Binding, origin: string | undef
   throw new Refusal("unlisted_origin", detail);
 }
 
-export function isPreflight({ method, headers }: HttpRequest): boolean {
-  return method === "OPTIONS" && headers.origin !== undefined;
-}
-
-export function preflightResponse(methods: readonly string[]): HttpResponse {
-  return {
-    status: 204,
-    headers: {
-      "access-control-allow-methods": methods.join(", "),
-      "access-control-allow-headers": ALLOWED_HEADERS,
-      "access-control-max-age": PREFLIGHT_CACHE_SECONDS,
-    },
-  };
+export function allowMethods(methods: readonly string[]): HttpResponse {
+  return preflightResponse(methods, ALLOWED_HEADERS);
 }
 
 /** Credentials are never allowed, so no browser lets another site use a session. */

@@ -1,7 +1,7 @@
 import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import { JSON_TYPE, textResponse } from "@/lib/kernel/http/responses";
 
-const EVENT_STREAM = "text/event-stream";
+export const EVENT_STREAM = "text/event-stream";
 
 /** Only a client that names the type gets a stream: the wildcard that curl sends does not. */
 export function acceptsEvents(request: HttpRequest): boolean {

@@ -1,11 +1,13 @@
 import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
+import { SSEClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { NodeRequest, sendResponse } from "@/lib/kernel/http/node-adapter";
 import {
   connectClient,
   GENERATIONS,
+  newClient,
   postRpc,
   textOf,
   watchToolList,
@@ -24,6 +26,8 @@ const mcp = new McpHttp({
     id: headers.authorization ?? "",
     view: new View(catalog, openPolicy),
   }),
+  allowedOrigins: async () => ["https://app.example", "http://localhost:6274"],
+  keepAliveMs: 20,
   onError: (error) => faults.push(error),
 });
 const server = http.createServer(async (incoming, outgoing) =>
@@ -270,6 +274,12 @@ test.each([
   [{ host: "localhost:1" }, 200],
   [{ host: "portico.example", origin: "https://portico.example" }, 200],
   [{ host: "localhost:1", origin: "http://localhost:1" }, 200],
+  [{ host: "127.0.0.1:1", origin: "http://localhost:1" }, 200],
+  [{ host: "127.0.0.1:1", origin: "http://localhost:2" }, 403],
+  [{ host: "localhost:1", origin: "https://app.example" }, 200],
+  [{ host: "localhost:1", origin: "http://app.example" }, 403],
+  [{ host: "localhost:1", origin: "http://127.0.0.1:6274" }, 200],
+  [{ host: "rebound.example", origin: "https://app.example" }, 403],
   [{ host: "rebound.example", origin: "http://rebound.example" }, 403],
   [{ host: "localhost:1", origin: "http://other.example" }, 403],
   [{ host: "localhost:1", origin: "null" }, 403],
@@ -285,8 +295,125 @@ test.each([
   expect(response.resume().statusCode).toBe(status);
 });
 
+test("a listed origin's preflight is allowed the headers that it asks for", async () => {
+  const asked = "authorization,mcp-param-region";
+  const headers = { origin: "https://app.example", "access-control-request-headers": asked };
+  const response = await fetch(`${url}/mcp`, { method: "OPTIONS", headers });
+  expect(response.status).toBe(204);
+  expect(Object.fromEntries(response.headers)).toMatchObject({
+    "access-control-allow-origin": headers.origin,
+    "access-control-allow-headers": asked,
+    "access-control-expose-headers": expect.stringContaining("Mcp-Session-Id"),
+  });
+});
+
+describe("a slow call", () => {
+  const accept = "application/json, text/event-stream";
+
+  /** A tool that ends when the test lets it. */
+  function held({ reports = false } = {}) {
+    const call = { signal: undefined as AbortSignal | undefined, release: () => {} };
+    catalog = sampleCatalog(
+      tool("held", (_args, context) => {
+        call.signal = context.signal;
+        if (reports) context.log("info", "begun");
+        return new Promise((resolve) => (call.release = () => resolve(textResult("done"))));
+      }),
+    );
+    return call;
+  }
+
+  function send(generation: string, signal?: AbortSignal) {
+    const isModern = generation !== "2025";
+    const _meta = {
+      "io.modelcontextprotocol/protocolVersion": generation,
+      "io.modelcontextprotocol/clientCapabilities": {},
+    };
+    const modern = { "mcp-protocol-version": generation, "mcp-method": "tools/call", "mcp-name": "held" };
+    const params = { name: "held", ...(isModern && { _meta }) };
+    return fetch(`${url}/mcp`, {
+      method: "POST",
+      signal,
+      headers: { "content-type": "application/json", accept, ...(isModern && modern) },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }),
+    });
+  }
+
+  test.each(GENERATIONS)("on %s streams keep-alives, and then its answer", async (generation) => {
+    const call = held();
+    const response = await send(generation);
+    expect(response.headers.get("x-accel-buffering")).toBe("no");
+    let text = "";
+    for await (const chunk of response.body!.pipeThrough(new TextDecoderStream())) {
+      text += chunk;
+      if (text.split(": keepalive").length > 3) call.release();
+    }
+    expect(text).toMatch(/^(: keepalive\n\n){3,}event: message\ndata: .*"done".*\n\n/);
+    const client = await connectClient(url, generation);
+    expect(textOf(await client.callTool({ name: "slow" }))).toBe("late");
+    await client.close();
+  });
+
+  test.each([
+    ["2025", false, false],
+    ["2025", true, false],
+    ["2026-07-28", false, true],
+  ])("on %s (reporting: %s) is cancelled by a lost connection: %s", async (generation, reports, isCancelled) => {
+    const call = held({ reports });
+    const line = new AbortController();
+    const closed = new Promise((resolve) =>
+      server.once("request", (_incoming, outgoing) => outgoing.once("close", resolve)),
+    );
+    await send(generation, line.signal);
+    await vi.waitFor(() => expect(call.signal).toBeDefined());
+    line.abort();
+    await closed;
+    // One more exchange, by the end of which the server has acted on the loss.
+    await postRpc(url, { method: "ping" });
+    expect(call.signal!.aborted).toBe(isCancelled);
+    call.release();
+  });
+});
+
+test("an HTTP+SSE client is refused, and told what to use", async () => {
+  const connecting = newClient("2025").connect(new SSEClientTransport(new URL(`${url}/mcp`)));
+  await expect(connecting).rejects.toThrow("405");
+  const response = await fetch(`${url}/mcp`, { headers: { accept: "text/event-stream" } });
+  expect(await response.text()).toContain("Streamable HTTP");
+});
+
+test("a stop waits for a call that has no connection to hold it up", async () => {
+  const stopping = new McpHttp({
+    admit: async () => ({ id: "", view: new View(catalog, openPolicy) }),
+    onError: (error) => faults.push(error),
+  });
+  const events: string[] = [];
+  let finishing: Promise<unknown> | undefined;
+  catalog = sampleCatalog(
+    tool("last", async () => {
+      stopping.drain();
+      finishing = stopping.finish().then(() => events.push("stopped"));
+      await new Promise((resolve) => setTimeout(resolve, 10));
+      events.push("ended");
+      return textResult("");
+    }),
+  );
+  await stopping.route.handle({
+    method: "POST",
+    path: "/mcp",
+    query: "",
+    headers: { host: "localhost", "content-type": "application/json" },
+    remoteAddress: undefined,
+    readBody: async () => Buffer.from(JSON.stringify({ jsonrpc: "2.0", id: 1, ...call("last") })),
+    signal: () => AbortSignal.abort(),
+  });
+  await finishing;
+  expect(events).toEqual(["ended", "stopped"]);
+});
+
 test("draining ends open streams and lets calls finish", async () => {
-  const stream = await fetch(`${url}/mcp`, { headers: { accept: "text/event-stream" } });
+  const headers = { accept: "text/event-stream", "mcp-session-id": "1" };
+  const stream = await fetch(`${url}/mcp`, { headers });
   const calling = postRpc(url, call("slow"));
   mcp.drain();
   expect(await stream.text()).toBe("");

@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   INVALID_REQUEST,
   type JSONRPCMessage,
@@ -10,6 +11,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import { PorticoError } from "@/lib/kernel/base/errors";
+import { DRAIN_DEADLINE_MS } from "@/lib/kernel/http/listener";
 import type { HttpRequest, HttpResponse } from "@/lib/kernel/http/records";
 import { jsonResponse } from "@/lib/kernel/http/responses";
 import { acceptsEvents, fromWebResponse } from "./http-exchange";
@@ -21,6 +23,7 @@ import type { AnyView } from "./view";
 const MAX_BATCH = 100;
 const MAX_STREAMS = 1_024;
 const MAX_LOG_LEVELS = 10_000;
+const FINISH_POLL_MS = 50;
 const REQUEST_CANCELLED = { code: -32_800, message: "The request was cancelled." };
 
 export interface Caller {
@@ -43,11 +46,16 @@ function digest(...parts: unknown[]): string {
 /**
  * The 2025 revisions, and callers with no handshake at all. Nothing is stored for a session: its
  * id only tells apart two clients that share a credential and number their requests alike.
+ *
+ * In these revisions only `notifications/cancelled` cancels. A call whose connection is lost runs
+ * to its end, so that a proxy's time-out does not stop a write halfway.
  */
 export class LegacyHttp {
   private readonly running = new Map<ProtocolServer, { session: string; id: unknown }>();
   private readonly streams = new Set<WebStandardStreamableHTTPServerTransport>();
   private readonly logLevels = new LRUCache<string, LoggingLevel>({ max: MAX_LOG_LEVELS });
+
+  private deadline = 0;
 
   constructor(private readonly options: LegacyOptions) {}
 
@@ -67,7 +75,7 @@ export class LegacyHttp {
     for (const message of [body].flat()) {
       if (!("method" in message)) continue;
       if ("id" in message) {
-        answers.push(this.exchange(request, message, caller.view, session, mayStream, standIns));
+        answers.push(this.exchange(message, caller.view, session, mayStream, standIns));
       } else if (message.method === "notifications/cancelled") {
         const key = digest(session, message.params?.requestId);
         if (!this.cancel(key)) this.options.relayCancellation?.(key);
@@ -115,8 +123,15 @@ export class LegacyHttp {
     return matches.length > 0;
   }
 
-  closeStreams(): void {
+  drain(): void {
+    this.deadline = performance.now() + DRAIN_DEADLINE_MS;
     for (const stream of this.streams) void stream.close();
+  }
+
+  /** After `drain`, gives every call as long to end as one that still has its connection. */
+  async finish(): Promise<void> {
+    while (this.running.size > 0 && performance.now() < this.deadline) await sleep(FINISH_POLL_MS);
+    for (const server of this.running.keys()) await server.close();
   }
 
   private problemWith(request: HttpRequest, body: unknown): string | undefined {
@@ -129,7 +144,6 @@ export class LegacyHttp {
   }
 
   private async exchange(
-    request: HttpRequest,
     message: JSONRPCRequest,
     view: AnyView,
     session: string,
@@ -151,7 +165,6 @@ export class LegacyHttp {
     this.running.set(server, { session, id: message.id });
     server.server.onclose = () => this.running.delete(server);
     const answering = transport.handleMessage(message);
-    whenAborted(request.signal(), () => void server.close());
     // The transport rejects only when it is closed before the answer.
     const answer = await answering.catch(() => undefined);
     if (!answer) return jsonResponse(200, errorMessage(REQUEST_CANCELLED, message));
