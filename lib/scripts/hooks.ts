@@ -9,7 +9,7 @@ import type {
   ScriptUse,
 } from "./types";
 
-export type Publication = Pick<ScriptUse, "noun" | "name" | "function" | "takesRequest">;
+export type Publication = Pick<ScriptUse, "noun" | "name" | "function" | "takesRequest" | "whyNotChanged">;
 
 export function describeUse({ noun, name }: Publication): string {
   return `the ${noun} "${name}"`;
@@ -49,6 +49,10 @@ export class HookList {
 
   async renaming(rename: ScriptRename, tx: Transaction): Promise<void> {
     for (const hooks of this.all) await hooks.renaming?.(rename, tx);
+  }
+
+  async saved(scriptId: string, tx: Transaction): Promise<void> {
+    for (const hooks of this.all) await hooks.saved?.(scriptId, tx);
   }
 
   async deleting(scriptId: string, tx: Transaction): Promise<void> {

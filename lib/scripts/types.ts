@@ -74,6 +74,8 @@ export interface ScriptUse {
   function: string;
   /** The function is given `req`, and nothing else. */
   takesRequest?: boolean;
+  /** Why the function may not go from one signature to the other, if it may not. */
+  whyNotChanged?(before: ScriptFunction, after: ScriptFunction): string | undefined;
   enabled: boolean;
 }
 
@@ -116,6 +118,8 @@ export interface ScriptHooks {
   journaledCall?(runId: string, version: number): Promise<KeptCall>;
   /** Runs inside the transaction that renames a script, which also holds the `settings` topic. */
   renaming?(rename: ScriptRename, tx: Transaction): Promise<unknown>;
+  /** Runs inside the transaction that has just added a version to an existing script. */
+  saved?(scriptId: string, tx: Transaction): Promise<void>;
   /** Runs inside the transaction that deletes a script. */
   deleting?(scriptId: string, tx: Transaction): Promise<unknown>;
 }

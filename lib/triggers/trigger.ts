@@ -78,7 +78,7 @@ export type TriggerFactory = (host: TriggerHost) => Trigger;
 export type TriggerUse = Omit<ScriptUse, "kind" | "noun"> & Partial<Pick<ScriptUse, "noun">>;
 
 /** A use that an import is about to make, which has no script id yet. */
-export type PlannedUse = Pick<TriggerUse, "name" | "function" | "takesRequest">;
+export type PlannedUse = Pick<TriggerUse, "name" | "function" | "takesRequest" | "whyNotChanged">;
 
 /** One command of `manage_script`, as the REST operations that it stands for. */
 export interface Command {

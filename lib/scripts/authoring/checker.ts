@@ -8,7 +8,7 @@ import type { Linked } from "../running/program";
 import type { Need, ReachCheck } from "./reach";
 import type { Runner } from "../running/runner";
 import type { Outline } from "../sandbox/contract";
-import type { Finding, ScriptLanguage } from "../schemas";
+import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
 import type { Handlers, Recording, Script } from "../types";
 
 /** A source that someone wants to save or run. */
@@ -30,6 +30,8 @@ export interface Checked extends Compiled {
   needs: Need[];
   /** What the current version reaches and this one would not. */
   lost: Need[];
+  /** The functions of the current version. */
+  replaced: readonly ScriptFunction[];
 }
 
 interface Edit {
@@ -82,7 +84,7 @@ export function refuseErrors(findings: readonly Finding[]): void {
 }
 
 /** What a source would break, given what publishes its script. */
-export function breakages({ outline, lost }: Checked, uses: readonly Publication[]): Finding[] {
+export function breakages({ outline, lost, replaced }: Checked, uses: readonly Publication[]): Finding[] {
   if (!uses[0]) return [];
   const published = describeUse(uses[0]);
   const dropped = uses
@@ -92,12 +94,20 @@ export function breakages({ outline, lost }: Checked, uses: readonly Publication
       column: 1,
       message: `It must still define ${signatureOf(use.function, use.takesRequest)}, which ${describeUse(use)} calls.`,
     }));
+  const uncallable = uses.flatMap((use) => {
+    const [before, after] = [replaced, outline.functions].map((functions) =>
+      functions.find(({ name }) => name === use.function),
+    );
+    const why = before && after && use.whyNotChanged?.(before, after);
+    if (!why) return [];
+    return { line: after.line, column: 1, message: `This would break ${describeUse(use)}. ${why}` };
+  });
   const outOfReach = lost.map(({ kind, name, line, column }) => ({
     line,
     column,
     message: `With your roles, ${published} would lose the ${kind} ${name}. Have someone who can reach it save this version.`,
   }));
-  return [...dropped, ...outOfReach].map((each) => ({ severity: "error", ...each }));
+  return [...dropped, ...uncallable, ...outOfReach].map((each) => ({ severity: "error", ...each }));
 }
 
 function signatureWarnings({ functions }: Outline): Finding[] {
@@ -150,7 +160,7 @@ export class Checker {
       ...(await this.reach.warnings(needs, roles)),
     ].sort((a, b) => a.line - b.line || a.column - b.column);
     const lost = script ? await this.reach.lost(script.version, needs, roles) : [];
-    return { ...compiled, findings, needs, lost };
+    return { ...compiled, findings, needs, lost, replaced: script?.version.functions ?? [] };
   }
 
   /** Asks the language itself, which alone knows its keywords and the modules that it reserves. */

@@ -276,7 +276,7 @@ export class ScriptDirectory {
       owner_email: owners.find((owner) => owner.id === row.ownerId)?.email ?? null,
       uses: uses
         .filter((use) => use.scriptId === row.id)
-        .map(({ scriptId, noun, takesRequest, ...use }) => use),
+        .map(({ scriptId, noun, takesRequest, whyNotChanged, ...use }) => use),
       created_at: row.createdAt.toISOString(),
       updated_at: row.updatedAt.toISOString(),
     }));

@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, test, vi } from "vitest";
+import { commands } from "@/lib/host/server/commands";
 import { addKey, addUser, browserSession } from "@/lib/testing/identity";
 import {
   bareCaller,
@@ -329,6 +330,145 @@ describe("a call", () => {
     await portico.ok("PATCH", `/portal/scripts/${script.id}`, { status: "disabled" });
     expect(await admin.refusal("count")).toContain("its script is disabled");
     await portico.ok("PATCH", `/portal/scripts/${script.id}`, { status: "active" });
+  });
+});
+
+describe("a changed signature", () => {
+  const sourceOf = (parameters: string) => `def ship(${parameters}):\n    return "shipped"\n`;
+  const BY_HAND = {
+    type: "object",
+    properties: { sku: { type: "string", minLength: 2 }, count: { type: "integer" } },
+    required: ["sku"],
+  };
+  let made = 0;
+
+  /** Publishes `ship(sku, count = 1)`, by default with the schema that the portal offers. */
+  async function published(schema?: object) {
+    const name = `shipping${++made}`;
+    const source = sourceOf("sku, count = 1");
+    const { id } = await portico.ok("POST", "/portal/scripts", { name, source });
+    const path = `/portal/scripts/${id}`;
+    const offered = async () => (await portico.ok("GET", `${path}/tools`)).functions[0].input_schema;
+    const tool = { name: "ship", function: "ship", description: "Ships." };
+    await portico.ok("POST", `${path}/tools`, { ...tool, input_schema: schema ?? (await offered()) });
+    const host: any = { services: async () => portico.services };
+    return {
+      path,
+      tool,
+      offered,
+      status: async () => (await portico.ok("GET", `${path}/tools`)).tools[0],
+      save: (parameters: string) => portico.api("PUT", `${path}/source`, { source: sourceOf(parameters) }),
+      /** Exports now, and gives a way to import that folder with edits. */
+      async checkOut() {
+        const { files } = await commands.exportFiles(host, {});
+        return async (parameters: string, edit = {}) => {
+          const tools = JSON.parse(files["tools.json"]!).map((each: any) =>
+            each.name === "ship" ? { ...each, ...edit } : each,
+          );
+          const folder = {
+            "portico.lock": files["portico.lock"]!,
+            "tools.json": JSON.stringify(tools),
+            [`scripts/default/${name}.star`]: sourceOf(parameters),
+          };
+          return (await commands.importFiles(host, { files: folder, dryRun: false })).join("\n");
+        };
+      },
+      /** Stores a schema whatever it is, as a save under an earlier release left it. */
+      store: (inputSchema: object) =>
+        configure([{ ...tool, project: "default", function: `${name}.ship`, inputSchema }]),
+    };
+  }
+
+  test("is followed by a schema that was read from it, in a save and a restore", async () => {
+    const { path, save, status, offered } = await published();
+    const first = await offered();
+    const client = await connectClient(portico.url, GENERATIONS[0], portico.adminKey);
+    const heard = await watchToolList(client, GENERATIONS[0]);
+    expect((await save("article, depot, count = 2")).status).toBe(200);
+    expect((await status()).inputSchema).toEqual(await offered());
+    expect(await admin.json("ship", { article: "A", depot: "B" })).toBe("shipped");
+    expect(await admin.refusal("ship", { article: "A", depot: "B", count: [] })).toContain("count");
+    await expect.poll(() => heard.count).toBeGreaterThan(0);
+    await client.close();
+    expect((await save("article, dryRun = False")).text).toContain("keeps the argument dryRun");
+    await portico.ok("POST", `${path}/versions/1/restore`, {});
+    expect((await status()).inputSchema).toEqual(first);
+  });
+
+  test("is followed by a schema as 0.1.0 read it", async () => {
+    const properties = { sku: {}, count: { type: "integer", default: 1 } };
+    const { save } = await published({ type: "object", properties, required: ["sku"] });
+    await save("article, count = 1");
+    expect(await admin.json("ship", { article: "A" })).toBe("shipped");
+  });
+
+  test("is refused if a hand-written schema could not call it", async () => {
+    const { path, save, status, tool } = await published(BY_HAND);
+    for (const [parameters, reason] of [
+      ["sku, depot, count = 1", "does not list depot, which ship() requires"],
+      ["article = 1, count = 1", "lists sku, which ship() does not take"],
+      ["sku, amount = 1", "lists count, which ship() does not take"],
+    ] as const) {
+      const { status, text } = await save(parameters);
+      expect([status, text]).toEqual([400, expect.stringContaining(reason)]);
+    }
+    expect((await save("**more")).status).toBe(200);
+    expect((await save("sku, count = 1, depot = 1")).status).toBe(200);
+    expect((await status()).inputSchema).toEqual(BY_HAND);
+
+    const change = (properties: object) =>
+      portico.api("POST", `${path}/tools`, { ...tool, replaces: "ship", input_schema: { properties } });
+    expect((await change({ depot: {} })).body.error.details).toMatchObject([{ field: "input_schema" }]);
+    expect((await change({ sku: {}, depot: {} })).status).toBe(201);
+    expect((await portico.api("POST", `${path}/versions/1/restore`, {})).text).toContain("lists depot");
+  });
+
+  test("that left a tool uncallable shows, stops no save, and can be mended by one", async () => {
+    const { save, status, store } = await published();
+    await save("article");
+    await store(BY_HAND);
+    expect(await status()).toMatchObject({
+      refused: true,
+      registrationError: expect.stringContaining("does not list article"),
+    });
+    expect((await save("article, note = 1")).status).toBe(200);
+    await save("sku, count = 1");
+    expect(await admin.json("ship", { sku: "A1" })).toBe("shipped");
+  });
+
+  test("is caught up with at a start, unless the schema still fits", async () => {
+    const { save, status, store, offered } = await published();
+    const { follower } = portico.services.mcp;
+    const first = await offered();
+    await save("sku, count = 1, free = False");
+    await store(first);
+    await follower.catchUp();
+    await save("sku, count = 1, free = False, note = 1");
+    expect(await admin.refusal("ship", { sku: "A", free: true })).toContain("not an argument");
+    await configure([]);
+    await save("article");
+    await store(first);
+    await follower.catchUp();
+    expect(await status()).toMatchObject({ registered: true, inputSchema: await offered() });
+  });
+
+  test("is followed in an import whose tools.json is left as it was", async () => {
+    const { checkOut, status, offered } = await published();
+    const importWith = await checkOut();
+    await importWith("article", { description: "Ships an article." });
+    expect(await admin.json("ship", { article: "A" })).toBe("shipped");
+    for (const parameters of ["sku, count = 1, depot = 1", "item"]) {
+      await importWith(parameters);
+      expect((await status()).inputSchema).toEqual(await offered());
+      expect(await importWith(parameters)).toMatch(/follows the function[^]*Nothing to change/);
+    }
+  });
+
+  test("is imported only together with the hand-written schema that can call it", async () => {
+    const importWith = await (await published(BY_HAND)).checkOut();
+    await expect(importWith("article")).rejects.toThrow(/Nothing was imported[^]*:1:1: .*article/);
+    await importWith("article", { inputSchema: { properties: { article: { type: "string" } } } });
+    expect(await admin.json("ship", { article: "A" })).toBe("shipped");
   });
 });
 

@@ -1,6 +1,7 @@
 import type { Editable } from "@/lib/kernel/operations/editable";
 import { claimsOf, register, scriptIdOf } from "./declared/registration";
 import { withoutStanding } from "./declared/standing";
+import { functionHistory } from "./declared/schema-follower";
 import { type DeclarationStatus, statusOf } from "./declared/status";
 import type { Registry } from "./registry";
 import type { McpSettings } from "./settings";
@@ -30,7 +31,11 @@ export function editableTools(
       // Another script's declaration matters only if it takes one of these names first.
       const endpoints = all.filter((entry) => claimsOf(entry).some((name) => names.has(name)));
       const settings = { ...stored.settings, scripting: { endpoints } };
-      const judged = await register({ ...stored, settings }, registry.nameOwners());
+      const judged = await register(
+        { ...stored, settings },
+        registry.nameOwners(),
+        async (scriptId) => (await functionHistory(tx, scriptId, 1)).flat(),
+      );
       const own = judged.filter(({ scriptId }) => scriptId === id);
       return { tools: own.map((each) => statusOf(each, settings.providers.scripting)) };
     },

@@ -14,12 +14,12 @@ import { listableOf } from "./declared/blocking";
 import { kindOf } from "./declared/content-fields";
 import { declaredContent } from "./declared/declared-content";
 import { declaredTool, schemasOf } from "./declared/declared-tool";
-import { type Accepted, type NameOwner, register } from "./declared/registration";
+import { type Accepted, type NameOwner, register, type Registration } from "./declared/registration";
 import type { FunctionRunner } from "./declared/run-function";
 import { standingsOf, type ToolStanding } from "./declared/standing";
 import { type DeclarationStatus, statusOf } from "./declared/status";
 import { FILES_PROVIDER, fromCoreTool, fromGateTool, type PortalTool } from "./portal-tool";
-import type { McpSettings } from "./settings";
+import type { McpSettings, StoredSettings } from "./settings";
 import type { SettingsStore } from "./settings-store";
 
 /** What is served under one revision of the settings. */
@@ -161,9 +161,30 @@ export class Registry {
   private async followSignatures(earlier: Promise<Offering>): Promise<Offering> {
     const offering = await earlier;
     const schemas = await schemasOf(offering.declared, this.parts.scripts);
-    if (isDeepStrictEqual(schemas, offering.schemas)) return offering;
-    this.announce(["tools", "prompts"]);
+    if (isDeepStrictEqual(schemas, offering.schemas) && (await this.declaresSame(offering))) {
+      return offering;
+    }
+    this.announce(LISTS);
     return this.build();
+  }
+
+  /** A save rewrites the schemas that follow it, and can mend what got a declaration refused. */
+  private async declaresSame({ settings, declarations }: Offering): Promise<boolean> {
+    const stored = await this.parts.store.get();
+    if (!isDeepStrictEqual(stored.settings, settings)) return false;
+    if (!declarations.some(({ refused }) => refused)) return true;
+    const now = await this.register(stored);
+    return now.every(({ refusal }, at) =>
+      declarations[at]?.refused ? refusal === declarations[at].registrationError : !refusal,
+    );
+  }
+
+  private register(stored: StoredSettings): Promise<Registration[]> {
+    return register(
+      stored,
+      this.nameOwners(),
+      async (scriptId) => (await this.parts.scripts.get(scriptId))?.version.functions ?? [],
+    );
   }
 
   private changed(lists: readonly ListName[]): void {
@@ -191,7 +212,7 @@ export class Registry {
     const stored = await store.get();
     const { settings } = stored;
     const enabled = settings.providers.scripting;
-    const registrations = await register(stored, this.nameOwners());
+    const registrations = await this.register(stored);
     for (const { name, refusal } of registrations) {
       if (refusal) log.error({ tool: name }, `The declared tool "${name}" was refused. ${refusal}`);
     }

@@ -2,7 +2,7 @@ import { renamedMeanwhile, type Respellings } from "@/lib/access/identity/follow
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Precondition } from "@/lib/kernel/db/precondition";
-import type { Revisions } from "@/lib/kernel/db/revisions";
+import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import type { ScriptRename, Scripts } from "@/lib/scripts/types";
 import { SettingsSection } from "@/lib/kernel/settings/settings-section";
 import type { TriggerUse } from "@/lib/triggers/trigger";
@@ -10,6 +10,7 @@ import { kindOf } from "./declared/content-fields";
 import { functionKey, functionOf, type FunctionRef, nameOf } from "./declared/declaration";
 import { type NameOwner, scriptIdOf } from "./declared/registration";
 import { followRenames, type Note, renamesBetween, withScriptRenamed } from "./declared/renames";
+import { guardOf } from "./declared/schema-fit";
 import { type McpSettings, type StoredSettings, storedSettings } from "./settings";
 
 interface Renaming {
@@ -21,6 +22,7 @@ interface Renaming {
 /** Keeps the MCP settings, and ties each declared function to its script. */
 export class SettingsStore {
   private readonly section: SettingsSection<StoredSettings>;
+  private readonly cache: ConfigCache<StoredSettings>;
 
   constructor(
     db: Database,
@@ -29,10 +31,12 @@ export class SettingsStore {
     private readonly nameOwners: () => NameOwner,
   ) {
     this.section = new SettingsSection("mcp", storedSettings, db.prisma, revisions);
+    // Saving a script can rewrite the schemas of its tools.
+    this.cache = revisions.cache(["settings", "scripts"], () => this.read(db.prisma), 1);
   }
 
   get(): Promise<StoredSettings> {
-    return this.section.get();
+    return this.cache.get("mcp");
   }
 
   /** For a transaction, inside which `get` must not be used. */
@@ -92,6 +96,20 @@ export class SettingsStore {
     await this.section.write(tx, withScriptRenamed(await this.section.read(tx), rename));
   }
 
+  /** For a write of the caller's own, whose topics include `scripts`. No entry may change its function. */
+  async rewrite(
+    tx: Transaction,
+    edit: (entry: unknown, scriptId: string | undefined) => Promise<unknown>,
+  ): Promise<void> {
+    const stored = await this.section.read(tx);
+    const { scripting } = stored.settings;
+    const endpoints: unknown[] = [];
+    for (const entry of scripting.endpoints) endpoints.push(await edit(entry, scriptIdOf(entry, stored)));
+    if (endpoints.every((entry, at) => entry === scripting.endpoints[at])) return;
+    const settings = { ...stored.settings, scripting: { ...scripting, endpoints } };
+    await this.section.write(tx, { ...stored, settings });
+  }
+
   private async find(tx: Transaction, reference: FunctionRef): Promise<string | undefined> {
     const where = { project: reference.project, name: reference.script };
     const script = await tx.script.findFirst({ where, select: { id: true } });
@@ -112,7 +130,7 @@ export class SettingsStore {
       if (scriptId === undefined || !scriptIds.includes(scriptId)) return [];
       const called = (functionOf(entry) as FunctionRef).function;
       const noun = `MCP ${kindOf(entry)}`;
-      return [{ scriptId, noun, name: nameOf(entry), function: called, enabled }];
+      return [{ scriptId, noun, name: nameOf(entry), function: called, enabled, whyNotChanged: guardOf(entry) }];
     });
   }
 }

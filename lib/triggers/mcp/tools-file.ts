@@ -4,6 +4,9 @@ import { pathOf } from "@/lib/scripts/store";
 import type { FunctionsOf, ImportStep, PlannedUse, SharedFile } from "@/lib/triggers/trigger";
 import { kindOf } from "./declared/content-fields";
 import { declarationSchema, functionOf, nameOf } from "./declared/declaration";
+import { calledIn } from "./declared/registration";
+import { guardOf, schemaOf, whyUncallable } from "./declared/schema-fit";
+import type { SchemaFollower } from "./declared/schema-follower";
 import { mcpSettings } from "./settings";
 import type { SettingsStore } from "./settings-store";
 
@@ -34,11 +37,17 @@ function toolUses(path: string, declarations: readonly unknown[]): PlannedUse[] 
     .map((declaration) => ({
       name: nameOf(declaration),
       function: functionOf(declaration)?.function ?? "",
+      whyNotChanged: guardOf(declaration),
     }));
 }
 
 function includes(declarations: readonly unknown[], wanted: unknown): boolean {
   return declarations.some((declaration) => isDeepStrictEqual(declaration, wanted));
+}
+
+/** What of a declaration a save is held to. */
+function callOf(declaration: unknown): unknown {
+  return [functionOf(declaration), schemaOf(declaration)];
 }
 
 /** The folder decides the tools that it names and those of its own scripts. The rest stay. */
@@ -57,9 +66,9 @@ function planTools(
     ...tools.filter((each) => !includes(current, each)).map((each) => `${labelOf(each)}: declare`),
   ];
   const afterwards = changes.length > 0 ? [...tools, ...others] : current;
-  const called = afterwards.map(functionOf);
+  const calls = afterwards.map(callOf);
   return {
-    meanwhile: current.filter((each) => includes(called, functionOf(each))),
+    meanwhile: current.filter((each) => includes(calls, callOf(each))),
     afterwards,
     changes,
     decided: [...removed, ...tools],
@@ -74,16 +83,19 @@ function entriesOf(declarations: readonly unknown[]): Map<string, unknown> {
 async function whyNotServed(
   declaration: unknown,
   functionsOf: FunctionsOf,
+  isFollowing: boolean,
 ): Promise<string | undefined> {
   const reason = declarationSchema.safeParse(declaration).error?.issues[0];
   if (reason) return `${reason.path.join(".")}: ${reason.message}`;
   const { project = "", script = "", function: name = "" } = functionOf(declaration) ?? {};
-  if (defines(await functionsOf(project, script), name)) return undefined;
-  return `There is no ${script}.${name} in ${project}`;
+  const functions = await functionsOf(project, script);
+  if (!defines(functions, name)) return `There is no ${script}.${name} in ${project}`;
+  const [schema, signature] = [schemaOf(declaration), calledIn(declaration, functions)];
+  return schema && signature && !isFollowing ? whyUncallable(schema, signature) : undefined;
 }
 
 /** The declared tools, as one file of an exported folder. */
-export function toolsFile(store: SettingsStore): SharedFile<unknown[]> {
+export function toolsFile(store: SettingsStore, follower: SchemaFollower): SharedFile<unknown[]> {
   return {
     name: FILE_NAME,
     schema: mcpSettings.shape.scripting.unwrap().shape.endpoints,
@@ -92,11 +104,14 @@ export function toolsFile(store: SettingsStore): SharedFile<unknown[]> {
     async plan(wanted, scripts, call) {
       const { settings } = await store.get();
       const declared = settings.scripting.endpoints;
-      const { meanwhile, afterwards, changes, decided } = planTools(declared, wanted, scripts);
+      const { tools, following, behind, afterSaves } = await follower.forImport(wanted ?? [], declared);
+      const { meanwhile, afterwards, changes, decided } = planTools(declared, wanted && tools, scripts);
+      const called = declared.map(functionOf);
+      const staying = afterwards.filter((each) => includes(called, functionOf(each)));
       const [now, then] = [entriesOf(declared), entriesOf(afterwards)];
       const declare = (endpoints: unknown[], lines: string[]): ImportStep => ({
         lines,
-        run: () => call("PUT /admin/settings/mcp", { ...settings, scripting: { endpoints } }),
+        run: async () => call("PUT /admin/settings/mcp", { ...settings, scripting: { endpoints: await afterSaves(endpoints) } }),
       });
       return {
         entries: [...entriesOf(decided).keys()].map((name) => ({
@@ -104,13 +119,16 @@ export function toolsFile(store: SettingsStore): SharedFile<unknown[]> {
           current: now.get(name),
           wanted: then.get(name),
         })),
-        usesOf: (path) => toolUses(path, meanwhile),
+        usesOf: (path) => toolUses(path, staying),
         before: meanwhile.length < declared.length ? [declare(meanwhile, [])] : [],
         after: changes.length > 0 ? [declare(afterwards, changes)] : [],
         async notes(functionsOf) {
-          const notes: string[] = [];
+          const notes = behind.map(
+            (name) =>
+              `${FILE_NAME}: the schema of ${name} is that of an earlier signature, so it follows the function. Export again to update it.`,
+          );
           for (const added of afterwards.filter((each) => !includes(declared, each))) {
-            const why = await whyNotServed(added, functionsOf);
+            const why = await whyNotServed(added, functionsOf, following.has(added));
             if (why) notes.push(`${FILE_NAME}: the ${labelOf(added)} will not be served. ${why}.`);
           }
           if (changes.length > 0 && !settings.providers.scripting) {

@@ -18,6 +18,7 @@ import { CancellationRelay } from "./cancellation-relay";
 import { McpHttp } from "./core/http";
 import { LISTS } from "./core/protocol-server";
 import { Publisher } from "./declared/publishing";
+import { SchemaFollower } from "./declared/schema-follower";
 import { mcpOperations } from "./operations";
 import { fromGateTool } from "./portal-tool";
 import { Registry } from "./registry";
@@ -153,6 +154,8 @@ export function mcpTrigger(host: TriggerHost, others: readonly Trigger[]) {
   const store = new SettingsStore(db, revisions, scripts, () => registry.nameOwners());
   const registry: Registry = wireRegistry(host, store, others);
   scripts.addHooks({ renaming: (rename, tx) => store.followScript(rename, tx) });
+  const follower = new SchemaFollower(db, revisions, store, scripts);
+  scripts.addHooks({ saved: (scriptId, tx) => follower.afterSave(scriptId, tx) });
   const oauth = wireOauth(host, registry);
   const publisher = new Publisher(store, registry);
   const { route, ...transport } = wireTransport(host, registry, oauth.grants);
@@ -169,9 +172,13 @@ export function mcpTrigger(host: TriggerHost, others: readonly Trigger[]) {
     uses: (scriptIds, client) => store.uses(scriptIds, client),
     operations: { ...operations, ...oauth.operations },
     routes: [route, ...oauth.routes],
-    file: toolsFile(store),
+    file: toolsFile(store, follower),
     attention: refusedTools(invoker.add(operations)),
     ...transport,
+    async start(): Promise<void> {
+      if (!config.standby) await follower.catchUp();
+      await transport.start();
+    },
   } satisfies Trigger;
-  return { ...trigger, registry };
+  return { ...trigger, registry, follower };
 }

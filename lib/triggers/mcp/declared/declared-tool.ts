@@ -11,8 +11,9 @@ import type { JsonSchema, ToolDefinition } from "../core/entries";
 import { jsonResult } from "../core/results";
 import { Shape } from "@/lib/triggers/json-schema/schema-shape";
 import type { PortalTool } from "../portal-tool";
-import { type Accepted, DRY_RUN } from "./registration";
+import type { Accepted } from "./registration";
 import { type FunctionRunner, runFunction } from "./run-function";
+import { DRY_RUN } from "./schema-fit";
 import { checkAgainstSignature, impliedSchema } from "./signature";
 import { targetOf } from "./status";
 

@@ -102,7 +102,8 @@ export class Publisher {
       throw invalidField("function", `${script.name} has no such function`);
     }
     const declaration = toDeclaration(script, tool);
-    await accept(declaration, script.id, this.registry.nameOwners()).catch(withRestNames);
+    const owners = this.registry.nameOwners();
+    await accept(declaration, script.id, owners, async () => script.version.functions).catch(withRestNames);
     checkUriFits(declaration, script.version.functions);
     await this.store.change(
       (settings) => {

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
 import { PLATFORM_PROVIDER } from "@/lib/platform/tool";
+import type { ScriptFunction } from "@/lib/scripts/schemas";
 import type { JsonSchema } from "../core/entries";
 import { Shape } from "@/lib/triggers/json-schema/schema-shape";
 import { SchemaError, validatorFor } from "@/lib/triggers/json-schema/validator";
@@ -16,8 +17,7 @@ import {
   type FunctionRef,
   nameOf,
 } from "./declaration";
-
-export const DRY_RUN = "dryRun";
+import { DRY_RUN, whyUncallable } from "./schema-fit";
 
 /** Compiling a thousand schemas takes a second, in which other requests must get their turns. */
 const CHECKS_PER_TURN = 20;
@@ -43,6 +43,8 @@ export interface Registration {
 /** Says what already has a tool's name or a resource's address, such as "a built-in tool". */
 export type NameOwner = (name: string) => string | undefined;
 
+export type CurrentFunctions = (scriptId: string) => Promise<readonly ScriptFunction[]>;
+
 async function checkSchema(schema: JsonSchema): Promise<void> {
   try {
     await validatorFor(schema);
@@ -59,11 +61,21 @@ async function checkSchema(schema: JsonSchema): Promise<void> {
   }
 }
 
+/** The function that an entry names, among those of its script. */
+export function calledIn(
+  entry: unknown,
+  functions: readonly ScriptFunction[],
+): ScriptFunction | undefined {
+  const called = functionOf(entry)?.function;
+  return functions.find(({ name }) => name === called);
+}
+
 /** Throws `invalid_input`, which names the field that stops the entry from being a tool. */
 export async function accept(
   entry: unknown,
   scriptId: string | undefined,
   ownerOf: NameOwner,
+  functionsOf: CurrentFunctions,
 ): Promise<Accepted> {
   const declaration = parseInput(declarationSchema, entry);
   const { name, project } = declaration;
@@ -89,6 +101,9 @@ export async function accept(
       `${declaration.function} does not exist in project ${project}: add it, then save the settings again`,
     );
   }
+  const signature = inputSchema && calledIn(declaration, await functionsOf(scriptId));
+  const uncallable = signature && whyUncallable(inputSchema, signature);
+  if (uncallable) throw invalidField("inputSchema", uncallable);
   const functionName = (functionOf(declaration) as FunctionRef).function;
   const readOnly = kindOf(declaration) !== "tool" || declaration.readOnly;
   return { ...declaration, readOnly, inputSchema, providerId, scriptId, functionName };
@@ -109,6 +124,7 @@ export function scriptIdOf(entry: unknown, { scriptIds }: StoredSettings): strin
 export async function register(
   stored: StoredSettings,
   ownerOf: NameOwner,
+  functionsOf: CurrentFunctions,
 ): Promise<Registration[]> {
   const registrations: Registration[] = [];
   const earlier = new Map<string, string>();
@@ -123,7 +139,7 @@ export async function register(
       scriptId: scriptIdOf(entry, stored),
     };
     try {
-      registrations.push({ ...known, accepted: await accept(entry, known.scriptId, takenBy) });
+      registrations.push({ ...known, accepted: await accept(entry, known.scriptId, takenBy, functionsOf) });
     } catch (error) {
       if (!(error instanceof PorticoError)) throw error;
       registrations.push({ ...known, refusal: error.message });

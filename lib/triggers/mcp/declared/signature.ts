@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { type Data, type DataRecord, WholeFloat } from "@/lib/kernel/data/data";
 import { isDict, isList } from "@/lib/kernel/data/dict";
@@ -25,11 +26,11 @@ function describedIn(doc: string | null, name: string): string | undefined {
   return undefined;
 }
 
-function namedParameters({ parameters }: ScriptFunction): Parameter[] {
+export function namedParameters({ parameters }: ScriptFunction): Parameter[] {
   return parameters.filter(({ kind }) => kind === "normal" || kind === "keyword_only");
 }
 
-function takesAny({ parameters }: ScriptFunction): boolean {
+export function takesAny({ parameters }: ScriptFunction): boolean {
   return parameters.some(({ kind }) => kind === "kwargs");
 }
 
@@ -53,6 +54,23 @@ export function schemaFromSignature(signature: ScriptFunction, { defaults = true
     properties: Object.fromEntries(properties),
     ...(required.length > 0 && { required }),
   };
+}
+
+/** Release 0.1.0 read `count = 1` as `count: int = 1`, and its readings are still stored. */
+function withIntsAnnotated(signature: ScriptFunction): ScriptFunction {
+  const parameters = signature.parameters.map((each) => {
+    const isInt = typeof each.default === "bigint" || Number.isInteger(each.default);
+    return isInt && !each.annotation ? { ...each, annotation: "int" } : each;
+  });
+  return { ...signature, parameters };
+}
+
+/** Whether a stored schema is just what this signature says, with nothing written by hand. */
+export function wasReadFrom(schema: Schema, signature: ScriptFunction): boolean {
+  const asStored = (value: Schema): unknown => JSON.parse(JSON.stringify(value));
+  return [signature, withIntsAnnotated(signature)].some((each) =>
+    isDeepStrictEqual(asStored(schema), asStored(schemaFromSignature(each))),
+  );
 }
 
 /** What is advertised when a declaration has no schema. Nobody has reviewed it, so it quotes no code. */
