@@ -11,6 +11,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { explainOutage } from "@/lib/kernel/base/outage";
+import { isObject } from "@/lib/kernel/data/objects";
 import { isPreflight, preflightResponse } from "@/lib/kernel/http/preflight";
 import type { HttpRequest, HttpResponse, Route } from "@/lib/kernel/http/records";
 import { jsonResponse } from "@/lib/kernel/http/responses";
@@ -197,7 +198,9 @@ export class McpHttp {
         ? this.legacy.post(request, body as JSONRPCMessage | JSONRPCMessage[], caller, standIns)
         : this.postModern(this.modern, request, body, caller, standIns);
     const answering = exchange.then((response) => standIns.fill(response));
-    return acceptsEvents(request) ? keptAlive(answering, this.options.keepAliveMs) : answering;
+    // The answer to `initialize` has a header of its own, which a stream would have to send first.
+    const mayStream = acceptsEvents(request) && !(isObject(body) && body.method === "initialize");
+    return mayStream ? keptAlive(answering, this.options.keepAliveMs) : answering;
   }
 
   /** From 2026-07-28 on, closing the connection is how a client cancels. */
