@@ -172,7 +172,15 @@ test("a page on a listed origin signs in, as another account, and calls /mcp", a
       },
       [
         portico.url + path,
-        { method: body ? "POST" : "GET", body, headers: { "mcp-protocol-version": "2025-11-25", "content-type": "application/json", ...headers } },
+        {
+          method: body ? "POST" : "GET",
+          body,
+          headers: {
+            "mcp-protocol-version": "2025-11-25",
+            "content-type": "application/json",
+            ...headers,
+          },
+        },
       ] as const,
     );
   const ping = (headers = {}) => send("/mcp", '{"jsonrpc":"2.0","id":1,"method":"ping"}', headers);
@@ -189,9 +197,17 @@ test("a page on a listed origin signs in, as another account, and calls /mcp", a
     expect((await ping()).challenge).toContain("resource_metadata");
     const { resource } = (await send("/.well-known/oauth-protected-resource/mcp")).body;
     const server = (await send("/.well-known/oauth-authorization-server")).body;
-    const { client_id } = (await send("/oauth/register", JSON.stringify({ redirect_uris: [origin] }))).body;
+    const { client_id } = (
+      await send("/oauth/register", JSON.stringify({ redirect_uris: [origin] }))
+    ).body;
     const { verifier, challenge } = pkcePair();
-    const asked = { client_id, resource, response_type: "code", code_challenge: challenge, code_challenge_method: "S256" };
+    const asked = {
+      client_id,
+      resource,
+      response_type: "code",
+      code_challenge: challenge,
+      code_challenge_method: "S256",
+    };
     await page.goto(`${server.authorization_endpoint}?${new URLSearchParams(asked)}`);
     await expect(page.getByText(`It will call tools as ${ADMIN.email}.`)).toBeVisible();
     await page.getByRole("button", { name: "Switch account" }).click();
@@ -203,7 +219,9 @@ test("a page on a listed origin signs in, as another account, and calls /mcp", a
     await page.waitForURL(`${origin}/?code=*`);
 
     const sendForm = (path: string, form: Record<string, string>) =>
-      send(path, String(new URLSearchParams({ client_id, ...form })), { "content-type": "application/x-www-form-urlencoded" });
+      send(path, String(new URLSearchParams({ client_id, ...form })), {
+        "content-type": "application/x-www-form-urlencoded",
+      });
     const code = new URL(page.url()).searchParams.get("code")!;
     const form = { grant_type: "authorization_code", code, code_verifier: verifier };
     const token = (await sendForm("/oauth/token", form)).body.access_token;

@@ -29,7 +29,12 @@ interface SignInFormProps {
   onSignedIn(): unknown;
 }
 
-export function SignInForm({ email = "", next, switching, onSignedIn }: SignInFormProps): ReactNode {
+export function SignInForm({
+  email = "",
+  next,
+  switching,
+  onSignedIn,
+}: SignInFormProps): ReactNode {
   const form = useForm<Credentials>({ defaultValues: { email, password: "" } });
   const options = useApiQuery("GET /portal/sign-in-options", {});
 
@@ -42,7 +47,12 @@ export function SignInForm({ email = "", next, switching, onSignedIn }: SignInFo
     <>
       <SubmitButton className="h-9 w-full">Sign in</SubmitButton>
       {options.data?.sso && (
-        <Button className="h-9 w-full" onClick={() => signIn("oidc", { callbackUrl: next }, switching ? { prompt: "login" } : {})}>
+        <Button
+          className="h-9 w-full"
+          onClick={() =>
+            signIn("oidc", { callbackUrl: next }, switching ? { prompt: "login" } : {})
+          }
+        >
           Use single sign-on
         </Button>
       )}

@@ -38,7 +38,11 @@ export function SignInPage(): ReactNode {
   return (
     <LoneCard title="Sign in">
       {error && <Notice tone="danger">{signInErrorMessage(error)}</Notice>}
-      <SignInForm next={next} switching={params.has("switch")} onSignedIn={() => leaveFor(onThisSite(next))} />
+      <SignInForm
+        next={next}
+        switching={params.has("switch")}
+        onSignedIn={() => leaveFor(onThisSite(next))}
+      />
     </LoneCard>
   );
 }

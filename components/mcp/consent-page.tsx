@@ -46,7 +46,11 @@ function Request(): ReactNode {
       description={
         <>
           It will call tools as {email}.{" "}
-          <button type="button" className="link" onClick={() => void leave(`${signInPath()}&switch`)}>
+          <button
+            type="button"
+            className="link"
+            onClick={() => void leave(`${signInPath()}&switch`)}
+          >
             Switch account
           </button>
         </>

@@ -134,7 +134,7 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
             rows={9}
             name="input_schema"
             label="Input schema"
-            hint="Arguments that it does not list are refused. With none, any that the function takes are accepted."
+            hint="Arguments that it does not list are refused. Left as it was read, it follows the function. With none, any that the function takes are accepted."
           />
           {chosen && (
             <Button

@@ -9,7 +9,10 @@ import type {
   ScriptUse,
 } from "./types";
 
-export type Publication = Pick<ScriptUse, "noun" | "name" | "function" | "takesRequest" | "whyNotChanged">;
+export type Publication = Pick<
+  ScriptUse,
+  "noun" | "name" | "function" | "takesRequest" | "whyNotChanged"
+>;
 
 export function describeUse({ noun, name }: Publication): string {
   return `the ${noun} "${name}"`;

@@ -346,7 +346,10 @@ test.each([
   ["/oauth/authorize", "GET", null],
   ["/mcp", "POST", null],
 ])("%s answers another site's %s with the CORS origin %s", async (path, method, allowed) => {
-  const headers = { origin: "https://app.example", "access-control-request-headers": "authorization" };
+  const headers = {
+    origin: "https://app.example",
+    "access-control-request-headers": "authorization",
+  };
   const asking = await portico.fetch(path, { method: "OPTIONS", headers });
   expect([asking.ok, asking.headers.get("access-control-allow-headers")]).toEqual(
     allowed ? [true, "authorization"] : [false, null],

@@ -84,7 +84,10 @@ export function refuseErrors(findings: readonly Finding[]): void {
 }
 
 /** What a source would break, given what publishes its script. */
-export function breakages({ outline, lost, replaced }: Checked, uses: readonly Publication[]): Finding[] {
+export function breakages(
+  { outline, lost, replaced }: Checked,
+  uses: readonly Publication[],
+): Finding[] {
   if (!uses[0]) return [];
   const published = describeUse(uses[0]);
   const dropped = uses

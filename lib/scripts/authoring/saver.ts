@@ -209,7 +209,10 @@ export class Saver {
       const create = { ...versionRow(author, approved, current.version, message), restoredFrom };
       // An owner may run any version that someone else saved, which would give the roles back.
       const ownerId = row.ownerId === adoptedFrom?.userId ? actor.userId : undefined;
-      const saved = await tx.script.update({ where, data: { ...current, ownerId, versions: { create } } });
+      const saved = await tx.script.update({
+        where,
+        data: { ...current, ownerId, versions: { create } },
+      });
       await hooks.saved(script.id, tx);
       return saved;
     });

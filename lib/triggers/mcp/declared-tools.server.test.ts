@@ -348,16 +348,21 @@ describe("a changed signature", () => {
     const source = sourceOf("sku, count = 1");
     const { id } = await portico.ok("POST", "/portal/scripts", { name, source });
     const path = `/portal/scripts/${id}`;
-    const offered = async () => (await portico.ok("GET", `${path}/tools`)).functions[0].input_schema;
+    const offered = async () =>
+      (await portico.ok("GET", `${path}/tools`)).functions[0].input_schema;
     const tool = { name: "ship", function: "ship", description: "Ships." };
-    await portico.ok("POST", `${path}/tools`, { ...tool, input_schema: schema ?? (await offered()) });
+    await portico.ok("POST", `${path}/tools`, {
+      ...tool,
+      input_schema: schema ?? (await offered()),
+    });
     const host: any = { services: async () => portico.services };
     return {
       path,
       tool,
       offered,
       status: async () => (await portico.ok("GET", `${path}/tools`)).tools[0],
-      save: (parameters: string) => portico.api("PUT", `${path}/source`, { source: sourceOf(parameters) }),
+      save: (parameters: string) =>
+        portico.api("PUT", `${path}/source`, { source: sourceOf(parameters) }),
       /** Exports now, and gives a way to import that folder with edits. */
       async checkOut() {
         const { files } = await commands.exportFiles(host, {});
@@ -417,10 +422,18 @@ describe("a changed signature", () => {
     expect((await status()).inputSchema).toEqual(BY_HAND);
 
     const change = (properties: object) =>
-      portico.api("POST", `${path}/tools`, { ...tool, replaces: "ship", input_schema: { properties } });
-    expect((await change({ depot: {} })).body.error.details).toMatchObject([{ field: "input_schema" }]);
+      portico.api("POST", `${path}/tools`, {
+        ...tool,
+        replaces: "ship",
+        input_schema: { properties },
+      });
+    expect((await change({ depot: {} })).body.error.details).toMatchObject([
+      { field: "input_schema" },
+    ]);
     expect((await change({ sku: {}, depot: {} })).status).toBe(201);
-    expect((await portico.api("POST", `${path}/versions/1/restore`, {})).text).toContain("lists depot");
+    expect((await portico.api("POST", `${path}/versions/1/restore`, {})).text).toContain(
+      "lists depot",
+    );
   });
 
   test("that left a tool uncallable shows, stops no save, and can be mended by one", async () => {

@@ -14,7 +14,12 @@ import { listableOf } from "./declared/blocking";
 import { kindOf } from "./declared/content-fields";
 import { declaredContent } from "./declared/declared-content";
 import { declaredTool, schemasOf } from "./declared/declared-tool";
-import { type Accepted, type NameOwner, register, type Registration } from "./declared/registration";
+import {
+  type Accepted,
+  type NameOwner,
+  register,
+  type Registration,
+} from "./declared/registration";
 import type { FunctionRunner } from "./declared/run-function";
 import { standingsOf, type ToolStanding } from "./declared/standing";
 import { type DeclarationStatus, statusOf } from "./declared/status";

@@ -104,7 +104,8 @@ export class SettingsStore {
     const stored = await this.section.read(tx);
     const { scripting } = stored.settings;
     const endpoints: unknown[] = [];
-    for (const entry of scripting.endpoints) endpoints.push(await edit(entry, scriptIdOf(entry, stored)));
+    for (const entry of scripting.endpoints)
+      endpoints.push(await edit(entry, scriptIdOf(entry, stored)));
     if (endpoints.every((entry, at) => entry === scripting.endpoints[at])) return;
     const settings = { ...stored.settings, scripting: { ...scripting, endpoints } };
     await this.section.write(tx, { ...stored, settings });
@@ -130,7 +131,16 @@ export class SettingsStore {
       if (scriptId === undefined || !scriptIds.includes(scriptId)) return [];
       const called = (functionOf(entry) as FunctionRef).function;
       const noun = `MCP ${kindOf(entry)}`;
-      return [{ scriptId, noun, name: nameOf(entry), function: called, enabled, whyNotChanged: guardOf(entry) }];
+      return [
+        {
+          scriptId,
+          noun,
+          name: nameOf(entry),
+          function: called,
+          enabled,
+          whyNotChanged: guardOf(entry),
+        },
+      ];
     });
   }
 }

@@ -104,14 +104,25 @@ export function toolsFile(store: SettingsStore, follower: SchemaFollower): Share
     async plan(wanted, scripts, call) {
       const { settings } = await store.get();
       const declared = settings.scripting.endpoints;
-      const { tools, following, behind, afterSaves } = await follower.forImport(wanted ?? [], declared);
-      const { meanwhile, afterwards, changes, decided } = planTools(declared, wanted && tools, scripts);
+      const { tools, following, behind, afterSaves } = await follower.forImport(
+        wanted ?? [],
+        declared,
+      );
+      const { meanwhile, afterwards, changes, decided } = planTools(
+        declared,
+        wanted && tools,
+        scripts,
+      );
       const called = declared.map(functionOf);
       const staying = afterwards.filter((each) => includes(called, functionOf(each)));
       const [now, then] = [entriesOf(declared), entriesOf(afterwards)];
       const declare = (endpoints: unknown[], lines: string[]): ImportStep => ({
         lines,
-        run: async () => call("PUT /admin/settings/mcp", { ...settings, scripting: { endpoints: await afterSaves(endpoints) } }),
+        run: async () =>
+          call("PUT /admin/settings/mcp", {
+            ...settings,
+            scripting: { endpoints: await afterSaves(endpoints) },
+          }),
       });
       return {
         entries: [...entriesOf(decided).keys()].map((name) => ({

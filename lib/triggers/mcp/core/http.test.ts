@@ -329,7 +329,11 @@ describe("a slow call", () => {
       "io.modelcontextprotocol/protocolVersion": generation,
       "io.modelcontextprotocol/clientCapabilities": {},
     };
-    const modern = { "mcp-protocol-version": generation, "mcp-method": "tools/call", "mcp-name": "held" };
+    const modern = {
+      "mcp-protocol-version": generation,
+      "mcp-method": "tools/call",
+      "mcp-name": "held",
+    };
     const params = { name: "held", ...(isModern && { _meta }) };
     return fetch(`${url}/mcp`, {
       method: "POST",
@@ -358,21 +362,24 @@ describe("a slow call", () => {
     ["2025", false, false],
     ["2025", true, false],
     ["2026-07-28", false, true],
-  ])("on %s (reporting: %s) is cancelled by a lost connection: %s", async (generation, reports, isCancelled) => {
-    const call = held({ reports });
-    const line = new AbortController();
-    const closed = new Promise((resolve) =>
-      server.once("request", (_incoming, outgoing) => outgoing.once("close", resolve)),
-    );
-    await send(generation, line.signal);
-    await vi.waitFor(() => expect(call.signal).toBeDefined());
-    line.abort();
-    await closed;
-    // One more exchange, by the end of which the server has acted on the loss.
-    await postRpc(url, { method: "ping" });
-    expect(call.signal!.aborted).toBe(isCancelled);
-    call.release();
-  });
+  ])(
+    "on %s (reporting: %s) is cancelled by a lost connection: %s",
+    async (generation, reports, isCancelled) => {
+      const call = held({ reports });
+      const line = new AbortController();
+      const closed = new Promise((resolve) =>
+        server.once("request", (_incoming, outgoing) => outgoing.once("close", resolve)),
+      );
+      await send(generation, line.signal);
+      await vi.waitFor(() => expect(call.signal).toBeDefined());
+      line.abort();
+      await closed;
+      // One more exchange, by the end of which the server has acted on the loss.
+      await postRpc(url, { method: "ping" });
+      expect(call.signal!.aborted).toBe(isCancelled);
+      call.release();
+    },
+  );
 });
 
 test("an HTTP+SSE client is refused, and told what to use", async () => {

@@ -51,7 +51,9 @@ export async function keptAlive(
   everyMs = KEEP_ALIVE_MS,
 ): Promise<HttpResponse> {
   let timer: NodeJS.Timeout | undefined;
-  const silence = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, everyMs, undefined)));
+  const silence = new Promise<undefined>(
+    (resolve) => (timer = setTimeout(resolve, everyMs, undefined)),
+  );
   const quick = await Promise.race([answering, silence]).finally(() => clearTimeout(timer));
   if (quick && !(quick.body instanceof ReadableStream)) return quick;
   return {

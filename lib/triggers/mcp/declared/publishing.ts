@@ -103,7 +103,9 @@ export class Publisher {
     }
     const declaration = toDeclaration(script, tool);
     const owners = this.registry.nameOwners();
-    await accept(declaration, script.id, owners, async () => script.version.functions).catch(withRestNames);
+    await accept(declaration, script.id, owners, async () => script.version.functions).catch(
+      withRestNames,
+    );
     checkUriFits(declaration, script.version.functions);
     await this.store.change(
       (settings) => {

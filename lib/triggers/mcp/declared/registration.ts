@@ -139,7 +139,10 @@ export async function register(
       scriptId: scriptIdOf(entry, stored),
     };
     try {
-      registrations.push({ ...known, accepted: await accept(entry, known.scriptId, takenBy, functionsOf) });
+      registrations.push({
+        ...known,
+        accepted: await accept(entry, known.scriptId, takenBy, functionsOf),
+      });
     } catch (error) {
       if (!(error instanceof PorticoError)) throw error;
       registrations.push({ ...known, refusal: error.message });

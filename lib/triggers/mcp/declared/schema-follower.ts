@@ -104,7 +104,10 @@ export class SchemaFollower {
    * A folder's declarations as an import should take them: editing a script there does not update
    * `tools.json`.
    */
-  async forImport(wanted: readonly unknown[], declared: readonly unknown[]): Promise<ImportedTools> {
+  async forImport(
+    wanted: readonly unknown[],
+    declared: readonly unknown[],
+  ): Promise<ImportedTools> {
     const following = new Set<unknown>();
     const behind: string[] = [];
     const tools: unknown[] = [];
