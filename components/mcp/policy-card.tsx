@@ -4,7 +4,7 @@ import { NamesField } from "@/components/admin/names-field";
 import { useEditForm } from "@/components/api/edits";
 import { Card } from "@/components/ui/card";
 import { Form, SubmitButton } from "@/components/ui/form";
-import { SwitchField } from "@/components/ui/form-fields";
+import { SwitchField, TagsField } from "@/components/ui/form-fields";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { whyPolicyBlocks } from "@/lib/triggers/mcp/declared/blocking";
