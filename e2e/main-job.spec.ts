@@ -62,6 +62,8 @@ test("from the set-up link to a called endpoint, and through a restart", async (
     });
     await button(page, "Send").click();
     await expect(block(page, "response body")).toContainText('"id": 42');
+    await openTab(page, "Endpoint");
+    await expect(block(page, "curl command")).toContainText("/endpoints/orders/42'");
   });
 
   await test.step("type a handler that queries its rows, and save", async () => {
@@ -96,7 +98,7 @@ test("from the set-up link to a called endpoint, and through a restart", async (
     key = await page.getByRole("dialog").locator("pre").first().innerText();
     const env = { PATH: process.env.PATH, PORTICO_API_KEY: key };
     const { stdout } = await promisify(execFile)("sh", ["-c", curl], { env });
-    expect(JSON.parse(stdout)).toEqual({ id: 1, customer: "Customer 2" });
+    expect(JSON.parse(stdout)).toEqual({ id: 42, customer: "Customer 7" });
   });
 
   await test.step("turn it off, get 404 and read why", async () => {

@@ -6,9 +6,9 @@ function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-/** A path template as an address to try: curl would take its braces for a pattern. */
+/** A path template as an address to try, with the order that the example and the README ask for. */
 export function samplePath(template: string): string {
-  return template.replace(/\{\w+\}/g, "1");
+  return template.replace(/\{\w+\}/g, "42");
 }
 
 interface CurlOptions {

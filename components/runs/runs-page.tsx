@@ -54,7 +54,7 @@ export function RunsPage(): ReactNode {
       <Button
         variant="primary"
         icon={Play}
-        disabled={!hasMain || !isActive}
+        disabled={!hasMain || !isActive || !script.within_reach}
         onClick={() => setStarting(true)}
       >
         Run now

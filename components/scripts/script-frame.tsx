@@ -5,6 +5,7 @@ import { type ReactNode, useState } from "react";
 import { hasStatus } from "@/components/api/client";
 import { useApiQuery } from "@/components/api/hooks";
 import { Button, IconButton } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { LinkTabs } from "@/components/ui/tabs";
 import { DraftProvider, useDraft } from "@/components/workbench/draft";
@@ -105,6 +106,12 @@ function ScriptHeader(): ReactNode {
       </div>
       <LinkTabs label="Script" tabs={tabs} className="px-4 md:px-8" />
       {renaming && <RenameDialog onClose={() => setRenaming(false)} />}
+      {!script.within_reach && (
+        <Notice className="rounded-none border-b md:px-8">
+          Version {script.version} can use more than your personas allow. You can read and draft it,
+          but you cannot run it or see its errors, logs and outputs.
+        </Notice>
+      )}
       {editingSettings && <SettingsDialog onClose={() => setEditingSettings(false)} />}
     </div>
   );

@@ -19,6 +19,7 @@ import type { ScriptDetail } from "@/lib/scripts/schemas";
 import { describeAuthority } from "./authority";
 import { STATUS_OPTIONS } from "./labels";
 import { LoaderWarning, SettingsLoaderWarning } from "./loaders";
+import { ProjectEditors } from "./project-editors";
 import { useScript } from "./script-context";
 import { useStatusConfirmation } from "./use-status-confirmation";
 
@@ -71,7 +72,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
             label="Owner"
             type="email"
             disabled={!isAdmin}
-            hint="The owner and administrators see and edit it."
+            hint="The owner, the project’s editors and administrators see and edit it."
           />
         </div>
         {script.kind === "library" && (
@@ -83,6 +84,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
             facts={{
               Principal: <Code>{script.principal}</Code>,
               "Runs with the roles of": describeAuthority(script.runs_as),
+              "Editors of its project": <ProjectEditors project={script.project} />,
               Created: <Time exact value={script.created_at} />,
             }}
           />

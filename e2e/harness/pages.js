@@ -2,7 +2,7 @@ export const EDITING_PAGES = ["editor", "failure"];
 
 /** The address of every signed-in page, by name, given a script that has failed and a run. */
 export function everyPage({ script, failureId, run }) {
-  const admin = ["connections", "secrets", "users", "personas", "api-keys", "audit"];
+  const admin = ["connections", "secrets", "users", "personas", "projects", "api-keys", "audit"];
   return {
     overview: "/",
     automations: "/automations",

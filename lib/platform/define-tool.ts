@@ -6,7 +6,7 @@ import { SCHEMA_KIT } from "./schema-kit";
 import { builtIn, type BuiltInTool, type CallContext, type PreparedCall } from "./tool";
 
 /** `mutates` is given only to say that this call does not, though its declaration says so. */
-type Prepared = Omit<PreparedCall, "mutates"> & { mutates?: false };
+export type Prepared = Omit<PreparedCall, "mutates"> & { mutates?: false };
 
 /** `None` means "not given", as it does for a function's optional parameter. */
 function withoutNulls(args: DataRecord): DataRecord {

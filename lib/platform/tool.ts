@@ -55,6 +55,8 @@ export interface CallContext {
   readonly signal?: StopSignal;
   /** The running script, which owns the key-value namespace. Without one, the user owns it. */
   scriptId?: string;
+  /** Throws if the script's state may hold what this actor could not read for themselves. */
+  checkState?: () => Promise<void>;
   /** The functions of the running source. A draft's source has no version. */
   program?: { version?: number; functions: readonly Signature[] };
   /** Refuses every write: set inside a tool that was declared read-only. */

@@ -178,6 +178,9 @@ export const scriptDetail = scriptSummary.extend({
   libraries: z.array(pinnedLibrary),
   runs_as: authority.describe("The current version's author, and the roles that it runs with"),
   saves_as: authority.describe("What a save, restore or draft by the caller would run with"),
+  within_reach: z
+    .boolean()
+    .describe("Whether the caller may run the current version, and read its logs and outputs"),
   written_by_another: z.boolean().describe("Whether someone else saved the current version"),
 });
 export type ScriptDetail = z.infer<typeof scriptDetail>;

@@ -28,6 +28,7 @@ import type { Scripts } from "./types";
 import { Workbench } from "./authoring/workbench";
 import { Activity } from "./activity/activity";
 import { ScriptCalls } from "./running/calls";
+import { Authority } from "./projects/authority";
 
 interface Dependencies {
   db: Database;
@@ -40,6 +41,7 @@ interface Dependencies {
   gate: Gate;
   /** The name of the SQL connection that a call gets when it names none. */
   defaultConnection(): Promise<string | undefined>;
+  connectionNames(): Promise<string[]>;
 }
 
 /** What the operations are made of. */
@@ -67,17 +69,28 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     dependencies;
   const store = new ScriptStore(db, revisions);
   const hooks = new HookList();
-  const runner = new Runner(executor, gate);
+  const { connectionNames } = dependencies;
+  const authority = new Authority({ db, revisions, store, gate, connectionNames });
+  const runner = new Runner(executor, gate, authority);
   const reach = new ReachCheck(gate, defaultConnection);
-  const recordings = new Recordings(db, sealer, clock);
+  const recordings = new Recordings(db, sealer, clock, authority);
   const checker = new Checker(runner, new LibraryResolver(db, store), reach);
   const tester = new Tester(runner, recordings, hooks);
-  const directory = new ScriptDirectory({ db, revisions, store, hooks });
-  const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks });
-  const replays = new Replays({ store, checker, drafts, tester, recordings, gate, hooks });
+  const directory = new ScriptDirectory({ db, revisions, store, hooks, authority });
+  const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks, authority });
+  const replays = new Replays({
+    store,
+    checker,
+    drafts,
+    tester,
+    recordings,
+    gate,
+    hooks,
+    authority,
+  });
 
   const kept = {
-    mayReadResults: drafts.mayReadResults.bind(drafts),
+    authority,
     journaledCall: hooks.journaledCall.bind(hooks),
   };
   const activity = new Activity(db, sealer, kept, clock, log, loops);
@@ -88,7 +101,17 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     directory,
     drafts,
     history: new History(db, store),
-    saver: new Saver({ db, revisions, store, hooks, checker, tester, recordings, directory }),
+    saver: new Saver({
+      db,
+      revisions,
+      store,
+      hooks,
+      checker,
+      tester,
+      recordings,
+      directory,
+      authority,
+    }),
     workbench: new Workbench({ db, store, hooks, checker, tester, runner }),
   };
   const service: Scripts = {
@@ -104,7 +127,8 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     call: calls.call.bind(calls),
     run: runner.run.bind(runner),
     runSource: runner.runSource.bind(runner),
-    mayReadResults: drafts.mayReadResults.bind(drafts),
+    authority,
+    mayReadResults: authority.mayReadResults.bind(authority),
     replayer: (...given) => replayerOf({ checker, runner }, ...given),
     replay: replays.replay.bind(replays),
     makeTest: replays.makeTest.bind(replays),

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
@@ -14,7 +14,8 @@ import {
   type ScriptLanguage,
   type ScriptStatus,
 } from "./schemas";
-import type { Pin, Script, ScriptVersion } from "./types";
+import type { Editors, Pin, Script, ScriptVersion } from "./types";
+import { assertVisible, editorsOf } from "./projects/visibility";
 
 const CACHED_SOURCE_CHARACTERS = 64 * 1024 * 1024;
 const VERSION_OVERHEAD = 2_000;
@@ -30,24 +31,12 @@ export function principalOf({ project, name }: Pick<Script, "project" | "name">)
   return project === DEFAULT_PROJECT ? `script:${name}` : `script:${project}/${name}`;
 }
 
-export function isVisible(actor: Actor, script: { ownerId: string }): boolean {
-  return isAdmin(actor) || script.ownerId === actor.userId;
-}
-
-/** "Not yours" is answered like "does not exist", so that neither tells of the other. */
-export function assertVisible<Owned extends { ownerId: string }>(
-  actor: Actor,
-  script: Owned | null,
-): Owned {
-  if (script && isVisible(actor, script)) return script;
-  throw new PorticoError("not_found", "There is no such script.");
-}
-
 /** Reads scripts and their versions, from memory whenever that is exact. */
 export class ScriptStore {
   private readonly byId: ConfigCache<Script | null>;
   private readonly byName: ConfigCache<Script | null>;
   private readonly byFormerName: ConfigCache<Script | null>;
+  private readonly editors: ConfigCache<Editors>;
   /** A version never changes, but restoring a backup can give its number to another. */
   private readonly versions = new LRUCache<string, ScriptVersion>({
     maxSize: CACHED_SOURCE_CHARACTERS,
@@ -60,6 +49,7 @@ export class ScriptStore {
   ) {
     const { script } = db.prisma;
     revisions.subscribe(["scripts"], () => this.versions.clear());
+    this.editors = revisions.cache(["scripts"], (project) => editorsOf(db.prisma, project));
     this.byId = revisions.cache(["scripts"], async (id) =>
       this.withVersion(await script.findUnique({ where: { id } })),
     );
@@ -133,7 +123,20 @@ export class ScriptStore {
     const { id, name, formerNames, project, description, ownerId, shared } = row;
     const status = row.status as ScriptStatus;
     const kind = row.kind as ScriptKind;
-    return { id, name, formerNames, project, description, status, kind, ownerId, shared, version };
+    const editors = await this.editors.get(project);
+    return {
+      id,
+      name,
+      formerNames,
+      project,
+      description,
+      status,
+      kind,
+      ownerId,
+      editors,
+      shared,
+      version,
+    };
   }
 
   private async versionOf(script: Named, number: number): Promise<ScriptVersion | null> {
@@ -159,6 +162,7 @@ export class ScriptStore {
       number,
       outline,
       pins,
+      byEditor: row.byEditor,
       functions: outline.functions,
       program: { key: `${key}:${row.createdAt.getTime()}`, content, large: isLarge(content) },
       actor: {

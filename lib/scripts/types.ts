@@ -28,6 +28,7 @@ import type { Replayer, UnsavedSource } from "./authoring/replayer";
 import type { ReplayOptions, TestOptions } from "./authoring/replays";
 import type { ScriptCall } from "./running/calls";
 import type { PlainRequest } from "./sandbox/plain-request";
+import type { Authority } from "./projects/authority";
 
 /** A library version that a version loads, under the name that its source uses. */
 export type Pin = { name: string; scriptId: string; version: number };
@@ -40,6 +41,8 @@ export interface ScriptVersion {
   language: ScriptLanguage;
   /** The script's principal, with its author and the roles that they held at the save. */
   actor: Actor;
+  /** Its author was neither the script's owner nor an administrator. */
+  byEditor: boolean;
   functions: readonly ScriptFunction[];
   source: string;
   outline: Outline;
@@ -47,6 +50,12 @@ export interface ScriptVersion {
   /** The pinned versions, but for those of libraries that have since been deleted. */
   libraries: readonly ScriptVersion[];
   program: JobProgram<ProgramContent>;
+}
+
+/** Who sees and edits a project's scripts, besides their owners. */
+export interface Editors {
+  userIds: readonly string[];
+  roles: readonly string[];
 }
 
 export interface Script {
@@ -58,6 +67,8 @@ export interface Script {
   status: ScriptStatus;
   kind: ScriptKind;
   ownerId: string;
+  /** Those of its project. */
+  editors: Editors;
   shared: boolean;
   /** The current version. */
   version: ScriptVersion;
@@ -183,7 +194,12 @@ export interface Outputs extends OutputFiles {
 export interface OutputPreviews {
   export(name: string, rows: Data, format: string): Promise<OutputFile>;
   /** Without `page`, it starts from the script's stored one. */
-  publishData(scriptId: string, name: string, data: Data, page?: OutputFile): Promise<OutputFile>;
+  publishData(
+    draft: { actor: Actor; scriptId: string },
+    name: string,
+    data: Data,
+    page?: OutputFile,
+  ): Promise<OutputFile>;
 }
 
 /** Everything that a run learned from outside itself. Store it with `encodeData`. */
@@ -269,7 +285,7 @@ export interface Scripts {
   /** Cached: await `revisions.fresh()` first. */
   find(project: string, name: string): Promise<Script | null>;
   version(scriptId: string, number: number): Promise<ScriptVersion | null>;
-  /** Throws `not_found` unless the script is the actor's own, or the actor is an administrator. */
+  /** Throws `not_found` unless the actor is its owner, an editor of its project or an administrator. */
   requireVisible(actor: Actor, scriptId: string): Promise<Script>;
   /**
    * Throws `invalid_input` unless the current version defines `name`. To bind a script with no race
@@ -296,7 +312,9 @@ export interface Scripts {
   run(request: RunRequest): Promise<RunOutcome>;
   runSource(request: SourceRequest): Promise<RunOutcome>;
 
-  /** Recorded results are for administrators and for the author of the version that got them. */
+  /** What someone who sees a script may do with a version that another person saved. */
+  authority: Authority;
+  /** Recorded results are for administrators, the version's author and editors who reach as far. */
   mayReadResults(actor: Actor, scriptId: string, version: number): Promise<boolean>;
   /** For replaying many calls on one source. The actor must be one who may read their results. */
   replayer(actor: Actor, script: Script, unsaved: UnsavedSource): Promise<Replayer>;

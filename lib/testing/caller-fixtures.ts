@@ -12,8 +12,11 @@ def greet():
     return "hello"
 
 def main():
+    platform.kv.get("anything")
     platform.export("report", [{"n": 1}], "csv")
 `;
+
+export const PROJECT = "team";
 
 export const newName = () => `n${randomUUID().slice(0, 8)}`;
 
@@ -21,7 +24,7 @@ export const newName = () => `n${randomUUID().slice(0, 8)}`;
 export async function createFixtures(portico: TestPortico) {
   const owner = await addUser(portico, ["author", "caller"]);
   const newScript = async (): Promise<string> =>
-    (await createScript(portico, SOURCE, { key: owner.key })).id;
+    (await createScript(portico, SOURCE, { key: owner.key, project: PROJECT })).id;
   const id = await newScript();
   const path = `/portal/scripts/${id}`;
   const saveVersion = () =>

@@ -1,4 +1,4 @@
-import { type Fixtures, newName, SOURCE } from "./caller-fixtures";
+import { type Fixtures, newName, PROJECT, SOURCE } from "./caller-fixtures";
 
 export const CALLERS = [
   "anonymous",
@@ -8,6 +8,8 @@ export const CALLERS = [
   "caller",
   "another author",
   "owner",
+  "editor",
+  "editor who reaches less",
   "administrator",
 ] as const;
 
@@ -21,8 +23,16 @@ const anyone: Refusals = {};
 const signedIn: Refusals = { anonymous: 401, "narrow key": 403, "script run": 403 };
 const authors: Refusals = { ...signedIn, caller: 403 };
 const owner: Refusals = { ...authors, "another author": 404 };
-const publisher: Refusals = { ...owner, owner: 403 };
-const admin: Refusals = { ...authors, "another author": 403, owner: 403 };
+/** What would lend the roles of the script's version, or show what it read. */
+const inReach: Refusals = { ...owner, "editor who reaches less": 403 };
+/** A save is refused if the published script would lose a tool that it uses. */
+const saving: Refusals = { ...owner, "editor who reaches less": 400 };
+const publisher: Refusals = { ...inReach, owner: 403, editor: 403 };
+const admin: Refusals = { ...publisher, "another author": 403 };
+/** Someone else's grant is not found, whatever scripts they share. */
+const grantee: Refusals = { ...owner, editor: 404, "editor who reaches less": 404 };
+/** A question can quote what its script read. */
+const unasked: Refusals = { caller: 404, "editor who reaches less": 404 };
 const inPerson: Refusals = { ...admin, administrator: 403 };
 /** A script may call what only reads scripts. */
 const reading = ({ "script run": _, ...refusals }: Refusals): Refusals => refusals;
@@ -133,9 +143,16 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /portal/oauth/consent": row(inPerson, (f) => ({ request: f.consentRequest })),
   "POST /portal/oauth/consent": row(inPerson, (f) => ({ request: f.consentRequest, allow: true })),
   "GET /portal/oauth/grants": row(signedIn),
-  "DELETE /portal/oauth/grants/{id}": row({ ...owner, caller: 404, administrator: 404 }, grant),
+  "DELETE /portal/oauth/grants/{id}": row({ ...grantee, caller: 404, administrator: 404 }, grant),
   "GET /admin/oauth/grants": row(admin),
   "DELETE /admin/oauth/grants/{id}": row(admin, grant),
+
+  "GET /portal/projects": row(reading(authors)),
+  "GET /portal/projects/{project}/editors": row(reading(owner), () => ({ project: PROJECT })),
+  "PUT /portal/projects/{project}/editors": row(admin, () => ({
+    project: newName(),
+    roles: ["a"],
+  })),
 
   "GET /portal/scripts": row(reading(authors)),
   "POST /portal/scripts": row(authors, () => ({ name: newName(), source: SOURCE })),
@@ -153,7 +170,7 @@ export const CALLER_TABLE: Record<string, Row> = {
   "PATCH /portal/scripts/{id}": row(owner, ({ id }) => ({ id, description: newName() })),
   "GET /portal/scripts/{id}/rename": row(reading(owner), ({ id }) => ({ id, name: newName() })),
   "DELETE /portal/scripts/{id}": row(owner, async (f) => ({ id: await f.newScript() })),
-  "PUT /portal/scripts/{id}/source": row(owner, ({ id }) => ({ id, source: SOURCE })),
+  "PUT /portal/scripts/{id}/source": row(saving, ({ id }) => ({ id, source: SOURCE })),
   "POST /portal/scripts/{id}/validate": row(reading(owner), script),
   "POST /portal/scripts/{id}/test": row(reading(owner), script),
   "POST /portal/scripts/{id}/dry-run": row(owner, script),
@@ -162,7 +179,7 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /portal/scripts/{id}/loaders": row(reading(owner), script),
   "GET /portal/scripts/{id}/versions": row(reading(owner), script),
   "GET /portal/scripts/{id}/versions/{n}": row(reading(owner), ({ id }) => ({ id, n: 1 })),
-  "POST /portal/scripts/{id}/versions/{n}/restore": row(owner, (f) =>
+  "POST /portal/scripts/{id}/versions/{n}/restore": row(saving, (f) =>
     f.saveVersion().then(() => ({ id: f.id, n: 1 })),
   ),
 
@@ -185,25 +202,25 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /portal/scripts/{id}/failures": row(reading(owner), script),
   "GET /portal/scripts/{id}/failure-groups": row(reading(owner), script),
   "GET /portal/scripts/{id}/failures/{failure_id}": row(reading(owner), failure),
-  "POST /portal/scripts/{id}/failures/{failure_id}/replay": row(owner, failure),
-  "POST /portal/scripts/{id}/failures/{failure_id}/test": row(owner, failure),
+  "POST /portal/scripts/{id}/failures/{failure_id}/replay": row(inReach, failure),
+  "POST /portal/scripts/{id}/failures/{failure_id}/test": row(inReach, failure),
   "GET /portal/scripts/{id}/requests": row(reading(owner), script),
   "GET /portal/scripts/{id}/requests/{request_id}": row(reading(owner), request),
-  "POST /portal/scripts/{id}/requests/{request_id}/test": row(owner, request),
+  "POST /portal/scripts/{id}/requests/{request_id}/test": row(inReach, request),
   "POST /portal/scripts/{id}/compare": row(reading(owner), script),
 
   "GET /portal/scripts/{id}/tools": row(reading(owner), script),
   "POST /portal/scripts/{id}/tools": row(publisher, ({ id, tool }) => ({ id, ...tool() })),
   "DELETE /portal/scripts/{id}/tools/{name}": row(publisher, declared),
-  "POST /portal/scripts/{id}/tools/{name}/call": row(owner, declared),
+  "POST /portal/scripts/{id}/tools/{name}/call": row(inReach, declared),
 
   "GET /portal/scripts/{id}/runs": row(reading(owner), script),
-  "POST /portal/scripts/{id}/runs": row(owner, ({ id }) => ({ id, wait_seconds: 20 })),
+  "POST /portal/scripts/{id}/runs": row(inReach, ({ id }) => ({ id, wait_seconds: 20 })),
   "GET /portal/runs/{run_id}": row(reading(owner), (f) => ({ run_id: f.runId })),
   "GET /portal/runs/{run_id}/calls": row(reading(owner), (f) => ({ run_id: f.runId })),
-  "POST /portal/runs/{run_id}/resume": row(owner, (f) => ({ run_id: f.runId }), 409),
+  "POST /portal/runs/{run_id}/resume": row(inReach, (f) => ({ run_id: f.runId }), 409),
   "POST /portal/runs/{run_id}/cancel": row(owner, (f) => ({ run_id: f.runId }), 409),
-  "POST /portal/runs/{run_id}/signals/{name}": row(owner, async (f) => ({
+  "POST /portal/runs/{run_id}/signals/{name}": row(inReach, async (f) => ({
     run_id: await f.newWaitingRun(),
     name: "paid",
   })),
@@ -212,23 +229,23 @@ export const CALLER_TABLE: Record<string, Row> = {
   "POST /portal/runs/cancel": row(authors, (f) => ({ run_ids: [f.runId] })),
   "POST /portal/runs/retry": row(authors, (f) => ({ run_ids: [f.runId] })),
   "GET /portal/approvals": row(signedIn),
-  "GET /portal/approvals/{id}": row({ ...owner, caller: 404 }, approval),
-  "POST /portal/approvals/{id}/decision": row({ ...publisher, caller: 404 }, async (f) => ({
+  "GET /portal/approvals/{id}": row({ ...owner, ...unasked }, approval),
+  "POST /portal/approvals/{id}/decision": row({ ...publisher, ...unasked }, async (f) => ({
     ...(await approval(f)),
     approved: true,
   })),
   "GET /portal/schedules": row(reading(authors)),
   "GET /portal/schedules/preview": row(reading(authors), (f) => f.schedule),
-  "PUT /portal/scripts/{id}/schedule": row(owner, ({ id, schedule }) => ({ id, ...schedule })),
+  "PUT /portal/scripts/{id}/schedule": row(inReach, ({ id, schedule }) => ({ id, ...schedule })),
   "GET /portal/scripts/{id}/schedule": row(reading(owner), scheduled),
   "POST /portal/scripts/{id}/schedule/disable": row(owner, scheduled),
-  "POST /portal/scripts/{id}/schedule/enable": row(owner, async (f) => {
+  "POST /portal/scripts/{id}/schedule/enable": row(inReach, async (f) => {
     await f.setSchedule();
     return f.post("/schedule/disable").then(() => script(f));
   }),
   "DELETE /portal/scripts/{id}/schedule": row(owner, scheduled),
   "GET /portal/scripts/{id}/outputs": row(reading(owner), script),
-  "GET /portal/scripts/{id}/outputs/{name}": row(reading(owner), output),
+  "GET /portal/scripts/{id}/outputs/{name}": row(reading(inReach), output),
   "GET /portal/scripts/{id}/outputs/{name}/versions": row(reading(owner), output),
 };
 

@@ -4,7 +4,7 @@ import { toRequest } from "@/lib/kernel/api/client";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { RouteKey } from "@/lib/kernel/operations/operation";
-import { createFixtures, type Fixtures } from "@/lib/testing/caller-fixtures";
+import { createFixtures, type Fixtures, PROJECT } from "@/lib/testing/caller-fixtures";
 import {
   type Caller,
   CALLER_TABLE,
@@ -34,6 +34,14 @@ beforeAll(async () => {
   portico = await startPortico();
   fixtures = await createFixtures(portico);
   const header = ({ key }: { key: string }) => ({ "x-api-key": key });
+  // One is an editor by name, and one by a role whose persona denies the state that the script reads.
+  const editor = await addUser(portico, ["author", "caller"]);
+  await portico.ok("PUT", "/admin/personas/trainees", {
+    roles: ["trainee"],
+    tools: { deny: ["kv_*"] },
+  });
+  const editors = { users: [editor.email], roles: ["trainee"] };
+  await portico.ok("PUT", `/portal/projects/${PROJECT}/editors`, editors);
   credentials = {
     anonymous: {},
     "narrow key": header(await addKey(portico, { endpoints: ["owned"], tools: ["*"] })),
@@ -41,6 +49,8 @@ beforeAll(async () => {
     caller: header(await addUser(portico, ["caller"])),
     "another author": header(await addUser(portico, ["author"])),
     owner: header(fixtures.owner),
+    editor: header(editor),
+    "editor who reaches less": header(await addUser(portico, ["author", "caller", "trainee"])),
     administrator: header({ key: portico.adminKey }),
   };
   const { key, ...administrator } = await portico.services.identity.keys.verify(portico.adminKey);
@@ -91,6 +101,8 @@ test.each(Object.entries(CALLER_TABLE))("%s", async (route, row) => {
     const { status, text } = await call(caller, route, await row.input(fixtures));
     expect(row.status ? [row.status] : [200, 201, 202], `${caller}: ${text}`).toContain(status);
   }
+  // Some rows save a version, and the others are written for one of the owner's.
+  if (/source|restore/.test(route)) await fixtures.saveVersion();
 });
 
 describe("the owner, having lost a role that they saved with", () => {
@@ -117,7 +129,8 @@ test("no list shows another author a script that is not theirs", async () => {
   await fixtures.bind();
   await fixtures.setSchedule();
   for (const list of ["scripts", "endpoints", "failures", "schedules"]) {
-    expect((await call("owner", `GET /portal/${list}`, {})).text).toContain(fixtures.id);
+    for (const caller of ["owner", "editor", "editor who reaches less"] as const)
+      expect((await call(caller, `GET /portal/${list}`, {})).text).toContain(fixtures.id);
     const { text } = await call("another author", `GET /portal/${list}`, {});
     expect(text).not.toContain(fixtures.id);
   }

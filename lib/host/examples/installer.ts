@@ -26,7 +26,9 @@ function recipientFor(
 export class Installer {
   private readonly notes: string[] = [];
   private readonly undo: (() => Promise<unknown>)[] = [];
-  private readonly name: string;
+  private name: string;
+  /** Whether its endpoint or tool is named after the script, and not as the template has it. */
+  private isRenamed: boolean;
 
   constructor(
     private readonly template: Template,
@@ -36,6 +38,7 @@ export class Installer {
     private readonly call: Caller<InstallerOperations>,
   ) {
     this.name = choice.name ?? template.scriptName;
+    this.isRenamed = this.name !== template.scriptName;
   }
 
   async install(): Promise<Installed> {
@@ -74,7 +77,28 @@ export class Installer {
     };
   }
 
+  /** Someone else's copy, which the installer may not even see, must not be in the way. */
   private async createScript(source: string): Promise<string> {
+    const { scriptName } = this.template;
+    const { email, userId } = this.actor;
+    const suffixes = [email.replace(/@.*|[^a-z0-9]/g, "").slice(0, 32), userId.slice(0, 8)];
+    const spareNames = this.choice.name ? [] : suffixes.map((each) => `${scriptName}-${each}`);
+    for (const spareName of spareNames) {
+      try {
+        return await this.createNamed(source);
+      } catch (error) {
+        if (!(error instanceof PorticoError && error.code === "conflict")) throw error;
+        const taken = { name: this.name, project: this.choice.project };
+        const [other] = (await this.call("GET /portal/scripts", taken)).items;
+        if (other?.owner_id === userId) throw error;
+        this.isRenamed ||= Boolean(other?.uses.length);
+        this.name = spareName;
+      }
+    }
+    return this.createNamed(source);
+  }
+
+  private async createNamed(source: string): Promise<string> {
     const { id } = await this.call("POST /portal/scripts", {
       name: this.name,
       project: this.choice.project,
@@ -115,7 +139,7 @@ export class Installer {
   }
 
   private async bind(id: string, binding: NonNullable<Template["binding"]>): Promise<string> {
-    const endpoint = this.isRenamed() ? this.name.toLowerCase().replaceAll(".", "-") : undefined;
+    const endpoint = this.isRenamed ? this.name.toLowerCase().replaceAll(".", "-") : undefined;
     if (binding.signature) await this.ensureSecret(binding.signature.secret_name);
     if (binding.auth_mode === "public") {
       this.notes.push("Add the origin of the page that holds the form to the allowed origins.");
@@ -139,17 +163,12 @@ export class Installer {
   }
 
   private async declare(id: string, tool: NonNullable<Template["tool"]>): Promise<string> {
-    const name = this.isRenamed() ? this.name.replace(/\W/g, "_").replace(/^\d/, "_") : tool.name;
+    const name = this.isRenamed ? this.name.replace(/\W/g, "_").replace(/^\d/, "_") : tool.name;
     const { providers, scripting } = await this.call("GET /admin/settings/mcp", {});
     // Turning the provider on would also publish whatever else has been declared and left off.
     const enable_provider = providers.scripting || scripting.endpoints.length === 0;
     if (!enable_provider) this.notes.push("Declared tools are off: turn them on in the settings.");
     await this.call("POST /portal/scripts/{id}/tools", { id, ...tool, name, enable_provider });
     return name;
-  }
-
-  /** A script with a name of its own is published under that name too. */
-  private isRenamed(): boolean {
-    return this.name !== this.template.scriptName;
   }
 }

@@ -220,3 +220,15 @@ test("an author gets the script, and nothing is published", async () => {
   expect(made).toMatchObject({ endpoint: null, notes: [expect.stringContaining("administrator")] });
   expect((await portico.api("GET", `/portal/scripts/${made.script_id}/endpoint`)).status).toBe(404);
 });
+
+test("each author can install an example that someone else has, and only once", async () => {
+  const path = "/portal/templates/orders/install";
+  const first = await addUser(portico, ["author"], { email: "a.b@example.com" });
+  const second = await addUser(portico, ["author"], { email: "a.b@example.org" });
+  expect((await install("orders", {}, first.key)).script_name).toBe("order-lookup-ab");
+  const { script_name } = await install("orders", {}, second.key);
+  expect(script_name).toBe(`order-lookup-${second.id.slice(0, 8)}`);
+  for (const user of [first, second])
+    expect((await portico.api("POST", path, {}, user)).status).toBe(409);
+  expect((await portico.api("POST", path, { name: "order-lookup" }, first)).status).toBe(409);
+});

@@ -10,6 +10,7 @@ import { createScriptServices } from "@/lib/scripts/service";
 import type { Core } from "@/lib/kernel/core";
 import { activityOperations } from "@/lib/scripts/activity/operations";
 import { orphanOperations } from "@/lib/scripts/authoring/orphans";
+import { projectOperations } from "@/lib/scripts/projects/operations";
 import type { IdentityWiring } from "./wire-identity";
 import type { PlatformWiring } from "./wire-platform";
 
@@ -57,6 +58,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
     executor,
     gate: platform.gate,
     defaultConnection: () => platform.connections.defaultName(),
+    connectionNames: () => platform.connections.names(),
   });
   core.sweeper.register("failures, refusals and rollups", (now) => activity.sweep(now));
   core.lifecycle.onStop(() => activity.stop());
@@ -77,6 +79,7 @@ export async function wireScripts({ core, identity, platform }: Below) {
     saver: authoring.saver,
     operations: {
       ...scriptOperations(authoring),
+      ...projectOperations(db, revisions),
       ...orphanOperations(orphans, authoring.saver),
       ...personaImpactOperations(personaImpact),
       ...sandboxOperations(walls),

@@ -41,6 +41,7 @@ await original.ok("PUT", "/admin/secrets/hook", {
   previous_valid_until: new Date(Date.now() + 86_400_000).toISOString(),
   allow_connections: ["webhook"],
 });
+await original.ok("PUT", "/portal/projects/default/editors", { roles: ["support"] });
 const answer = await order(original);
 await original.services.identity.audit.flush();
 
@@ -78,6 +79,7 @@ test("it restores into PostgreSQL, where two replicas answer as the original did
     expect(after[table]!.toSorted()).toEqual(before[table]!.toSorted());
   }
   const second = await first.replica();
+  expect((await second.ok("GET", "/portal/projects/default/editors")).roles).toEqual(["support"]);
   expect([await order(first), await order(second)]).toEqual([answer, answer]);
   expect(await secretOf(second)).toBe("s3cret after old");
 

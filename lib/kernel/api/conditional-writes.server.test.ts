@@ -54,8 +54,9 @@ function call(route: string, input: object, headers = {}, server = portico) {
   return server.api(method, url.replace("/api/v1", ""), body, { headers });
 }
 
-async function read(route: string, { id, name }: any, server = portico) {
-  const key = route.includes("{id}") ? { id } : route.includes("{name}") ? { name } : {};
+async function read(route: string, { id, name, project }: any, server = portico) {
+  const fields = Object.entries({ id, name, project });
+  const key = Object.fromEntries(fields.filter(([field]) => route.includes(`{${field}}`)));
   const { status, headers, body } = await call(route, key, {}, server);
   return { status, body, etag: headers.get("etag") };
 }
@@ -104,6 +105,7 @@ describe("of writers who all read the same, on any replica, exactly one succeeds
     "PUT /admin/settings/alerts": (n) => ({ emails: [`${n}@example.com`] }),
     "PUT /admin/settings/bot-check": (n) => ({ rate_threshold: n }),
     "PUT /admin/settings/mcp": (n) => ({ mutationAllowlist: other(n) }),
+    "PUT /portal/projects/{project}/editors": (n) => ({ project: name, roles: other(n) }),
     "PATCH /portal/scripts/{id}": (n) => ({ id, description: `${n}` }),
     "PUT /portal/scripts/{id}/source": (n) => ({ id, source: `${SOURCE}# ${n}\n` }),
     "PUT /portal/scripts/{id}/endpoint": (n) => ({ id, ...binding, allowed_roles: other(n) }),

@@ -8,7 +8,7 @@ import {
 } from "@/lib/platform/kv/kv-store";
 import type { ToolDeclaration } from "../declarations/declaration";
 import { KV_DELETE, KV_GET, KV_INCREMENT, KV_LIST, KV_SET } from "../declarations/kv";
-import { defineTool } from "../define-tool";
+import { defineTool, type Prepared } from "../define-tool";
 import type { BuiltInTool } from "../tool";
 
 export function kvTools(store: KvStore): BuiltInTool[] {
@@ -16,16 +16,17 @@ export function kvTools(store: KvStore): BuiltInTool[] {
     declaration: ToolDeclaration<Input>,
     run: (values: KeyValues, input: z.output<Input>) => Promise<Data>,
   ): BuiltInTool {
-    return defineTool(declaration, (input, { actor, scriptId, draft, step }) => {
+    return defineTool(declaration, (input, { actor, scriptId, draft, step, checkState }) => {
       const owner = scriptId ? scriptNamespace(scriptId) : userNamespace(actor.userId);
       const stored = store.namespace(owner, step);
-      return {
+      const call: Prepared = {
         // A draft's writes go no further than its overlay.
         mutates: draft ? false : undefined,
         recovery: "step",
         audit: { key: input.key, prefix: input.prefix },
         run: () => run(draft ? draft.kv.over(stored) : stored, input),
       };
+      return checkState ? checkState().then(() => call) : call;
     });
   }
 

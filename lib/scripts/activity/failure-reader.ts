@@ -1,5 +1,5 @@
 import type { Sealer } from "@/lib/access/secrets/sealer";
-import type { Actor } from "@/lib/kernel/base/actor";
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { decodeData } from "@/lib/kernel/data/encoding";
 import type { Database } from "@/lib/kernel/db/database";
@@ -11,12 +11,13 @@ import type { KeptCall, Scripts } from "@/lib/scripts/types";
 import { type Evidence, withoutResults } from "./evidence";
 import type { FailureDetail, FailureFilter, FailureGroup, FailureSummary } from "./schemas";
 import type { ScriptScope } from "./visible-scripts";
+import { HIDDEN } from "../projects/authority";
 
 const MAX_GROUPS = 100;
 const RESULTS_ARE_PRIVATE =
-  "Its recorded results are for administrators and for the author of the version that failed, while they hold its roles.";
+  "Its recorded results are for administrators, the author of the version that failed while they hold its roles, and editors whose personas reach as far.";
 
-export type KeptCalls = Pick<Scripts, "mayReadResults"> & Pick<HookList, "journaledCall">;
+export type KeptCalls = Pick<Scripts, "authority"> & Pick<HookList, "journaledCall">;
 
 function matching(scope: ScriptScope, filter: FailureFilter): Prisma.FailureWhereInput {
   const { source, route, status, version, cause, q, from, to } = filter;
@@ -59,6 +60,7 @@ export class FailureReader {
   ) {}
 
   async list(
+    actor: Actor,
     scope: ScriptScope,
     { limit, cursor, ...filter }: FailureFilter & { limit: number; cursor?: string },
   ): Promise<Page<FailureSummary>> {
@@ -66,20 +68,23 @@ export class FailureReader {
       throw invalidField("cursor", "Use the next_cursor of the page before");
     }
     const rows = await this.db.prisma.failure.findMany({
-      where: { ...matching(scope, filter), sequence: cursor ? { lt: BigInt(cursor) } : undefined },
+      where: {
+        ...(await this.searchable(actor, scope, filter)),
+        sequence: cursor ? { lt: BigInt(cursor) } : undefined,
+      },
       omit: { sealed: true },
       orderBy: { sequence: "desc" },
       take: limit + 1,
     });
     const page = toPage(rows, limit, (last) => String(last.sequence));
-    return { ...page, items: page.items.map(toSummary) };
+    return { ...page, items: await this.summarize(actor, page.items) };
   }
 
   /** The most recent causes first. */
-  async groups(scope: ScriptScope, filter: FailureFilter): Promise<FailureGroup[]> {
+  async groups(actor: Actor, scope: ScriptScope, filter: FailureFilter): Promise<FailureGroup[]> {
     const groups = await this.db.prisma.failure.groupBy({
       by: ["scriptId", "cause"],
-      where: matching(scope, filter),
+      where: await this.searchable(actor, scope, filter),
       _count: true,
       _min: { occurredAt: true },
       _max: { sequence: true },
@@ -93,11 +98,12 @@ export class FailureReader {
       },
       omit: { sealed: true },
     });
+    const summaries = await this.summarize(actor, latestRows);
     return groups.flatMap(({ cause, _count, _min, _max }) => {
-      const latest = latestRows.find((row) => row.sequence === _max.sequence);
+      const latest = summaries[latestRows.findIndex((row) => row.sequence === _max.sequence)];
       if (!latest || !_min.occurredAt) return [];
       const first_at = _min.occurredAt.toISOString();
-      return [{ cause, count: _count, first_at, latest: toSummary(latest) }];
+      return [{ cause, count: _count, first_at, latest }];
     });
   }
 
@@ -133,7 +139,7 @@ export class FailureReader {
   async keptCall(actor: Actor, scriptId: string, id: string): Promise<KeptCall> {
     const row = await this.require(scriptId, id);
     const { version } = row;
-    if (!(await this.scripts.mayReadResults(actor, scriptId, version))) {
+    if (!(await this.scripts.authority.mayReadResults(actor, scriptId, version))) {
       throw new PorticoError("forbidden", RESULTS_ARE_PRIVATE);
     }
     const { function: name, input, recording, incomplete, journaled } = this.evidenceOf(row);
@@ -142,6 +148,35 @@ export class FailureReader {
     if (incomplete) throw new PorticoError("conflict", `It cannot be replayed. ${incomplete}`);
     const route = row.route ?? undefined;
     return { source: row.source, route, scriptId, version, function: name, recording, ...input };
+  }
+
+  /** A search of errors that the actor may not read would tell them, letter by letter. */
+  private async searchable(
+    actor: Actor,
+    scope: ScriptScope,
+    filter: FailureFilter,
+  ): Promise<Prisma.FailureWhereInput> {
+    const where = matching(scope, filter);
+    if (!filter.q || isAdmin(actor)) return where;
+    const versions = await this.db.prisma.failure.groupBy({
+      by: ["scriptId", "version"],
+      where: { scriptId: where.scriptId },
+    });
+    const hidden: Prisma.FailureWhereInput[] = [];
+    for (const { scriptId, version } of versions) {
+      if (await this.scripts.authority.mayUse(actor, scriptId, version)) continue;
+      hidden.push({ scriptId, version, requestId: { not: filter.q } });
+    }
+    return { ...where, NOT: hidden };
+  }
+
+  private summarize(actor: Actor, rows: Omit<Failure, "sealed">[]): Promise<FailureSummary[]> {
+    const mayUse = this.scripts.authority.viewer(actor);
+    return Promise.all(
+      rows.map(async (row) =>
+        toSummary((await mayUse(row.scriptId, row.version)) ? row : { ...row, error: HIDDEN }),
+      ),
+    );
   }
 
   private async require(scriptId: string, id: string): Promise<Failure> {
@@ -158,8 +193,8 @@ export class FailureReader {
   private async toDetail(actor: Actor, row: Failure): Promise<FailureDetail> {
     const evidence = this.evidenceOf(row);
     const { calls } = evidence.recording;
-    const mayRead = await this.scripts.mayReadResults(actor, row.scriptId, row.version);
-    return {
+    const mayRead = await this.scripts.authority.mayReadResults(actor, row.scriptId, row.version);
+    const detail = {
       ...toSummary(row),
       traceback: evidence.traceback,
       frames: evidence.frames,
@@ -169,5 +204,8 @@ export class FailureReader {
       arguments: evidence.input?.kwargs ?? null,
       not_replayable: evidence.incomplete ?? (mayRead ? null : RESULTS_ARE_PRIVATE),
     };
+    if (await this.scripts.authority.mayUse(actor, row.scriptId, row.version)) return detail;
+    // A message, a log or the next call's arguments can quote what a call read.
+    return { ...detail, error: HIDDEN, traceback: HIDDEN, log: "", calls: [], arguments: null };
   }
 }

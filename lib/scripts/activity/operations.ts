@@ -33,7 +33,7 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       permission,
       input: schemas.failureFilter.extend(paging),
       output: pageOf(schemas.failureSummary),
-      run: async (input, actor) => failures.list(await visibleScripts(db, actor), input),
+      run: async (input, actor) => failures.list(actor, await visibleScripts(db, actor), input),
     }),
     "GET /portal/failure-groups": operation({
       summary: "Group the failures of all your scripts by script and cause, the latest 100 groups",
@@ -41,7 +41,7 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       input: schemas.failureFilter,
       output: pageOf(schemas.failureGroup),
       run: async (filter, actor) => ({
-        items: await failures.groups(await visibleScripts(db, actor), filter),
+        items: await failures.groups(actor, await visibleScripts(db, actor), filter),
         next_cursor: null,
       }),
     }),
@@ -52,7 +52,7 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       output: pageOf(schemas.failureSummary),
       run: async ({ id, ...filter }, actor) => {
         await scripts.requireVisible(actor, id);
-        return failures.list([id], filter);
+        return failures.list(actor, [id], filter);
       },
     }),
     "GET /portal/scripts/{id}/failure-groups": operation({
@@ -67,7 +67,7 @@ export function activityOperations(activity: Activity, scripts: Scripts, db: Dat
       }),
       run: async ({ id, ...filter }, actor) => {
         await scripts.requireVisible(actor, id);
-        const items = await failures.groups([id], filter);
+        const items = await failures.groups(actor, [id], filter);
         const [sources, routes] = [await failures.sources(id), await failures.routes(id)];
         return { items, next_cursor: null, sources, routes };
       },

@@ -1,12 +1,10 @@
-import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Actor } from "@/lib/kernel/base/actor";
 import type { Database } from "@/lib/kernel/db/database";
+import { visibleIds } from "../projects/visibility";
 
 export type ScriptScope = readonly string[] | "all";
 
-/** An administrator sees every script, and anyone else their own. */
+/** An administrator sees every script, and anyone else those that they own or edit. */
 export async function visibleScripts(db: Database, actor: Actor): Promise<ScriptScope> {
-  if (isAdmin(actor)) return "all";
-  const where = { ownerId: actor.userId };
-  const rows = await db.prisma.script.findMany({ where, select: { id: true } });
-  return rows.map((row) => row.id);
+  return (await visibleIds(db.prisma, actor)) ?? "all";
 }

@@ -179,6 +179,26 @@ test("a notice outlasts a receiver that is down, and nobody gets it twice", asyn
   expect(await concerns()).not.toContainEqual(missed);
 });
 
+test("an owner is not mailed the error of an editor's version that reaches further", async () => {
+  await portico.ok("PUT", "/admin/personas/ops", { roles: ["ops"], tools: { allow: ["*"] } });
+  await portico.ok("PUT", "/portal/projects/shared/editors", { roles: ["ops"] });
+  const owner = await addUser(portico, ["author"]);
+  const editor = await addUser(portico, ["author", "ops"]);
+  const plain = handler('fail("no stock")');
+  const { id, name } = await createScript(portico, plain, { key: owner.key, project: "shared" });
+  const api = `/portal/scripts/${id}`;
+  await portico.ok("PUT", `${api}/endpoint`, { endpoint: name, auth_mode: "signed_in" });
+  const mailAbout = async (source: string) => {
+    await portico.ok("PUT", `${api}/source`, { source }, editor);
+    await portico.fetch(`/endpoints/${name}`, { headers: { "x-api-key": editor.key } });
+    return (await newMail())[0]!.text;
+  };
+  expect(await mailAbout(plain)).toContain("no stock");
+  const text = await mailAbout(handler('platform.call("mcp_status")', 'fail("a figure")'));
+  expect(text).toContain("Hidden");
+  expect(text).not.toContain("a figure");
+});
+
 test("failing runs are told once, to the administrators when the owner is disabled", async () => {
   const owner = await addUser(portico, ["author"]);
   const job = await addRunnable(portico, ['if run.params["bad"]:', '    fail("no stock")']);

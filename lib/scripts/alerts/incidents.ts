@@ -13,7 +13,8 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/lib/kernel/base/time";
 import type { Database } from "@/lib/kernel/db/database";
 import { withTransaction } from "@/lib/kernel/db/with-transaction";
-import type { Scripts } from "../types";
+import { HIDDEN } from "../projects/authority";
+import type { Script, Scripts } from "../types";
 import type { Outbox } from "./outbox";
 import { failureNotice, recoveryNotice } from "./wording";
 
@@ -100,19 +101,22 @@ export class Incidents {
   constructor(
     private readonly db: Database,
     private readonly outbox: Outbox,
-    private readonly scripts: Pick<Scripts, "get">,
+    private readonly scripts: Pick<Scripts, "get" | "version" | "authority">,
   ) {}
 
   async noteFailures({ latest, count, firstByCause }: Failing): Promise<void> {
     const script = await this.scripts.get(latest.scriptId);
     if (!script) return;
     const key = [latest.scriptId, latest.source, latest.name];
+    const failures = await Promise.all(
+      [...firstByCause.values()].map((it) => this.asMailed(script, it)),
+    );
     await withTransaction(this.db.pool, async (client) => {
       const row = (await client.query<Row>(LOCK, key)).rows[0] as Row;
       const isNewDay = latest.at - row.counted_from.getTime() > DAY_MS;
       let notices = isNewDay ? 0 : row.notices;
       const causes = [...row.causes];
-      for (const failure of firstByCause.values()) {
+      for (const failure of failures) {
         if (causes.includes(failure.cause) || notices >= NOTICES_PER_DAY) continue;
         const standing = { isFurther: causes.length > 0, isLast: ++notices === NOTICES_PER_DAY };
         await this.outbox.post(client, failureNotice(script.name, failure, standing));
@@ -152,5 +156,14 @@ export class Incidents {
   async sweep(now: Date): Promise<void> {
     const where = { failedAt: { lt: new Date(now.getTime() - KEPT_MS) } };
     await this.db.prisma.incident.deleteMany({ where });
+  }
+
+  /** The notice goes to the owner, and the error may quote what an editor's version read. */
+  private async asMailed({ id, ownerId }: Script, failure: Failure): Promise<Failure> {
+    if (!(await this.scripts.version(id, failure.version))?.byEditor) return failure;
+    const user = await this.db.prisma.user.findUnique({ where: { id: ownerId } });
+    const owner = { userId: ownerId, roles: user?.roles ?? [] };
+    const mayRead = await this.scripts.authority.mayUse(owner, id, failure.version);
+    return mayRead ? failure : { ...failure, message: HIDDEN };
   }
 }

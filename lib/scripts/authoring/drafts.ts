@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { z } from "zod";
-import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Actor } from "@/lib/kernel/base/actor";
 import { invalidField } from "@/lib/kernel/base/errors";
 import type { DataRecord } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
@@ -11,7 +11,6 @@ import type { Gate } from "@/lib/platform/gate";
 import { callerOf } from "../running/caller";
 import { type Checker, type Compiled, describeFinding, errorsIn, proposalFor } from "./checker";
 import { signatureOf } from "../running/entry-points";
-import { whyRolesAreLost } from "../running/lost-roles";
 import type { HookList } from "../hooks";
 import { LiveHost, type ScriptHost } from "../running/hosts";
 import type * as inputs from "./inputs";
@@ -26,6 +25,7 @@ import type { DraftRun, TraceFrame } from "../schemas";
 import type { ScriptStore } from "../store";
 import type { Handlers, RunOutcome, RunRequest } from "../types";
 import { requestFrom, routedFunction } from "./routing";
+import type { Authority } from "../projects/authority";
 
 const DRAFT_TIMEOUT_MS = 30_000;
 
@@ -77,6 +77,7 @@ interface Dependencies {
   recordings: Recordings;
   gate: Gate;
   hooks: HookList;
+  authority: Authority;
 }
 
 /** Runs unsaved source, live and as the person drafting. */
@@ -105,9 +106,10 @@ export class Drafts {
       kv: new KvOverlay(),
       ofRun: !request,
     };
-    const outputs = request ? undefined : new NotedOutputs(hooks, script.id);
+    const outputs = request ? undefined : new NotedOutputs(hooks, { actor, scriptId: script.id });
     const program = { functions: compiled.outline.functions };
-    const context = { actor, scriptId: script.id, program, sessionId, draft };
+    const checkState = (): Promise<void> => this.parts.authority.requireStateInReach(actor, script);
+    const context = { actor, scriptId: script.id, program, sessionId, draft, checkState };
     const host = new LiveHost(gate, context, outputs);
 
     const outcome = await this.execute(actor, compiled, task, host);
@@ -117,12 +119,6 @@ export class Drafts {
     await recordings.add(actor, script.id, kept, runId);
     const drafted = describeDraft(runId, compiled, outcome, outputs?.noted ?? []);
     return request ? this.asHandled(drafted, outcome, task, handlers) : drafted;
-  }
-
-  async mayReadResults(actor: Actor, scriptId: string, number: number): Promise<boolean> {
-    if (isAdmin(actor)) return true;
-    const version = await this.parts.store.version(scriptId, number);
-    return version?.actor.userId === actor.userId && !whyRolesAreLost(actor, version);
   }
 
   /** A handler that returns what its endpoint would answer with 500, or breaks its schema, has failed. */

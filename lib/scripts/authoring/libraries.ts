@@ -1,4 +1,4 @@
-import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Actor } from "@/lib/kernel/base/actor";
 import type { Database } from "@/lib/kernel/db/database";
 import { kindOf } from "../running/entry-points";
 import { closureOf } from "../running/program";
@@ -6,6 +6,7 @@ import type { ImportSite } from "../sandbox/contract";
 import type { Finding, LoadedLibrary, ScriptLanguage } from "../schemas";
 import { pathOf, type ScriptStore } from "../store";
 import type { Pin, Script, ScriptVersion } from "../types";
+import { isVisible } from "../projects/visibility";
 
 const MAX_LIBRARIES = 100;
 
@@ -171,7 +172,7 @@ export class LibraryResolver {
   private async findLoadable(name: string, loader: Loader): Promise<Script> {
     const { actor, project, scriptId } = loader;
     const library = await this.find(name, loader);
-    if (!library || !(library.shared || library.ownerId === actor.userId || isAdmin(actor))) {
+    if (!library || !(library.shared || isVisible(actor, library))) {
       throw new Missing(
         `There is no module named ${name}, and no library of that name in the project ${project} that is yours or shared.`,
       );

@@ -1,3 +1,4 @@
+import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data, DataRecord } from "@/lib/kernel/data/data";
 import { sizeOf } from "@/lib/kernel/data/size";
@@ -23,10 +24,10 @@ export class NotedOutputs implements Outputs {
   private readonly versions = new Map<string, MakeFile[]>();
   private heldBytes = 0;
 
-  /** Only a draft can send mail, and so only a draft gives `scriptId` and has its files held. */
+  /** Only a draft can send mail, and so only a draft gives `draft` and has its files held. */
   constructor(
     private readonly hooks: HookList,
-    private readonly scriptId?: string,
+    private readonly draft?: { actor: Actor; scriptId: string },
   ) {}
 
   async export(name: string, rows: Data, format: string): Promise<Data> {
@@ -43,7 +44,7 @@ export class NotedOutputs implements Outputs {
     const page = this.versions.get(name)?.at(-1);
     // Made only if it is attached, since a draft may be tried before any run has stored the page.
     const make: MakeFile = async () =>
-      previews.publishData(this.scriptId ?? "", name, data, await page?.());
+      previews.publishData(this.draft ?? notHeld(), name, data, await page?.());
     return { name, format: "html", version: this.hold(name, sizeOf(data, MAX_HELD_BYTES), make) };
   }
 
@@ -56,7 +57,7 @@ export class NotedOutputs implements Outputs {
 
   /** Gives the version, which counts from 1 here. */
   private hold(name: string, size: number, make: MakeFile): number {
-    const fits = this.scriptId !== undefined && this.heldBytes + size <= MAX_HELD_BYTES;
+    const fits = this.draft !== undefined && this.heldBytes + size <= MAX_HELD_BYTES;
     if (fits) this.heldBytes += size;
     const versions = this.versions.get(name) ?? [];
     this.versions.set(name, versions);

@@ -11,10 +11,11 @@ import { lostRoles } from "../running/lost-roles";
 import { savedScript } from "../schemas";
 import { byId } from "./inputs";
 import type { Saver } from "./saver";
+import { visibleIds } from "../projects/visibility";
 
 interface Filter {
   authorId?: string;
-  ownerId?: string;
+  scriptIds?: string[] | null;
 }
 
 interface Candidate extends Omit<OrphanedScript, "reason"> {
@@ -31,7 +32,7 @@ const CANDIDATES = `
   JOIN script_versions ON script_id = script.id AND number = script.version
   LEFT JOIN users author ON author.id = author_id
   WHERE status = 'active' AND (NOT author.disabled AND author_roles <@ author.roles) IS NOT TRUE
-    AND author_id = coalesce($1, author_id) AND owner_id = coalesce($2, owner_id)
+    AND author_id = coalesce($1, author_id) AND ($2::text[] IS NULL OR script.id = ANY($2))
   ORDER BY name, script.id`;
 
 function reasonFor({ author_email: email, roles, held, disabled }: Candidate): string | undefined {
@@ -51,8 +52,8 @@ export class Orphans {
     private readonly hooks: HookList,
   ) {}
 
-  async list({ authorId, ownerId }: Filter): Promise<OrphanedScript[]> {
-    const { rows } = await this.db.pool.query<Candidate>(CANDIDATES, [authorId, ownerId]);
+  async list({ authorId, scriptIds }: Filter): Promise<OrphanedScript[]> {
+    const { rows } = await this.db.pool.query<Candidate>(CANDIDATES, [authorId, scriptIds]);
     // A library runs with the roles of whatever loads it, unless it is published itself.
     const libraries = rows.filter(({ kind }) => kind === "library").map(({ id }) => id);
     const uses = libraries.length > 0 ? await this.hooks.uses(libraries, this.db.prisma) : [];
@@ -66,7 +67,7 @@ export class Orphans {
 
   readonly attention: ConcernSource = async (reader) => {
     const administers = isAdmin(reader);
-    const orphans = await this.list({ ownerId: administers ? undefined : reader.userId });
+    const orphans = await this.list({ scriptIds: await visibleIds(this.db.prisma, reader) });
     const remedy = administers
       ? "Adopt it or disable it."
       : "Save it again, or ask an administrator to adopt it.";

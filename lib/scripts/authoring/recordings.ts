@@ -8,19 +8,22 @@ import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { ScriptRecording } from "@/lib/kernel/db/generated/client";
 import type { Recording, Script } from "../types";
+import type { Authority } from "../projects/authority";
 
 const UNKEPT_LIFETIME_MS = 7 * DAY_MS;
 const UNKEPT_PER_MAKER = 100;
 
 /**
  * A recording holds what its maker was allowed to read, so it is theirs alone. Once a saved test
- * names it, it belongs to the script. What is stored here has been through `keptRecording`.
+ * names it, it belongs to the script, and to each editor who could have made its calls. What is
+ * stored here has been through `keptRecording`.
  */
 export class Recordings {
   constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
     private readonly clock: Clock,
+    private readonly authority: Pick<Authority, "mayReplay">,
   ) {}
 
   async add(
@@ -49,7 +52,13 @@ export class Recordings {
     const row = await this.db.prisma.scriptRecording.findFirst({
       where: { id, scriptId, OR: [{ kept: true }, { makerId: reader.userId }] },
     });
-    return row ? this.open(row) : undefined;
+    if (!row) return undefined;
+    const recording = this.open(row);
+    if (await this.authority.mayReplay(reader, scriptId, row.makerId, recording)) return recording;
+    throw new PorticoError(
+      "forbidden",
+      `The recording ${id} holds results that your personas do not reach. Have someone who reaches them make this change, or give the test stubs in its place.`,
+    );
   }
 
   /** Makes what a saved source's tests replayed part of its script. */

@@ -16,9 +16,10 @@ import { programOf } from "../running/program";
 import type { Recordings } from "./recordings";
 import type { Runner } from "../running/runner";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
-import { isVisible, pathOf, type ScriptStore } from "../store";
+import { pathOf, type ScriptStore } from "../store";
 import { type Tester, testFailures, type TestRun } from "./tester";
 import type { Handlers, Recording, Script } from "../types";
+import { isVisible, NO_EDITORS } from "../projects/visibility";
 
 /** A script as it should be. */
 export interface Wanted {
@@ -78,6 +79,7 @@ function savedAs(proposal: Proposal, checked: Checked, current: Script | null): 
     outline,
     libraries,
     actor,
+    byEditor: false,
     number: (current?.version.number ?? 0) + 1,
     functions: outline.functions,
     pins: pinsOf(libraries),
@@ -91,6 +93,7 @@ function savedAs(proposal: Proposal, checked: Checked, current: Script | null): 
     description: "",
     shared: false,
     ownerId: actor.userId,
+    editors: NO_EDITORS,
   };
   return { ...(current ?? fresh), status: "active", kind: kindOf(outline.functions), version };
 }

@@ -22,6 +22,7 @@ import type { Recordings } from "./recordings";
 import { functionNow } from "./routing";
 import type { Tester } from "./tester";
 import { writeTest } from "./write-test";
+import type { Authority } from "../projects/authority";
 
 const RUN_LIMITS = { timeoutMs: 120_000, memoryBytes: RUN_MEMORY_BYTES, maxCalls: MAX_RUN_CALLS };
 
@@ -49,6 +50,7 @@ interface Dependencies {
   recordings: Recordings;
   gate: Gate;
   hooks: HookList;
+  authority: Authority;
 }
 
 function recordingOf({ recording, caller }: KeptCall): Recording {
@@ -142,7 +144,8 @@ export class Replays {
 
     const outputs = isRun ? new NotedOutputs(hooks) : undefined;
     const draft = { allowWrites: false, kv: new KvOverlay(), ofRun: isRun };
-    const context = { actor, scriptId: script.id, draft };
+    const checkState = (): Promise<void> => this.parts.authority.requireStateInReach(actor, script);
+    const context = { actor, scriptId: script.id, draft, checkState };
     const live =
       liveReads &&
       new LiveReads(playback, new LiveHost(gate, { ...context, ...liveReads }, outputs));
@@ -171,10 +174,10 @@ export class Replays {
   /** Replayed source can print whatever the recording answers, so replaying it is reading it. */
   private async requireReplayable(actor: Actor, call: KeptCall): Promise<Script> {
     const script = await this.parts.store.requireVisible(actor, call.scriptId);
-    if (await this.parts.drafts.mayReadResults(actor, script.id, call.version)) return script;
+    if (await this.parts.authority.mayReadResults(actor, script.id, call.version)) return script;
     throw new PorticoError(
       "forbidden",
-      `What version ${call.version} recorded is for administrators and for its author while they hold its roles.`,
+      `What version ${call.version} recorded is for administrators, its author while they hold its roles, and editors whose personas reach as far.`,
     );
   }
 }

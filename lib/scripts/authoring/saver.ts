@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Actor } from "@/lib/kernel/base/actor";
+import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
@@ -23,10 +23,12 @@ import { closureOf } from "../running/program";
 import type { Recordings } from "./recordings";
 import { checkName } from "./rename";
 import type { Finding, SavedScript } from "../schemas";
-import { assertVisible, pathOf, type ScriptStore } from "../store";
+import { pathOf, type ScriptStore } from "../store";
 import { type Tester, testFailures, type TestRun } from "./tester";
 import type { Script, ScriptVersion } from "../types";
 import { describeLibraryChange, droppedTests, libraryMoves } from "../version-changes";
+import type { Authority } from "../projects/authority";
+import { requireVisibleRow } from "../projects/visibility";
 
 interface Dependencies {
   db: Database;
@@ -37,6 +39,7 @@ interface Dependencies {
   tester: Tester;
   recordings: Recordings;
   directory: ScriptDirectory;
+  authority: Authority;
 }
 
 interface Approved extends Checked {
@@ -197,16 +200,24 @@ export class Saver {
     const where = { id: script.id };
     await precondition?.(this.parts.db.prisma);
     refuseStale(baseVersion, script.version.number);
+    await this.parts.authority.requireStateInReach(actor, script);
     const approved = await this.approve(proposal, script);
     const { version } = await revisions.write(["scripts"], async (tx) => {
-      const row = assertVisible(actor, await tx.script.findUnique({ where }));
+      const row = await requireVisibleRow(tx, actor, script.id);
       await precondition?.(tx);
       refuseStale(baseVersion, row.version);
       refuseErrors(breakages(approved, await hooks.uses([script.id], tx)));
       await recordings.keep(tx, actor, script.id, approved.tests.replayed);
       const current = await currentFields(tx, approved, row.version + 1);
       const author = { ...actor, roles: (adoptedFrom ?? actor).roles };
-      const create = { ...versionRow(author, approved, current.version, message), restoredFrom };
+      const byEditor = adoptedFrom
+        ? script.version.byEditor
+        : !isAdmin(actor) && row.ownerId !== actor.userId;
+      const create = {
+        ...versionRow(author, approved, current.version, message),
+        restoredFrom,
+        byEditor,
+      };
       // An owner may run any version that someone else saved, which would give the roles back.
       const ownerId = row.ownerId === adoptedFrom?.userId ? actor.userId : undefined;
       const saved = await tx.script.update({

@@ -7,7 +7,6 @@ import type { Prisma, Script as ScriptRow } from "@/lib/kernel/db/generated/clie
 import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
-import { refuseLostRoles } from "./lost-roles";
 import { describeUse, type HookList } from "../hooks";
 import type * as inputs from "../authoring/inputs";
 import { checkName, renameScript } from "../authoring/rename";
@@ -21,8 +20,10 @@ import type {
   ScriptStatus,
   ScriptSummary,
 } from "../schemas";
-import { assertVisible, principalOf, type ScriptStore } from "../store";
+import { principalOf, type ScriptStore } from "../store";
 import type { Pin } from "../types";
+import type { Authority } from "../projects/authority";
+import { projectsEditedBy, requireVisibleRow, visibleTo } from "../projects/visibility";
 
 const SCRIPTS_NAMED = 5;
 const LOADERS_LISTED = 200;
@@ -32,16 +33,13 @@ interface Dependencies {
   revisions: Revisions;
   store: ScriptStore;
   hooks: HookList;
+  authority: Authority;
 }
 
 interface LibraryUpdate {
   id: string;
   name: string;
   libraries: PinnedLibrary[];
-}
-
-function visibleTo(actor: Actor): Prisma.ScriptWhereInput {
-  return isAdmin(actor) ? {} : { ownerId: actor.userId };
 }
 
 function matching(text: string): Prisma.ScriptWhereInput {
@@ -59,7 +57,7 @@ async function userIdOf(db: Transaction, email: string): Promise<string | undefi
   return (await db.user.findUnique({ where: { email: email.trim().toLowerCase() } }))?.id;
 }
 
-/** Scripts as their owners and administrators see and manage them, apart from their source. */
+/** Scripts as their owners, editors and administrators see and manage them, apart from their source. */
 export class ScriptDirectory {
   constructor(private readonly parts: Dependencies) {}
 
@@ -69,7 +67,7 @@ export class ScriptDirectory {
   ): Promise<Page<ScriptSummary>> {
     const { prisma } = this.parts.db;
     const { name, project, kind, status, q, cursor, limit, owner_email: email } = input;
-    const filters = [visibleTo(actor), { name, project, kind, status }];
+    const filters = [await visibleTo(prisma, actor), { name, project, kind, status }];
     if (q) filters.push(matching(q));
     if (cursor) filters.push(after(cursor));
     if (email) filters.push({ ownerId: (await userIdOf(prisma, email)) ?? "" });
@@ -84,8 +82,8 @@ export class ScriptDirectory {
 
   /** `number` defaults to the current version. */
   async detail(actor: Actor, id: string, number?: number): Promise<ScriptDetail> {
-    const { db, store } = this.parts;
-    const row = assertVisible(actor, await db.prisma.script.findUnique({ where: { id } }));
+    const { db, store, authority } = this.parts;
+    const row = await requireVisibleRow(db.prisma, actor, id);
     const version = await store.requireVersion(row, number ?? row.version);
     const [summary] = (await this.summarize([row])) as [ScriptSummary];
     return {
@@ -98,6 +96,7 @@ export class ScriptDirectory {
       libraries: await this.describePins(version.pins),
       runs_as: { email: version.actor.email, roles: [...version.actor.roles] },
       saves_as: { email: actor.email, roles: [...actor.roles] },
+      within_reach: await authority.mayUse(actor, id, version.number),
       written_by_another: version.actor.userId !== actor.userId,
     };
   }
@@ -109,7 +108,7 @@ export class ScriptDirectory {
     if (name !== script.name) await checkName(prisma, script.project, name);
     const loadsIt = { libraryIds: { has: id } };
     const loaders = await prisma.script.findMany({
-      where: { AND: [loadsIt, visibleTo(actor)] },
+      where: { AND: [loadsIt, await visibleTo(prisma, actor)] },
       select: { id: true, name: true },
       orderBy: { name: "asc" },
     });
@@ -129,7 +128,9 @@ export class ScriptDirectory {
     const { id, name, description, status, shared, owner_email: email } = input;
     const script = await this.parts.store.requireVisible(actor, id);
     // It would start the script's schedule again.
-    if (status === "active" && script.status !== "active") refuseLostRoles(actor, script.version);
+    if (status === "active" && script.status !== "active") {
+      await this.parts.authority.requireUsable(actor, script.version);
+    }
     if (email !== undefined && !isAdmin(actor)) {
       throw new PorticoError("forbidden", "Only an administrator changes a script's owner.");
     }
@@ -137,7 +138,7 @@ export class ScriptDirectory {
     await this.parts.revisions.write(
       isRename ? ["scripts", "settings"] : ["scripts"],
       async (tx) => {
-        const row = assertVisible(actor, await tx.script.findUnique({ where: { id } }));
+        const row = await requireVisibleRow(tx, actor, id);
         await precondition?.(tx);
         if (isRename) await renameScript(tx, this.parts.hooks, row, name);
         const ownerId = email === undefined ? undefined : await userIdOf(tx, email);
@@ -155,11 +156,11 @@ export class ScriptDirectory {
     const { revisions, store, hooks } = this.parts;
     await store.requireVisible(actor, id);
     await revisions.write(["scripts"], async (tx) => {
-      const { name } = assertVisible(actor, await tx.script.findUnique({ where: { id } }));
+      const { name } = await requireVisibleRow(tx, actor, id);
       await precondition?.(tx);
       const loadsIt = { libraryIds: { has: id } };
       const loaders = await tx.script.findMany({
-        where: { ...loadsIt, ...visibleTo(actor) },
+        where: { ...loadsIt, ...(await visibleTo(tx, actor)) },
         orderBy: { name: "asc" },
         take: SCRIPTS_NAMED,
       });
@@ -201,7 +202,7 @@ export class ScriptDirectory {
     await store.requireVisible(actor, id);
     const loadsIt = { libraryIds: { has: id } };
     const rows = await db.prisma.script.findMany({
-      where: { AND: [loadsIt, visibleTo(actor)] },
+      where: { AND: [loadsIt, await visibleTo(db.prisma, actor)] },
       orderBy: { name: "asc" },
       take: LOADERS_LISTED,
     });
@@ -220,6 +221,7 @@ export class ScriptDirectory {
   }
 
   async libraryUpdates(actor: Actor): Promise<LibraryUpdate[]> {
+    const projects = await projectsEditedBy(this.parts.db.prisma, actor);
     const loaders = await this.parts.db.prisma.$queryRaw<
       { id: string; name: string; pins: Pin[] }[]
     >`
@@ -227,7 +229,8 @@ export class ScriptDirectory {
       FROM scripts script
       JOIN script_versions version ON version.script_id = script.id AND version.number = script.version
       WHERE cardinality(script.library_ids) > 0
-        AND (${isAdmin(actor)} OR script.owner_id = ${actor.userId})
+        AND (${isAdmin(actor)} OR script.owner_id = ${actor.userId}
+          OR script.project = ANY(${projects}::text[]))
       ORDER BY script.name`;
     const updates: LibraryUpdate[] = [];
     for (const { id, name, pins } of loaders) {

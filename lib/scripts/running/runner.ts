@@ -21,6 +21,7 @@ import type {
 import { toPlainCall } from "../sandbox/plain-request";
 import type { ReferenceEntry, ScriptLanguage } from "../schemas";
 import type { CallJournal, RunOutcome, RunRequest, SourceRequest } from "../types";
+import type { Authority } from "../projects/authority";
 
 const INQUIRY_TIMEOUT_MS = 20_000;
 
@@ -73,6 +74,7 @@ export class Runner {
   constructor(
     private readonly executor: Executor,
     private readonly gate: Gate,
+    private readonly authority: Pick<Authority, "requireStateForRun">,
   ) {}
 
   run(request: RunRequest): Promise<RunOutcome> {
@@ -80,7 +82,8 @@ export class Runner {
     const { actor, scriptId } = version;
     const auditOnly = request.withoutValues ? wholeSource(version) : undefined;
     const program = { version: version.number, functions: version.functions };
-    const context = { actor, scriptId, program, sessionId, readOnly, auditOnly };
+    const checkState = request.journal && (() => this.authority.requireStateForRun(version));
+    const context = { actor, scriptId, program, sessionId, readOnly, auditOnly, checkState };
     const run = { ...request.run, runId: request.run?.runId ?? sessionId };
     const task = {
       task: "call",

@@ -1,5 +1,5 @@
 import { reachesEndpoint } from "@/lib/access/identity/reach";
-import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Actor } from "@/lib/kernel/base/actor";
 import { porticoVersion } from "@/lib/kernel/base/paths";
 import { isObject } from "@/lib/kernel/data/objects";
 import type { Script, Scripts } from "@/lib/scripts/types";
@@ -10,6 +10,7 @@ import { PathTemplate } from "./path-template";
 import { HANDLER, type RouteSettings } from "./route-settings";
 import { META_TOKEN } from "./webhooks/handshakes";
 import { signatureHeaders } from "./webhooks/signatures";
+import { isVisible } from "@/lib/scripts/projects/visibility";
 
 type Json = Record<string, unknown>;
 
@@ -106,7 +107,7 @@ function routesOf({ routes, methods, path, signature }: Binding): RouteSettings[
 /** The routes that `actor` may read of. A narrow key gets only those that it may call. */
 function shownRoutes(actor: Actor, binding: Binding, script: Script): RouteSettings[] {
   const routes = routesOf(binding);
-  if (!actor.reach && (isAdmin(actor) || script.ownerId === actor.userId)) return routes;
+  if (!actor.reach && isVisible(actor, script)) return routes;
   if (!reachesEndpoint(actor, binding.endpoint)) return [];
   if (binding.auth_mode === "signature" || !holdsAllowedRole(binding, actor)) return [];
   return routes.filter(({ allowed_roles }) => holdsOneOf(allowed_roles, actor));

@@ -6,7 +6,6 @@ import { deleted } from "@/lib/kernel/operations/schemas";
 import { byId } from "@/lib/scripts/authoring/inputs";
 import { finding, scriptDict } from "@/lib/scripts/schemas";
 import type { Script, Scripts } from "@/lib/scripts/types";
-import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { asRecord } from "@/lib/kernel/data/objects";
 import { kindOf } from "./declared/content-fields";
 import { publishedTool, type Publisher } from "./declared/publishing";
@@ -161,7 +160,8 @@ export function mcpOperations({ store, registry, publisher, scripts, standby }: 
       exactFields: ["arguments"],
       output: z.object({ is_error: z.boolean(), text: z.string(), request_id: z.string() }),
       run: async ({ id, name, arguments: args }, actor, { requestId }) => {
-        refuseLostRoles(actor, (await scripts.requireVisible(actor, id)).version);
+        const { version } = await scripts.requireVisible(actor, id);
+        await scripts.authority.requireUsable(actor, version);
         const { declarations, declared } = await registry.current();
         if (
           !declarations.some(

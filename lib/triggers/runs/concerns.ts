@@ -1,11 +1,11 @@
 // What runs and schedules put on the Overview.
-import { isAdmin } from "@/lib/kernel/base/actor";
 import type { Clock } from "@/lib/kernel/base/clock";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import type { Database } from "@/lib/kernel/db/database";
 import type { Concern, ConcernSource } from "@/lib/kernel/operations/attention";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
 import { readAllPages } from "@/lib/kernel/operations/schemas";
+import { visibleIds } from "@/lib/scripts/projects/visibility";
 import type { scheduleOperations } from "./operations";
 import { runStatus } from "./schemas";
 
@@ -36,14 +36,14 @@ const FIRES = `
       max(fire_time) FILTER (WHERE status = 'skipped_overlap') AS last_skipped
     FROM script_runs
     WHERE status = ANY($4) AND script_id = scripts.id AND wake_at IS NULL AND fire_time > $3) recent
-  WHERE enabled AND ($1::text IS NULL OR owner_id = $1) ORDER BY name`;
+  WHERE enabled AND ($1::text[] IS NULL OR scripts.id = ANY($1)) ORDER BY name`;
 
 /** One with no `progress` is from release 0.1.0, which left nothing for a person to decide. */
 const INTERRUPTED = `
   SELECT script_id, name, count(*)::int, max(script_runs.id) AS run_id, max(finished_at) AS at
   FROM script_runs JOIN scripts ON scripts.id = script_id
   WHERE script_runs.status = 'interrupted' AND progress IS NOT NULL
-    AND ($1::text IS NULL OR owner_id = $1)
+    AND ($1::text[] IS NULL OR scripts.id = ANY($1))
   GROUP BY script_id, name ORDER BY name`;
 
 function counted(count: number, noun: string): string {
@@ -82,8 +82,8 @@ function concernsOf(fires: Fires): Concern[] {
 export function missedFires(db: Database, clock: Clock): ConcernSource {
   return async (reader) => {
     const now = clock.now();
-    const owner = isAdmin(reader) ? null : reader.userId;
-    const values = [owner, new Date(now), new Date(now - DAY_MS), runStatus.options];
+    const scriptIds = await visibleIds(db.prisma, reader);
+    const values = [scriptIds, new Date(now), new Date(now - DAY_MS), runStatus.options];
     return (await db.pool.query<Fires>(FIRES, values)).rows.flatMap(concernsOf);
   };
 }
@@ -91,9 +91,7 @@ export function missedFires(db: Database, clock: Clock): ConcernSource {
 export function interruptedRuns(db: Database): ConcernSource {
   type Row = { script_id: string; name: string; count: number; run_id: string; at: Date };
   return async (reader) => {
-    const { rows } = await db.pool.query<Row>(INTERRUPTED, [
-      isAdmin(reader) ? null : reader.userId,
-    ]);
+    const { rows } = await db.pool.query<Row>(INTERRUPTED, [await visibleIds(db.prisma, reader)]);
     return rows.map(({ script_id, name, count, run_id, at }) => ({
       kind: "interrupted_run",
       severity: "error",

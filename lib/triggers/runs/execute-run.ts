@@ -92,7 +92,7 @@ export async function executeRun(
     lane: "run",
     timeoutMs: journal.timeoutMs,
     signal: journal.signal,
-    outputs: runOutputs(outputs, run),
+    outputs: runOutputs(outputs, scripts.authority, run.id, version),
     beforeCall: () => journal.fresh(),
     journal,
   });

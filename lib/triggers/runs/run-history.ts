@@ -94,6 +94,12 @@ export class RunHistory {
     return run && this.scripts.get(run.scriptId);
   }
 
+  /** The number of the version that it runs, or 0 if there is no such run. */
+  async versionOf(id: string): Promise<number> {
+    const run = await this.db.prisma.run.findUnique({ where: { id }, select: { version: true } });
+    return run?.version ?? 0;
+  }
+
   async lastScheduled(scriptId: string): Promise<RunSummary | null> {
     const run = await this.db.prisma.run.findFirst({
       where: { scriptId, trigger: "schedule", startedAt: { not: null }, finishedAt: { not: null } },

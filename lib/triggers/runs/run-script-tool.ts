@@ -3,11 +3,11 @@ import type { Data } from "@/lib/kernel/data/data";
 import { declareTool } from "@/lib/platform/declarations/declaration";
 import { defineTool } from "@/lib/platform/define-tool";
 import type { BuiltInTool } from "@/lib/platform/tool";
+import { isVisible } from "@/lib/scripts/projects/visibility";
 import { DEFAULT_PROJECT } from "@/lib/scripts/schemas";
 import type { Scripts } from "@/lib/scripts/types";
 import { requireRunnable, type Runs } from "./runs";
 import { MAX_WAIT_SECONDS, runSettings } from "./schemas";
-import { canSee } from "./visibility";
 
 /** Short of the minute after which most clients give a call up. */
 const DEFAULT_WAIT_SECONDS = 30;
@@ -31,10 +31,10 @@ const RUN_SCRIPT = declareTool({
 export function runScriptTool(scripts: Scripts, runs: Runs): BuiltInTool {
   return defineTool(RUN_SCRIPT, async ({ name, project, ...options }, { actor }) => {
     const script = await scripts.find(project, name);
-    if (!script || !canSee(actor, script)) {
+    if (!script || !isVisible(actor, script)) {
       throw new PorticoError("not_found", `There is no script named "${name}".`);
     }
-    requireRunnable(actor, script);
+    await requireRunnable(scripts, actor, script);
     return {
       audit: { script: name, project },
       run: async () => (await runs.start(actor, script.id, "mcp", options)) as Data,

@@ -1,4 +1,4 @@
-import { type Actor, isAdmin } from "@/lib/kernel/base/actor";
+import type { Actor } from "@/lib/kernel/base/actor";
 import { PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import type { DataDict } from "@/lib/kernel/data/dict";
@@ -6,7 +6,7 @@ import type { Database } from "@/lib/kernel/db/database";
 import type { Page } from "@/lib/kernel/operations/schemas";
 import { requireEnqueueable } from "@/lib/platform/enqueueable";
 import type { Script, Scripts } from "@/lib/scripts/types";
-import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
+import { isVisible, visibleIds } from "@/lib/scripts/projects/visibility";
 import { whyNotRunnable } from "./execute-run";
 import type { Intake, NewRun } from "./intake";
 import { inTransaction } from "./journal/journal-writer";
@@ -16,7 +16,8 @@ import type { RunDetail, RunSummary, RunTrigger } from "./schemas";
 import type { Signals } from "./signals";
 import type { Waiters } from "./waiters";
 import type { Worker } from "./worker";
-import { canSee, noSuchRun } from "./visibility";
+import { noSuchRun, shownDetail, shownSummary } from "./visibility";
+import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 
 /** It changes the row's `xmin` and no more, which refuses a resume that is under way. */
 const SUPERSEDE = `
@@ -41,8 +42,13 @@ interface StartOptions {
   wait_seconds: number;
 }
 
-export function requireRunnable(actor: Actor, script: Script, called = "main"): void {
-  refuseLostRoles(actor, script.version);
+export async function requireRunnable(
+  { authority }: Scripts,
+  actor: Actor,
+  script: Script,
+  called = "main",
+): Promise<void> {
+  await authority.requireUsable(actor, script.version);
   if (!script.version.functions.some(({ name }) => name === called)) {
     throw new PorticoError("invalid_input", `The script ${script.name} has no ${called}() to run.`);
   }
@@ -54,7 +60,7 @@ function hasAlreadyEnded(): PorticoError {
   return new PorticoError("conflict", "The run has already ended.");
 }
 
-/** Runs, as a script's owner or an administrator starts, reads and cancels them. */
+/** Runs, as those who see their script start, read and cancel them. */
 export class Runs {
   constructor(private readonly parts: RunParts) {}
 
@@ -67,7 +73,7 @@ export class Runs {
   ): Promise<RunDetail> {
     const { db, scripts, intake, worker, waiters } = this.parts;
     const script = await scripts.requireVisible(actor, scriptId);
-    requireRunnable(actor, script);
+    await requireRunnable(scripts, actor, script);
     const run: NewRun = {
       scriptId,
       version: script.version.number,
@@ -92,8 +98,8 @@ export class Runs {
   async get(actor: Actor, runId: string): Promise<RunDetail> {
     const run = await this.parts.history.find(runId);
     const script = run && (await this.parts.scripts.get(run.script_id));
-    if (run && script && canSee(actor, script)) return run;
-    throw noSuchRun();
+    if (!run || !script || !isVisible(actor, script)) throw noSuchRun();
+    return shownDetail(this.parts.scripts.authority.viewer(actor), run);
   }
 
   /** Those of one script, or else of every script that the actor can see. */
@@ -103,10 +109,16 @@ export class Runs {
   ): Promise<Page<RunSummary>> {
     const { db, scripts, history } = this.parts;
     if (script_id !== undefined) await scripts.requireVisible(actor, script_id);
-    const where = { id: script_id, project, ownerId: isAdmin(actor) ? undefined : actor.userId };
+    const visible = script_id === undefined && (await visibleIds(db.prisma, actor));
+    const where = { id: visible ? { in: visible } : script_id, project };
     const isNarrowed = Object.values(where).some((value) => value !== undefined);
     const found = isNarrowed && (await db.prisma.script.findMany({ where, select: { id: true } }));
-    return history.list(found ? found.map(({ id }) => id) : undefined, filter);
+    const page = await history.list(found ? found.map(({ id }) => id) : undefined, filter);
+    const viewer = scripts.authority.viewer(actor);
+    return {
+      ...page,
+      items: await Promise.all(page.items.map((run) => shownSummary(viewer, run))),
+    };
   }
 
   async cancel(actor: Actor, runId: string): Promise<void> {
@@ -124,23 +136,27 @@ export class Runs {
   }
 
   async signal(actor: Actor, runId: string, name: string, value: Data): Promise<void> {
-    const { db, signals, worker } = this.parts;
+    const { db, scripts, history, signals, worker } = this.parts;
     // A signal steers a run that has its version's roles.
-    refuseLostRoles(actor, (await this.requireScriptOf(actor, runId)).version);
+    const script = await this.requireScriptOf(actor, runId);
+    refuseLostRoles(actor, script.version);
+    await scripts.authority.requireWithinReach(actor, script.id, await history.versionOf(runId));
     if (!(await signals.send(runId, name, value, db.pool))) throw hasAlreadyEnded();
     worker.wakeSoon();
   }
 
   /** Queues a new run like one that went wrong, with the current version. Each run gets only one. */
   async repeat(actor: Actor, runId: string): Promise<string> {
-    const { db, intake, queue, worker } = this.parts;
+    const { db, scripts, intake, queue, worker } = this.parts;
     const script = await this.requireScriptOf(actor, runId);
     const old = await this.get(actor, runId);
     if (!hasEnded(old.status) || old.status === "succeeded") {
       const state = old.status === "succeeded" ? "has succeeded" : `is still ${old.status}`;
       throw new PorticoError("conflict", `The run ${state}, so there is nothing to retry.`);
     }
-    requireRunnable(actor, script, old.function);
+    await requireRunnable(scripts, actor, script, old.function);
+    await scripts.authority.requireWithinReach(actor, script.id, old.version);
+    await scripts.authority.requireHandover(old.version, script.version);
     const args = old.args as DataDict;
     requireEnqueueable(script.version.functions, old.function, args);
     const run: NewRun = {
@@ -167,7 +183,7 @@ export class Runs {
 
   private async requireScriptOf(actor: Actor, runId: string): Promise<Script> {
     const script = await this.parts.history.scriptOf(runId);
-    if (script && canSee(actor, script)) return script;
+    if (script && isVisible(actor, script)) return script;
     throw noSuchRun();
   }
 }

@@ -9,11 +9,11 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Editable } from "@/lib/kernel/operations/editable";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import type { TriggerUse } from "@/lib/triggers/trigger";
-import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
+import { isVisible } from "@/lib/scripts/projects/visibility";
 import type { RunHistory } from "./run-history";
 import type { ScheduleInput, ScheduleView } from "./schemas";
 import { Timetable } from "./timetable";
-import { canSee } from "./visibility";
+import { shownSummary } from "./visibility";
 
 const PREVIEWED_FIRES = 5;
 
@@ -61,7 +61,7 @@ export async function scheduleUses(
   }));
 }
 
-/** A script's one schedule, as its owner or an administrator sees and sets it. */
+/** A script's one schedule, as those who see the script read and set it. */
 export class Schedules {
   constructor(private readonly parts: ScheduleParts) {}
 
@@ -76,7 +76,7 @@ export class Schedules {
     const script = await this.parts.scripts.requireVisible(actor, scriptId);
     const row = await this.parts.db.prisma.schedule.findUnique({ where: { scriptId } });
     if (!row) throw noSchedule(script);
-    return this.toView(row, script);
+    return this.toView(actor, row, script);
   }
 
   /** In the order of their scripts' ids, from `after` on. */
@@ -85,7 +85,7 @@ export class Schedules {
     const where = { scriptId: { gt: after } };
     for (const row of await db.prisma.schedule.findMany({ where, orderBy: { scriptId: "asc" } })) {
       const script = await scripts.get(row.scriptId);
-      if (script && canSee(actor, script)) yield this.toView(row, script);
+      if (script && isVisible(actor, script)) yield this.toView(actor, row, script);
     }
   }
 
@@ -97,7 +97,7 @@ export class Schedules {
   ): Promise<ScheduleView> {
     const { scripts, revisions } = this.parts;
     const script = await scripts.requireVisible(actor, scriptId);
-    refuseLostRoles(actor, script.version);
+    await scripts.authority.requireUsable(actor, script.version);
     const { cron, timezone } = input;
     this.preview(cron, timezone);
     const row = await revisions.write(["schedules", "scripts"], async (tx) => {
@@ -118,7 +118,7 @@ export class Schedules {
         update: data,
       });
     });
-    return this.toView(row, script);
+    return this.toView(actor, row, script);
   }
 
   async setEnabled(
@@ -128,7 +128,7 @@ export class Schedules {
     precondition?: Precondition,
   ): Promise<ScheduleView> {
     const script = await this.parts.scripts.requireVisible(actor, scriptId);
-    if (enabled) refuseLostRoles(actor, script.version);
+    if (enabled) await this.parts.scripts.authority.requireUsable(actor, script.version);
     const row = await this.parts.revisions.write(["schedules"], async (tx) => {
       const old = await tx.schedule.findUnique({ where: { scriptId } });
       if (!old) throw noSchedule(script);
@@ -136,7 +136,7 @@ export class Schedules {
       const data = { enabled, updatedBy: actor.email, ...this.nextFire({ ...old, enabled }, old) };
       return tx.schedule.update({ where: { scriptId }, data });
     });
-    return this.toView(row, script);
+    return this.toView(actor, row, script);
   }
 
   async delete(actor: Actor, scriptId: string, precondition?: Precondition): Promise<void> {
@@ -158,7 +158,7 @@ export class Schedules {
     return { nextFireAt: this.preview(cron, timezone)[0] };
   }
 
-  private async toView(row: Schedule, script: Script): Promise<ScheduleView> {
+  private async toView(actor: Actor, row: Schedule, script: Script): Promise<ScheduleView> {
     const lastRun = await this.parts.history.lastScheduled(script.id);
     return {
       script_id: script.id,
@@ -166,7 +166,8 @@ export class Schedules {
       project: script.project,
       ...settingsOf(row),
       next_fire_at: script.status === "active" ? (row.nextFireAt?.toISOString() ?? null) : null,
-      last_run: lastRun,
+      last_run:
+        lastRun && (await shownSummary(this.parts.scripts.authority.viewer(actor), lastRun)),
       failing: lastRun?.status === "failed" || lastRun?.status === "interrupted",
       updated_by: row.updatedBy,
       updated_at: row.updatedAt.toISOString(),

@@ -114,7 +114,11 @@ function wireWorker(
   };
 }
 
-function wireApprovals({ core, identity, alerts }: TriggerHost, sealer: Sealer, worker: Worker) {
+function wireApprovals(
+  { core, identity, alerts, scripts }: TriggerHost,
+  sealer: Sealer,
+  worker: Worker,
+) {
   const { db, clock } = core;
   return new Approvals({
     db,
@@ -122,6 +126,7 @@ function wireApprovals({ core, identity, alerts }: TriggerHost, sealer: Sealer, 
     clock,
     alerts,
     audit: identity.audit,
+    scripts,
     async wakeAsker({ runId }, tx) {
       if (!runId) return;
       await tx.$executeRaw`
@@ -182,7 +187,7 @@ export function scheduleTrigger(host: TriggerHost) {
   core.attention.add(interruptedRuns(db));
   core.sweeper.register("runs", (now) => history.sweep(now));
   core.sweeper.register("outputs", () => outputs.sweep());
-  scripts.addHooks({ outputPreviews: outputPreviews(outputs) });
+  scripts.addHooks({ outputPreviews: outputPreviews(outputs, scripts.authority) });
   wireCleanUp(host);
 
   const operations = {

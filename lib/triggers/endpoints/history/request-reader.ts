@@ -7,6 +7,7 @@ import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import { nextSlice } from "@/lib/kernel/data/slices";
 import type { Prisma } from "@/lib/kernel/db/generated/client";
 import { withoutResults } from "@/lib/scripts/activity/evidence";
+import { HIDDEN } from "@/lib/scripts/projects/authority";
 import type { Script, Scripts } from "@/lib/scripts/types";
 import type { Binding } from "../binding";
 import type { BindingStore } from "../binding-store";
@@ -22,7 +23,7 @@ const LENGTH_AT_ONCE = 2 * 1024 * 1024;
 const SEARCH_MS = 5_000;
 
 export const ANSWER_IS_PRIVATE =
-  "Its answer and recorded results are for administrators and for the author of the version that answered, while they hold its roles.";
+  "Its answer and recorded results are for administrators, the author of the version that answered while they hold its roles, and editors whose personas reach as far.";
 
 /** One script's history, as one person may read it. */
 export interface View {
@@ -32,6 +33,8 @@ export interface View {
   /** What is older has expired, though it may not have been swept yet. */
   since: number;
   mayReadResults(version: number): Promise<boolean>;
+  /** Without it, all that is shown is what the caller sent, and the answer's status. */
+  mayUse(version: number): Promise<boolean>;
 }
 
 interface Found {
@@ -54,6 +57,13 @@ interface Parts {
 
 function withoutEscapes(text: string): string {
   return new URLSearchParams(`=${text.replaceAll("&", "%26")}`).get("") ?? text;
+}
+
+/** A log, an error or the next call's arguments can quote what a call read. */
+async function asShown(view: View, entry: Entry): Promise<Entry> {
+  if (await view.mayUse(entry.version)) return entry;
+  const error = entry.error === undefined ? undefined : HIDDEN;
+  return { ...entry, error, log: "", recording: { calls: [] } };
 }
 
 /** Only what the reader may see is searched, or a search would tell them the rest. */
@@ -88,9 +98,11 @@ export class RequestReader {
     const binding = await bindings.ofScript(scriptId);
     const days = binding?.history_days ?? 0;
     const verdicts = new Map<number, Promise<boolean>>();
+    const viewer = scripts.authority.viewer(actor);
     return {
       actor,
       script,
+      mayUse: (version) => viewer(scriptId, version),
       binding,
       since: days > 0 ? core.clock.now() - days * DAY_MS : Infinity,
       mayReadResults(version) {
@@ -111,7 +123,7 @@ export class RequestReader {
     let next_cursor: string | null = null;
     let passed: string | undefined;
     for await (const found of this.newestFirst(view, filter, cursor)) {
-      const { entry } = found;
+      const entry = await asShown(view, found.entry);
       const matches = !wanted || holdsText(entry, wanted, await view.mayReadResults(entry.version));
       if (passed && ((matches && items.length === limit) || performance.now() > deadline)) {
         next_cursor = passed;
@@ -149,7 +161,7 @@ export class RequestReader {
   }
 
   async detail(view: View, requestId: string): Promise<RequestDetail> {
-    const entry = await this.require(view, requestId);
+    const entry = await asShown(view, await this.require(view, requestId));
     const { calls } = entry.recording;
     const mayRead = await view.mayReadResults(entry.version);
     return {

@@ -15,6 +15,7 @@ import { toData } from "./to-data";
 const DESCRIPTION = `Write, test and publish Starlark or Python scripts. Call {"command": "help"} first: it is the whole manual.
 Name a script with name (and project, unless it is "default").
 - create (name, source, language?), update (source and/or description, status, shared), get, list, diff, delete. A save runs the script's test_* functions, and is refused with line and column if anything fails.
+- projects lists your projects and their editors, who share its scripts. An administrator replaces them with set_editors (project, users, roles).
 - validate checks a source without running it. run_draft runs unsaved source: main(), any other function (function, args), or handle(req) when given a request. It stops before any write unless allow_writes is set.
 - failures lists failed calls, get_failure (failure_id) reads one, and replay (failure_id, source?) repeats it on a fix and never writes.`;
 
@@ -72,6 +73,7 @@ async function perform(
     return { help: helpOn(typeof args.topic === "string" ? args.topic : "", items) };
   }
   const { id, name, project, owner_email, ...fields } = args;
+  if (general?.includes("{project}")) return invoke(general, args);
   // A path such as a run's names its own subject, and needs no script.
   if (general && !ofScript) return invoke(general, general.includes("{") ? fields : args);
   if (id === undefined && name === undefined) {

@@ -27,6 +27,8 @@ const SCRIPT_COMMANDS: Commands = {
   get_failure: { mutates: false, ofScript: [`GET ${SCRIPT}/failures/{failure_id}`] },
   // It writes nothing outside, but it runs code, as a draft does, and stores a recording.
   replay: { mutates: true, ofScript: [`POST ${SCRIPT}/failures/{failure_id}/replay`] },
+  projects: { mutates: false, general: "GET /portal/projects" },
+  set_editors: { mutates: true, general: "PUT /portal/projects/{project}/editors" },
   help: { mutates: false },
 };
 

@@ -2,7 +2,6 @@ import { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
 import type { Gate } from "@/lib/platform/gate";
 import type { MutationPolicy } from "@/lib/platform/tool";
-import { whyRolesAreLost } from "@/lib/scripts/running/lost-roles";
 import type { Scripts } from "@/lib/scripts/types";
 import { listableOf, whyPolicyBlocks } from "./blocking";
 import { type DeclarationStatus, declarationStatus } from "./status";
@@ -43,7 +42,9 @@ export async function standingsOf(
       script.status === "active"
         ? whyPolicyBlocks(policy, tool)
         : `Its script is ${script.status}.`;
-    const cannotTry = mayUse(listable) ? whyRolesAreLost(reader, script.version) : NOT_YOURS;
+    const cannotTry = mayUse(listable)
+      ? await scripts.authority.whyNotUsable(reader, script.version)
+      : NOT_YOURS;
     standings.push({ ...tool, blocked: blocked ?? null, cannotTry: cannotTry ?? null });
   }
   return standings;

@@ -14,6 +14,8 @@ import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import type { Queryable } from "@/lib/platform/step";
 import type { Alerts } from "@/lib/scripts/alerts/alerts";
 import type { ApprovalStatus, ApprovalView } from "./schemas";
+import type { Scripts } from "@/lib/scripts/types";
+import { askedWithinReach } from "./within-reach";
 
 export interface Question {
   question: string;
@@ -41,6 +43,7 @@ interface ApprovalParts {
   audit: Audit;
   clock: Clock;
   alerts: Alerts;
+  scripts: Scripts;
   /** Runs in the transaction of a decision, so that no crash leaves the asker waiting. */
   wakeAsker(approval: Approval, tx: Transaction): Promise<unknown>;
   /** Runs once a decision is stored. */
@@ -170,15 +173,11 @@ export class Approvals {
     });
   }
 
-  /** Those who may decide it, the owner of the script that asks, and administrators. */
+  /** Those who may decide it, those who may use the version that asks, and administrators. */
   private async seenBy(actor: Actor): Promise<Prisma.ApprovalWhereInput> {
     if (isAdmin(actor)) return {};
-    const owned = await this.parts.db.prisma.script.findMany({
-      where: { ownerId: actor.userId },
-      select: { id: true },
-    });
-    const scriptId = { in: owned.map(({ id }) => id) };
-    return { OR: [{ roles: { hasSome: [...actor.roles] } }, { scriptId }] };
+    const asked = await askedWithinReach(this.parts.db, this.parts.scripts, actor);
+    return { OR: [{ roles: { hasSome: [...actor.roles] } }, ...asked] };
   }
 
   private async requireVisible(actor: Actor, id: string): Promise<Approval> {

@@ -48,6 +48,10 @@ export class CallHistory {
   ) {}
 
   async page(actor: Actor, run: RunDetail, { cursor, limit, order }: CallRange): Promise<RunCalls> {
+    if (!(await this.scripts.authority.mayUse(actor, run.script_id, run.version))) {
+      // A call's arguments can quote what an earlier one read.
+      return { items: [], next_cursor: null, total: 0, log: run.log, unknown_call: null };
+    }
     const withResults = await this.scripts.mayReadResults(actor, run.script_id, run.version);
     const page = await this.read(run, order, cursor, limit);
     const mayResume = run.status === "failed" || run.status === "interrupted";

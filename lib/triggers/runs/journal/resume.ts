@@ -4,7 +4,6 @@ import { PorticoError } from "@/lib/kernel/base/errors";
 import type { DataDict } from "@/lib/kernel/data/dict";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import { wholeSource } from "@/lib/scripts/keeping/kept-recording";
-import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
 import { unlessBusy } from "@/lib/scripts/running/runner";
 import type { Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { requestOf, whyNotRunnable } from "../execute-run";
@@ -68,6 +67,7 @@ export class Resumer {
     const { table, getRun } = this.parts;
     const { rows } = await table.db.pool.query<State>(STATE, [runId.replaceAll("\0", "")]);
     const run = await getRun(actor, runId);
+    await this.parts.scripts.authority.requireWithinReach(actor, run.script_id, run.version);
     if (run.status !== "failed" && run.status !== "interrupted") {
       throw conflict(`Only a failed or interrupted run can be resumed. This one is ${run.status}.`);
     }
@@ -101,15 +101,18 @@ export class Resumer {
     // A held run has nothing to fix, and the current version may no longer fit its journal.
     const own = run.error === HELD_BY_RESTORE && (await scripts.version(script.id, run.version));
     const version = own || script.version;
-    refuseLostRoles(actor, version);
+    await scripts.authority.requireUsable(actor, version);
     const refusal = whyNotRunnable(script);
     if (refusal) throw conflict(refusal);
     if (version.number === run.version) return version;
     // A new version can print whatever the journal answers.
-    if (await scripts.mayReadResults(actor, script.id, run.version)) return version;
+    if (await scripts.mayReadResults(actor, script.id, run.version)) {
+      await scripts.authority.requireHandover(run.version, version);
+      return version;
+    }
     throw new PorticoError(
       "forbidden",
-      `What version ${run.version} read is for administrators and for its author while they hold its roles. Only they can resume its run with another version.`,
+      `What version ${run.version} read is for administrators, its author while they hold its roles, and editors whose personas reach as far. Only they can resume its run with another version.`,
     );
   }
 

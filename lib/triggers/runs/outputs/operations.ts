@@ -4,6 +4,7 @@ import { pageOf, paging, toPage } from "@/lib/kernel/operations/schemas";
 import type { Scripts } from "@/lib/scripts/types";
 import { outputView } from "../schemas";
 import { type OutputStore, toOutputView } from "./output-store";
+import { OutputAccess } from "./output-access";
 import { fileOf } from "./output-file";
 
 export const DOWNLOAD_ROUTE = "GET /portal/scripts/{id}/outputs/{name}";
@@ -50,6 +51,7 @@ export function outputOperations(scripts: Scripts, store: OutputStore) {
       async run(input, actor) {
         await scripts.requireVisible(actor, input.id);
         const output = await store.get(input.id, input.name, input.version);
+        await new OutputAccess(store, scripts.authority).requireReadable(actor, output);
         const { filename, contentType } = fileOf(output);
         return new Download(filename, contentType, store.content(output));
       },

@@ -19,7 +19,7 @@ export const OUTPUT_FIELDS = {
   createdAt: true,
 } as const;
 
-type StoredOutput = Omit<Output, "complete">;
+export type StoredOutput = Omit<Output, "complete">;
 
 interface NewOutput {
   scriptId: string;
@@ -83,6 +83,17 @@ export class OutputStore {
     if (output) return output;
     const which = version === undefined ? "" : `version ${version} of an `;
     throw new PorticoError("not_found", `This script has no ${which}output named "${name}".`);
+  }
+
+  /** The script's version that made it. Once its run has been swept, every one that may have. */
+  async makersOf({ scriptId, runId, createdAt }: StoredOutput): Promise<number[]> {
+    const { run, scriptVersion } = this.db.prisma;
+    const maker =
+      runId && (await run.findUnique({ where: { id: runId }, select: { version: true } }));
+    if (maker) return [maker.version];
+    const where = { scriptId, createdAt: { lte: createdAt } };
+    const earlier = await scriptVersion.findMany({ where, select: { number: true } });
+    return earlier.map(({ number }) => number);
   }
 
   /** One that this run stored. Without a version, its last of that name. */

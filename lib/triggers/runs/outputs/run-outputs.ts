@@ -4,10 +4,12 @@ import type { Data } from "@/lib/kernel/data/data";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
 import type { Step } from "@/lib/platform/step";
 import { notExported, type OutputFile } from "@/lib/platform/tool";
-import type { OutputPreviews, Outputs } from "@/lib/scripts/types";
+import type { Authority } from "@/lib/scripts/projects/authority";
+import type { OutputPreviews, Outputs, ScriptVersion } from "@/lib/scripts/types";
 import { type OutputFormat, outputFormat } from "../schemas";
+import { OutputAccess } from "./output-access";
 import { attachable } from "./output-file";
-import { type OutputStore, toOutputView } from "./output-store";
+import { type OutputStore, type StoredOutput, toOutputView } from "./output-store";
 import { checkSize, render } from "./render";
 
 const exportArguments = z.object({
@@ -26,8 +28,14 @@ async function withData(html: string, data: Data): Promise<Buffer> {
   return Buffer.from(replaceData(html, data));
 }
 
-async function storedPage(store: OutputStore, scriptId: string, name: string): Promise<string> {
+async function storedPage(
+  store: OutputStore,
+  scriptId: string,
+  name: string,
+  check: (page: StoredOutput) => Promise<void>,
+): Promise<string> {
   const page = await store.get(scriptId, name);
+  await check(page);
   if (page.format !== "html") {
     throw new PorticoError("invalid_input", `The output "${name}" is ${page.format}, not html.`);
   }
@@ -40,16 +48,19 @@ function unstored(name: string, format: OutputFormat, content: Buffer): OutputFi
 }
 
 /** For a draft or a test: checks and makes the files that a run would, and stores none. */
-export function outputPreviews(store: OutputStore): OutputPreviews {
+export function outputPreviews(store: OutputStore, authority: Authority): OutputPreviews {
+  const access = new OutputAccess(store, authority);
   return {
     async export(name, rows, givenFormat) {
       const { format } = parseInput(exportArguments, { name, format: givenFormat });
       return unstored(name, format, await render(rows, format));
     },
-    async publishData(scriptId, name, data, page) {
+    async publishData({ actor, scriptId }, name, data, page) {
       const html = page
         ? Buffer.from(await page.read()).toString()
-        : await storedPage(store, scriptId, name);
+        : await storedPage(store, scriptId, name, (stored) =>
+            access.requireReadable(actor, stored),
+          );
       return unstored(name, "html", await withData(html, data));
     },
   };
@@ -58,8 +69,12 @@ export function outputPreviews(store: OutputStore): OutputPreviews {
 /** `platform.export` and `platform.publish_data` for one run. Each counts as a write. */
 export function runOutputs(
   store: OutputStore,
-  { id: runId, scriptId }: { id: string; scriptId: string },
+  authority: Authority,
+  runId: string,
+  running: ScriptVersion,
 ): Outputs {
+  const { scriptId } = running;
+
   async function save(
     name: string,
     format: OutputFormat,
@@ -83,12 +98,10 @@ export function runOutputs(
     },
     async publishData(name, data, step) {
       parseInput(exportArguments, { name, format: "html" });
-      return save(
-        name,
-        "html",
-        await withData(await storedPage(store, scriptId, name), data),
-        step,
+      const page = await storedPage(store, scriptId, name, (stored) =>
+        new OutputAccess(store, authority).requireHandover(stored, running),
       );
+      return save(name, "html", await withData(page, data), step);
     },
     async file(name, version) {
       const output = await store.ofRun(runId, name, version);

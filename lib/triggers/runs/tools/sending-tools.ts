@@ -6,10 +6,11 @@ import { defineTool } from "@/lib/platform/define-tool";
 import { requireEnqueueable } from "@/lib/platform/enqueueable";
 import type { Queryable } from "@/lib/platform/step";
 import type { BuiltInTool, CallContext } from "@/lib/platform/tool";
+import { isVisible } from "@/lib/scripts/projects/visibility";
 import type { NewRun } from "../intake";
 import { requireSmall } from "../payload-size";
 import { DEFAULT_TIMEOUT_SECONDS } from "../schemas";
-import { canSee, noSuchRun } from "../visibility";
+import { noSuchRun } from "../visibility";
 import type { ToolParts } from "./parts";
 
 /** In a run, the write commits together with its entry in the journal. */
@@ -63,12 +64,19 @@ export function enqueueTool(parts: ToolParts): BuiltInTool {
 }
 
 export function signalTool(parts: ToolParts): BuiltInTool {
-  const { history, signals, worker } = parts;
+  const { scripts, history, signals, worker } = parts;
 
   /** A script reaches its own runs, and those that its author could signal in person. */
-  async function requireReachable(runId: string, { actor, scriptId }: CallContext): Promise<void> {
+  async function requireReachable(
+    runId: string,
+    { actor, scriptId, program }: CallContext,
+  ): Promise<void> {
     const script = await history.scriptOf(runId);
-    if (!script || !(script.id === scriptId || canSee(actor, script))) throw noSuchRun();
+    if (!script || !(script.id === scriptId || isVisible(actor, script))) throw noSuchRun();
+    const number = await history.versionOf(runId);
+    const own = script.id === scriptId && (await scripts.version(script.id, program?.version ?? 0));
+    if (own) await scripts.authority.requireHandover(number, own);
+    else await scripts.authority.requireWithinReach(actor, script.id, number);
   }
 
   return defineTool(SIGNAL, ({ run_id: runId, name, value = null }, context) => ({
