@@ -144,6 +144,80 @@ for (const generation of GENERATIONS) {
   });
 }
 
+test("a destructive call runs only after someone else approves it, and once through a kill", async ({
+  admin: page,
+  portico,
+}) => {
+  const sql = (sql: string) =>
+    portico.ok("POST", "/admin/connections/local/sql", { sql, write: true });
+  const erased = async () => (await sql("SELECT who FROM erased")).rows;
+  await sql("CREATE TABLE erased (who text, confirmed boolean DEFAULT false)");
+  const source = `import time
+
+def erase(customer: str):
+    """Erases a customer for good."""
+    platform.execute("INSERT INTO erased VALUES (:who)", params={"who": customer})
+    while not platform.query("SELECT 1 FROM erased WHERE confirmed")["rows"]:
+        time.sleep(0.2)
+    return {"erased_for": run.caller["email"]}
+`;
+  const script = await portico.ok("POST", "/portal/scripts", {
+    name: "customers",
+    language: "python",
+    source,
+  });
+  const dialog = page.getByRole("dialog");
+  await page.goto(`/automations/${script.id}/tools`);
+  await page.getByRole("button", { name: "Publish erase" }).click();
+  await dialog.getByLabel("Title").fill("Erase a customer");
+  await dialog.getByRole("switch", { name: "Destructive" }).click();
+  await dialog.getByLabel("Roles that approve each call").fill("admin");
+  await page.keyboard.press("Enter");
+  await dialog.getByRole("button", { name: "Turn on and publish" }).click();
+  await expect(page.getByRole("table", { name: "Declared tools" })).toContainText("erase");
+
+  const client = await connectClient(portico.url, "2026-07-28", portico.adminKey);
+  expect((await client.listTools()).tools.find(({ name }) => name === "erase")).toMatchObject({
+    title: "Erase a customer",
+    annotations: { destructiveHint: true },
+  });
+  const call = async (name: string, args: Record<string, unknown>) =>
+    JSON.parse(textOf(await client.callTool({ name, arguments: args })));
+  const { approval_id } = await call("erase", { customer: MARKUP });
+  expect(await call("approval_outcome", { approval_id })).toMatchObject({ status: "pending" });
+
+  await page.goto("/approvals");
+  await expect(page.getByText("You made this call. It waits for someone else")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Approve" })).toHaveCount(0);
+
+  const colleague = await addUser(portico, ["admin"], { password: "a colleague's password" });
+  await page.goto("about:blank");
+  await page.context().clearCookies();
+  await signIn(page, colleague);
+  await page.goto("/approvals");
+  await page.getByRole("button", { name: "Approve" }).click();
+  await expect(dialog).toContainText(`${ADMIN.email} wants to call Erase a customer (erase).`);
+  await expect(dialog).toContainText("Destructive");
+  await expectMarkupStaysText(page);
+  await expectAccessible(page);
+  expect(await erased()).toEqual([]);
+  await dialog.getByRole("button", { name: "Approve" }).click();
+  await expect(page.getByText("Nothing is waiting for approval")).toBeVisible();
+  await expect.poll(erased).toEqual([[MARKUP]]);
+
+  await page.goto("about:blank");
+  await portico.stop("SIGKILL");
+  await portico.start();
+  await sql("UPDATE erased SET confirmed = true");
+  expect(await call("approval_outcome", { approval_id, wait_seconds: 50 })).toMatchObject({
+    status: "succeeded",
+    decided_by: colleague.email,
+    result: { erased_for: ADMIN.email },
+  });
+  expect(await erased()).toEqual([[MARKUP]]);
+  await client.close();
+});
+
 test("an app's name stays text, and it can be denied", async ({ admin, portico }) => {
   await admin.goto((await beginSignIn(portico.url, "2025", MARKUP)).address);
   await expectMarkupStaysText(admin);

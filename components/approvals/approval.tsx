@@ -2,7 +2,7 @@
 import { Check, X } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { runPath } from "@/components/runs/run-labels";
+import { runPath, RunStatusBadge } from "@/components/runs/run-labels";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { JsonBlock } from "@/components/ui/code";
@@ -21,10 +21,22 @@ export const APPROVAL_TONES: Record<ApprovalStatus, Tone> = {
 
 /** A question with its details, as the person who decides must see it. */
 export function Question({ approval }: { approval: ApprovalView }): ReactNode {
+  const { call } = approval;
   return (
     <>
       <p className="text-base font-medium wrap-anywhere whitespace-pre-wrap">{approval.question}</p>
-      {approval.details != null && <JsonBlock label="details" value={approval.details} />}
+      {call && (
+        <p className="wrap-anywhere text-muted">
+          {call.destructive && <Badge tone="danger">Destructive</Badge>} {call.description}
+          <span className="block text-xs">
+            Called {call.key_name === null ? "from the portal" : `through ${call.key_name}`}, for
+            version {call.version} of its script.
+          </span>
+        </p>
+      )}
+      {approval.details != null && (
+        <JsonBlock label={call ? "arguments" : "details"} value={approval.details} />
+      )}
     </>
   );
 }
@@ -36,13 +48,14 @@ interface ApprovalProps {
 }
 
 export function Approval({ approval, linksToRun, onDecide }: ApprovalProps): ReactNode {
-  const { status, asker, asked_at, expires_at, script_id, run_id } = approval;
+  const { status, asker, asked_at, expires_at, script_id, run_id, call } = approval;
   return (
     <div className="flex min-w-0 flex-col gap-2">
       <p className="flex flex-wrap items-center gap-x-2 gap-y-1 text-xs text-muted">
         <Badge tone={APPROVAL_TONES[status]}>{humanize(status)}</Badge>
+        {call?.run_status && <RunStatusBadge status={call.run_status} />}
         <span className="wrap-anywhere">
-          Asked by {asker} <Time value={asked_at} />
+          {call ? "Call of" : "Asked by"} {asker} <Time value={asked_at} />
           {status === "pending" && expires_at && (
             <>
               {" "}
@@ -82,7 +95,8 @@ function Answer({ approval, onDecide }: ApprovalProps): ReactNode {
   }
   if (status === "pending") {
     const role = roles.join(" or ");
-    return <p className="wrap-anywhere text-muted">It waits for someone with the role {role}.</p>;
+    const who = approval.call?.is_own ? "You made this call. It waits for someone else" : "It waits for someone";
+    return <p className="wrap-anywhere text-muted">{who} with the role {role}.</p>;
   }
   if (!decided_by || !decided_at) return null;
   return (

@@ -47,7 +47,7 @@ export function ApprovalsPage(): ReactNode {
     <Page
       narrow
       title="Approvals"
-      description={`What scripts ask of people with your roles${isAuthor ? ", and what your own scripts ask" : ""}.`}
+      description={`What scripts and agents ask of people with your roles, and your own ${isAuthor ? "scripts' questions and " : ""}calls.`}
       actions={filter}
     >
       <OutOfDate query={approvals} />

@@ -37,7 +37,7 @@ export function DecisionDialog({
   return (
     <Dialog
       title={`${verb} this request?`}
-      description={`It comes from ${approval.asker}. Your answer takes effect at once, and cannot be changed.`}
+      description={`It comes from ${approval.call?.caller ?? approval.asker}. Your answer takes effect at once, and cannot be changed.`}
       onClose={onClose}
     >
       <Question approval={approval} />

@@ -71,7 +71,9 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
     onSuccess: onClose,
   });
   const turnsOn = !tool && !offer.enabled;
-  const [chosenName, discoverable] = form.watch(["function", "discoverable"]);
+  const [chosenName, discoverable, readOnly] = form.watch(["function", "discoverable", "read_only"]);
+  // A client takes silence as "it may be destructive", so only a written `false` stays one.
+  const notDestructive = tool?.destructive === false ? false : null;
   const chosen = offer.functions.find(({ name }) => name === chosenName);
   const functions = new Set([...offer.functions.map(({ name }) => name), values.function]);
 
@@ -96,7 +98,7 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
       id: scriptId,
       input_schema: parseObject(input_schema),
       provider_id: provider_id || undefined,
-      destructive: fields.read_only ? null : fields.destructive,
+      destructive: (fields.destructive && !fields.read_only) || notDestructive,
       approval: approval.roles.length > 0 ? approval : null,
       replaces: tool?.name,
       replaces_copy: tool?.copy,
@@ -119,6 +121,17 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
           rules={{ onChange: () => follow(form.getValues("function")) }}
         />
         <TextField mono required name="name" label="Tool name" hint={renaming} />
+      </div>
+      <div className="grid gap-4 sm:grid-cols-2">
+        <TextField optional name="title" label="Title" hint="What people see in place of the name." />
+        <TagsField
+          optional
+          name="approval.roles"
+          label="Roles that approve each call"
+          hint="A call waits until someone else with one of them approves it."
+          placeholder="No approval"
+          suggestions={["admin", "author"]}
+        />
       </div>
       <TextareaField
         required
@@ -152,6 +165,13 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
             label="Read-only"
             hint="A write from inside it is refused, and it runs on a read-only server."
           />
+          {!readOnly && (
+            <SwitchField
+              name="destructive"
+              label="Destructive"
+              hint="Tells clients and approvers that it deletes or overwrites something."
+            />
+          )}
           <SwitchField
             name="discoverable"
             label="Discoverable"

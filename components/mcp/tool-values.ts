@@ -12,8 +12,7 @@ export interface Values {
   input_schema: string;
   title: string;
   read_only: boolean;
-  /** Null until someone says, which clients take as "it may be". */
-  destructive: boolean | null;
+  destructive: boolean;
   approval: { roles: string[] };
   discoverable: boolean;
   keywords: string[];
@@ -43,7 +42,7 @@ export function valuesOf(tool: DeclarationStatus): Values {
     input_schema: tool.inputSchema ? formatJson(tool.inputSchema) : "",
     title: tool.title ?? "",
     read_only: tool.readOnly,
-    destructive: tool.destructive,
+    destructive: tool.destructive ?? false,
     approval: tool.approval ?? { roles: [] },
     discoverable: tool.discoverable,
     keywords: tool.keywords,
@@ -56,7 +55,7 @@ export function startingValues(candidate: Candidate): Values {
   const settings = {
     title: "",
     read_only: false,
-    destructive: null,
+    destructive: false,
     approval: { roles: [] },
     discoverable: false,
     keywords: [],

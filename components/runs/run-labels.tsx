@@ -25,6 +25,7 @@ export const RUN_TRIGGERS: Record<RunTrigger, string> = {
   enqueue: "Enqueued",
   api: "Portal or API",
   mcp: "MCP",
+  approval: "Approved call",
 };
 
 export function canStop({ status }: RunSummary): boolean {
@@ -46,6 +47,7 @@ export function runPath({ script_id, run_id }: Pick<RunSummary, "script_id" | "r
 export function startedBy({ trigger, requested_by }: RunSummary): string {
   if (trigger === "schedule") return "The schedule";
   if (trigger === "enqueue") return "The script";
+  if (trigger === "approval") return `${requested_by}, with approval`;
   return `${requested_by ?? "Unknown"}${trigger === "mcp" ? ", over MCP" : ""}`;
 }
 

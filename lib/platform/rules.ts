@@ -37,9 +37,9 @@ export function whyNotForScripts(tool: GatedTool): string | undefined {
 }
 
 export function whyModeRefuses(
-  tool: GatedTool,
-  { mutates }: PreparedCall,
-  { actor, origin, readOnly, policy }: CallContext,
+  tool: Omit<GatedTool, "prepare">,
+  { mutates }: Pick<PreparedCall, "mutates">,
+  { actor, origin, readOnly, policy }: Omit<CallContext, "sessionId">,
   standby: boolean,
 ): string | undefined {
   if (standby && (mutates || tool.activeOnly)) {

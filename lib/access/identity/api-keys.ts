@@ -110,15 +110,24 @@ export class ApiKeys {
     return keys && this.admit(keys, secret);
   }
 
+  /** Who a key acts as, for work that was asked for with it earlier. Null if it no longer works. */
+  async actorOfKey(id: string): Promise<Actor | null> {
+    const known = [...(await this.known.get("all")).values()].find(({ key }) => key.id === id);
+    return known && !this.whyRefused(known.key) ? known.actor : null;
+  }
+
+  private whyRefused({ revokedAt, expiresAt, user }: ApiKey) {
+    if (revokedAt) return "revoked key";
+    if (expiresAt && expiresAt.getTime() <= this.clock.now()) return "expired key";
+    return user.disabled ? "disabled user" : undefined;
+  }
+
   private admit(keys: Map<string, KnownKey>, secret: string): Actor {
     const known = keys.get(hashToken(secret));
     if (!known) throw new CredentialRefusal("unknown key");
-    const { id, name, revokedAt, expiresAt, user } = known.key;
-    const now = this.clock.now();
-    if (revokedAt) throw new CredentialRefusal("revoked key", name);
-    if (expiresAt && expiresAt.getTime() <= now) throw new CredentialRefusal("expired key", name);
-    if (user.disabled) throw new CredentialRefusal("disabled user", name);
-    this.lastUses.set(id, now);
+    const refusal = this.whyRefused(known.key);
+    if (refusal) throw new CredentialRefusal(refusal, known.key.name);
+    this.lastUses.set(known.key.id, this.clock.now());
     return known.actor;
   }
 

@@ -49,7 +49,16 @@ export class Grants {
   async actorFor(accessToken: string): Promise<Actor | null> {
     const token = await this.accessTokens.get(hashToken(accessToken));
     if (token?.kind !== "access" || this.hasExpired(token)) return null;
-    const { id, userId, clientName, tools, readOnly } = token.grant;
+    return this.narrowedTo(token.grant);
+  }
+
+  /** The same for work that was asked for under a grant earlier. Null once the grant has ended. */
+  async actorOfGrant(id: string): Promise<Actor | null> {
+    const grant = await this.find({ id });
+    return grant && grant.expiresAt.getTime() > this.clock.now() ? this.narrowedTo(grant) : null;
+  }
+
+  private async narrowedTo({ id, userId, clientName, tools, readOnly }: Grant): Promise<Actor | null> {
     const actor = await this.users.actorFor(userId, "oauth");
     const reach = { endpoints: [], tools, mutationAllowlist: readOnly ? [] : null };
     return actor && { ...actor, key: { id, name: clientName }, reach };

@@ -59,7 +59,7 @@ export async function wireServices(
   const runs = register(host, scheduleTrigger(host));
   const more = moreTriggers.map((create) => register(host, create(host)));
   // Last, since its `manage_script` offers the commands of the others.
-  const mcp = register(host, mcpTrigger(host, [endpoints, runs, ...more]));
+  const mcp = register(host, mcpTrigger(host, [endpoints, runs, ...more], runs.parkedCalls));
   const triggers: Trigger[] = [endpoints, runs, ...more, mcp];
   wireToolFiles({ core, config, registry: mcp.registry });
 

@@ -7,6 +7,8 @@ export interface Question {
   scriptName: string;
   question: string;
   roles: readonly string[];
+  /** A call of a tool waits, and not a run. `scriptName` is then the tool's name. */
+  isCall?: boolean;
 }
 
 function nameOf(scriptName: string, { source, name }: Target): string {
@@ -61,11 +63,11 @@ export function recoveryNotice(
   };
 }
 
-export function questionNotice({ scriptName, question, roles }: Question): Notice {
+export function questionNotice({ scriptName, question, roles, isCall }: Question): Notice {
   return {
     audience: { roles },
     subject: `Portico: ${scriptName} asks for approval`,
-    paragraphs: [`A run of ${scriptName} is waiting for an answer:`],
+    paragraphs: [`A ${isCall ? "call" : "run"} of ${scriptName} is waiting for an answer:`],
     quote: question,
     page: "/approvals",
   };

@@ -4,6 +4,8 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Listable } from "@/lib/platform/allowlist";
 import type { Gate } from "@/lib/platform/gate";
 import { type CallContext, PLATFORM_PROVIDER } from "@/lib/platform/tool";
+import type { ParkedCalls } from "@/lib/triggers/runs/approvals/parked-calls";
+import { OUTCOME_TOOL } from "./approval/outcome-tool";
 import { Catalog } from "./core/catalog";
 import { discovery } from "./core/discovery";
 import type { JsonSchema, RequestContext, Source } from "./core/entries";
@@ -41,6 +43,7 @@ interface Dependencies extends FunctionRunner {
   store: SettingsStore;
   revisions: Revisions;
   gate: Gate;
+  parkedCalls: ParkedCalls;
   /** The built-in tools that a setting turns on. */
   optional: Record<"execScript" | "restBridge", PortalTool>;
 }
@@ -91,7 +94,7 @@ export class Registry {
   }
 
   async viewFor(actor: Actor, sessionId: string): Promise<View<PortalTool>> {
-    const { catalog, settings } = await this.current();
+    const { catalog, settings, declared } = await this.current();
     const mayUse = await this.parts.gate.toolFilter(actor);
     const callerOf = ({ signal }: RequestContext): CallContext => ({
       actor,
@@ -102,7 +105,7 @@ export class Registry {
     });
     return new View(catalog, {
       callerOf,
-      showsTool: (tool, needed) => needed || mayUse(tool),
+      showsTool: (tool, needed) => tool.name === OUTCOME_TOOL ? declared.some((each) => each.approval && mayUse(each)) : needed || mayUse(tool),
       showsContent: (content) =>
         mayUse({ name: content.name, providerId: content.providerId ?? FILES_PROVIDER }) &&
         (!("restricted" in content && content.restricted) || (isAdmin(actor) && !actor.reach)),

@@ -8,8 +8,11 @@ import { oauthRoutes } from "@/lib/access/oauth/routes";
 import { isAdmin } from "@/lib/kernel/base/actor";
 import type { ConcernSource } from "@/lib/kernel/operations/attention";
 import type { Invoker } from "@/lib/kernel/operations/invoker";
+import type { ParkedCalls } from "@/lib/triggers/runs/approvals/parked-calls";
 import type { Trigger, TriggerHost } from "@/lib/triggers/trigger";
 import { admission } from "./admission";
+import { OUTCOME_TOOL, outcomeTool } from "./approval/outcome-tool";
+import { stillAllowed } from "./approval/still-allowed";
 import { executeScript } from "./builtins/execute-script";
 import { manageScript } from "./builtins/manage-script";
 import { REST_BRIDGE, restBridge } from "./builtins/rest-bridge";
@@ -51,6 +54,7 @@ function wireRegistry(
   host: TriggerHost,
   store: SettingsStore,
   others: readonly Trigger[],
+  parkedCalls: ParkedCalls,
 ): Registry {
   const { core, invoker, platform, scripts } = host;
   const { gate } = platform;
@@ -62,6 +66,7 @@ function wireRegistry(
     log: core.log,
     scripts,
     countRefused: (scriptId) => host.activity.traffic.countRefused(scriptId, "tool"),
+    parkedCalls,
     optional: {
       execScript: executeScript(scripts, gate),
       restBridge: fromGateTool(restBridge(invoker, baseUrl), gate),
@@ -70,6 +75,7 @@ function wireRegistry(
   gate.register(manageScript(invoker, others, baseUrl));
   gate.register(mcpStatus(() => registry.current(), core.config.standby));
   gate.register(scriptEndpointsList((reader) => registry.standings(reader)));
+  gate.register(outcomeTool(parkedCalls, gate));
   return registry;
 }
 
@@ -90,8 +96,8 @@ function wireOauth({ core, identity: { users, audit } }: TriggerHost, registry: 
       users,
       toolsOf: async (actor) => [
         ...(await registry.toolsOf(actor))
-          // Discovery comes with any tool that needs it, and no grant reaches the REST API.
-          .filter((tool) => !tool.servesDiscovery && tool.name !== REST_BRIDGE)
+          // Discovery and outcomes come with the tools that need them. No grant reaches REST.
+          .filter((tool) => !tool.servesDiscovery && ![OUTCOME_TOOL, REST_BRIDGE].includes(tool.name))
           .map((tool) => ({
             name: tool.name,
             description: tool.description,
@@ -148,15 +154,18 @@ function wireTransport({ core, identity }: TriggerHost, registry: Registry, gran
 }
 
 /** `others` are the triggers whose commands `manage_script` offers. */
-export function mcpTrigger(host: TriggerHost, others: readonly Trigger[]) {
+export function mcpTrigger(host: TriggerHost, others: readonly Trigger[], parkedCalls: ParkedCalls) {
   const { core, invoker, scripts } = host;
   const { db, revisions, config } = core;
   const store = new SettingsStore(db, revisions, scripts, () => registry.nameOwners());
-  const registry: Registry = wireRegistry(host, store, others);
+  const registry: Registry = wireRegistry(host, store, others, parkedCalls);
   scripts.addHooks({ renaming: (rename, tx) => store.followScript(rename, tx) });
   const follower = new SchemaFollower(db, revisions, store, scripts);
   scripts.addHooks({ saved: (scriptId, tx) => follower.afterSave(scriptId, tx) });
   const oauth = wireOauth(host, registry);
+  const { users, keys } = host.identity;
+  const { gate } = host.platform;
+  parkedCalls.checkWith(stillAllowed({ registry, scripts, gate, users, keys, grants: oauth.grants }));
   const publisher = new Publisher(store, registry);
   const { route, ...transport } = wireTransport(host, registry, oauth.grants);
   const operations = mcpOperations({

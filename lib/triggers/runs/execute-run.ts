@@ -26,7 +26,7 @@ export function whyNotRunnable({ name, status }: Script): string | undefined {
 
 /** What is the same in every attempt of a run. */
 export function requestOf(
-  run: Pick<ClaimedRun, "id" | "function" | "fireTime">,
+  run: Pick<ClaimedRun, "id" | "function" | "fireTime" | "toolCall">,
   version: ScriptVersion,
   args: DataDict,
 ) {
@@ -34,18 +34,19 @@ export function requestOf(
   return {
     version,
     function: run.function,
-    kwargs: run.function === "main" ? undefined : args,
+    kwargs: run.function === "main" && !run.toolCall ? undefined : args,
+    readOnly: run.toolCall?.readOnly,
     memoryBytes: RUN_MEMORY_BYTES,
     maxCalls: MAX_RUN_CALLS,
     sessionId: run.id,
-    run: { runId: run.id, params: args, fireTime },
+    run: { runId: run.id, params: args, fireTime, caller: run.toolCall?.caller },
   };
 }
 
 function toEnding(outcome: RunOutcome, run: ClaimedRun): Ending {
   const { log } = outcome;
   if (outcome.status === "succeeded") return { status: "succeeded", result: outcome.result, log };
-  const { message, traceback, frames } = outcome.error;
+  const { message, traceback, frames, deliberate } = outcome.error;
   switch (outcome.status) {
     case "cancelled":
       // The journal knows why it was stopped, and the queue whether someone has cancelled it.
@@ -58,7 +59,7 @@ function toEnding(outcome: RunOutcome, run: ClaimedRun): Ending {
       return { status: "failed", log, error: { message: late, traceback, frames } };
     }
     default:
-      return { status: "failed", log, error: { message, traceback, frames } };
+      return { status: "failed", log, error: { message, traceback, frames, deliberate } };
   }
 }
 
@@ -92,7 +93,7 @@ export async function executeRun(
     lane: "run",
     timeoutMs: journal.timeoutMs,
     signal: journal.signal,
-    outputs: runOutputs(outputs, scripts.authority, run.id, version),
+    outputs: run.toolCall?.readOnly ? undefined : runOutputs(outputs, scripts.authority, run.id, version),
     beforeCall: () => journal.fresh(),
     journal,
   });

@@ -16,7 +16,12 @@ const MAX_QUEUED_PER_SCRIPT = 10_000;
 const MAX_DEPTH = 100;
 const MAX_DESCENDANTS = 10_000;
 
+/** What a run needs to call a function as its tool would have. Stored rows depend on these names. */
+export type RunToolCall = { caller: Record<string, string>; readOnly: boolean };
+
 export interface NewRun {
+  /** Default: a new one. */
+  id?: string;
   scriptId: string;
   version: number;
   trigger: RunTrigger;
@@ -30,6 +35,7 @@ export interface NewRun {
   dueAt?: Date;
   retries?: number;
   retryOf?: string;
+  toolCall?: RunToolCall;
   /** With one, `add` needs a transaction. */
   parentId?: string;
 }
@@ -48,8 +54,9 @@ const LINEAGE = `
 
 const ADD = `
   INSERT INTO script_runs (id, script_id, version, trigger, requested_by, function, sealed_args,
-    timeout_seconds, status, queued_at, key, wake_at, retries, retry_of, parent_id, root_id, depth, ordinal)
-  SELECT $1, $2, $3, $4, $5, $6, $7, $8, 'queued', $9, $10, $11, $12, $13, $14, $15, $16,
+    timeout_seconds, status, queued_at, key, wake_at, retries, retry_of, parent_id, root_id, depth,
+    tool_call, ordinal)
+  SELECT $1, $2, $3, $4, $5, $6, $7, $8, 'queued', $9, $10, $11, $12, $13, $14, $15, $16, $17,
     (SELECT coalesce(max(ordinal), 0) + 1 FROM script_runs WHERE root_id = $15)
   WHERE (SELECT count(*) FROM script_runs WHERE status = 'queued' AND script_id = $2) < ${MAX_QUEUED_PER_SCRIPT}
   ON CONFLICT (script_id, key) DO NOTHING RETURNING ordinal`;
@@ -81,8 +88,7 @@ export class Intake {
 
   /** Gives the new run's id, or that of the earlier run with the same key. */
   async add(run: NewRun, db: Queryable): Promise<string> {
-    const { scriptId, parentId } = run;
-    const id = randomUUID();
+    const { id = randomUUID(), scriptId, parentId } = run;
     const key = run.key && digestOf(run.key);
     const lineage = parentId ? (await db.query<Lineage>(LINEAGE, [parentId])).rows[0] : undefined;
     const depth = lineage?.depth ?? 0;
@@ -103,6 +109,7 @@ export class Intake {
       parentId,
       lineage?.rootId,
       depth,
+      run.toolCall && JSON.stringify(run.toolCall),
     ]);
     const { rows } = await db.query<{ ordinal: number }>(adding);
     if (rows[0]) {

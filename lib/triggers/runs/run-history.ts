@@ -9,7 +9,7 @@ import type { StoredError } from "./run-queue";
 import type { RunDetail, RunStatus, RunSummary, RunTrigger, WaitingFor } from "./schemas";
 import type { SealedRuns } from "./sealed-runs";
 
-const KEPT_MS = 365 * DAY_MS;
+export const KEPT_MS = 365 * DAY_MS;
 const HEAVY_FIELDS = {
   sealedArgs: true,
   sealedReport: true,

@@ -5,6 +5,7 @@ import type { DataDict } from "@/lib/kernel/data/dict";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import { repeated } from "@/lib/kernel/db/kept-plans";
 import type { RunError } from "@/lib/scripts/types";
+import type { RunToolCall } from "./intake";
 import type { RunStatus, RunTrigger } from "./schemas";
 import type { SealedRuns } from "./sealed-runs";
 
@@ -21,7 +22,7 @@ const WOKEN_AT_ONCE = 500;
 export const CLAIMED = `
   id, script_id AS "scriptId", version, trigger, sealed_args AS "sealedArgs", fire_time AS "fireTime",
   timeout_seconds AS "timeoutSeconds", lease, used_ms AS "usedMs", stalls,
-  progress IS NOT NULL AS resumed, function, attempt, retries`;
+  progress IS NOT NULL AS resumed, function, attempt, retries, tool_call AS "toolCall"`;
 
 export interface ClaimedRun {
   id: string;
@@ -35,6 +36,7 @@ export interface ClaimedRun {
   retries: number;
   sealedArgs: Uint8Array;
   fireTime: Date | null;
+  toolCall: RunToolCall | null;
   /** This attempt's token. */
   lease: string;
   usedMs: number;
@@ -44,7 +46,7 @@ export interface ClaimedRun {
 }
 
 export type StoredError = Pick<RunError, "message"> &
-  Partial<Pick<RunError, "traceback" | "frames">>;
+  Partial<Pick<RunError, "traceback" | "frames" | "deliberate">>;
 
 type FinalStatus = Extract<RunStatus, "succeeded" | "failed" | "cancelled" | "interrupted">;
 
@@ -165,7 +167,8 @@ export class RunQueue {
   async end(run: ClaimedRun, ending: Ending): Promise<EndedRun | undefined> {
     const { id, lease } = run;
     const { status, result, log, error, wakeAt, usedMs = 0 } = ending;
-    const report = { result, traceback: error?.traceback, frames: error?.frames };
+    const { traceback, frames, deliberate } = error ?? {};
+    const report = { result, traceback, frames, deliberate };
     const sealedReport =
       log === undefined
         ? null

@@ -154,6 +154,11 @@ export class Runs {
       const state = old.status === "succeeded" ? "has succeeded" : `is still ${old.status}`;
       throw new PorticoError("conflict", `The run ${state}, so there is nothing to retry.`);
     }
+    if (old.trigger === "approval") {
+      const message =
+        "This call was approved to run once. Resume it, or call the tool again for a new approval.";
+      throw new PorticoError("conflict", message);
+    }
     await requireRunnable(scripts, actor, script, old.function);
     await scripts.authority.requireWithinReach(actor, script.id, old.version);
     await scripts.authority.requireHandover(old.version, script.version);

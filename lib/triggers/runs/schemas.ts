@@ -17,7 +17,7 @@ export const runStatus = z.enum([
   "skipped_overlap",
 ]);
 
-export const runTrigger = z.enum(["api", "mcp", "schedule", "enqueue"]);
+export const runTrigger = z.enum(["api", "mcp", "schedule", "enqueue", "approval"]);
 
 export const waitingFor = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("sleep") }),

@@ -12,6 +12,8 @@ export interface RunReport {
   log: string;
   traceback?: string;
   frames?: TraceFrame[];
+  /** The error is what the script said with `fail`, which the caller of a tool may read. */
+  deliberate?: boolean;
 }
 
 export class SealedRuns {

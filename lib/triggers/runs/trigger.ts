@@ -4,6 +4,7 @@ import { scriptNamespace, userNamespace } from "@/lib/platform/kv/kv-store";
 import type { Trigger, TriggerHost } from "@/lib/triggers/trigger";
 import { Approvals } from "./approvals/approvals";
 import { approvalOperations } from "./approvals/operations";
+import { ParkedCalls } from "./approvals/parked-calls";
 import { Claims } from "./claims";
 import { failingSchedules, interruptedRuns, missedFires } from "./concerns";
 import { executeRun } from "./execute-run";
@@ -117,10 +118,10 @@ function wireWorker(
 function wireApprovals(
   { core, identity, alerts, scripts }: TriggerHost,
   sealer: Sealer,
-  worker: Worker,
+  runs: { worker: Worker; intake: Intake; sealed: SealedRuns; waiters: Waiters },
 ) {
   const { db, clock } = core;
-  return new Approvals({
+  const approvals: Approvals = new Approvals({
     db,
     sealer,
     clock,
@@ -129,12 +130,19 @@ function wireApprovals(
     scripts,
     async wakeAsker({ runId }, tx) {
       if (!runId) return;
-      await tx.$executeRaw`
-        UPDATE script_runs SET wake_at = CASE WHEN status IN ('running', 'waiting')
-          THEN ${new Date(clock.now())}::timestamptz ELSE wake_at END WHERE id = ${runId}`;
+      await tx.query(
+        `UPDATE script_runs SET wake_at = CASE WHEN status IN ('running', 'waiting')
+           THEN $2::timestamptz ELSE wake_at END WHERE id = $1`,
+        [runId, new Date(clock.now())],
+      );
     },
-    onDecided: () => worker.wakeSoon(),
+    checkCall: (approval, approver) => parkedCalls.check(approval, approver),
+    startCall: (approval, args, tx) => parkedCalls.start(approval, args, tx),
+    onDecided: () => runs.worker.wakeSoon(),
   });
+  const parkedCalls = new ParkedCalls({ db, clock, approvals, ...runs });
+  core.sweeper.register("parked calls", (now) => parkedCalls.sweep(now));
+  return { approvals, parkedCalls };
 }
 
 /** What runs and their state leave behind goes with the script, or the user, that it belongs to. */
@@ -143,6 +151,7 @@ function wireCleanUp({ identity, scripts }: TriggerHost): void {
     async deleting(scriptId, tx) {
       await tx.output.deleteMany({ where: { scriptId } });
       await tx.run.deleteMany({ where: { scriptId } });
+      await tx.approval.deleteMany({ where: { scriptId } });
       await tx.kvEntry.deleteMany({ where: { namespace: scriptNamespace(scriptId) } });
     },
   });
@@ -176,7 +185,7 @@ export function scheduleTrigger(host: TriggerHost) {
   );
   const intake = new Intake(sealed, clock);
   const signals = new Signals(sealer, clock);
-  const approvals = wireApprovals(host, sealer, worker);
+  const { approvals, parkedCalls } = wireApprovals(host, sealer, { worker, intake, sealed, waiters });
   const parts = { db, clock, scripts, intake, history, signals, approvals, worker };
   const runs: Runs = new Runs({ ...parts, queue, waiters });
   const schedules = new Schedules({ db, revisions, scripts, history, clock });
@@ -216,5 +225,5 @@ export function scheduleTrigger(host: TriggerHost) {
     settings: exportedSchedule(db, schedules),
     attention: failingSchedules(ownInvoker),
   } satisfies Trigger;
-  return { ...trigger, ...background, approvals };
+  return { ...trigger, ...background, approvals, parkedCalls };
 }

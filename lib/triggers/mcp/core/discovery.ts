@@ -29,7 +29,7 @@ function score(tool: ToolDefinition, query: string, terms: string[]): number {
   if (terms.length === 0 || tool.name === query) return 1;
   const fields: [number, string[]][] = [
     [0.95, wordsOf(tool.name)],
-    [0.85, wordsOf((tool.keywords ?? []).join(" "))],
+    [0.85, wordsOf([tool.title, ...(tool.keywords ?? [])].join(" "))],
     [0.6, wordsOf(tool.description)],
   ];
   const total = terms
@@ -67,8 +67,10 @@ const toolSearch: Tool = {
       .allowed()
       .filter((tool) => !tool.servesDiscovery)
       .map((tool) => {
-        const { name, description, inputSchema, keywords } = tool;
-        return { name, description, score: score(tool, query, terms), inputSchema, keywords };
+        const { name, title, description, inputSchema, keywords } = tool;
+        const destructive = tool.annotations?.destructiveHint;
+        const found = { name, title, description, destructive };
+        return { ...found, score: score(tool, query, terms), inputSchema, keywords };
       })
       .filter((match) => match.score > 0)
       .sort((a, b) => b.score - a.score)

@@ -6,6 +6,8 @@ import type { CallContext, PreparedCall, GatedTool } from "@/lib/platform/tool";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
 import type { Script, Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { refuseLostRoles } from "@/lib/scripts/running/lost-roles";
+import type { ParkedCalls } from "@/lib/triggers/runs/approvals/parked-calls";
+import { APPROVAL_NOTE, parked } from "../approval/park-call";
 import { decodeArguments, decodeLeniently, withIntsLikeDefaults } from "../core/arguments";
 import type { JsonSchema, ToolDefinition } from "../core/entries";
 import { jsonResult } from "../core/results";
@@ -68,13 +70,19 @@ export async function requireRunnable(
   return { version: script.version, signature };
 }
 
+export function gateIdentityOf(tool: Accepted): Omit<GatedTool, "prepare"> {
+  const { name, providerId } = tool;
+  const legacyTarget = `scripting/${name}`;
+  return { name, providerId, target: targetOf(tool), legacyTarget, activeOnly: true };
+}
+
 export function declaredTool(
   tool: Accepted,
   schema: JsonSchema,
   gate: Gate,
-  runner: FunctionRunner,
+  runner: FunctionRunner & { parkedCalls: ParkedCalls },
 ): PortalTool {
-  const { name, description, providerId, project, inputSchema } = tool;
+  const { name, description, providerId, project, inputSchema, approval } = tool;
   const title = tool.title || undefined;
   const readOnly = tool.readOnly ?? false;
   const asDeclared: ToolDefinition | undefined = inputSchema
@@ -96,7 +104,8 @@ export function declaredTool(
       : await decodeLeniently(given, (shape ??= new Shape(schema)));
     const kwargs = withIntsLikeDefaults(decoded, signature.parameters);
     checkAgainstSignature(name, signature, kwargs);
-    if (tool.approval) throw new PorticoError("forbidden", `${name} needs an approval.`);
+    const call = { tool, version, kwargs };
+    const waiting = approval && parked(runner.parkedCalls, { ...call, ...approval }, context);
     return {
       mutates: !readOnly,
       audit: {
@@ -104,24 +113,18 @@ export function declaredTool(
         function: tool.function,
         version: version.number,
         arguments: Object.keys(kwargs),
+        ...waiting?.audit,
       },
-      run: () => runFunction(runner, { tool, version, kwargs }, context),
+      run: () => (waiting ? waiting.run() : runFunction(runner, call, context)),
     };
   }
 
-  const gated: GatedTool = {
-    name,
-    providerId,
-    target: targetOf(tool),
-    legacyTarget: `scripting/${name}`,
-    activeOnly: true,
-    onRefused: () => runner.countRefused(tool.scriptId),
-    prepare,
-  };
+  const onRefused = (): void => runner.countRefused(tool.scriptId);
+  const gated: GatedTool = { ...gateIdentityOf(tool), onRefused, prepare };
   return {
     name,
     providerId,
-    description,
+    description: approval ? `${description}\n\n${APPROVAL_NOTE}` : description,
     inputSchema: withDryRun(schema),
     title,
     // Clients on 2025-03-26 look for the title among the annotations.
@@ -133,7 +136,8 @@ export function declaredTool(
       const dryRun = DRY_RUN_VALUES.get(asked);
       // An unclear value stays, so that its refusal is audited like any other.
       const passed = dryRun === undefined ? args : given;
-      return jsonResult(await gate.call(gated, passed, { ...context, dryRun }));
+      const answer = await gate.call(gated, passed, { ...context, dryRun });
+      return jsonResult(dryRun && approval ? { ...(answer as DataRecord), approval } : answer);
     },
   };
 }

@@ -8,16 +8,32 @@ import type { Clock } from "@/lib/kernel/base/clock";
 import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { Data } from "@/lib/kernel/data/data";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
-import type { Database, Transaction } from "@/lib/kernel/db/database";
+import type { Database } from "@/lib/kernel/db/database";
 import type { Approval, Prisma } from "@/lib/kernel/db/generated/client";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import type { Queryable } from "@/lib/platform/step";
 import type { Alerts } from "@/lib/scripts/alerts/alerts";
-import type { ApprovalStatus, ApprovalView } from "./schemas";
 import type { Scripts } from "@/lib/scripts/types";
+import { inTransaction } from "../journal/journal-writer";
+import type { RunStatus } from "../schemas";
+import type { ApprovalStatus, ApprovalView, ToolCall } from "./schemas";
 import { askedWithinReach } from "./within-reach";
 
+const DECIDE = `
+  UPDATE approvals SET status = $2, decided_by = $3, decided_at = $4, sealed_comment = $5
+  WHERE id = $1 AND status = 'pending' AND (expires_at IS NULL OR expires_at > $4)`;
+
+const SETTLED = `
+  SELECT status, decided_by AS "decidedBy", expires_at AS "expiresAt" FROM approvals WHERE id = $1`;
+
+type Settled = Pick<Approval, "status" | "decidedBy" | "expiresAt">;
+
+const WITH_RUN = { run: { select: { status: true } } } as const;
+type ApprovalWithRun = Prisma.ApprovalGetPayload<{ include: typeof WITH_RUN }>;
+
 export interface Question {
+  /** Default: a new one. */
+  id?: string;
   question: string;
   details: Data;
   roles: string[];
@@ -25,6 +41,8 @@ export interface Question {
   scriptId?: string;
   /** The run that waits, and which of its calls asked. */
   call?: { runId: string; place: number };
+  /** The call of a tool that waits, in place of a run. */
+  toolCall?: ToolCall;
   expiresAt: Date | null;
 }
 
@@ -45,13 +63,32 @@ interface ApprovalParts {
   alerts: Alerts;
   scripts: Scripts;
   /** Runs in the transaction of a decision, so that no crash leaves the asker waiting. */
-  wakeAsker(approval: Approval, tx: Transaction): Promise<unknown>;
+  wakeAsker(approval: Approval, tx: Queryable): Promise<unknown>;
+  /** Throws unless this person's approval may start the parked call just now. */
+  checkCall(approval: Approval, approver: Actor): Promise<void>;
+  /** Runs in the transaction that approves a parked call, so that it starts once. */
+  startCall(approval: Approval, args: Data, tx: Queryable): Promise<unknown>;
   /** Runs once a decision is stored. */
   onDecided(): void;
 }
 
 function holdsRole(actor: Actor, { roles }: Approval): boolean {
   return roles.some((role) => actor.roles.includes(role));
+}
+
+function callView(row: ApprovalWithRun, reader: Actor): ApprovalView["call"] {
+  if (!row.toolCall) return null;
+  const { tool, description, destructive, version, caller } = row.toolCall as ToolCall;
+  return {
+    tool,
+    description,
+    destructive,
+    version,
+    caller: caller.email,
+    key_name: caller.key_name ?? null,
+    is_own: row.callerId === reader.userId,
+    run_status: (row.run?.status as RunStatus | undefined) ?? null,
+  };
 }
 
 /** A row stays `pending` past its time until its asker wakes, but nobody may decide it then. */
@@ -67,17 +104,17 @@ export class Approvals {
 
   /** Stores the question with the notice to those who may answer it, and gives its id. */
   async open(asked: Question, db: Queryable): Promise<string> {
-    const id = randomUUID();
-    const { question, details, roles, asker, scriptId, call, expiresAt } = asked;
+    const { id = randomUUID(), question, details, roles, asker, scriptId, call, toolCall } = asked;
     const sealed = this.parts.sealer.seal("approvals", id, encodeData({ question, details }));
     await db.query(
       `INSERT INTO approvals
-         (id, status, sealed_question, roles, asker, script_id, run_id, place, asked_at, expires_at)
-       VALUES ($1, 'pending', $2, $3, $4, $5, $6, $7, $8, $9)`,
-      [id, sealed, roles, asker, scriptId, call?.runId, call?.place, this.now(), expiresAt],
+         (id, status, sealed_question, roles, asker, script_id, run_id, place, asked_at, expires_at,
+          tool_call, caller_id)
+       VALUES ($1, 'pending', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+      [id, sealed, roles, asker, scriptId, call?.runId, call?.place, this.now(), asked.expiresAt, toolCall && JSON.stringify(toolCall), toolCall?.caller.user_id],
     );
     const notice = { scriptId: scriptId ?? asker, scriptName: asker, question, roles };
-    await this.parts.alerts.asked(notice, db);
+    await this.parts.alerts.asked({ ...notice, isCall: toolCall !== undefined }, db);
     return id;
   }
 
@@ -108,6 +145,7 @@ export class Approvals {
       where: { runId, sequence, AND: [withStatus(status, this.now()), await this.seenBy(actor)] },
       orderBy: { sequence: "desc" },
       take: limit + 1,
+      include: WITH_RUN,
     });
     const page = toPage(rows, limit, (last) => String(last.sequence));
     return { ...page, items: page.items.map((row) => this.toView(row, actor)) };
@@ -124,6 +162,9 @@ export class Approvals {
     comment: string | null,
   ): Promise<ApprovalView> {
     const row = await this.requireVisible(actor, id);
+    if (row.callerId === actor.userId) {
+      throw new PorticoError("forbidden", "You made this call, so someone else must decide it.");
+    }
     if (!holdsRole(actor, row)) {
       const message = `Only a person with one of these roles decides this: ${row.roles.join(", ")}.`;
       throw new PorticoError("forbidden", message);
@@ -139,6 +180,8 @@ export class Approvals {
       parameters: { approval_id: id, approved, comment, key_id: actor.key?.id },
     });
     try {
+      const startsCall = approved && row.toolCall && this.statusOf(row) === "pending";
+      if (startsCall) await this.parts.checkCall(row, actor);
       await this.storeDecision(row, actor, approved, comment);
       finish({ success: true });
     } catch (error) {
@@ -149,70 +192,78 @@ export class Approvals {
     return this.get(actor, id);
   }
 
-  private async storeDecision(
+  private storeDecision(
     row: Approval,
     actor: Actor,
     approved: boolean,
     comment: string | null,
   ): Promise<void> {
-    const { db, sealer, wakeAsker } = this.parts;
-    const data = {
-      status: approved ? "approved" : "rejected",
-      decidedBy: actor.email,
-      decidedAt: this.now(),
-      sealedComment: comment ? sealer.seal("approval_comments", row.id, comment) : null,
-    };
-    await db.transaction(async (tx) => {
+    const { db, sealer, wakeAsker, startCall } = this.parts;
+    const values = [
+      row.id,
+      approved ? "approved" : "rejected",
+      actor.email,
+      this.now(),
+      comment ? sealer.seal("approval_comments", row.id, comment) : null,
+    ];
+    return inTransaction(db.pool, async (tx) => {
       // The asker first: cancelling a run locks it, and then its approvals.
       await wakeAsker(row, tx);
-      const where = { id: row.id, ...withStatus("pending", data.decidedAt) };
-      if ((await tx.approval.updateMany({ where, data })).count > 0) return;
-      const settled = await tx.approval.findUniqueOrThrow({ where: { id: row.id } });
-      const by = settled.decidedBy ? ` by ${settled.decidedBy}` : "";
-      throw new PorticoError("conflict", `This request is already ${this.statusOf(settled)}${by}.`);
+      if (!(await tx.query(DECIDE, values)).rowCount) {
+        const { rows } = await tx.query<Settled>(SETTLED, [row.id]);
+        const [settled = { ...row, status: "withdrawn" }] = rows;
+        const by = settled.decidedBy ? ` by ${settled.decidedBy}` : "";
+        const message = `This request is already ${this.statusOf(settled)}${by}.`;
+        throw new PorticoError("conflict", message);
+      }
+      if (approved && row.toolCall) await startCall(row, this.questionOf(row).details, tx);
     });
   }
 
-  /** Those who may decide it, those who may use the version that asks, and administrators. */
+  /** Those who may decide it or use the version that asks, a call's maker, and administrators. */
   private async seenBy(actor: Actor): Promise<Prisma.ApprovalWhereInput> {
     if (isAdmin(actor)) return {};
     const asked = await askedWithinReach(this.parts.db, this.parts.scripts, actor);
-    return { OR: [{ roles: { hasSome: [...actor.roles] } }, ...asked] };
+    return { OR: [{ roles: { hasSome: [...actor.roles] } }, { callerId: actor.userId }, ...asked] };
   }
 
-  private async requireVisible(actor: Actor, id: string): Promise<Approval> {
+  private async requireVisible(actor: Actor, id: string): Promise<ApprovalWithRun> {
     const where = { id, ...(await this.seenBy(actor)) };
-    const row = await this.parts.db.prisma.approval.findFirst({ where });
+    const row = await this.parts.db.prisma.approval.findFirst({ where, include: WITH_RUN });
     if (!row) throw new PorticoError("not_found", "There is no such approval.");
     return row;
   }
 
-  private statusOf({ status, expiresAt }: Approval): ApprovalStatus {
+  statusOf({ status, expiresAt }: Settled): ApprovalStatus {
     const isLate = status === "pending" && expiresAt !== null && expiresAt <= this.now();
     return isLate ? "expired" : (status as ApprovalStatus);
   }
 
-  private commentOf({ id, sealedComment }: Approval): string | null {
+  commentOf({ id, sealedComment }: Pick<Approval, "id" | "sealedComment">): string | null {
     return sealedComment && this.parts.sealer.open("approval_comments", id, sealedComment);
   }
 
-  private toView(row: Approval, reader: Actor): ApprovalView {
-    const text = this.parts.sealer.open("approvals", row.id, row.sealedQuestion);
+  private questionOf({ id, sealedQuestion }: Approval): Pick<Question, "question" | "details"> {
+    return decodeData(this.parts.sealer.open("approvals", id, sealedQuestion));
+  }
+
+  private toView(row: ApprovalWithRun, reader: Actor): ApprovalView {
     const status = this.statusOf(row);
     return {
       id: row.id,
       status,
-      ...decodeData<Pick<Question, "question" | "details">>(text),
+      ...this.questionOf(row),
       roles: row.roles,
       asker: row.asker,
       script_id: row.scriptId,
       run_id: row.runId,
+      call: callView(row, reader),
       asked_at: row.askedAt.toISOString(),
       expires_at: row.expiresAt?.toISOString() ?? null,
       decided_by: row.decidedBy,
       decided_at: row.decidedAt?.toISOString() ?? null,
       comment: this.commentOf(row),
-      can_decide: status === "pending" && holdsRole(reader, row),
+      can_decide: status === "pending" && holdsRole(reader, row) && row.callerId !== reader.userId,
     };
   }
 

@@ -11,6 +11,7 @@ import { MAX_REPLAYED_BYTES } from "@/lib/scripts/running/run-limits";
 import type { PlatformCall } from "@/lib/scripts/schemas";
 import type { KeptCall, Recording, Scripts } from "@/lib/scripts/types";
 import { requestOf } from "../execute-run";
+import type { RunToolCall } from "../intake";
 import type { SealedRuns } from "../sealed-runs";
 import { type Entry, isSettled, pastOf } from "./entry";
 import type { JournalTable, Outline } from "./journal-table";
@@ -108,7 +109,8 @@ export function journaledCalls(table: JournalTable, sealed: SealedRuns, scripts:
     const args = sealed.openArgs(run);
     standIns.learn([[args]]);
     const calls = await inSlices(callsOf(open(runId, outlines), standIns));
-    const request = requestOf(run, version, standIns.replace(args));
+    const toolCall = run.toolCall as RunToolCall | null;
+    const request = requestOf({ ...run, toolCall }, version, standIns.replace(args));
     const recording: Recording = {
       calls,
       run: request.run,

@@ -25,6 +25,10 @@ const HOLD = `
     progress = coalesce(progress, 0)
   WHERE status IN ('queued', 'running', 'waiting')`;
 
+/** Such a call may have been approved and made since, and a second approval would repeat it. */
+const WITHDRAW_CALLS =
+  "UPDATE approvals SET status = 'withdrawn' WHERE status = 'pending' AND tool_call IS NOT NULL";
+
 /** Resolves with what the operator should know. */
 export async function holdRestoredRuns(db: Queryable): Promise<string[]> {
   await db.query(NOTE_RESTORE);
@@ -34,9 +38,19 @@ export async function holdRestoredRuns(db: Queryable): Promise<string[]> {
     [HELD_ERROR],
   );
   const held = rows[0]?.held;
-  if (!held) return [];
-  return [
-    `Runs that had not ended at the backup are held as interrupted: ${held}. They may have made writes since. ` +
-      "Resume or stop them on the portal's page /runs?status=interrupted.",
-  ];
+  const { rowCount: withdrawn } = await db.query(WITHDRAW_CALLS);
+  const notes: string[] = [];
+  if (held) {
+    notes.push(
+      `Runs that had not ended at the backup are held as interrupted: ${held}. They may have made writes since. ` +
+        "Resume or stop them on the portal's page /runs?status=interrupted.",
+    );
+  }
+  if (withdrawn) {
+    notes.push(
+      `Tool calls that were waiting for approval at the backup are withdrawn: ${withdrawn}. They may have run since. ` +
+        "They are on the portal's page /approvals?status=withdrawn.",
+    );
+  }
+  return notes;
 }

@@ -7,6 +7,7 @@ import { wholeSource } from "@/lib/scripts/keeping/kept-recording";
 import { unlessBusy } from "@/lib/scripts/running/runner";
 import type { Scripts, ScriptVersion } from "@/lib/scripts/types";
 import { requestOf, whyNotRunnable } from "../execute-run";
+import type { RunToolCall } from "../intake";
 import { HELD_BY_RESTORE } from "../restore-notice";
 import type { RunDetail } from "../schemas";
 import type { Entry } from "./entry";
@@ -173,7 +174,10 @@ export class Resumer {
     const old = { runId: run.run_id, outlines, made, seed, now: clock.now() };
     const journal = new Retrace(table, old, credentials);
     const fireTime = run.fire_time === null ? null : new Date(run.fire_time);
-    const request = requestOf({ ...run, id: run.run_id, fireTime }, version, run.args as DataDict);
+    const id = run.run_id;
+    const row = await table.db.prisma.run.findUnique({ where: { id }, select: { toolCall: true } });
+    const toolCall = row?.toolCall as RunToolCall | null;
+    const request = requestOf({ ...run, id, fireTime, toolCall }, version, run.args as DataDict);
     const outcome = unlessBusy(
       await scripts.run({
         ...request,
