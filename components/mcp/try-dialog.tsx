@@ -64,6 +64,11 @@ export function TryDialog(props: {
       Failures
     </Link>
   );
+  const approvals = (
+    <Link href="/approvals" className="link">
+      Approvals
+    </Link>
+  );
   return (
     <Dialog
       title={`Try ${tool.name}`}
@@ -94,6 +99,11 @@ export function TryDialog(props: {
             action={answer.text.includes(answer.request_id) && failures}
           >
             {answer.text}
+          </Notice>
+        )}
+        {answer?.is_error === false && tool.approval && "approval_id" in parseObject(answer.text)! && (
+          <Notice tone="warning" title="Nothing has run yet" action={approvals}>
+            Someone else with the role {tool.approval.roles.join(" or ")} must approve this call.
           </Notice>
         )}
         {answer?.is_error === false && (
