@@ -95,8 +95,14 @@ function Answer({ approval, onDecide }: ApprovalProps): ReactNode {
   }
   if (status === "pending") {
     const role = roles.join(" or ");
-    const who = approval.call?.is_own ? "You made this call. It waits for someone else" : "It waits for someone";
-    return <p className="wrap-anywhere text-muted">{who} with the role {role}.</p>;
+    const who = approval.call?.is_own
+      ? "You made this call. It waits for someone else"
+      : "It waits for someone";
+    return (
+      <p className="wrap-anywhere text-muted">
+        {who} with the role {role}.
+      </p>
+    );
   }
   if (!decided_by || !decided_at) return null;
   return (

@@ -71,7 +71,11 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
     onSuccess: onClose,
   });
   const turnsOn = !tool && !offer.enabled;
-  const [chosenName, discoverable, readOnly] = form.watch(["function", "discoverable", "read_only"]);
+  const [chosenName, discoverable, readOnly] = form.watch([
+    "function",
+    "discoverable",
+    "read_only",
+  ]);
   // A client takes silence as "it may be destructive", so only a written `false` stays one.
   const notDestructive = tool?.destructive === false ? false : null;
   const chosen = offer.functions.find(({ name }) => name === chosenName);
@@ -123,7 +127,12 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
         <TextField mono required name="name" label="Tool name" hint={renaming} />
       </div>
       <div className="grid gap-4 sm:grid-cols-2">
-        <TextField optional name="title" label="Title" hint="What people see in place of the name." />
+        <TextField
+          optional
+          name="title"
+          label="Title"
+          hint="What people see in place of the name."
+        />
         <TagsField
           optional
           name="approval.roles"

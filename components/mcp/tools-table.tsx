@@ -49,6 +49,8 @@ function Summary({ tool }: { tool: ToolStanding }): ReactNode {
             {tool.readOnly ? "Read-only" : "May write"}
           </Badge>
         )}
+        {tool.destructive && <Badge tone="danger">Destructive</Badge>}
+        {tool.approval && <Badge tone="accent">Needs approval</Badge>}
         {tool.discoverable && <Badge>Discoverable</Badge>}
       </div>
       {tool.refused ? (

@@ -11,6 +11,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { SwitchField } from "@/components/ui/form-fields";
 import { Notice } from "@/components/ui/notice";
+import { isObject } from "@/lib/kernel/data/objects";
 import type { DeclarationStatus } from "@/lib/triggers/mcp/declared/status";
 import { JsonField, parseObject } from "./json-field";
 
@@ -59,6 +60,7 @@ export function TryDialog(props: {
   });
   const call = useApiMutation("POST /portal/scripts/{id}/tools/{name}/call");
   const answer = call.data;
+  const result = answer?.is_error === false ? parseExact(answer.text) : undefined;
   const failures = (
     <Link href={`/automations/${scriptId}/failures`} className="link">
       Failures
@@ -101,14 +103,14 @@ export function TryDialog(props: {
             {answer.text}
           </Notice>
         )}
-        {answer?.is_error === false && tool.approval && "approval_id" in parseObject(answer.text)! && (
+        {tool.approval && isObject(result) && "approval_id" in result && (
           <Notice tone="warning" title="Nothing has run yet" action={approvals}>
             Someone else with the role {tool.approval.roles.join(" or ")} must approve this call.
           </Notice>
         )}
         {answer?.is_error === false && (
           <Section title="Result">
-            <JsonBlock label="result" value={parseExact(answer.text)} />
+            <JsonBlock label="result" value={result} />
           </Section>
         )}
       </div>

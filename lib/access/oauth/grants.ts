@@ -58,7 +58,13 @@ export class Grants {
     return grant && grant.expiresAt.getTime() > this.clock.now() ? this.narrowedTo(grant) : null;
   }
 
-  private async narrowedTo({ id, userId, clientName, tools, readOnly }: Grant): Promise<Actor | null> {
+  private async narrowedTo({
+    id,
+    userId,
+    clientName,
+    tools,
+    readOnly,
+  }: Grant): Promise<Actor | null> {
     const actor = await this.users.actorFor(userId, "oauth");
     const reach = { endpoints: [], tools, mutationAllowlist: readOnly ? [] : null };
     return actor && { ...actor, key: { id, name: clientName }, reach };

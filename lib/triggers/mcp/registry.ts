@@ -105,7 +105,10 @@ export class Registry {
     });
     return new View(catalog, {
       callerOf,
-      showsTool: (tool, needed) => tool.name === OUTCOME_TOOL ? declared.some((each) => each.approval && mayUse(each)) : needed || mayUse(tool),
+      showsTool: (tool, needed) =>
+        tool.name === OUTCOME_TOOL
+          ? declared.some((each) => each.approval && mayUse(each))
+          : needed || mayUse(tool),
       showsContent: (content) =>
         mayUse({ name: content.name, providerId: content.providerId ?? FILES_PROVIDER }) &&
         (!("restricted" in content && content.restricted) || (isAdmin(actor) && !actor.reach)),

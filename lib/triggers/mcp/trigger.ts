@@ -97,7 +97,9 @@ function wireOauth({ core, identity: { users, audit } }: TriggerHost, registry: 
       toolsOf: async (actor) => [
         ...(await registry.toolsOf(actor))
           // Discovery and outcomes come with the tools that need them. No grant reaches REST.
-          .filter((tool) => !tool.servesDiscovery && ![OUTCOME_TOOL, REST_BRIDGE].includes(tool.name))
+          .filter(
+            (tool) => !tool.servesDiscovery && ![OUTCOME_TOOL, REST_BRIDGE].includes(tool.name),
+          )
           .map((tool) => ({
             name: tool.name,
             description: tool.description,
@@ -154,7 +156,11 @@ function wireTransport({ core, identity }: TriggerHost, registry: Registry, gran
 }
 
 /** `others` are the triggers whose commands `manage_script` offers. */
-export function mcpTrigger(host: TriggerHost, others: readonly Trigger[], parkedCalls: ParkedCalls) {
+export function mcpTrigger(
+  host: TriggerHost,
+  others: readonly Trigger[],
+  parkedCalls: ParkedCalls,
+) {
   const { core, invoker, scripts } = host;
   const { db, revisions, config } = core;
   const store = new SettingsStore(db, revisions, scripts, () => registry.nameOwners());
@@ -165,7 +171,9 @@ export function mcpTrigger(host: TriggerHost, others: readonly Trigger[], parked
   const oauth = wireOauth(host, registry);
   const { users, keys } = host.identity;
   const { gate } = host.platform;
-  parkedCalls.checkWith(stillAllowed({ registry, scripts, gate, users, keys, grants: oauth.grants }));
+  parkedCalls.checkWith(
+    stillAllowed({ registry, scripts, gate, users, keys, grants: oauth.grants }),
+  );
   const publisher = new Publisher(store, registry);
   const { route, ...transport } = wireTransport(host, registry, oauth.grants);
   const operations = mcpOperations({

@@ -93,7 +93,9 @@ export async function executeRun(
     lane: "run",
     timeoutMs: journal.timeoutMs,
     signal: journal.signal,
-    outputs: run.toolCall?.readOnly ? undefined : runOutputs(outputs, scripts.authority, run.id, version),
+    outputs: run.toolCall?.readOnly
+      ? undefined
+      : runOutputs(outputs, scripts.authority, run.id, version),
     beforeCall: () => journal.fresh(),
     journal,
   });

@@ -185,7 +185,12 @@ export function scheduleTrigger(host: TriggerHost) {
   );
   const intake = new Intake(sealed, clock);
   const signals = new Signals(sealer, clock);
-  const { approvals, parkedCalls } = wireApprovals(host, sealer, { worker, intake, sealed, waiters });
+  const { approvals, parkedCalls } = wireApprovals(host, sealer, {
+    worker,
+    intake,
+    sealed,
+    waiters,
+  });
   const parts = { db, clock, scripts, intake, history, signals, approvals, worker };
   const runs: Runs = new Runs({ ...parts, queue, waiters });
   const schedules = new Schedules({ db, revisions, scripts, history, clock });

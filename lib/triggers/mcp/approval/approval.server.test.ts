@@ -18,7 +18,7 @@ def refund(order, cents = 1, how = "well"):
 def times(order):
     return platform.kv.get(order) or 0
 
-def main(order):
+def main(order = "none given"):
     return order
 
 def relay():
@@ -146,7 +146,9 @@ test("a call runs once, and only when someone else with the role approves", asyn
   await expect
     .poll(async () => (await audited(`session_id=${id}`)).map((row) => row.tool_name))
     .toEqual(expect.arrayContaining(["approval:refund", "kv_increment", "run:shop"]));
-  expect((await audited("tool_name=refund")).map((row) => row.parameters.approval_id)).toContain(id);
+  expect((await audited("tool_name=refund")).map((row) => row.parameters.approval_id)).toContain(
+    id,
+  );
 });
 
 test("every way to call the tool parks it, or is refused", async () => {
@@ -195,7 +197,11 @@ test("the agent reads what fail said, and no other error; a failed call is not s
   const retry = (afresh: boolean) =>
     portico.ok("POST", "/portal/runs/retry", { run_ids: [crashed.id], afresh });
   expect((await retry(true)).items[0].error).toContain("approved to run once");
-  await saveScript(portico, script.id, SOURCE.replace('{}["private detail"]', "run.caller['email']"));
+  await saveScript(
+    portico,
+    script.id,
+    SOURCE.replace('{}["private detail"]', "run.caller['email']"),
+  );
   onTestFinished(async () => void (await saveScript(portico, script.id, SOURCE)));
   expect((await retry(false)).items[0].error).toBeNull();
   expect(await outcome(crashed.id, 50)).toMatchObject({ status: "succeeded", result: user.email });
@@ -275,7 +281,8 @@ test("a caller may have 100 calls waiting", async () => {
     [id],
   );
   onTestFinished(
-    async () => void (await portico.sql("DELETE FROM approvals WHERE caller_id = $1", [stranger.id])),
+    async () =>
+      void (await portico.sql("DELETE FROM approvals WHERE caller_id = $1", [stranger.id])),
   );
   await park({}, flood);
   expect(await flood.refusal("refund", { order: "a" })).toContain("100 calls waiting");

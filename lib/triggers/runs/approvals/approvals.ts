@@ -111,7 +111,19 @@ export class Approvals {
          (id, status, sealed_question, roles, asker, script_id, run_id, place, asked_at, expires_at,
           tool_call, caller_id)
        VALUES ($1, 'pending', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-      [id, sealed, roles, asker, scriptId, call?.runId, call?.place, this.now(), asked.expiresAt, toolCall && JSON.stringify(toolCall), toolCall?.caller.user_id],
+      [
+        id,
+        sealed,
+        roles,
+        asker,
+        scriptId,
+        call?.runId,
+        call?.place,
+        this.now(),
+        asked.expiresAt,
+        toolCall && JSON.stringify(toolCall),
+        toolCall?.caller.user_id,
+      ],
     );
     const notice = { scriptId: scriptId ?? asker, scriptName: asker, question, roles };
     await this.parts.alerts.asked({ ...notice, isCall: toolCall !== undefined }, db);

@@ -12,7 +12,8 @@ const byId = z.strictObject({ id: z.string().max(200).describe("The approval's i
 export function approvalOperations(approvals: Approvals) {
   return {
     "GET /portal/approvals": operation({
-      summary: "List what your roles are asked to approve, what your scripts ask and your own calls, newest first",
+      summary:
+        "List what your roles are asked to approve, what your scripts ask and your own calls, newest first",
       permission,
       input: z.strictObject({
         status: approvalStatus.optional(),
@@ -30,7 +31,8 @@ export function approvalOperations(approvals: Approvals) {
       run: ({ id }, actor) => approvals.get(actor, id),
     }),
     "POST /portal/approvals/{id}/decision": operation({
-      summary: "Approve or reject a pending request, if you hold one of its roles and did not make it",
+      summary:
+        "Approve or reject a pending request, if you hold one of its roles and did not make it",
       permission,
       input: byId.extend(decision),
       output: approvalView,

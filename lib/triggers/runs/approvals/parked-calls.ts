@@ -125,7 +125,10 @@ export class ParkedCalls {
   /** Undefined unless this user made the call. */
   async madeBy(userId: string, id: string): Promise<ToolCall | undefined> {
     const where = { id, callerId: userId };
-    const row = await this.parts.db.prisma.approval.findFirst({ where, select: { toolCall: true } });
+    const row = await this.parts.db.prisma.approval.findFirst({
+      where,
+      select: { toolCall: true },
+    });
     return row?.toolCall as ToolCall | undefined;
   }
 
@@ -153,7 +156,9 @@ export class ParkedCalls {
     const row = await db.prisma.approval.findUnique({
       where: { id },
       omit: { sealedQuestion: true },
-      include: { run: { select: { id: true, status: true, sealedReport: true, sealedError: true } } },
+      include: {
+        run: { select: { id: true, status: true, sealedReport: true, sealedError: true } },
+      },
     });
     if (!row) throw new PorticoError("not_found", "This call has been deleted, with its script.");
     const decision = { decidedBy: row.decidedBy, comment: approvals.commentOf(row) };

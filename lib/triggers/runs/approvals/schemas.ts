@@ -17,7 +17,9 @@ const callView = z.object({
 
 export const approvalView = z.object({
   id: z.string(),
-  status: approvalStatus.describe("It is withdrawn when its run is cancelled, or its call is restored from a backup."),
+  status: approvalStatus.describe(
+    "It is withdrawn when its run is cancelled, or its call is restored from a backup.",
+  ),
   question: z.string(),
   details: scriptData,
   roles: z.array(z.string()).describe("A person with any one of them may decide."),
@@ -30,7 +32,9 @@ export const approvalView = z.object({
   decided_by: z.string().nullable(),
   decided_at: timestamp.nullable(),
   comment: z.string().nullable(),
-  can_decide: z.boolean().describe("It is pending, you hold one of its roles, and it is not your own call."),
+  can_decide: z
+    .boolean()
+    .describe("It is pending, you hold one of its roles, and it is not your own call."),
 });
 
 export const decision = {
