@@ -35,6 +35,12 @@ test("a key is shown once, works, and stops when revoked", async ({ admin: page,
   await expectMarkupStaysText(page);
   await expectAccessible(page);
 
+  await row.getByRole("button", { name: "Edit" }).click();
+  await page.getByLabel("Endpoints", { exact: true }).fill("refunds");
+  await page.getByLabel("Endpoints", { exact: true }).press("Enter");
+  await page.getByRole("button", { name: "Save key" }).click();
+  await expect(row).toContainText(/orders.*refunds/);
+
   await row.getByRole("button", { name: "Revoke" }).click();
   await page.getByRole("button", { name: "Revoke key" }).click();
   await expect(page.getByText("The key is revoked")).toBeVisible();

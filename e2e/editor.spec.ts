@@ -223,3 +223,25 @@ def handle(req):
     /^failed: .*division by zero/,
   );
 });
+
+test("a script is renamed under unsaved edits, which are then saved with a message", async ({
+  admin: page,
+  portico,
+}) => {
+  const script = await addScript(portico, "greeter", HELLO, {});
+  await page.goto(script.page);
+  await pasteSource(page, HELLO.replace("hello", "hi"));
+  await button(page, "Rename").click();
+  await page.getByLabel("Name", { exact: true }).fill("welcomer");
+  await expect(page.getByRole("region", { name: "What it affects" })).toContainText(
+    /endpoint greeter.*script:welcomer/,
+  );
+  await button(page, "Rename script").click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("welcomer");
+
+  await page.getByLabel("Version message").fill("Be brief");
+  await save(page, 2);
+  expect(await (await callEndpoint(portico, "greeter")).json()).toBe("hi");
+  await page.goto(`${script.page}/versions`);
+  await expect(page.getByRole("button", { name: "Version 2" })).toContainText("Be brief");
+});

@@ -8,6 +8,7 @@ import { Code } from "@/components/ui/code";
 import { ErrorNotice } from "@/components/ui/error-notice";
 import { TextField } from "@/components/ui/form-fields";
 import { plural } from "@/components/ui/format";
+import { Notice } from "@/components/ui/notice";
 import type { RenameEffects, ScriptDetail } from "@/lib/scripts/schemas";
 import { useScript } from "./script-context";
 
@@ -21,9 +22,12 @@ export function RenameDialog({ onClose }: { onClose(): void }): ReactNode {
     success: "The script is renamed",
     onSuccess: onClose,
   });
-  // Only the principal depends on the new name, so the rest is there before anything is typed.
-  const { data, error } = useApiQuery("GET /portal/scripts/{id}/rename", { id, name: script.name });
-  const typed = useWatch({ control: form.control, name: "name" }).trim();
+  const name = useWatch({ control: form.control, name: "name" }).trim() || script.name;
+  const { data, error } = useApiQuery(
+    "GET /portal/scripts/{id}/rename",
+    { id, name },
+    { keepPrevious: true },
+  );
   return (
     <FormDialog
       title={`Rename ${script.name}`}
@@ -33,18 +37,18 @@ export function RenameDialog({ onClose }: { onClose(): void }): ReactNode {
       onClose={onClose}
     >
       <TextField mono required name="name" label="Name" />
-      {error && <ErrorNotice error={error} />}
-      {data && <Effects effects={data} name={typed || script.name} />}
+      {error && !form.formState.errors.name && <ErrorNotice error={error} />}
+      {data?.warning && <Notice tone="warning">{data.warning}</Notice>}
+      {data && <Effects effects={data} />}
     </FormDialog>
   );
 }
 
-function Effects({ effects, name }: { effects: RenameEffects; name: string }): ReactNode {
-  const script = useScript();
-  const { principal, uses, loaders, other_loaders } = effects;
+function Effects({ effects }: { effects: RenameEffects }): ReactNode {
+  const { principal, uses, loaders } = effects;
   const published = new Map(uses.map((use) => [`${use.kind} ${use.name}`, use]));
-  const loadedBy = loaders.map((loader) => loader.name);
-  if (other_loaders > 0) loadedBy.push(`${plural(other_loaders, "script")} of other people`);
+  const loadedBy = loaders.items.map((loader) => loader.name);
+  if (loaders.others > 0) loadedBy.push(plural(loaders.others, "other script"));
   return (
     <section aria-label="What it affects" className="rounded-md bg-subtle p-3 wrap-anywhere">
       <h3 className="mb-1 font-medium">What it affects</h3>
@@ -62,9 +66,7 @@ function Effects({ effects, name }: { effects: RenameEffects; name: string }): R
           </li>
         )}
         <li>
-          New audit entries name it{" "}
-          <Code>{principal.from.slice(0, -script.name.length) + name}</Code>. Earlier ones keep
-          their name.
+          New audit entries name it <Code>{principal.to}</Code>. Earlier ones keep their name.
         </li>
         <li>
           Agents and scripts that pass its name to <Code>run_script</Code> or{" "}

@@ -194,10 +194,8 @@ export type SavedScript = z.infer<typeof savedScript>;
 export const renameEffects = z.object({
   principal: z.object({ from: z.string(), to: z.string() }).describe("Its name in the audit log"),
   uses: z.array(scriptUse).describe("What publishes it. They keep their names, and go on working"),
-  loaders: z
-    .array(z.object({ id: z.string(), name: z.string() }))
-    .describe("The scripts that load it. They go on loading it by the name that they use"),
-  other_loaders: z.int().describe("How many more load it, which the caller cannot see"),
+  loaders: loaders.describe("They go on loading it by the name that they use"),
+  warning: z.string().nullable().describe("Why Python could not import a library of the new name"),
 });
 export type RenameEffects = z.infer<typeof renameEffects>;
 

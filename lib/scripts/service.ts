@@ -76,7 +76,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
   const recordings = new Recordings(db, sealer, clock, authority);
   const checker = new Checker(runner, new LibraryResolver(db, store), reach);
   const tester = new Tester(runner, recordings, hooks);
-  const directory = new ScriptDirectory({ db, revisions, store, hooks, authority });
+  const directory = new ScriptDirectory({ db, revisions, store, checker, hooks, authority });
   const drafts = new Drafts({ store, checker, runner, recordings, gate, hooks, authority });
   const replays = new Replays({
     store,

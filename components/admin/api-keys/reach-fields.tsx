@@ -2,7 +2,8 @@
 import type { ReactNode } from "react";
 import { useWatch } from "react-hook-form";
 import { TOOL_SUGGESTIONS, useEndpointNames } from "@/components/admin/known-names";
-import { RadioField, SwitchField, TagsField } from "@/components/ui/form-fields";
+import { NamesField } from "@/components/admin/names-field";
+import { RadioField, SwitchField } from "@/components/ui/form-fields";
 
 export interface ReachValues {
   reach: "full" | "narrow";
@@ -44,13 +45,15 @@ export function NarrowFields(): ReactNode {
   const limitMutations = useWatch<ReachValues, "limit_mutations">({ name: "limit_mutations" });
   return (
     <>
-      <TagsField
+      <NamesField
+        kind="endpoints"
         name="endpoints"
         label="Endpoints"
         hint="Their names, as in /endpoints/orders. An empty list reaches none."
         suggestions={useEndpointNames()}
       />
-      <TagsField
+      <NamesField
+        kind="tools"
         name="tools"
         label="Tools"
         hint="Names or patterns, within what the user's personas allow. * is all of those."
@@ -58,7 +61,8 @@ export function NarrowFields(): ReactNode {
       />
       <SwitchField name="limit_mutations" label="Limit which tools may change things" />
       {limitMutations && (
-        <TagsField
+        <NamesField
+          kind="keyMutations"
           name="mutation_allowlist"
           label="Mutation allowlist"
           placeholder="scripting/default/"

@@ -163,10 +163,7 @@ export class LibraryResolver {
     const pin = pins.find((each) => each.name === written);
     const name = (pin && (await this.store.get(pin.scriptId)))?.name ?? written;
     const named = pending?.get(pathOf({ project, name })) ?? (await this.store.find(project, name));
-    if (named) return named;
-    const hadName = (it: Script): boolean =>
-      it.project === project && it.formerNames.includes(name);
-    return [...(pending?.values() ?? [])].find(hadName) ?? this.store.findFormer(project, name);
+    return named ?? this.store.findFormer(project, name);
   }
 
   private async findLoadable(name: string, loader: Loader): Promise<Script> {

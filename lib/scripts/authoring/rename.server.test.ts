@@ -91,11 +91,11 @@ describe("a renamed script", () => {
     await bind(id, "rated");
     await saveScript(portico, library.id, rate(2), { key });
     const preview = `/portal/scripts/${library.id}/rename?name=prices`;
-    expect(await ok("GET", preview)).toMatchObject({ loaders: [{ id }], other_loaders: 0 });
+    expect(await ok("GET", preview)).toMatchObject({ loaders: { items: [{ id }] }, warning: null });
     expect(await ok("GET", preview, undefined, { key })).toMatchObject({
-      loaders: [],
-      other_loaders: 1,
+      loaders: { items: [], others: 1 },
     });
+    expect((await ok("GET", `${preview}-2`)).warning).toMatch(/Python cannot import/);
 
     await rename(library.id, "prices", key);
     // Reading the library first puts the same version in memory under its new name.

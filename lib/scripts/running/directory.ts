@@ -9,6 +9,7 @@ import type { Revisions } from "@/lib/kernel/db/revisions";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import { describeUse, type HookList } from "../hooks";
 import type * as inputs from "../authoring/inputs";
+import type { Checker } from "../authoring/checker";
 import { checkName, renameScript } from "../authoring/rename";
 import type {
   Loaders,
@@ -34,6 +35,7 @@ interface Dependencies {
   store: ScriptStore;
   hooks: HookList;
   authority: Authority;
+  checker: Checker;
 }
 
 interface LibraryUpdate {
@@ -103,20 +105,15 @@ export class ScriptDirectory {
 
   /** Refuses a name that is taken, as the rename would. */
   async renameEffects(actor: Actor, id: string, name: string): Promise<RenameEffects> {
-    const { prisma } = this.parts.db;
+    const { db, checker } = this.parts;
     const script = await this.detail(actor, id);
-    if (name !== script.name) await checkName(prisma, script.project, name);
-    const loadsIt = { libraryIds: { has: id } };
-    const loaders = await prisma.script.findMany({
-      where: { AND: [loadsIt, await visibleTo(prisma, actor)] },
-      select: { id: true, name: true },
-      orderBy: { name: "asc" },
-    });
+    if (name !== script.name) await checkName(db.prisma, script.project, name);
+    const isLibrary = script.kind === "library";
     return {
       principal: { from: script.principal, to: principalOf({ ...script, name }) },
       uses: script.uses,
-      loaders,
-      other_loaders: (await prisma.script.count({ where: loadsIt })) - loaders.length,
+      loaders: await this.loaders(actor, id),
+      warning: (isLibrary && (await checker.whyNotImportable(name, actor))) || null,
     };
   }
 
