@@ -4,7 +4,7 @@ import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { hasStatus } from "@/components/api/client";
 import { useApiQuery } from "@/components/api/hooks";
-import { Button, IconButton } from "@/components/ui/button";
+import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState, QueryView } from "@/components/ui/states";
 import { LinkTabs } from "@/components/ui/tabs";
@@ -93,7 +93,15 @@ function ScriptHeader(): ReactNode {
             <h1 className="mr-1 text-lg/8 font-semibold tracking-tight wrap-anywhere">
               {qualifiedName(script)}
             </h1>
-            <IconButton label="Rename" icon={Pencil} onClick={() => setRenaming(true)} />
+            <Button
+              variant="ghost"
+              size="sm"
+              icon={Pencil}
+              title="Rename"
+              onClick={() => setRenaming(true)}
+            >
+              <span className="sr-only">Rename</span>
+            </Button>
             <ScriptBadges script={script} />
             <UseBadges script={script} />
           </div>

@@ -121,12 +121,11 @@ export function withScriptRenamed(
     if (scriptIds[key] === scriptId) newKeys.set(key, functionKey({ ...reference, script: to }));
     return { ...(entry as object), function: `${to}.${reference.function}` };
   };
-  const lists = Object.entries(settings.scripting) as [string, unknown[]][];
-  const scripting = Object.fromEntries(lists.map(([kind, list]) => [kind, list.map(follow)]));
+  const endpoints = settings.scripting.endpoints.map(follow);
 
   // Only an administrator's save may bring a declaration to life.
   const taken = new Set(newKeys.values());
-  for (const entry of lists.flatMap(([, list]) => list)) {
+  for (const entry of settings.scripting.endpoints) {
     const reference = functionOf(entry);
     if (!reference || !taken.has(functionKey(reference))) continue;
     const message = `The MCP settings already declare ${to}.${reference.function}, which does not exist. An administrator must remove that declaration first.`;
@@ -134,7 +133,7 @@ export function withScriptRenamed(
   }
   const ids = Object.entries(scriptIds).map(([key, id]) => [newKeys.get(key) ?? key, id] as const);
   return {
-    settings: { ...settings, scripting: { ...settings.scripting, ...scripting } },
+    settings: { ...settings, scripting: { ...settings.scripting, endpoints } },
     scriptIds: Object.fromEntries(ids),
   };
 }
