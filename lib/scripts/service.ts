@@ -133,7 +133,7 @@ export function createScriptServices(dependencies: Dependencies): ScriptServices
     replay: replays.replay.bind(replays),
     makeTest: replays.makeTest.bind(replays),
   };
-  const rehearsal = new Rehearsal({ store, runner, checker, tester, recordings });
+  const rehearsal = new Rehearsal({ runner, checker, tester, recordings });
   const orphans = new Orphans(db, hooks);
   const connectionUses = new ConnectionUses({ db, store, hooks, reach });
   const personaImpact = new PersonaImpact({ db, store, hooks, reach });

@@ -85,6 +85,11 @@ export const CALLER_TABLE: Record<string, Row> = {
     400,
   ),
 
+  "POST /admin/export": row(admin),
+  "POST /admin/import": row(admin, () => ({
+    files: { [`scripts/default/${newName()}.star`]: SOURCE },
+  })),
+
   "GET /admin/sandbox": row(admin),
   "GET /admin/users": row(admin),
   "POST /admin/users": row(admin, () => ({ email: `${newName()}@example.com`, roles: ["admin"] })),

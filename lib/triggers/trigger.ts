@@ -120,10 +120,13 @@ export interface SharedFile<Content = unknown> {
   read(): Promise<Content>;
   /** What the file declares, by the names that a report uses, such as `tool lookup`. */
   entriesOf(content: Content): Map<string, unknown>;
-  /** `wanted` is undefined when the folder lacks the file. `scripts` are the folder's, by path. */
+  /**
+   * `wanted` is undefined when the folder lacks the file. An entry that it leaves out is removed if
+   * it calls one of `scripts`, which are paths.
+   */
   plan(
     wanted: Content | undefined,
-    scripts: readonly string[],
+    scripts: readonly string[] | "all",
     call: Caller,
   ): Promise<SharedFilePlan>;
 }

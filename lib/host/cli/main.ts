@@ -1,13 +1,31 @@
 // Each command loads its code when it runs, so that `run` and `mcp` start with no database code.
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { PorticoError, StartError } from "@/lib/kernel/base/errors";
 import { porticoVersion } from "@/lib/kernel/base/paths";
 import type { Flags } from "@/lib/host/server/config";
+import type { FolderFlags } from "./folder-commands";
 import { addMcpCommand, folderOptions } from "./mcp-command";
 
 function parsePort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("A port is a number from 0 to 65535.");
+}
+
+/** An empty one is refused too: a variable that CI did not set must not mean the local data. */
+function parseUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !["http:", "https:"].includes(url.protocol))
+    throw new InvalidArgumentError("Give the portal's address, such as https://portico.example.com.");
+  // Commander's own refusal would repeat the password.
+  if (url.username || url.password)
+    throw new StartError("--url takes no user or password. Put a key in PORTICO_API_KEY.");
+  return url.origin + url.pathname.replace(/(\/api\/v1)?\/*$/, "");
+}
+
+function urlOption(): Option {
+  return new Option("--url <url>", "a running server, with an administrator's key in PORTICO_API_KEY")
+    .argParser(parseUrl)
+    .conflicts("dataDir");
 }
 
 const DATA_DIR = [
@@ -16,6 +34,7 @@ const DATA_DIR = [
 ] as const;
 
 const operator = () => import("./operator-commands");
+const folders = () => import("./folder-commands");
 
 const program = new Command("portico")
   .description("Write a function, publish it as an HTTP endpoint, an MCP tool or a schedule.")
@@ -61,18 +80,29 @@ program
   .description("write scripts, with their endpoints, schedules and tools, as files for git")
   .argument("<dir>")
   .option(...DATA_DIR)
-  .action(async (dir: string, flags: Flags) => (await operator()).exportTo(dir, flags));
+  .addOption(urlOption())
+  .action(async (dir: string, flags: FolderFlags) => (await folders()).exportTo(dir, flags));
+
+program
+  .command("test")
+  .description("check an exported folder and run its tests, with no server")
+  .argument("<dir>")
+  .action(async (dir: string) => {
+    process.exitCode = await (await import("./test-command")).testFolder(dir);
+  });
 
 program
   .command("import")
   .description("check the files of an export, and apply what differs")
   .argument("<dir>")
   .option("--dry-run", "check and report, and change nothing")
-  .option("--as <email>", "whose roles saved code runs with (default: the first administrator)")
+  .option("--as <email>", "whose roles saved code runs with (default: the key's user, or the first administrator)")
   .option("--grant-roles", "let scripts run with roles that they did not have")
+  .option("--prune", "delete the scripts and tools that the folder lacks")
   .option("--force", "overwrite changes on the server that the files have not seen")
   .option(...DATA_DIR)
-  .action(async (dir: string, flags: Flags) => (await operator()).importFrom(dir, flags));
+  .addOption(urlOption())
+  .action(async (dir: string, flags: FolderFlags) => (await folders()).importFrom(dir, flags));
 
 const admin = program.command("admin").description("recover an account, or change the root key");
 

@@ -8,9 +8,8 @@ import { runCommand } from "@/lib/host/server/command-channel";
 import { type Config, type Flags, readConfig } from "@/lib/host/server/config";
 import { rotateRootKey } from "@/lib/host/server/rotate-key";
 import { readBackupHeader } from "@/lib/host/transfer/backup-file";
-import { readFolder, writeFolder } from "@/lib/host/transfer/files/folder";
-import type { ImportRequest } from "@/lib/host/transfer/files/import";
 import { checkBackup } from "@/lib/host/transfer/restore";
+import type { FolderTarget } from "./folder-commands";
 
 /** A command that is run in the wrong folder must not make a new, empty deployment there. */
 function existingDeployment(flags: Flags): Config {
@@ -45,23 +44,12 @@ export async function restore(file: string, flags: Flags & { replace?: boolean }
   console.log([`Restored ${file}.${reminder}`, ...notes].join("\n"));
 }
 
-export async function exportTo(directory: string, flags: Flags): Promise<void> {
-  const { files, notes } = await runCommand(existingDeployment(flags), "exportFiles", {});
-  const { written, removed } = writeFolder(directory, files);
-  console.log(
-    [...notes, `Exported to ${directory}: ${written} files written, ${removed} removed.`].join(
-      "\n",
-    ),
-  );
-}
-
-export async function importFrom(
-  directory: string,
-  flags: Flags & Partial<Omit<ImportRequest, "files">>,
-): Promise<void> {
-  const { dryRun = false, as, grantRoles, force } = flags;
-  const request = { files: readFolder(directory), dryRun, as, grantRoles, force };
-  console.log((await runCommand(existingDeployment(flags), "importFiles", request)).join("\n"));
+export function localTarget(flags: Flags): FolderTarget {
+  const config = existingDeployment(flags);
+  return {
+    exportFiles: () => runCommand(config, "exportFiles", {}),
+    importFiles: (request) => runCommand(config, "importFiles", request),
+  };
 }
 
 export async function resetPassword(email: string, flags: Flags): Promise<void> {

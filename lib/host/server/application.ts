@@ -10,7 +10,9 @@ import { Router } from "@/lib/kernel/http/router";
 import { createLogger } from "@/lib/kernel/telemetry/logger";
 import { Loops } from "@/lib/kernel/telemetry/loops";
 import { Metrics } from "@/lib/kernel/telemetry/metrics";
+import { folderOperations } from "@/lib/host/transfer/files/operations";
 import type { Config } from "./config";
+import { partsOf } from "./folder-parts";
 import type { Core } from "@/lib/kernel/core";
 import { Attention } from "@/lib/kernel/operations/attention";
 import type { TriggerFactory } from "@/lib/triggers/trigger";
@@ -128,7 +130,11 @@ export async function openApplication(
       onReadyCheck: (name, check) => void readyChecks.set(name, check),
     };
     watchEmbedded(core, storage);
-    const services = await wireServices(core, config, triggers);
+    const services: ApplicationServices = {
+      ...(await wireServices(core, config, triggers)),
+      atomically: (work) => atomically(config, options, core, work),
+    };
+    services.invoker.add(folderOperations(partsOf(services)));
     lifecycle.onStop(() => sweeper.stop());
     const { authenticate } = services.identity;
     const routes = [
@@ -137,7 +143,7 @@ export async function openApplication(
       ...statusRoutes(core, readyChecks, authenticate),
     ];
     return {
-      services: { ...services, atomically: (work) => atomically(config, options, core, work) },
+      services,
       storage,
       router: new Router(routes, {
         onAnswered: (route, method, status, seconds) =>

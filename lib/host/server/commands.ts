@@ -7,13 +7,14 @@ import { reachServer } from "@/lib/kernel/db/reach-server";
 import { BULK_DEADLINE_MS, connectTo } from "@/lib/kernel/db/server-client";
 import { embeddedBackend } from "@/lib/platform/connections/postgres/backends";
 import { type BackupHeader, readBackupHeader } from "@/lib/host/transfer/backup-file";
-import { Deployment, type Parts } from "@/lib/host/transfer/files/deployment";
+import { Deployment } from "@/lib/host/transfer/files/deployment";
 import { type Export, exportFiles } from "@/lib/host/transfer/files/export";
 import { importFiles, type ImportRequest } from "@/lib/host/transfer/files/import";
 import { checkBackup, restoreBackup } from "@/lib/host/transfer/restore";
 import type { LocalTarget } from "@/lib/host/transfer/restore-local";
 import type { ApplicationServices } from "./application";
 import type { Config } from "./config";
+import { partsOf } from "./folder-parts";
 import { sealPlainData, type Storage } from "./storage";
 
 /** The running server, or else what a command opens for itself. A command uses one of the two. */
@@ -23,28 +24,6 @@ export interface CommandHost {
   services(): Promise<ApplicationServices>;
   /** Tells a running server that its tables have changed under it. */
   reload(): Promise<void>;
-}
-
-function partsOf({
-  core,
-  invoker,
-  identity,
-  scripts,
-  triggers,
-  atomically,
-}: ApplicationServices): Parts {
-  return {
-    db: core.db,
-    revisions: core.revisions,
-    invoker,
-    users: identity.users,
-    triggers,
-    scripts: scripts.service,
-    recordings: scripts.recordings,
-    rehearsal: scripts.rehearsal,
-    saver: scripts.saver,
-    atomically: (work) => atomically((services) => work(partsOf(services))),
-  };
 }
 
 async function deploymentOf(host: CommandHost): Promise<Deployment> {

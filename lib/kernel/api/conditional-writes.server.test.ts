@@ -21,6 +21,9 @@ const NOT_EDITS = [
   "POST /portal/runs/{run_id}/resume",
   "POST /portal/runs/cancel",
   "POST /portal/approvals/{id}/decision",
+  // A folder's lock file is the condition, which an export writes and an import checks.
+  "POST /admin/export",
+  "POST /admin/import",
   // The current password is its condition.
   "PUT /portal/me/password",
   // It takes no fields, and saves the source that is current then.

@@ -31,12 +31,12 @@ function* readFields(body: Buffer, exactFields: readonly string[]): Work<Record<
 /** The query or the body. A body is JSON whatever its type says, since `curl -d` says otherwise. */
 export async function readInput(
   request: HttpRequest,
-  { exactFields = [] }: Pick<Operation, "exactFields">,
+  { exactFields = [], maxBodyBytes = MAX_BODY_BYTES }: Pick<Operation, "exactFields" | "maxBodyBytes">,
 ): Promise<Record<string, unknown>> {
   if (["GET", "HEAD", "DELETE"].includes(request.method)) {
     const given = [...new URLSearchParams(request.query)].filter(([, value]) => value !== "");
     return Object.fromEntries(given);
   }
-  const body = await request.readBody(MAX_BODY_BYTES);
+  const body = await request.readBody(maxBodyBytes);
   return body.length === 0 ? {} : inSlices(readFields(body, exactFields));
 }

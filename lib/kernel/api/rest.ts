@@ -66,7 +66,10 @@ export function restRoute({
     if (!caller && operation.permission !== "anyone") {
       throw new PorticoError("unauthenticated", "Sign in, or send an API key.");
     }
-    const input = { ...(await readInput(request, operation)), ...params };
+    // A large body is read only from someone who may send it. The invoker refuses the others.
+    const isUnwelcome =
+      operation.maxBodyBytes && caller && !(await invoker.permits(route, caller.actor));
+    const input = { ...(isUnwelcome ? {} : await readInput(request, operation)), ...params };
     const context = {
       requestId,
       baseUrl: baseUrl(request),

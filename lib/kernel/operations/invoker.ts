@@ -69,6 +69,18 @@ export class Invoker<Table extends OperationTable = OperationTable> {
     return this.table[route]?.mutates ?? !route.startsWith("GET ");
   }
 
+  /** Whether `invoke` would get as far as the input. */
+  async permits(route: RouteKey, actor: Actor): Promise<boolean> {
+    const permission = this.table[route]?.permission ?? "anyone";
+    try {
+      if (permission !== "anyone") await this.guard.authorize(actor, permission, false);
+      return true;
+    } catch (error) {
+      if (error instanceof PorticoError && error.code === "forbidden") return false;
+      throw error;
+    }
+  }
+
   invoke<Route extends RouteOf<Table>>(
     route: Route,
     input: InputOf<Table[Route]>,

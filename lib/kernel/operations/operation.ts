@@ -63,6 +63,8 @@ interface Definition<Input extends z.ZodType, Output extends z.ZodType> {
   failureIn?(answer: NoInfer<z.output<Output>>): string | undefined;
   /** Body fields that reach `input` as exact `Data`, with big integers, `1.0` and key order kept. */
   exactFields?: readonly string[];
+  /** For a body that may be larger than REST's usual limit. */
+  maxBodyBytes?: number;
   /** The resource that the answer is, and whose `ETag` it carries. */
   shows?: Pick<Editable<never, NoInfer<z.output<Output>>>, "read" | "edited" | "audited">;
   /** The resource that it changes, and whose `ETag` a caller may send as `If-Match`. */

@@ -16,9 +16,9 @@ import { programOf } from "../running/program";
 import type { Recordings } from "./recordings";
 import type { Runner } from "../running/runner";
 import type { Finding, ScriptFunction, ScriptLanguage } from "../schemas";
-import { pathOf, type ScriptStore } from "../store";
+import { pathOf } from "../store";
 import { type Tester, testFailures, type TestRun } from "./tester";
-import type { Handlers, Recording, Script } from "../types";
+import type { Handlers, Recording, Script, ScriptVersion } from "../types";
 import { isVisible, NO_EDITORS } from "../projects/visibility";
 
 /** A script as it should be. */
@@ -27,6 +27,10 @@ export interface Wanted {
   name: string;
   language: ScriptLanguage;
   source: string;
+  /** The script that it is a version of, under the name that it will have. Null for a new one. */
+  current: Script | null;
+  /** Other names by which scripts load it. */
+  formerNames?: readonly string[];
   recordings: ReadonlyMap<string, Recording>;
   /** What will publish it afterwards. */
   uses: readonly Publication[];
@@ -41,12 +45,12 @@ export interface Rehearsed<Entry extends Wanted> {
   change?: "new" | "changed" | "library changed";
   findings: Finding[];
   functions: readonly ScriptFunction[];
+  libraries: readonly ScriptVersion[];
   /** How its tests went, if they were run. */
   tests?: TestRun;
 }
 
 interface Dependencies {
-  store: ScriptStore;
   runner: Runner;
   checker: Checker;
   tester: Tester;
@@ -98,6 +102,18 @@ function savedAs(proposal: Proposal, checked: Checked, current: Script | null): 
   return { ...(current ?? fresh), status: "active", kind: kindOf(outline.functions), version };
 }
 
+function namesOf({ name, formerNames = [] }: Wanted): string[] {
+  return [name, ...formerNames];
+}
+
+/** A script's own name wins over another's former one. */
+function entriesByPath<Entry extends Wanted>(entries: readonly Entry[]): Map<string, Entry> {
+  const former = entries.flatMap((entry) =>
+    namesOf(entry).map((name) => [pathOf({ project: entry.project, name }), entry] as const),
+  );
+  return new Map([...former, ...entries.map((entry) => [pathOf(entry), entry] as const)]);
+}
+
 /** Checks and tests several saves that depend on each other, and makes none of them. */
 export class Rehearsal {
   constructor(private readonly parts: Dependencies) {}
@@ -107,41 +123,50 @@ export class Rehearsal {
     actor: Actor,
     entries: readonly Entry[],
   ): Promise<Rehearsed<Entry>[]> {
-    const waiting = new Map(entries.map((entry) => [pathOf(entry), entry]));
+    const byPath = entriesByPath(entries);
+    const waiting = new Set(entries);
+    const saved = new Set<Entry | undefined>();
     const pending = new Map<string, Script>();
     const ordered: Rehearsed<Entry>[] = [];
 
-    const visit = async (path: string): Promise<void> => {
-      const entry = waiting.get(path);
-      if (!entry) return;
-      waiting.delete(path);
-      const current = await this.parts.store.find(entry.project, entry.name);
+    /** Lets the scripts that follow load it, by each of its names. */
+    const offer = (entry: Entry, script: Script): void => {
+      for (const name of namesOf(entry)) {
+        const path = pathOf({ project: entry.project, name });
+        if (byPath.get(path) === entry) pending.set(path, script);
+      }
+    };
+
+    const visit = async (entry: Entry | undefined): Promise<void> => {
+      if (!entry || !waiting.delete(entry)) return;
+      const { current } = entry;
+      if (current) offer(entry, current);
       const isSame = current !== null && (await this.isSame(entry, current));
       const { imports } = isSame
         ? current.version.outline
         : (await this.parts.runner.analyze(entry, actor)).outline;
       const loaded = imports
         .flatMap(({ name, members }) => [name, ...members.map((member) => `${name}.${member}`)])
-        .map((name) => pathOf({ project: entry.project, name }));
+        .map((name) => byPath.get(pathOf({ project: entry.project, name })));
       for (const library of loaded) await visit(library);
 
-      const isBehind = loaded.some((library) => pending.has(library));
+      const isBehind = loaded.some((library) => saved.has(library));
       // Saving someone else's unchanged script would give it this actor's roles, unasked.
       if (isSame && (!isBehind || current.version.actor.userId !== actor.userId)) {
         const findings = isBehind ? [keptPins(current)] : [];
-        ordered.push({ entry, current, findings, functions: current.version.functions });
+        const { functions, libraries } = current.version;
+        ordered.push({ entry, current, findings, functions, libraries });
         return;
       }
       const change = isSame ? "library changed" : current ? "changed" : "new";
-      ordered.push({
-        entry,
-        current,
-        change,
-        ...(await this.rehearse(actor, entry, current, pending)),
-      });
+      const { script, ...outcome } = await this.rehearse(actor, entry, current, pending);
+      const { functions, libraries } = script.version;
+      offer(entry, script);
+      saved.add(entry);
+      ordered.push({ entry, current, change, functions, libraries, ...outcome });
     };
 
-    for (const entry of entries) await visit(pathOf(entry));
+    for (const entry of entries) await visit(entry);
     return ordered;
   }
 
@@ -161,13 +186,13 @@ export class Rehearsal {
     entry: Wanted,
     current: Script | null,
     pending: Map<string, Script>,
-  ): Promise<Pick<Rehearsed<Wanted>, "findings" | "functions" | "tests">> {
+  ): Promise<Pick<Rehearsed<Wanted>, "findings" | "tests"> & { script: Script }> {
     const { checker, tester } = this.parts;
     if (current && !isVisible(actor, current)) {
       const message = `It belongs to someone else, so ${actor.email} cannot save it.`;
       return {
         findings: [{ severity: "error", line: 1, column: 1, message }],
-        functions: current.version.functions,
+        script: current,
       };
     }
     const proposal: Proposal = current
@@ -178,7 +203,6 @@ export class Rehearsal {
     if (errorsIn(findings).length === 0) findings.push(...breakages(checked, entry.uses));
     const tests = errorsIn(findings).length === 0 ? await tester.run(proposal, checked) : undefined;
     findings.push(...testFailures(tests?.results ?? []));
-    pending.set(pathOf(entry), savedAs(proposal, checked, current));
-    return { findings, functions: checked.outline.functions, tests };
+    return { findings, tests, script: savedAs(proposal, checked, current) };
   }
 }

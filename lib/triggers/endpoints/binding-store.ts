@@ -212,14 +212,7 @@ export class BindingStore {
 
   /** Refuses a binding that could answer nobody, whichever script it is for. */
   async check(fields: BindingFields): Promise<void> {
-    checkModeFields(fields);
-    if (fields.history_days > 0 && !fields.capture_failures) {
-      throw invalidField(
-        "history_days",
-        `Use 0 while ${labelled("capture_failures")} is off: it stores no request`,
-      );
-    }
-    await checkRoutes(withoutDefaultMethod(fields));
+    await checkBinding(fields);
     const { auth_mode, signature } = fields;
     const { botCheck, secrets } = this.parts;
     if (auth_mode === "public" && refusesPublicEndpoints(await botCheck.settings.get())) {
@@ -240,6 +233,18 @@ export class BindingStore {
       if (problem) throw invalidField(`signature.${field}`, problem);
     }
   }
+}
+
+/** The checks that need nothing of a server. */
+export async function checkBinding(fields: BindingFields): Promise<void> {
+    checkModeFields(fields);
+    if (fields.history_days > 0 && !fields.capture_failures) {
+      throw invalidField(
+        "history_days",
+        `Use 0 while ${labelled("capture_failures")} is off: it stores no request`,
+      );
+    }
+    await checkRoutes(withoutDefaultMethod(fields));
 }
 
 export function usesOf(fields: BindingFields): PlannedUse[] {

@@ -9,7 +9,7 @@ import { type Route, type Routed, Router } from "./router";
 import { InvalidResponse, toResponse } from "./stages/handler-response";
 import { matchPath, MOUNT } from "./stages/route";
 
-function whyNotResponse(value: Data): string | undefined {
+export function whyNotResponse(value: Data): string | undefined {
   try {
     toResponse(value);
     return undefined;

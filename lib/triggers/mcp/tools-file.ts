@@ -54,12 +54,12 @@ function callOf(declaration: unknown): unknown {
 function planTools(
   current: unknown[],
   tools: unknown[] | undefined,
-  scripts: readonly string[],
+  scripts: readonly string[] | "all",
 ): ToolPlan {
   if (!tools) return { meanwhile: current, afterwards: current, changes: [], decided: [] };
   const names = new Set(tools.map(nameOf));
-  const paths = new Set<string | undefined>(scripts);
-  const others = current.filter((each) => !names.has(nameOf(each)) && !paths.has(scriptOf(each)));
+  const isOwn = (each: unknown): boolean => scripts === "all" || scripts.includes(scriptOf(each) ?? "");
+  const others = current.filter((each) => !names.has(nameOf(each)) && !isOwn(each));
   const removed = current.filter((each) => !names.has(nameOf(each)) && !others.includes(each));
   const changes = [
     ...removed.map((each) => `${labelOf(each)}: remove`),

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
+import { z } from "zod";
 import type { Actor } from "@/lib/kernel/base/actor";
-import { StartError } from "@/lib/kernel/base/errors";
+import { PorticoError, StartError } from "@/lib/kernel/base/errors";
 import type { Database, Transaction } from "@/lib/kernel/db/database";
 import type { Revisions } from "@/lib/kernel/db/revisions";
 import type { Users } from "@/lib/access/identity/users";
 import type { Caller, Invoker } from "@/lib/kernel/operations/invoker";
-import type { RouteKey } from "@/lib/kernel/operations/operation";
+import type { OperationContext, RouteKey } from "@/lib/kernel/operations/operation";
 import type { Recordings } from "@/lib/scripts/authoring/recordings";
 import type { Rehearsal } from "@/lib/scripts/authoring/rehearsal";
 import type { Saver } from "@/lib/scripts/authoring/saver";
@@ -14,9 +15,20 @@ import type { Script, Scripts } from "@/lib/scripts/types";
 import type { Trigger } from "@/lib/triggers/trigger";
 import { entryFields, scriptFields } from "./fields";
 import { type Manifest, withSettings } from "./manifest";
+import type { ImportedIds } from "./matching";
 import { type State, type Traces, tracesSchema } from "./seen";
 
-const TRACES_SECTION = "imports";
+/** Something that imports remember, and the section of the settings table that holds it. */
+interface Memory<Value> {
+  section: string;
+  schema: z.ZodType<Value>;
+}
+
+export const TRACES: Memory<Traces> = { section: "imports", schema: tracesSchema };
+export const IMPORTED_IDS: Memory<ImportedIds> = {
+  section: "imported_ids",
+  schema: z.record(z.string(), z.string()),
+};
 
 export interface Parts {
   db: Database;
@@ -38,9 +50,15 @@ export class Deployment {
     readonly parts: Parts,
     readonly administrator: Actor,
     /** One session in the audit log for the whole command. */
-    private readonly context = { requestId: randomUUID(), baseUrl: "" },
+    private readonly context: OperationContext = { requestId: randomUUID(), baseUrl: "" },
   ) {}
 
+  /** For a request. Every change is authorized and audited as that of its caller. */
+  static forCaller(parts: Parts, caller: Actor, { requestId, baseUrl }: OperationContext): Deployment {
+    return new Deployment(parts, caller, { requestId, baseUrl });
+  }
+
+  /** For a command that has the database itself. */
   static async open(parts: Parts): Promise<Deployment> {
     const first = await parts.db.prisma.user.findFirst({
       where: { roles: { has: "admin" }, disabled: false },
@@ -61,8 +79,10 @@ export class Deployment {
   async actorNamed(email: string): Promise<Actor> {
     const user = await this.parts.users.byEmail(email.toLowerCase());
     const actor = user && (await this.parts.users.actorFor(user.id, "system"));
-    if (!actor) throw new StartError(`--as: ${email} is not a user, or is disabled.`);
-    return actor;
+    if (!actor) throw new PorticoError("invalid_input", `--as: ${email} is not a user, or is disabled.`);
+    // The roles are theirs, but the audit log must name whoever really acted.
+    const { principal, authType, key } = this.administrator;
+    return { ...actor, principal, authType, key };
   }
 
   call(route: RouteKey, input: object, actor = this.administrator): Promise<unknown> {
@@ -120,18 +140,22 @@ export class Deployment {
     return state;
   }
 
-  async traces(client: Transaction = this.parts.db.prisma): Promise<Traces> {
-    const row = await client.setting.findUnique({ where: { section: TRACES_SECTION } });
-    return tracesSchema.parse(JSON.parse(row?.value ?? "{}"));
+  async recall<Value>(
+    { section, schema }: Memory<Value>,
+    client: Transaction = this.parts.db.prisma,
+  ): Promise<Value> {
+    const row = await client.setting.findUnique({ where: { section } });
+    return schema.parse(JSON.parse(row?.value ?? "{}"));
   }
 
-  changeTraces<Result>(edit: (traces: Traces) => Result): Promise<Result> {
+  remember<Value, Result>(memory: Memory<Value>, edit: (value: Value) => Result): Promise<Result> {
     // No cache has this topic. It only makes exports and imports take turns.
     return this.parts.revisions.write(["imports"], async (tx) => {
-      const traces = await this.traces(tx);
-      const result = edit(traces);
-      const row = { section: TRACES_SECTION, value: JSON.stringify(traces) };
-      await tx.setting.upsert({ where: { section: TRACES_SECTION }, create: row, update: row });
+      const { section } = memory;
+      const value = await this.recall(memory, tx);
+      const result = edit(value);
+      const row = { section, value: JSON.stringify(value) };
+      await tx.setting.upsert({ where: { section }, create: row, update: row });
       return result;
     });
   }

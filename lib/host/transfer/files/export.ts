@@ -3,7 +3,7 @@ import { stringifyJson } from "@/lib/kernel/data/json";
 import { closureOf } from "@/lib/scripts/running/program";
 import { pathOf } from "@/lib/scripts/store";
 import type { Script } from "@/lib/scripts/types";
-import type { Deployment } from "./deployment";
+import { type Deployment, IMPORTED_IDS, TRACES } from "./deployment";
 import { entryFields, scriptFields } from "./fields";
 import { EXTENSIONS, type Files, LOCK_FILE, toSegment } from "./layout";
 import { noteExport, type State } from "./seen";
@@ -36,9 +36,10 @@ function olderPins(script: Script, all: readonly Script[]): string[] {
     );
 }
 
-/** The same deployment always gives the same files: they hold no id, time or version number of a script. */
+/** The same deployment always gives the same files: they hold no time or version number of a script. */
 export async function exportFiles(deployment: Deployment): Promise<Export> {
   const scripts = await deployment.allScripts();
+  const importedIds = await deployment.recall(IMPORTED_IDS);
   const files: Files = {};
   // Taken from the very values that go into the files, which a second reading might not give.
   const state: State = new Map();
@@ -56,13 +57,18 @@ export async function exportFiles(deployment: Deployment): Promise<Export> {
       .replace(/^\ufeff/, "")
       .replaceAll("\r\n", "\n");
     const manifest = await deployment.manifestOf(script);
-    files[`scripts/${stem}.json`] = jsonFile(manifest);
+    const { id, kind, formerNames } = script;
+    files[`scripts/${stem}.json`] = jsonFile({
+      id: importedIds[id] ?? id,
+      former_names: kind === "library" && formerNames.length > 0 ? formerNames : undefined,
+      ...manifest,
+    });
     state.set(pathOf(script), scriptFields(script.version, manifest));
-    for (const [id, recording] of await deployment.parts.recordings.namedBy(script)) {
-      files[`recordings/${stem}/${id}.json`] = jsonFile(JSON.parse(encodeData(recording)));
+    for (const [runId, recording] of await deployment.parts.recordings.namedBy(script)) {
+      files[`recordings/${stem}/${runId}.json`] = jsonFile(JSON.parse(encodeData(recording)));
     }
   }
-  files[LOCK_FILE] = jsonFile(await deployment.changeTraces((traces) => noteExport(state, traces)));
+  files[LOCK_FILE] = jsonFile(await deployment.remember(TRACES, (traces) => noteExport(state, traces)));
   if (Object.keys(files).some((file) => file.startsWith("recordings/"))) {
     notes.push("recordings/ holds data that drafts really read. Look at it before you commit it.");
   }

@@ -18,7 +18,7 @@ function flatten(parts: object): Fields {
 
 export function scriptFields(
   { language, source }: Pick<ScriptVersion, "language" | "source">,
-  { saved_by: _notImported, ...manifest }: Manifest,
+  { id: _id, former_names: _formerNames, saved_by: _savedBy, ...manifest }: Manifest,
 ): Fields {
   return flatten({ ...manifest, [EXISTS]: true, [SOURCE]: [language, plainSource(source)] });
 }

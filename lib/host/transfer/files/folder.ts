@@ -32,12 +32,19 @@ function readIndex(directory: string): string[] {
 
 function filesUnder(directory: string, folder: string): string[] {
   const root = path.join(directory, folder);
-  if (!fs.existsSync(root)) return [];
+  if (!fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()) return [];
   const found = fs.readdirSync(root, { recursive: true, encoding: "utf8" });
   return found.map((file) => [folder, ...file.split(path.sep)].join("/"));
 }
 
+/** A link that leads nowhere counts, so that it is reported, and not taken for a deleted script. */
+function isFileIn(directory: string, file: string): boolean {
+  return fs.lstatSync(path.join(directory, file), { throwIfNoEntry: false })?.isDirectory() === false;
+}
+
 export function readFolder(directory: string): Files {
+  if (!fs.statSync(directory, { throwIfNoEntry: false })?.isDirectory())
+    throw new StartError(`There is no folder ${directory}.`);
   readIndex(directory);
   const scripts = filesUnder(directory, "scripts");
   const misplaced = scripts.find(
@@ -45,12 +52,12 @@ export function readFolder(directory: string): Files {
       /\.(star|py)$/.test(file) &&
       !/\/\./.test(file) &&
       !isOurs(file) &&
-      fs.statSync(path.join(directory, file)).isFile(),
+      isFileIn(directory, file),
   );
   if (misplaced)
     throw new StartError(`${misplaced} belongs in a project's folder, such as scripts/default/.`);
   const files = [...scripts, ...filesUnder(directory, "recordings"), ...SHARED_FILES, LOCK_FILE]
-    .filter((file) => isOurs(file) && fs.existsSync(path.join(directory, file)))
+    .filter((file) => isOurs(file) && isFileIn(directory, file))
     .sort();
   if (files.every((file) => file === LOCK_FILE))
     throw new StartError(`${directory} holds no scripts/<project>/<name>.star or .py.`);
@@ -70,13 +77,17 @@ export function writeFolder(directory: string, files: Files): { written: number;
   if (fs.statSync(directory, { throwIfNoEntry: false })?.isFile()) {
     throw new StartError(`${directory} is a file. Give a folder.`);
   }
+  // The names may have come over the network.
+  const foreign = Object.keys(files).find((file) => !isOurs(file));
+  if (foreign) throw new StartError(`The server sent ${foreign}, which is no file of an export.`);
   const exists = (file: string): boolean => fs.existsSync(path.join(directory, file));
   const stale = readIndex(directory).filter((file) => !(file in files) && exists(file));
+  // First: on macOS and Windows, a name that changed only its case is still the same file.
+  for (const file of stale) removeWithEmptyFolders(directory, file);
   const listing = JSON.stringify({ format: FORMAT, files: Object.keys(files).sort() }, null, 2);
   const changed = Object.entries({ ...files, [INDEX_FILE]: `${listing}\n` }).filter(
     ([file, text]) => !exists(file) || readText(directory, file) !== text,
   );
-  for (const file of stale) removeWithEmptyFolders(directory, file);
   for (const [file, text] of changed) {
     fs.mkdirSync(path.dirname(path.join(directory, file)), { recursive: true });
     fs.writeFileSync(path.join(directory, file), text);

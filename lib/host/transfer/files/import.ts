@@ -1,7 +1,8 @@
-import { messageOf, StartError } from "@/lib/kernel/base/errors";
+import { messageOf, PorticoError } from "@/lib/kernel/base/errors";
 import type { Actor } from "@/lib/kernel/base/actor";
 import { pathOf } from "@/lib/scripts/store";
-import type { Deployment } from "./deployment";
+import type { ImportStep } from "@/lib/triggers/trigger";
+import { type Deployment, IMPORTED_IDS, TRACES } from "./deployment";
 import type { Files } from "./layout";
 import { Overwrites } from "./overwrites";
 import { type Folder, parseFiles, Problems } from "./parse-files";
@@ -17,10 +18,12 @@ export interface ImportRequest {
   grantRoles?: boolean;
   /** Overwrites changes on the server that the files have not seen. */
   force?: boolean;
+  /** Deletes the scripts and tools that the files lack. */
+  prune?: boolean;
 }
 
 function refuseIfAny(lines: readonly string[]): void {
-  if (lines.length > 0) throw new StartError(["Nothing was imported.", ...lines].join("\n"));
+  if (lines.length > 0) throw new PorticoError("invalid_input", ["Nothing was imported.", ...lines].join("\n"));
 }
 
 function section(heading: string, lines: readonly string[], ...advice: string[]): string[] {
@@ -35,24 +38,46 @@ function roleGains({ scripts }: Plan, saver: Actor): string[] {
   });
 }
 
+async function take(steps: readonly ImportStep[]): Promise<void> {
+  for (const { lines, run } of steps) {
+    await run().catch((error: unknown) => refuseIfAny([...lines, `  ${messageOf(error)}`]));
+  }
+}
+
+/** Keeps what later imports need to know of this one. */
+async function note(deployment: Deployment, folder: Folder, overwrites: Overwrites): Promise<void> {
+  await overwrites.note(deployment);
+  const ids: [own: string, imported: string][] = [];
+  for (const { project, name, manifest } of folder.scripts) {
+    const script = await deployment.parts.scripts.find(project, name);
+    if (script && manifest?.id) ids.push([script.id, manifest.id]);
+  }
+  await deployment.remember(IMPORTED_IDS, (known) => Object.assign(known, Object.fromEntries(ids)));
+}
+
 /** Runs in the import's transaction, where nobody else can change any configuration. */
 async function apply(
   deployment: Deployment,
   saver: Actor,
   folder: Folder,
-  { scripts }: Plan,
+  plan: Plan,
   overwrites: Overwrites,
+  prune: boolean,
 ): Promise<void> {
-  const changed = overwrites.changedIn(await deployment.state());
+  // Planned again below, so a tool that was declared meanwhile must not be pruned unreported.
+  const meanwhile = await planFiles(deployment, folder, prune);
+  const known = plan.files.flatMap(({ entries }) => entries.map(({ name }) => name));
+  const added = meanwhile.flatMap(({ entries }) => entries.map(({ name }) => name)).filter((name) => !known.includes(name));
+  const changed = [...overwrites.changedIn(await deployment.state()), ...added];
   refuseIfAny(changed.map((name) => `${name}: it was changed just now. Import again.`));
-  for (const { entry, tests } of scripts)
+  for (const { entry, tests } of plan.scripts)
     if (tests) deployment.parts.saver.trustTests(entry, tests);
-  // Planned again, since their steps are bound to the services that planned them.
-  const files = await planFiles(deployment, folder);
-  for (const { lines, run } of new StepWriter(deployment, saver).steps({ scripts, files })) {
-    await run().catch((error: unknown) => refuseIfAny([...lines, `  ${messageOf(error)}`]));
-  }
-  await overwrites.note(deployment);
+  const writer = new StepWriter(deployment, saver);
+  await take(writer.renames(plan));
+  // A rename rewrites their entries, and their steps are bound to the services that planned them.
+  const files = await planFiles(deployment, folder, prune);
+  await take(writer.steps({ ...plan, files }));
+  await note(deployment, folder, overwrites);
 }
 
 /** Makes the deployment match the files, wholly or not at all, and gives the lines of a report. */
@@ -64,12 +89,13 @@ export async function importFiles(
   // Throws unless they may manage scripts.
   await deployment.call("GET /portal/scripts", { limit: 1 }, saver);
 
+  const { prune = false } = request;
   const problems = new Problems();
   const folder = await parseFiles(request.files, deployment.parts, problems);
   refuseIfAny(problems.lines);
-  const plan = await new Planner(deployment, saver, problems).plan(folder);
+  const plan = await new Planner(deployment, saver, problems).plan(folder, prune);
   const overwrites = new Overwrites(plan, folder.lock);
-  const unseen = overwrites.unseen(await deployment.traces());
+  const unseen = overwrites.unseen(await deployment.recall(TRACES));
   refuseIfAny([
     ...problems.lines,
     ...section(
@@ -84,10 +110,11 @@ export async function importFiles(
     ),
   ]);
 
-  const changes = new StepWriter(deployment, saver).steps(plan).flatMap((step) => step.lines);
+  const writer = new StepWriter(deployment, saver);
+  const changes = [...writer.renames(plan), ...writer.steps(plan)].flatMap((step) => step.lines);
   if (!request.dryRun) {
-    if (changes.length === 0) await overwrites.note(deployment);
-    else await deployment.atomically((inner) => apply(inner, saver, folder, plan, overwrites));
+    if (changes.length === 0) await note(deployment, folder, overwrites);
+    else await deployment.atomically((inner) => apply(inner, saver, folder, plan, overwrites, prune));
   }
   const counted = changes.length === 1 ? "1 change" : `${changes.length} changes`;
   const summary = request.dryRun ? `Dry run: ${counted} would be made.` : `Made ${counted}.`;

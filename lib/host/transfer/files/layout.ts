@@ -9,6 +9,8 @@ export const LOCK_FILE = "portico.lock";
 /** The files that triggers keep beside the scripts. A command reads them before it has a server. */
 export const SHARED_FILES = ["tools.json"];
 export const FORMAT = 1;
+/** The most that an import sends over HTTP. */
+export const MAX_IMPORT_BYTES = 64 * 2 ** 20;
 
 export const EXTENSIONS = { starlark: "star", python: "py" } as const;
 

@@ -1,6 +1,7 @@
 import { PorticoError } from "@/lib/kernel/base/errors";
 import { dictGet, isDict } from "@/lib/kernel/data/dict";
 import { parseJson, toPlain } from "@/lib/kernel/data/json";
+import type { Invoker } from "@/lib/kernel/operations/invoker";
 import { parseInput } from "@/lib/kernel/operations/parse-input";
 import { createScript, encodedRecording } from "@/lib/scripts/authoring/inputs";
 import type { Wanted } from "@/lib/scripts/authoring/rehearsal";
@@ -8,11 +9,10 @@ import { keptWithTests } from "@/lib/scripts/keeping/generated-tests";
 import { pathOf } from "@/lib/scripts/store";
 import type { Recording } from "@/lib/scripts/types";
 import { type Files, fromSegment, LOCK_FILE, RECORDING_FILE, SCRIPT_FILE } from "./layout";
-import { type Manifest, manifestSchema, settingsIn, withSettings } from "./manifest";
-import type { Deployment } from "./deployment";
+import { type Format, type Manifest, manifestSchema, settingsIn, withSettings } from "./manifest";
 import { type Lock, lockSchema } from "./seen";
 
-export interface ScriptFiles extends Omit<Wanted, "uses" | "handlers"> {
+export interface ScriptFiles extends Omit<Wanted, "current" | "uses" | "handlers"> {
   sourceFile: string;
   manifestFile: string;
   /** Absent when there is no such file, which leaves the script's settings as they are. */
@@ -27,7 +27,11 @@ export interface Folder {
   lock: Lock;
 }
 
-type Readers = Pick<Deployment["parts"], "triggers" | "invoker">;
+interface Readers {
+  triggers: readonly Format[];
+  /** Needed only to store the settings. */
+  invoker?: Invoker;
+}
 
 /** Everything that is wrong with an import, each under its file's name. */
 export class Problems {
@@ -60,7 +64,7 @@ function parseManifest(text: string, { triggers, invoker }: Readers): Manifest {
     const settings = settingsIn(parsed, trigger);
     const given = isDict(exact) ? dictGet(exact, trigger.kind) : undefined;
     if (!settings || !isDict(given)) continue;
-    for (const field of invoker.table[`PUT ${trigger.settings.path}`]?.exactFields ?? []) {
+    for (const field of invoker?.table[`PUT ${trigger.settings.path}`]?.exactFields ?? []) {
       const value = dictGet(given, field);
       if (value !== undefined) Object.assign(settings, { [field]: value });
     }
@@ -68,15 +72,23 @@ function parseManifest(text: string, { triggers, invoker }: Readers): Manifest {
   return parsed;
 }
 
+function hasSource(stem: string, files: Files): boolean {
+  return `scripts/${stem}.star` in files || `scripts/${stem}.py` in files;
+}
+
 async function recordingsOf(
   stem: string,
+  source: string,
   files: Files,
   problems: Problems,
 ): Promise<Map<string, Recording>> {
   const recordings = new Map<string, Recording>();
   for (const [file, text] of Object.entries(files)) {
     const [, owner, id] = RECORDING_FILE.exec(file) ?? [];
-    if (owner !== stem || !id) continue;
+    if (!owner || !id) continue;
+    // Whoever renames a script's files is unlikely to think of its recordings.
+    const isLeftBehind = !hasSource(owner, files) && source.includes(id) && !recordings.has(id);
+    if (owner !== stem && !isLeftBehind) continue;
     const recording = await problems.attempt(file, () =>
       parseInput(encodedRecording, toPlain(parseJson(text))),
     );
@@ -120,7 +132,7 @@ async function parseScript(
     text === undefined
       ? undefined
       : await problems.attempt(manifestFile, () => parseManifest(text, readers));
-  const recordings = await recordingsOf(stem, files, problems);
+  const recordings = await recordingsOf(stem, script?.source ?? "", files, problems);
   if (!script) return undefined;
   // Only release 0.1.0 exported no lock file.
   const source = LOCK_FILE in files ? script.source : upgradeTests(script.source, recordings);
@@ -144,9 +156,8 @@ export async function parseFiles(
   const scripts = new Map<string, ScriptFiles>();
   for (const file of Object.keys(files).filter((each) => SCRIPT_FILE.test(each))) {
     if (file.endsWith(".json")) {
-      const stem = file.slice(0, -"json".length);
-      if (!(`${stem}star` in files || `${stem}py` in files))
-        problems.add(file, "There is no .star or .py file beside it.");
+      if (!hasSource(file.slice("scripts/".length, -".json".length), files))
+        problems.add(file, "There is no .star or .py file beside it. Rename or delete the two together.");
       continue;
     }
     const script = await parseScript(file, files, readers, problems);

@@ -1,33 +1,42 @@
 import type { Actor } from "@/lib/kernel/base/actor";
 import { sameData } from "@/lib/kernel/data/equal";
 import { defines, signatureOf } from "@/lib/scripts/running/entry-points";
-import { describeUse, type Publication } from "@/lib/scripts/hooks";
+import { describeUse } from "@/lib/scripts/hooks";
 import type { Rehearsed, Wanted } from "@/lib/scripts/authoring/rehearsal";
 import { pathOf } from "@/lib/scripts/store";
 import type { FunctionsOf, SharedFilePlan } from "@/lib/triggers/trigger";
 import type { Data } from "@/lib/kernel/data/data";
-import type { Deployment } from "./deployment";
+import type { Script } from "@/lib/scripts/types";
+import { type Deployment, IMPORTED_IDS } from "./deployment";
 import {
+  handlersIn,
   type Manifest,
   manifestSchema,
+  nameIn,
+  publicationsIn,
   type ScriptTrigger,
   settingsIn,
   withSettings,
 } from "./manifest";
+import { matchScripts } from "./matching";
 import type { Folder, Problems, ScriptFiles } from "./parse-files";
+import { planRemovals, refuseLostLibraries, refuseToPruneAll, type Removal } from "./removals";
 
 interface Entry extends ScriptFiles, Wanted {
+  /** The script as it is named now, if the import renames it. */
+  renamed?: Script;
   before: Manifest;
   after: Manifest;
 }
 
 export type ScriptPlan = Rehearsed<Entry>;
 
-type FilePlan = SharedFilePlan & { noun: string };
+type FilePlan = SharedFilePlan & { noun: string; name: string };
 
 export interface Plan {
   /** Libraries come before what loads them. */
   scripts: ScriptPlan[];
+  removals: Removal[];
   files: FilePlan[];
   notes: string[];
 }
@@ -36,27 +45,19 @@ export function differs({ before, after }: Entry, field: keyof Manifest): boolea
   return !sameData(before[field] as Data, after[field] as Data);
 }
 
-/** The functions that a manifest publishes through `trigger`. */
-export function usesIn(manifest: Manifest, trigger: ScriptTrigger): Publication[] {
-  const settings = settingsIn(manifest, trigger);
-  const uses = settings ? [trigger.settings.use(settings)].flat() : [];
-  return uses.map((use) => ({ ...use, noun: trigger.noun }));
-}
-
-/** The name under which a manifest publishes its script through `trigger`, if it does. */
-export function nameIn(manifest: Manifest, trigger: ScriptTrigger): string | undefined {
-  return usesIn(manifest, trigger)[0]?.name;
-}
-
+/** A folder decides the entries of its own scripts. With `prune`, it decides all. */
 export async function planFiles(
   deployment: Deployment,
   { scripts, shared }: Folder,
+  prune: boolean,
+  formerPaths: readonly string[] = [],
 ): Promise<FilePlan[]> {
   const call = deployment.asAdministrator;
+  const own = prune ? "all" : [...scripts.map(pathOf), ...formerPaths];
   const plans: FilePlan[] = [];
   for (const { noun, file } of deployment.parts.triggers) {
     if (!file) continue;
-    plans.push({ ...(await file.plan(shared.get(file.name), scripts.map(pathOf), call)), noun });
+    plans.push({ ...(await file.plan(shared.get(file.name), own, call)), noun, name: file.name });
   }
   return plans;
 }
@@ -71,33 +72,45 @@ export class Planner {
     private readonly problems: Problems,
   ) {}
 
-  async plan(folder: Folder): Promise<Plan> {
-    const { triggers, rehearsal } = this.deployment.parts;
-    const files = await planFiles(this.deployment, folder);
+  async plan(folder: Folder, prune: boolean): Promise<Plan> {
+    const { deployment, problems } = this;
+    const { triggers, rehearsal } = deployment.parts;
+    const importedIds = await deployment.recall(IMPORTED_IDS);
+    const all = await deployment.allScripts();
+    const matching = matchScripts(folder, all, { importedIds, prune }, problems);
+    if (prune) refuseToPruneAll(folder, matching, problems);
+    // Whatever else was found would follow from these.
+    if (problems.lines.length > 0) return { scripts: [], removals: [], files: [], notes: [] };
+
+    const removals = await planRemovals(deployment, prune ? matching.lacking : []);
+    const files = await planFiles(deployment, folder, prune, [...matching.scriptOf.values()].map(pathOf));
     const entries: Entry[] = [];
-    for (const script of folder.scripts) entries.push(await this.entryFor(script, files));
+    for (const script of folder.scripts) {
+      entries.push(await this.entryFor(script, matching.scriptOf.get(script), files));
+    }
     const scripts = await rehearsal.run(this.saver, entries);
     for (const script of scripts) {
       this.checkSource(script);
+      refuseLostLibraries(script.entry.sourceFile, script.libraries, removals, problems);
       for (const trigger of withSettings(triggers)) {
-        await this.checkSettings(trigger, script.entry, entries);
+        await this.checkSettings(trigger, script.entry, entries, removals);
       }
     }
-    for (const file of files) this.notes.push(...(await file.notes(this.functionsAfter(scripts))));
-    return { scripts, files, notes: this.notes };
+    for (const file of files) {
+      this.checkLeftBehind(file, folder.shared.has(file.name), entries, removals);
+      this.notes.push(...(await file.notes(this.functionsAfter(scripts))));
+    }
+    return { scripts, removals, files, notes: this.notes };
   }
 
-  private publications(manifest: Manifest): Publication[] {
-    return withSettings(this.deployment.parts.triggers).flatMap((trigger) =>
-      usesIn(manifest, trigger),
-    );
-  }
-
-  private async entryFor(script: ScriptFiles, files: readonly FilePlan[]): Promise<Entry> {
-    const { scripts, users, triggers } = this.deployment.parts;
-    const current = await scripts.find(script.project, script.name);
-    const before = current
-      ? await this.deployment.manifestOf(current)
+  private async entryFor(
+    script: ScriptFiles,
+    matched: Script | undefined,
+    files: readonly FilePlan[],
+  ): Promise<Entry> {
+    const { users, triggers } = this.deployment.parts;
+    const before = matched
+      ? await this.deployment.manifestOf(matched)
       : manifestSchema(triggers).parse({ owner: this.saver.email });
     const after = { ...(script.manifest ?? before) };
     if (after.owner && !(await users.byEmail(after.owner))) {
@@ -109,13 +122,40 @@ export class Planner {
     after.owner ??= before.owner;
     // A declaration whose function is already missing is refused on its own, and stops no save.
     const working = files
-      .flatMap(({ usesOf, noun }) => usesOf(pathOf(script)).map((use) => ({ ...use, noun })))
-      .filter((use) => defines(current?.version.functions ?? [], use.function));
-    const [handlers = null] = withSettings(triggers).flatMap((trigger) => {
-      const settings = settingsIn(after, trigger);
-      return (settings && trigger.settings.handlers?.(settings)) ?? [];
-    });
-    return { ...script, before, after, handlers, uses: [...this.publications(after), ...working] };
+      .flatMap(({ usesOf, noun }) => usesOf(pathOf(matched ?? script)).map((use) => ({ ...use, noun })))
+      .filter((use) => defines(matched?.version.functions ?? [], use.function));
+    const renamed = matched?.name === script.name ? undefined : matched;
+    return {
+      ...script,
+      current: matched ? { ...matched, name: script.name } : null,
+      renamed,
+      formerNames: matched ? [...matched.formerNames, matched.name] : after.former_names,
+      before,
+      after,
+      handlers: handlersIn(after, triggers),
+      uses: [...publicationsIn(after, triggers), ...working],
+    };
+  }
+
+  /** Refuses an entry of a shared file that would name a script which is no longer there. */
+  private checkLeftBehind(
+    { name, noun, usesOf }: FilePlan,
+    isInFolder: boolean,
+    entries: readonly Entry[],
+    removals: readonly Removal[],
+  ): void {
+    const refuse = (script: Script, fate: string): void => {
+      if (isInFolder && entries.some((entry) => pathOf(entry) === pathOf(script))) return;
+      for (const use of usesOf(pathOf(script))) {
+        this.problems.add(name, `${describeUse({ ...use, noun })} calls ${pathOf(script)}, ${fate}`);
+      }
+    };
+    const remedy = isInFolder ? "Remove it from this file." : "Add this file, and leave it out.";
+    for (const { script } of removals) refuse(script, `which --prune would delete. ${remedy}`);
+    // With no such file, the rename carries the server's entries along.
+    for (const entry of isInFolder ? entries : []) {
+      if (entry.renamed) refuse(entry.renamed, `which is renamed. Write ${entry.name} there.`);
+    }
   }
 
   private checkSource({ entry, change, findings, functions }: ScriptPlan): void {
@@ -126,7 +166,7 @@ export class Planner {
     }
     // The rehearsal of a save has checked this already.
     if (change) return;
-    for (const use of this.publications(entry.after).filter(
+    for (const use of publicationsIn(entry.after, this.deployment.parts.triggers).filter(
       (each) => !defines(functions, each.function, each.takesRequest),
     )) {
       this.problems.add(
@@ -140,6 +180,7 @@ export class Planner {
     trigger: ScriptTrigger,
     entry: Entry,
     all: readonly Entry[],
+    removals: readonly Removal[],
   ): Promise<void> {
     const wanted = settingsIn(entry.after, trigger);
     if (!wanted || !differs(entry, trigger.kind)) return;
@@ -150,7 +191,7 @@ export class Planner {
         (other) => other !== entry && nameIn(other.after, trigger) === name,
       );
       const heldOutside =
-        !all.some((other) => nameIn(other.before, trigger) === name) &&
+        ![...all, ...removals].some((other) => nameIn(other.before, trigger) === name) &&
         (await settings.uniqueNames.isTaken(name));
       if (wantedTwice || heldOutside) {
         this.problems.add(entry.manifestFile, settings.uniqueNames.refusal(name));

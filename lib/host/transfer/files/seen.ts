@@ -98,6 +98,20 @@ export function unseenChanges(
   });
 }
 
+/**
+ * The same, for a subject that the import would delete. A folder from another server has no marks
+ * for what was deleted there, so only the subject's existence is held against `outdated`.
+ */
+export function unseenInRemoved(
+  current: Fields,
+  seen: Lock[string] = {},
+  traces: Traces[string] = {},
+): string[] {
+  return unseenChanges(current, {}, seen, traces).filter(
+    (field) => field === EXISTS || hashOf(current[field]) !== traces[field]?.imported,
+  );
+}
+
 /** Gives the lock file of an export of `state`, and notes in `traces` what it holds. */
 export function noteExport(state: State, traces: Traces): Lock {
   const lock: Lock = {};

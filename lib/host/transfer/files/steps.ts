@@ -3,10 +3,12 @@ import { defines } from "@/lib/scripts/running/entry-points";
 import { encodeData } from "@/lib/kernel/data/encoding";
 import type { RouteKey } from "@/lib/kernel/operations/operation";
 import { pathOf } from "@/lib/scripts/store";
+import type { Script } from "@/lib/scripts/types";
 import type { ImportStep } from "@/lib/triggers/trigger";
 import type { Deployment } from "./deployment";
-import { differs, nameIn, usesIn, type Plan, type ScriptPlan } from "./plan";
-import { settingsIn, withSettings } from "./manifest";
+import { differs, type Plan, type ScriptPlan } from "./plan";
+import { nameIn, settingsIn, usesIn, withSettings } from "./manifest";
+import type { Removal } from "./removals";
 
 type Authority = Pick<Actor, "email" | "roles">;
 
@@ -28,16 +30,58 @@ export class StepWriter {
     private readonly saver: Actor,
   ) {}
 
-  steps({ scripts, files }: Pick<Plan, "scripts" | "files">): ImportStep[] {
+  /** Taken before the other steps, which find each script by its new name. */
+  renames({ scripts, removals }: Plan): ImportStep[] {
+    const rename = ({ id }: Script, name: string, ...lines: string[]): ImportStep => ({
+      lines,
+      run: () => this.deployment.call("PATCH /portal/scripts/{id}", { id, name }),
+    });
+    const entries = scripts.map(({ entry }) => entry);
+    const leaving = [
+      ...entries.flatMap(({ renamed }) => renamed ?? []),
+      ...removals.map(({ script }) => script),
+    ];
+    const wanted = new Set(entries.filter(({ renamed }) => renamed).map(pathOf));
+    return [
+      // Whatever holds a wanted name steps aside first, which also lets two scripts swap names.
+      ...leaving
+        .filter((script) => wanted.has(pathOf(script)))
+        .map((script) => rename(script, `_${script.id.replaceAll("-", "_")}`)),
+      ...entries.flatMap(({ renamed, name }) =>
+        renamed ? rename(renamed, name, `${pathOf(renamed)}: rename to ${name}`) : [],
+      ),
+    ];
+  }
+
+  steps({ scripts, removals, files }: Plan): ImportStep[] {
     return [
       ...files.flatMap((file) => file.before),
+      ...removals.flatMap((removal) => this.withdraw(removal)),
       ...scripts.flatMap((script) => this.unpublish(script, scripts)),
       ...scripts.flatMap((script) => this.save(script)),
       // Before publishing, so that a script which the files disable never answers.
       ...scripts.flatMap((script) => this.describe(script)),
       ...scripts.flatMap((script) => this.publish(script)),
       ...files.flatMap((file) => file.after),
+      // Last, when no script that stays loads them any more.
+      ...removals.map(({ script }) =>
+        this.stepOn(script, "DELETE, with its versions, runs and state", "DELETE /portal/scripts/{id}"),
+      ),
     ];
+  }
+
+  private withdraw({ script, before }: Removal): ImportStep[] {
+    return withSettings(this.deployment.parts.triggers).flatMap((trigger) => {
+      const current = settingsIn(before, trigger);
+      if (!current) return [];
+      const { settings } = trigger;
+      return this.stepOn(script, settings.describe(current).remove, `DELETE ${settings.path}`);
+    });
+  }
+
+  private stepOn(script: Script, action: string, route: RouteKey): ImportStep {
+    const run = (): Promise<unknown> => this.deployment.call(route, { id: script.id });
+    return { lines: [`${pathOf(script)}: ${action}`], run };
   }
 
   private unpublish(script: ScriptPlan, all: readonly ScriptPlan[]): ImportStep[] {
@@ -79,7 +123,7 @@ export class StepWriter {
             this.saver,
           )
       : () =>
-          this.deployment.call("POST /portal/scripts", { ...content, project, name }, this.saver);
+          this.deployment.call("POST /portal/scripts", { ...content, project, name, former_names: entry.formerNames }, this.saver);
     return [{ lines: [line], run }];
   }
 
