@@ -15,7 +15,9 @@ function parsePort(text: string): number {
 function parseUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !["http:", "https:"].includes(url.protocol))
-    throw new InvalidArgumentError("Give the portal's address, such as https://portico.example.com.");
+    throw new InvalidArgumentError(
+      "Give the portal's address, such as https://portico.example.com.",
+    );
   // Commander's own refusal would repeat the password.
   if (url.username || url.password)
     throw new StartError("--url takes no user or password. Put a key in PORTICO_API_KEY.");
@@ -23,7 +25,10 @@ function parseUrl(text: string): string {
 }
 
 function urlOption(): Option {
-  return new Option("--url <url>", "a running server, with an administrator's key in PORTICO_API_KEY")
+  return new Option(
+    "--url <url>",
+    "a running server, with an administrator's key in PORTICO_API_KEY",
+  )
     .argParser(parseUrl)
     .conflicts("dataDir");
 }
@@ -96,7 +101,10 @@ program
   .description("check the files of an export, and apply what differs")
   .argument("<dir>")
   .option("--dry-run", "check and report, and change nothing")
-  .option("--as <email>", "whose roles saved code runs with (default: the key's user, or the first administrator)")
+  .option(
+    "--as <email>",
+    "whose roles saved code runs with (default: the key's user, or the first administrator)",
+  )
   .option("--grant-roles", "let scripts run with roles that they did not have")
   .option("--prune", "delete the scripts and tools that the folder lacks")
   .option("--force", "overwrite changes on the server that the files have not seen")

@@ -23,4 +23,3 @@ export function partsOf({
     atomically: (work) => atomically((services) => work(partsOf(services))),
   };
 }
-

@@ -31,7 +31,10 @@ function* readFields(body: Buffer, exactFields: readonly string[]): Work<Record<
 /** The query or the body. A body is JSON whatever its type says, since `curl -d` says otherwise. */
 export async function readInput(
   request: HttpRequest,
-  { exactFields = [], maxBodyBytes = MAX_BODY_BYTES }: Pick<Operation, "exactFields" | "maxBodyBytes">,
+  {
+    exactFields = [],
+    maxBodyBytes = MAX_BODY_BYTES,
+  }: Pick<Operation, "exactFields" | "maxBodyBytes">,
 ): Promise<Record<string, unknown>> {
   if (["GET", "HEAD", "DELETE"].includes(request.method)) {
     const given = [...new URLSearchParams(request.query)].filter(([, value]) => value !== "");

@@ -237,14 +237,14 @@ export class BindingStore {
 
 /** The checks that need nothing of a server. */
 export async function checkBinding(fields: BindingFields): Promise<void> {
-    checkModeFields(fields);
-    if (fields.history_days > 0 && !fields.capture_failures) {
-      throw invalidField(
-        "history_days",
-        `Use 0 while ${labelled("capture_failures")} is off: it stores no request`,
-      );
-    }
-    await checkRoutes(withoutDefaultMethod(fields));
+  checkModeFields(fields);
+  if (fields.history_days > 0 && !fields.capture_failures) {
+    throw invalidField(
+      "history_days",
+      `Use 0 while ${labelled("capture_failures")} is off: it stores no request`,
+    );
+  }
+  await checkRoutes(withoutDefaultMethod(fields));
 }
 
 export function usesOf(fields: BindingFields): PlannedUse[] {

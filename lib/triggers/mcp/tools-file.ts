@@ -58,7 +58,8 @@ function planTools(
 ): ToolPlan {
   if (!tools) return { meanwhile: current, afterwards: current, changes: [], decided: [] };
   const names = new Set(tools.map(nameOf));
-  const isOwn = (each: unknown): boolean => scripts === "all" || scripts.includes(scriptOf(each) ?? "");
+  const isOwn = (each: unknown): boolean =>
+    scripts === "all" || scripts.includes(scriptOf(each) ?? "");
   const others = current.filter((each) => !names.has(nameOf(each)) && !isOwn(each));
   const removed = current.filter((each) => !names.has(nameOf(each)) && !others.includes(each));
   const changes = [

@@ -54,7 +54,11 @@ export class Deployment {
   ) {}
 
   /** For a request. Every change is authorized and audited as that of its caller. */
-  static forCaller(parts: Parts, caller: Actor, { requestId, baseUrl }: OperationContext): Deployment {
+  static forCaller(
+    parts: Parts,
+    caller: Actor,
+    { requestId, baseUrl }: OperationContext,
+  ): Deployment {
     return new Deployment(parts, caller, { requestId, baseUrl });
   }
 
@@ -79,7 +83,8 @@ export class Deployment {
   async actorNamed(email: string): Promise<Actor> {
     const user = await this.parts.users.byEmail(email.toLowerCase());
     const actor = user && (await this.parts.users.actorFor(user.id, "system"));
-    if (!actor) throw new PorticoError("invalid_input", `--as: ${email} is not a user, or is disabled.`);
+    if (!actor)
+      throw new PorticoError("invalid_input", `--as: ${email} is not a user, or is disabled.`);
     // The roles are theirs, but the audit log must name whoever really acted.
     const { principal, authType, key } = this.administrator;
     return { ...actor, principal, authType, key };

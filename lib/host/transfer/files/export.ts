@@ -68,7 +68,9 @@ export async function exportFiles(deployment: Deployment): Promise<Export> {
       files[`recordings/${stem}/${runId}.json`] = jsonFile(JSON.parse(encodeData(recording)));
     }
   }
-  files[LOCK_FILE] = jsonFile(await deployment.remember(TRACES, (traces) => noteExport(state, traces)));
+  files[LOCK_FILE] = jsonFile(
+    await deployment.remember(TRACES, (traces) => noteExport(state, traces)),
+  );
   if (Object.keys(files).some((file) => file.startsWith("recordings/"))) {
     notes.push("recordings/ holds data that drafts really read. Look at it before you commit it.");
   }

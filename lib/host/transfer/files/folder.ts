@@ -39,7 +39,9 @@ function filesUnder(directory: string, folder: string): string[] {
 
 /** A link that leads nowhere counts, so that it is reported, and not taken for a deleted script. */
 function isFileIn(directory: string, file: string): boolean {
-  return fs.lstatSync(path.join(directory, file), { throwIfNoEntry: false })?.isDirectory() === false;
+  return (
+    fs.lstatSync(path.join(directory, file), { throwIfNoEntry: false })?.isDirectory() === false
+  );
 }
 
 export function readFolder(directory: string): Files {
@@ -49,10 +51,7 @@ export function readFolder(directory: string): Files {
   const scripts = filesUnder(directory, "scripts");
   const misplaced = scripts.find(
     (file) =>
-      /\.(star|py)$/.test(file) &&
-      !/\/\./.test(file) &&
-      !isOurs(file) &&
-      isFileIn(directory, file),
+      /\.(star|py)$/.test(file) && !/\/\./.test(file) && !isOurs(file) && isFileIn(directory, file),
   );
   if (misplaced)
     throw new StartError(`${misplaced} belongs in a project's folder, such as scripts/default/.`);

@@ -23,7 +23,8 @@ export interface ImportRequest {
 }
 
 function refuseIfAny(lines: readonly string[]): void {
-  if (lines.length > 0) throw new PorticoError("invalid_input", ["Nothing was imported.", ...lines].join("\n"));
+  if (lines.length > 0)
+    throw new PorticoError("invalid_input", ["Nothing was imported.", ...lines].join("\n"));
 }
 
 function section(heading: string, lines: readonly string[], ...advice: string[]): string[] {
@@ -67,7 +68,9 @@ async function apply(
   // Planned again below, so a tool that was declared meanwhile must not be pruned unreported.
   const meanwhile = await planFiles(deployment, folder, prune);
   const known = plan.files.flatMap(({ entries }) => entries.map(({ name }) => name));
-  const added = meanwhile.flatMap(({ entries }) => entries.map(({ name }) => name)).filter((name) => !known.includes(name));
+  const added = meanwhile
+    .flatMap(({ entries }) => entries.map(({ name }) => name))
+    .filter((name) => !known.includes(name));
   const changed = [...overwrites.changedIn(await deployment.state()), ...added];
   refuseIfAny(changed.map((name) => `${name}: it was changed just now. Import again.`));
   for (const { entry, tests } of plan.scripts)
@@ -114,7 +117,8 @@ export async function importFiles(
   const changes = [...writer.renames(plan), ...writer.steps(plan)].flatMap((step) => step.lines);
   if (!request.dryRun) {
     if (changes.length === 0) await note(deployment, folder, overwrites);
-    else await deployment.atomically((inner) => apply(inner, saver, folder, plan, overwrites, prune));
+    else
+      await deployment.atomically((inner) => apply(inner, saver, folder, plan, overwrites, prune));
   }
   const counted = changes.length === 1 ? "1 change" : `${changes.length} changes`;
   const summary = request.dryRun ? `Dry run: ${counted} would be made.` : `Made ${counted}.`;

@@ -7,7 +7,10 @@ import type { ScriptSettings, Trigger } from "@/lib/triggers/trigger";
 
 const ownFields = z.strictObject({
   /** The same on every server, and through a rename. See `matching.ts`. */
-  id: z.string().regex(/^[\w-]{1,64}$/, "Leave it as the export wrote it, or remove it").optional(),
+  id: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, "Leave it as the export wrote it, or remove it")
+    .optional(),
   /** Other names that load a library. A script that is there already keeps its own. */
   former_names: createScript.shape.former_names,
   description: createScript.shape.description,
@@ -39,7 +42,10 @@ export function manifestSchema(triggers: readonly Format[]): z.ZodType<Manifest>
   return z.strictObject({ ...Object.fromEntries(added), ...ownFields.shape });
 }
 
-export function settingsIn(manifest: Partial<Manifest>, { kind }: ScriptTrigger): object | undefined {
+export function settingsIn(
+  manifest: Partial<Manifest>,
+  { kind }: ScriptTrigger,
+): object | undefined {
   return manifest[kind] as object | undefined;
 }
 
@@ -55,12 +61,18 @@ export function nameIn(manifest: Manifest, trigger: ScriptTrigger): string | und
   return usesIn(manifest, trigger)[0]?.name;
 }
 
-export function publicationsIn(manifest: Partial<Manifest>, triggers: readonly Format[]): Publication[] {
+export function publicationsIn(
+  manifest: Partial<Manifest>,
+  triggers: readonly Format[],
+): Publication[] {
   return withSettings(triggers).flatMap((trigger) => usesIn(manifest, trigger));
 }
 
 /** The endpoint whose schemas the script's tests are held to, if the manifest has one. */
-export function handlersIn(manifest: Partial<Manifest>, triggers: readonly Format[]): Handlers | null {
+export function handlersIn(
+  manifest: Partial<Manifest>,
+  triggers: readonly Format[],
+): Handlers | null {
   const [handlers = null] = withSettings(triggers).flatMap((trigger) => {
     const settings = settingsIn(manifest, trigger);
     return (settings && trigger.settings.handlers?.(settings)) ?? [];

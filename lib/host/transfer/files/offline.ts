@@ -26,7 +26,14 @@ import { outputPreviews } from "@/lib/triggers/runs/outputs/run-outputs";
 import type { Schedules } from "@/lib/triggers/runs/schedules";
 import { Timetable } from "@/lib/triggers/runs/timetable";
 import type { Files } from "./layout";
-import { type Format, handlersIn, type Manifest, publicationsIn, settingsIn, withSettings } from "./manifest";
+import {
+  type Format,
+  handlersIn,
+  type Manifest,
+  publicationsIn,
+  settingsIn,
+  withSettings,
+} from "./manifest";
 import { parseFiles, type Problems, type ScriptFiles } from "./parse-files";
 
 /** An administrator, who may load any library. */
@@ -65,7 +72,10 @@ function rehearsalOn(executor: Executor): Rehearsal {
   const runner = new Runner(executor, only());
   const hooks = new HookList();
   hooks.add({ whyNotResponse, outputPreviews: outputPreviews(only()) });
-  const resolver = new LibraryResolver(only(), only<ScriptStore>({ find: async () => null, findFormer: async () => null }));
+  const resolver = new LibraryResolver(
+    only(),
+    only<ScriptStore>({ find: async () => null, findFormer: async () => null }),
+  );
   const reach = only<ReachCheck>({ needs: async () => [], warnings: async () => [] });
   const recordings = only<Recordings>();
   const checker = new Checker(runner, resolver, reach);
@@ -89,7 +99,13 @@ export async function testFiles(files: Files, problems: Problems): Promise<Teste
       if (settings) await problems.attempt(manifestFile, () => trigger.settings.check?.(settings));
     }
     const handlers = problems.lines.length > known ? null : handlersIn(manifest, triggers);
-    entries.push({ ...script, current: null, formerNames: manifest.former_names, handlers, uses: publicationsIn(manifest, triggers) });
+    entries.push({
+      ...script,
+      current: null,
+      formerNames: manifest.former_names,
+      handlers,
+      uses: publicationsIn(manifest, triggers),
+    });
   }
   const entry = childEntry("script");
   const walls = await raiseWalls({ entry, dataDir: process.cwd() });

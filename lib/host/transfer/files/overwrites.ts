@@ -60,11 +60,13 @@ function show(value: unknown): string {
 }
 
 function describe(field: string, { current, wanted, newName }: Subject): string {
-  if (field === EXISTS && newName) return `it got this name on the server, and the files would make it ${newName}`;
+  if (field === EXISTS && newName)
+    return `it got this name on the server, and the files would make it ${newName}`;
   if (field === EXISTS) return `it was ${current[EXISTS] ? "added" : "deleted"} on the server`;
   if (field === SOURCE) return "its source was changed on the server";
   const [group] = field.split(".");
-  if (!wanted[EXISTS]) return `its ${group} was changed on the server, and the import would delete it`;
+  if (!wanted[EXISTS])
+    return `its ${group} was changed on the server, and the import would delete it`;
   const hasGroup = (fields: Fields): boolean =>
     Object.keys(fields).some((each) => each.startsWith(`${group}.`));
   if (hasGroup(wanted) && !hasGroup(current)) return `its ${group} was removed on the server`;
@@ -86,7 +88,8 @@ export class Overwrites {
     const subjects = subjectsOf(plan);
     const vacated = subjects.filter(({ newName }) => newName).map(({ name }) => name);
     // What the server knows under such a name is about the script that leaves it.
-    const isHeir = ({ name, current }: Subject): boolean => !current[EXISTS] && vacated.includes(name);
+    const isHeir = ({ name, current }: Subject): boolean =>
+      !current[EXISTS] && vacated.includes(name);
     this.subjects = subjects;
     this.compared = subjects.filter((subject) => !isHeir(subject));
   }
@@ -100,7 +103,10 @@ export class Overwrites {
     });
   }
 
-  private unseenFields({ name, newName, current, wanted }: Subject, traces?: Traces[string]): string[] {
+  private unseenFields(
+    { name, newName, current, wanted }: Subject,
+    traces?: Traces[string],
+  ): string[] {
     const seen = this.lock[name];
     if (!wanted[EXISTS]) return unseenInRemoved(current, seen, traces);
     if (!newName) return unseenChanges(current, wanted, seen, traces);
@@ -124,7 +130,12 @@ export class Overwrites {
     const state = await deployment.state();
     // A rename is followed as the end of one name and the start of another. The ends go first.
     const steps = this.subjects.flatMap(({ newName, ...subject }): Subject | Subject[] =>
-      newName ? [{ ...subject, wanted: {} }, { ...subject, name: newName, current: {} }] : subject,
+      newName
+        ? [
+            { ...subject, wanted: {} },
+            { ...subject, name: newName, current: {} },
+          ]
+        : subject,
     );
     const stays = ({ wanted }: Subject): number => Number(EXISTS in wanted);
     steps.sort((one, other) => stays(one) - stays(other));

@@ -157,7 +157,10 @@ export async function parseFiles(
   for (const file of Object.keys(files).filter((each) => SCRIPT_FILE.test(each))) {
     if (file.endsWith(".json")) {
       if (!hasSource(file.slice("scripts/".length, -".json".length), files))
-        problems.add(file, "There is no .star or .py file beside it. Rename or delete the two together.");
+        problems.add(
+          file,
+          "There is no .star or .py file beside it. Rename or delete the two together.",
+        );
       continue;
     }
     const script = await parseScript(file, files, readers, problems);

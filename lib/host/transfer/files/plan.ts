@@ -83,7 +83,12 @@ export class Planner {
     if (problems.lines.length > 0) return { scripts: [], removals: [], files: [], notes: [] };
 
     const removals = await planRemovals(deployment, prune ? matching.lacking : []);
-    const files = await planFiles(deployment, folder, prune, [...matching.scriptOf.values()].map(pathOf));
+    const files = await planFiles(
+      deployment,
+      folder,
+      prune,
+      [...matching.scriptOf.values()].map(pathOf),
+    );
     const entries: Entry[] = [];
     for (const script of folder.scripts) {
       entries.push(await this.entryFor(script, matching.scriptOf.get(script), files));
@@ -122,7 +127,9 @@ export class Planner {
     after.owner ??= before.owner;
     // A declaration whose function is already missing is refused on its own, and stops no save.
     const working = files
-      .flatMap(({ usesOf, noun }) => usesOf(pathOf(matched ?? script)).map((use) => ({ ...use, noun })))
+      .flatMap(({ usesOf, noun }) =>
+        usesOf(pathOf(matched ?? script)).map((use) => ({ ...use, noun })),
+      )
       .filter((use) => defines(matched?.version.functions ?? [], use.function));
     const renamed = matched?.name === script.name ? undefined : matched;
     return {
@@ -147,7 +154,10 @@ export class Planner {
     const refuse = (script: Script, fate: string): void => {
       if (isInFolder && entries.some((entry) => pathOf(entry) === pathOf(script))) return;
       for (const use of usesOf(pathOf(script))) {
-        this.problems.add(name, `${describeUse({ ...use, noun })} calls ${pathOf(script)}, ${fate}`);
+        this.problems.add(
+          name,
+          `${describeUse({ ...use, noun })} calls ${pathOf(script)}, ${fate}`,
+        );
       }
     };
     const remedy = isInFolder ? "Remove it from this file." : "Add this file, and leave it out.";

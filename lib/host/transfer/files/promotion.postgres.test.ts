@@ -275,9 +275,7 @@ describe("--prune", () => {
     );
     const hotfix = await createScript(production, "fix = 1\n", { name: "hotfix" });
     await saveScript(production, (await scriptIds()).copy!, "b = 7\n");
-    expect(await prune(files)).toMatch(
-      /copy: its source was changed on the server/,
-    );
+    expect(await prune(files)).toMatch(/copy: its source was changed on the server/);
     expect(await prune(files)).toContain("default/hotfix: it was added on the server");
     expect(await prune(files, { force: true, dry_run: true })).toContain("default/hotfix: DELETE");
     expect((await scriptIds()).hotfix).toBe(hotfix.id);

@@ -13,7 +13,11 @@ export interface Removal {
 }
 
 /** A folder with nothing in common with the server is far likelier a mistake than a wish. */
-export function refuseToPruneAll({ scripts }: Folder, { scriptOf, lacking }: Matching, problems: Problems): void {
+export function refuseToPruneAll(
+  { scripts }: Folder,
+  { scriptOf, lacking }: Matching,
+  problems: Problems,
+): void {
   if (scripts.length === 0) return problems.add("--prune", "The folder has no scripts.");
   if (scriptOf.size > 0 || lacking.length === 0) return;
   problems.add(

@@ -65,7 +65,11 @@ export class StepWriter {
       ...files.flatMap((file) => file.after),
       // Last, when no script that stays loads them any more.
       ...removals.map(({ script }) =>
-        this.stepOn(script, "DELETE, with its versions, runs and state", "DELETE /portal/scripts/{id}"),
+        this.stepOn(
+          script,
+          "DELETE, with its versions, runs and state",
+          "DELETE /portal/scripts/{id}",
+        ),
       ),
     ];
   }
@@ -123,7 +127,11 @@ export class StepWriter {
             this.saver,
           )
       : () =>
-          this.deployment.call("POST /portal/scripts", { ...content, project, name, former_names: entry.formerNames }, this.saver);
+          this.deployment.call(
+            "POST /portal/scripts",
+            { ...content, project, name, former_names: entry.formerNames },
+            this.saver,
+          );
     return [{ lines: [line], run }];
   }
 
