@@ -64,14 +64,14 @@ function formats(): Format[] {
   return [
     { kind: "endpoint", noun: "endpoint", settings: exportedBinding(bindings) },
     { kind: "schedule", noun: "schedule", settings: exportedSchedule(only(), schedules) },
-    { kind: "tool", noun: "MCP tool", file: toolsFile(only()) },
+    { kind: "tool", noun: "MCP tool", file: toolsFile(only(), only()) },
   ];
 }
 
 function rehearsalOn(executor: Executor): Rehearsal {
-  const runner = new Runner(executor, only());
+  const runner = new Runner(executor, only(), only());
   const hooks = new HookList();
-  hooks.add({ whyNotResponse, outputPreviews: outputPreviews(only()) });
+  hooks.add({ whyNotResponse, outputPreviews: outputPreviews(only(), only()) });
   const resolver = new LibraryResolver(
     only(),
     only<ScriptStore>({ find: async () => null, findFormer: async () => null }),
