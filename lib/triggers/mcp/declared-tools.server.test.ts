@@ -480,8 +480,11 @@ describe("a changed signature", () => {
   test("is imported only together with the hand-written schema that can call it", async () => {
     const importWith = await (await published(BY_HAND)).checkOut();
     await expect(importWith("article")).rejects.toThrow(/Nothing was imported[^]*:1:1: .*article/);
-    await importWith("article", { inputSchema: { properties: { article: { type: "string" } } } });
-    expect(await admin.json("ship", { article: "A" })).toBe("shipped");
+    // The tool is renamed too, and its key must still come along.
+    const agent = await withKey({ tools: ["ship"] });
+    const inputSchema = { properties: { article: { type: "string" } } };
+    await importWith("article", { name: "send", inputSchema });
+    expect(await agent.json("send", { article: "A" })).toBe("shipped");
   });
 });
 

@@ -45,9 +45,20 @@ function includes(declarations: readonly unknown[], wanted: unknown): boolean {
   return declarations.some((declaration) => isDeepStrictEqual(declaration, wanted));
 }
 
-/** What of a declaration a save is held to. */
-function callOf(declaration: unknown): unknown {
-  return [functionOf(declaration), schemaOf(declaration)];
+/** A schema that is about to be replaced must not refuse the save that goes with the new one. */
+function whileSaving(current: readonly unknown[], afterwards: readonly unknown[]): unknown[] {
+  const callOf = (declaration: unknown): unknown => [
+    functionOf(declaration),
+    schemaOf(declaration),
+  ];
+  const [called, calls] = [afterwards.map(functionOf), afterwards.map(callOf)];
+  return current
+    .filter((each) => includes(called, functionOf(each)))
+    .map((each) =>
+      schemaOf(each) && !includes(calls, callOf(each))
+        ? { ...(each as object), inputSchema: null }
+        : each,
+    );
 }
 
 /** The folder decides the tools that it names and those of its own scripts. The rest stay. */
@@ -67,9 +78,8 @@ function planTools(
     ...tools.filter((each) => !includes(current, each)).map((each) => `${labelOf(each)}: declare`),
   ];
   const afterwards = changes.length > 0 ? [...tools, ...others] : current;
-  const calls = afterwards.map(callOf);
   return {
-    meanwhile: current.filter((each) => includes(calls, callOf(each))),
+    meanwhile: whileSaving(current, afterwards),
     afterwards,
     changes,
     decided: [...removed, ...tools],
@@ -132,7 +142,7 @@ export function toolsFile(store: SettingsStore, follower: SchemaFollower): Share
           wanted: then.get(name),
         })),
         usesOf: (path) => toolUses(path, staying),
-        before: meanwhile.length < declared.length ? [declare(meanwhile, [])] : [],
+        before: isDeepStrictEqual(meanwhile, declared) ? [] : [declare(meanwhile, [])],
         after: changes.length > 0 ? [declare(afterwards, changes)] : [],
         async notes(functionsOf) {
           const notes = behind.map(
