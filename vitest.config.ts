@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { configDefaults, defineConfig } from "vitest/config";
 import { canTestWith } from "./lib/testing/programs.ts";
@@ -35,7 +36,8 @@ function project(name: string, include: string[], options: object) {
 export default defineConfig(({ mode }) => ({
   test: {
     globalSetup,
-    maxWorkers: "100%",
+    // One more than the cores, since tests spend much of their time waiting for other processes.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       project("unit", ["{lib,components}/**/*.test.ts"], {
         exclude: [

@@ -12,6 +12,7 @@ import {
 } from "./harness/workbench";
 
 test.use({
+  embedded: true,
   porticoEnv: {
     PORTICO_ADMIN_EMAIL: undefined,
     PORTICO_ADMIN_PASSWORD: undefined,

@@ -7,7 +7,7 @@ const PAGE = "docs/tutorial.md";
 const [first, mended, main] = examplesIn(PAGE, "python") as [string, string, string];
 
 // A server of its own, on which declared tools are still off.
-test.use({ porticoEnv: { PORTICO_LOG_LEVEL: "info" } });
+test.use({ embedded: true, porticoEnv: { PORTICO_LOG_LEVEL: "info" } });
 
 test("the tutorial works as it is written", async ({ admin: page, portico }) => {
   const menu = page.getByRole("navigation", { name: "Main" });

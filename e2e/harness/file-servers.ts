@@ -10,12 +10,15 @@ export type Env = Record<string, string | undefined>;
 export class FileServers {
   private current?: { file: string; portico: PorticoProcess; remove(): Promise<void> };
 
-  constructor(private readonly env: Env) {}
+  constructor(
+    private readonly env: Env,
+    private readonly postgresUrl: string | undefined,
+  ) {}
 
   async of(file: string): Promise<PorticoProcess> {
     if (this.current?.file === file) return this.current.portico;
     await this.stop();
-    const { env, remove } = await createDeployment(process.env.PORTICO_TEST_POSTGRES_URL);
+    const { env, remove } = await createDeployment(this.postgresUrl);
     const portico = new PorticoProcess({ ...ADMIN_ENV, ...env, ...this.env });
     this.current = { file, portico, remove };
     return portico.start();

@@ -3,6 +3,8 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import { chromium } from "@playwright/test";
 import { ensureEmbeddedTemplate } from "@/lib/testing/embedded-template";
+import { startPostgres } from "@/lib/testing/postgres-server";
+import { canTestWith } from "@/lib/testing/programs";
 import { CHROMIUM_OPTIONS } from "./chromium.js";
 
 function ensureChromium() {
@@ -25,6 +27,11 @@ export default async function setup() {
   ensureChromium();
   // Here, since the workers would race to make it.
   await ensureEmbeddedTemplate();
-  if (process.env.PORTICO_TEST_SKIP_BUILD) return;
-  execFileSync(process.execPath, ["scripts/build.js"], { stdio: "inherit" });
+  if (!process.env.PORTICO_TEST_SKIP_BUILD) {
+    execFileSync(process.execPath, ["scripts/build.js"], { stdio: "inherit" });
+  }
+  if (process.env.PORTICO_TEST_POSTGRES_URL || !canTestWith("initdb")) return;
+  const server = await startPostgres();
+  process.env.PORTICO_TEST_POSTGRES_URL = server.url;
+  return server.stop;
 }

@@ -44,14 +44,18 @@ interface TestFixtures {
 interface WorkerFixtures {
   /** Variables for the server. */
   porticoEnv: Env;
+  /** Uses the embedded database even where there is PostgreSQL, which starts much sooner. */
+  embedded: boolean;
   servers: FileServers;
 }
 
 export const test = base.extend<TestFixtures, WorkerFixtures>({
   porticoEnv: [{}, { scope: "worker", option: true }],
+  embedded: [false, { scope: "worker", option: true }],
   servers: [
-    async ({ porticoEnv }, use) => {
-      const servers = new FileServers(porticoEnv);
+    async ({ porticoEnv, embedded }, use) => {
+      const postgresUrl = embedded ? undefined : process.env.PORTICO_TEST_POSTGRES_URL;
+      const servers = new FileServers(porticoEnv, postgresUrl);
       await use(servers);
       await servers.stop();
     },
