@@ -4,6 +4,7 @@ import { causeOf } from "@/lib/scripts/activity/failure-log";
 import { RUN_SOURCE } from "@/lib/scripts/activity/schemas";
 import type { Alerts } from "@/lib/scripts/alerts/alerts";
 import type { Scripts } from "@/lib/scripts/types";
+import { withoutQuotedCalls } from "./journal/shown";
 import type { EndedRun } from "./run-queue";
 
 interface ReporterParts {
@@ -29,7 +30,7 @@ export class RunReporter {
   async report(run: EndedRun, error: string | undefined): Promise<void> {
     const { id, trigger, status, version } = run;
     this.ended.inc({ trigger, status });
-    this.alert(run, error ?? "");
+    this.alert(run, withoutQuotedCalls(error ?? ""));
     const script = await this.parts.scripts.get(run.scriptId);
     if (!script) return;
     this.parts.audit.record({

@@ -207,6 +207,7 @@ describe("a run that is cut short", () => {
 
   test("stops, with both calls shown, if it no longer makes the call that its journal has", async () => {
     held.add("/differs");
+    const alerted = vi.spyOn(portico.services.alerts, "failed");
     const source = `
       def main():
           platform.kv.set("first", 1)
@@ -219,6 +220,10 @@ describe("a run that is cut short", () => {
     expect((await run.ended()).error).toMatch(
       /call 1 differs.*\nIt was: .*first.*\nIt is now: .*other/,
     );
+    await expect
+      .poll(() => alerted.mock.calls.find(([{ page }]) => page.endsWith(run.id))?.[0].message)
+      .toBe("The run cannot go on, since call 1 differs from its journal.");
+    alerted.mockRestore();
   });
 
   test("has only the rest of its time", async () => {

@@ -39,7 +39,7 @@ import { JournalWriter } from "./journal-writer";
 import { LiveStep } from "./live-step";
 import { Tail } from "./recording";
 import type { DidCommit } from "./recover";
-import { type Credentials, quoteEntry } from "./shown";
+import { type Credentials, LEFT_JOURNAL, quoteEntry } from "./shown";
 
 export const MAX_JOURNAL_BYTES = 128 * MIB;
 /** How far the stored calls and log may lag behind the run, for those who watch it. */
@@ -203,7 +203,7 @@ export class Journal implements CallJournal {
     const entry = this.parts.table.open(this.run.id, row);
     if (isSameCall(entry, call)) return entry;
     throw new FatalCallError(
-      `The run cannot go on, since call ${row.number} differs from its journal.\n` +
+      `${LEFT_JOURNAL} call ${row.number} differs from its journal.\n` +
         `It was: ${quoteEntry(entry)}\nIt is now: ${this.credentials.quote(call)}`,
     );
   }
@@ -212,7 +212,7 @@ export class Journal implements CallJournal {
     const missed = this.stored[this.calls];
     if (ending.status !== "succeeded" || this.calls >= this.past.calls || !missed) return ending;
     const entry = quoteEntry(this.parts.table.open(this.run.id, missed));
-    const message = `The run cannot go on, since it ended without call ${missed.number} of its journal: ${entry}`;
+    const message = `${LEFT_JOURNAL} it ended without call ${missed.number} of its journal.\nIt was: ${entry}`;
     return { status: "failed", error: { message } };
   }
 

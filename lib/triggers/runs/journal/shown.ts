@@ -103,3 +103,11 @@ export function shownValues(entry: Entry): ShownValues {
 export function quoteEntry(entry: Entry): string {
   return new Credentials().quote({ tool: entry.tool, args: shownValues(entry).args });
 }
+
+/** Begins the error of a run that has strayed from its journal. The later lines quote its calls. */
+export const LEFT_JOURNAL = "The run cannot go on, since";
+
+/** For a notice, whose readers may have no right to a run's data. */
+export function withoutQuotedCalls(error: string): string {
+  return error.startsWith(LEFT_JOURNAL) ? error.replace(/\n.*/s, "") : error;
+}
