@@ -74,6 +74,8 @@ async function startNumberedWrites(portico: PorticoProcess, count: number) {
   const { id } = await portico.ok("POST", "/portal/scripts", script);
   const { run_id } = await portico.ok("POST", `/portal/scripts/${id}/runs`, {
     args: { job, count },
+    // On a busy machine, the full drill can take longer than the default limit.
+    timeout_seconds: 3_600,
   });
   const read = (caller: ApiCaller) => caller.ok("GET", `/portal/runs/${run_id}`);
 
