@@ -107,7 +107,7 @@ export const CALLER_TABLE: Record<string, Row> = {
   "GET /admin/personas/{name}": row(admin, existing("personas", PERSONA)),
   "PUT /admin/personas/{name}": row(admin, () => ({ name: newName(), ...PERSONA })),
   "DELETE /admin/personas/{name}": row(admin, existing("personas", PERSONA)),
-  "POST /admin/personas/{name}/impact": row(reading(admin), () => ({
+  "POST /admin/personas/{name}/impact": row(admin, () => ({
     name: newName(),
     ...PERSONA,
   })),
