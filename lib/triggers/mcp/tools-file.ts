@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { defines } from "@/lib/scripts/running/entry-points";
 import { pathOf } from "@/lib/scripts/store";
 import type { FunctionsOf, ImportStep, PlannedUse, SharedFile } from "@/lib/triggers/trigger";
-import { kindOf } from "./declared/content-fields";
+import { kindOf, uriOf, whyUriCannotCall } from "./declared/content-fields";
 import { declarationSchema, functionOf, nameOf } from "./declared/declaration";
 import { calledIn } from "./declared/registration";
 import { guardOf, schemaOf, whyUncallable } from "./declared/schema-fit";
@@ -86,6 +86,13 @@ function planTools(
   };
 }
 
+/** A URI that is about to be replaced must not refuse the save that goes with the new one. */
+function withoutReplacedUris(current: unknown[], afterwards: unknown[]): unknown[] {
+  const readOf = (each: unknown): unknown => [functionOf(each), uriOf(each)];
+  const reads = afterwards.map(readOf);
+  return current.filter((each) => !uriOf(each) || includes(reads, readOf(each)));
+}
+
 function entriesOf(declarations: readonly unknown[]): Map<string, unknown> {
   return new Map(declarations.map((each) => [labelOf(each), each]));
 }
@@ -102,6 +109,7 @@ async function whyNotServed(
   const functions = await functionsOf(project, script);
   if (!defines(functions, name)) return `There is no ${script}.${name} in ${project}`;
   const [schema, signature] = [schemaOf(declaration), calledIn(declaration, functions)];
+  if (signature && uriOf(declaration)) return whyUriCannotCall(declaration, signature);
   return schema && signature && !isFollowing ? whyUncallable(schema, signature) : undefined;
 }
 
@@ -119,11 +127,13 @@ export function toolsFile(store: SettingsStore, follower: SchemaFollower): Share
         wanted ?? [],
         declared,
       );
-      const { meanwhile, afterwards, changes, decided } = planTools(
-        declared,
-        wanted && tools,
-        scripts,
-      );
+      const {
+        meanwhile: kept,
+        afterwards,
+        changes,
+        decided,
+      } = planTools(declared, wanted && tools, scripts);
+      const meanwhile = withoutReplacedUris(kept, afterwards);
       const called = declared.map(functionOf);
       const staying = afterwards.filter((each) => includes(called, functionOf(each)));
       const [now, then] = [entriesOf(declared), entriesOf(afterwards)];

@@ -65,7 +65,8 @@ function wireRegistry(
     revisions: core.revisions,
     log: core.log,
     scripts,
-    countRefused: (scriptId) => host.activity.traffic.countRefused(scriptId, "tool"),
+    countRefused: ({ scriptId, kind }) =>
+      host.activity.traffic.countRefused(scriptId, kind ?? "tool"),
     parkedCalls,
     optional: {
       execScript: executeScript(scripts, gate),

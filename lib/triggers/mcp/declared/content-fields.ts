@@ -8,9 +8,9 @@ import { z } from "zod";
 import { invalidField, PorticoError } from "@/lib/kernel/base/errors";
 import { isObject } from "@/lib/kernel/data/objects";
 import type { ScriptFunction } from "@/lib/scripts/schemas";
-import { whyNotCallable } from "@/lib/platform/enqueueable";
 import { splitTemplate, uriShape } from "../core/uri-template";
 import type { Declaration } from "./declaration";
+import { namedParameters, takesAny } from "./signature";
 
 export const declarationKind = z.enum(["tool", "resource", "prompt"]);
 export type DeclarationKind = z.output<typeof declarationKind>;
@@ -74,18 +74,17 @@ export function checkKind(declaration: Declaration): void {
   }
 }
 
-/** Why no read of this URI could call the function, if none could. */
-export function whyUriCannotCall(uri: string, signature: ScriptFunction): string | undefined {
+/** Why no read of a resource could call its function, if none could. */
+export function whyUriCannotCall(entry: unknown, signature: ScriptFunction): string | undefined {
+  const uri = uriOf(entry);
+  if (!uri) return undefined;
   const { names } = splitTemplate(uri);
-  const missing = signature.parameters.find((it) => it.required && !names.includes(it.name));
+  const parameters = namedParameters(signature);
+  const missing = parameters.find((it) => it.required && !names.includes(it.name));
   if (missing) return `${signature.name}() needs {${missing.name}}, which ${uri} does not have.`;
-  return whyNotCallable(signature, new Map(names.map((name) => [name, null])));
-}
-
-export function checkUriFits(declaration: Declaration, functions: readonly ScriptFunction[]): void {
-  const signature = functions.findLast(({ name }) => declaration.function.endsWith(`.${name}`));
-  const reason = declaration.uri && signature && whyUriCannotCall(declaration.uri, signature);
-  if (reason) throw invalidField("uri", reason);
+  const stranger = names.find((name) => !parameters.some((it) => it.name === name));
+  if (stranger === undefined || takesAny(signature)) return undefined;
+  return `${signature.name}() has no parameter for the {${stranger}} of ${uri}.`;
 }
 
 export function refuseTakenAddress(declaration: Declaration, others: readonly unknown[]): void {

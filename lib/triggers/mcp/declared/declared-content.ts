@@ -98,7 +98,14 @@ export function declaredContent(
       };
     }
 
-    const gated = { name, providerId, target: targetOf(declared), activeOnly: true, prepare };
+    const gated = {
+      name,
+      providerId,
+      target: targetOf(declared),
+      activeOnly: true,
+      onRefused: () => runner.countRefused(declared),
+      prepare,
+    };
     await gate.call(gated, sent, caller);
     return answer as Result;
   }

@@ -119,7 +119,7 @@ export function declaredTool(
     };
   }
 
-  const onRefused = (): void => runner.countRefused(tool.scriptId);
+  const onRefused = (): void => runner.countRefused(tool);
   const gated: GatedTool = { ...gateIdentityOf(tool), onRefused, prepare };
   return {
     name,

@@ -4,7 +4,7 @@ import type { Precondition } from "@/lib/kernel/db/precondition";
 import type { Script } from "@/lib/scripts/types";
 import type { Registry } from "../registry";
 import type { SettingsStore } from "../settings-store";
-import { checkUriFits, kindOf, refuseTakenAddress } from "./content-fields";
+import { kindOf, refuseTakenAddress } from "./content-fields";
 import { type Declaration, declarationSchema, functionOf, nameOf } from "./declaration";
 import { accept } from "./registration";
 import type { Note } from "./renames";
@@ -106,7 +106,6 @@ export class Publisher {
     await accept(declaration, script.id, owners, async () => script.version.functions).catch(
       withRestNames,
     );
-    checkUriFits(declaration, script.version.functions);
     await this.store.change(
       (settings) => {
         const { endpoints } = settings.scripting;

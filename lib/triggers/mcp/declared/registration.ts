@@ -8,7 +8,7 @@ import { Shape } from "@/lib/triggers/json-schema/schema-shape";
 import { SchemaError, validatorFor } from "@/lib/triggers/json-schema/validator";
 import { FILES_PROVIDER } from "../portal-tool";
 import type { StoredSettings } from "../settings";
-import { addressOf, checkKind, kindOf } from "./content-fields";
+import { addressOf, checkKind, kindOf, whyUriCannotCall } from "./content-fields";
 import {
   type Declaration,
   declarationSchema,
@@ -101,9 +101,11 @@ export async function accept(
       `${declaration.function} does not exist in project ${project}: add it, then save the settings again`,
     );
   }
-  const signature = inputSchema && calledIn(declaration, await functionsOf(scriptId));
-  const uncallable = signature && whyUncallable(inputSchema, signature);
+  const signature = (inputSchema || address) && calledIn(declaration, await functionsOf(scriptId));
+  const uncallable = signature && inputSchema && whyUncallable(inputSchema, signature);
   if (uncallable) throw invalidField("inputSchema", uncallable);
+  const unreadable = signature && whyUriCannotCall(declaration, signature);
+  if (unreadable) throw invalidField("uri", unreadable);
   const functionName = (functionOf(declaration) as FunctionRef).function;
   const readOnly = kindOf(declaration) !== "tool" || declaration.readOnly;
   return { ...declaration, readOnly, inputSchema, providerId, scriptId, functionName };

@@ -13,7 +13,7 @@ export interface FunctionRunner {
   scripts: Scripts;
   log: Logger;
   /** Counts a call that never reached its function. */
-  countRefused(scriptId: string): void;
+  countRefused(declared: Accepted): void;
 }
 
 /** The caller reads what the script said with `fail`, and of any other error only its kind. */
@@ -84,7 +84,7 @@ export async function runFunction(
     sessionId,
   });
   if (outcome.status === "succeeded") return outcome.result;
-  if (outcome.status === "busy") countRefused(tool.scriptId);
+  if (outcome.status === "busy") countRefused(tool);
   if (outcome.status !== "busy" && outcome.status !== "cancelled") {
     const { traceback } = outcome.error;
     log.warn({ tool: name, request_id: sessionId, traceback }, "A tool failed");

@@ -4,6 +4,7 @@ import type { ScriptFunction } from "@/lib/scripts/schemas";
 import type { ScriptUse } from "@/lib/scripts/types";
 import { Shape } from "@/lib/triggers/json-schema/schema-shape";
 import type { JsonSchema } from "../core/entries";
+import { kindOf, whyUriCannotCall } from "./content-fields";
 import { namedParameters, takesAny, wasReadFrom } from "./signature";
 
 export const DRY_RUN = "dryRun";
@@ -65,6 +66,9 @@ function whyNotChanged(
   before: ScriptFunction,
   after: ScriptFunction,
 ): string | undefined {
+  if (kindOf(entry) !== "tool") {
+    return whyUriCannotCall(entry, before) ? undefined : whyUriCannotCall(entry, after);
+  }
   const schema = schemaOf(entry);
   if (!schema || wasReadFrom(schema, before)) {
     // With no schema, an optional one is only never passed. A schema that listed it would be refused.

@@ -37,6 +37,7 @@ const script = await portico.ok("POST", "/portal/scripts", {
   language: "python",
   source: SOURCE,
 });
+const host: any = { services: async () => portico.services };
 const path = `/portal/scripts/${script.id}`;
 
 const declare = (name: string, kind: string, more = {}) => ({
@@ -199,6 +200,7 @@ test("a bad declaration is refused on its own", async () => {
     "always read-only": resource("f", { uri: "f://{id}", readOnly: false }),
     "A resource cannot": resource("g", { uri: "g://{id}", approval: { roles: ["admin"] } }),
     "A tool cannot": resource("h", { kind: undefined }),
+    "needs {id}": resource("i", { uri: "i://{number}" }),
   };
   await configure([...CONTENT, ...Object.values(bad)]);
   const { endpoints } = await portico.ok("GET", "/admin/mcp/status");
@@ -226,7 +228,6 @@ test("one is published, tried and removed through its script", async () => {
 });
 
 test("they are exported and imported", async () => {
-  const host: any = { services: async () => portico.services };
   await configure([]);
   const { files } = await commands.exportFiles(host, {});
   const withContent = { ...files, "tools.json": JSON.stringify(CONTENT) };
@@ -253,8 +254,24 @@ test("the manual's example works", async () => {
 test("a save cannot break a resource, and a prompt follows its function", async () => {
   const save = (source: string) => portico.api("PUT", `${path}/source`, { source });
   expect((await save(SOURCE.replace("def policy", "def terms"))).text).toContain("MCP resource");
+  expect((await save(SOURCE.replace("(id: int)", "(id: int, shop)"))).text).toContain(
+    "needs {shop}",
+  );
   expect((await portico.ok("GET", path)).version).toBe(1);
   expect((await save(SOURCE.replace('"warm")', '"warm", length = 3)'))).status).toBe(200);
   const [prompt] = (await (await connect()).listPrompts()).prompts;
   expect(prompt?.arguments?.map(({ name }) => name)).toEqual(["customer", "tone", "length"]);
+});
+
+test("an import renames a parameter together with its place in the URI", async () => {
+  const source = "def line(id):\n    return id\n";
+  await portico.ok("POST", "/portal/scripts", { name: "lines", source });
+  await configure([declare("line", "resource", { function: "lines.line", uri: "lines://{id}" })]);
+  const { files } = await commands.exportFiles(host, {});
+  files["scripts/default/lines.star"] = source.replaceAll("id", "key");
+  await expect(commands.importFiles(host, { files, dryRun: false })).rejects.toThrow("needs {key}");
+  files["tools.json"] = files["tools.json"]!.replace("{id}", "{key}");
+  await commands.importFiles(host, { files, dryRun: false });
+  const { contents } = await (await connect()).readResource({ uri: "lines://7" });
+  expect(contents).toMatchObject([{ text: "7" }]);
 });
