@@ -55,7 +55,7 @@ export const finding = z.object({
 });
 export type Finding = z.infer<typeof finding>;
 
-const loadedLibrary = z.object({ name: z.string(), version: z.int() });
+const loadedLibrary = z.object({ name: z.string(), script_id: z.string(), version: z.int() });
 export type LoadedLibrary = z.infer<typeof loadedLibrary>;
 
 export const validation = z.object({

@@ -7,10 +7,12 @@ export function libraryChanges(
   before: readonly LoadedLibrary[],
   after: readonly LoadedLibrary[],
 ): LibraryChange[] {
-  const versionIn = (libraries: readonly LoadedLibrary[], name: string): number | null =>
-    libraries.find((library) => library.name === name)?.version ?? null;
-  return [...new Set([...before, ...after].map(({ name }) => name))]
-    .map((name) => ({ name, from: versionIn(before, name), to: versionIn(after, name) }))
+  // By id, since an import may have changed to a library's new name.
+  const versionIn = (libraries: readonly LoadedLibrary[], id: string): number | null =>
+    libraries.find((library) => library.script_id === id)?.version ?? null;
+  const names = new Map([...before, ...after].map(({ script_id, name }) => [script_id, name]));
+  return [...names]
+    .map(([id, name]) => ({ name, from: versionIn(before, id), to: versionIn(after, id) }))
     .filter(({ from, to }) => from !== to);
 }
 

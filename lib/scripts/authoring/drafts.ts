@@ -15,7 +15,7 @@ import type { HookList } from "../hooks";
 import { LiveHost, type ScriptHost } from "../running/hosts";
 import type * as inputs from "./inputs";
 import { keptRecording, wholeSource } from "../keeping/kept-recording";
-import { loadedVersions } from "./libraries";
+import { loadedVersions, pinsOf } from "./libraries";
 import { NotedOutputs } from "./noted-outputs";
 import { programOf } from "../running/program";
 import type { Recordings } from "./recordings";
@@ -51,7 +51,7 @@ export function describeDraft(
     frames: succeeded ? [] : outcome.error.frames,
     // A replay of a long run shows its end.
     calls: outcome.recording.calls.slice(-MAX_HOST_CALLS),
-    libraries: loadedVersions(libraries),
+    libraries: loadedVersions(pinsOf(libraries)),
     exports,
     duration_ms: outcome.durationMs,
   };

@@ -7,6 +7,7 @@ import type { Database } from "@/lib/kernel/db/database";
 import type { ScriptVersion as VersionRow } from "@/lib/kernel/db/generated/client";
 import { type Page, toPage } from "@/lib/kernel/operations/schemas";
 import type * as inputs from "./inputs";
+import { loadedVersions } from "./libraries";
 import type { Outline } from "../sandbox/contract";
 import type { ScriptLanguage, VersionDetail, VersionDiff, VersionSummary } from "../schemas";
 import type { ScriptStore } from "../store";
@@ -23,7 +24,7 @@ function summarize(row: Omit<VersionRow, "source" | "outline">): VersionSummary 
     language: row.language as ScriptLanguage,
     author_email: row.authorEmail,
     author_roles: row.authorRoles,
-    libraries: (row.pins as Pin[]).map(({ name, version }) => ({ name, version })),
+    libraries: loadedVersions(row.pins as Pin[]),
     restored_from: row.restoredFrom,
     created_at: row.createdAt.toISOString(),
   };
@@ -86,6 +87,7 @@ export class History {
         "These versions differ too much to compare line by line.",
       );
     }
-    return { from, to, diff, libraries: libraryChanges(before.pins, after.pins) };
+    const libraries = libraryChanges(loadedVersions(before.pins), loadedVersions(after.pins));
+    return { from, to, diff, libraries };
   }
 }

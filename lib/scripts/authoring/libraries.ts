@@ -39,8 +39,16 @@ export function pinsOf(libraries: readonly ScriptVersion[]): Pin[] {
   return libraries.map(({ name, scriptId, number }) => ({ name, scriptId, version: number }));
 }
 
-export function loadedVersions(libraries: readonly ScriptVersion[]): LoadedLibrary[] {
-  return libraries.map(({ name, number }) => ({ name, version: number }));
+export function loadedVersions(pins: readonly Pin[]): LoadedLibrary[] {
+  return pins.map(({ name, scriptId, version }) => ({ name, script_id: scriptId, version }));
+}
+
+/** Changing an import to a library's new name keeps its pin. */
+function pinOf(library: Script, written: string, { pins }: Loader): Pin | undefined {
+  return (
+    pins.find(({ name }) => name === written) ??
+    pins.find(({ scriptId }) => scriptId === library.id)
+  );
 }
 
 /**
@@ -142,7 +150,7 @@ export class LibraryResolver {
       report("warning", `The library ${name} is now named ${library.name}. Load it by that name.`);
     }
     if (library.status !== "active") report("warning", `The library ${name} is ${library.status}.`);
-    const pin = loader.pins.find((each) => each.name === name);
+    const pin = pinOf(library, name, loader);
     if (loader.take === "own" && pin && pin.version !== version.number) {
       report("warning", `${name} moves from version ${pin.version} to version ${version.number}.`);
     }
@@ -179,15 +187,9 @@ export class LibraryResolver {
     return library;
   }
 
-  private async choose(
-    library: Script,
-    written: string,
-    { actor, pins, take }: Loader,
-  ): Promise<ScriptVersion> {
-    // Changing an import to a library's new name does not change its version.
-    const pin =
-      pins.find(({ name }) => name === written) ??
-      pins.find(({ scriptId }) => scriptId === library.id);
+  private async choose(library: Script, written: string, loader: Loader): Promise<ScriptVersion> {
+    const { actor, take } = loader;
+    const pin = pinOf(library, written, loader);
     if (!pin || take === "all") return library.version;
     if (pin.scriptId !== library.id) {
       throw new Unloadable(

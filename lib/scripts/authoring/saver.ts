@@ -18,7 +18,7 @@ import type { ScriptDirectory } from "../running/directory";
 import { kindOf } from "../running/entry-points";
 import type { HookList } from "../hooks";
 import type * as inputs from "./inputs";
-import { pinsOf } from "./libraries";
+import { loadedVersions, pinsOf } from "./libraries";
 import { closureOf } from "../running/program";
 import type { Recordings } from "./recordings";
 import { checkName } from "./rename";
@@ -65,7 +65,9 @@ function refuseStale(baseVersion: number | undefined, current: number): void {
 function undone(current: ScriptVersion, restored: ScriptVersion): Finding[] {
   return [
     ...droppedTests(current.functions, restored.functions).map((name) => `${name} is dropped`),
-    ...libraryMoves(current.pins, restored.pins).map(describeLibraryChange),
+    ...libraryMoves(loadedVersions(current.pins), loadedVersions(restored.pins)).map(
+      describeLibraryChange,
+    ),
   ].map((change) => ({ severity: "warning", line: 1, column: 1, message: `${change}.` }));
 }
 

@@ -329,6 +329,18 @@ describe("libraries", () => {
     );
   });
 
+  it("still sees a library move when its import takes its new name", async () => {
+    const library = await createScript(portico, giving(1));
+    const script = await createScript(portico, loading(library.name));
+    await saveScript(portico, library.id, giving(2));
+    await patch(library.id, { name: "moved_on" });
+    const { body } = await saveScript(portico, script.id, loading("moved_on"));
+    expect(body.findings).toMatchObject([{ message: expect.stringContaining("moves from") }]);
+    expect((await portico.ok("GET", `/portal/scripts/${script.id}/diff`)).libraries).toEqual([
+      { name: "moved_on", from: 1, to: 2 },
+    ]);
+  });
+
   it("lists a library's loaders, and warns when it stops being a library", async () => {
     const { key } = author;
     const library = await createScript(portico, giving(1), { key });

@@ -11,7 +11,7 @@ import {
 } from "./checker";
 import type { HookList } from "../hooks";
 import type * as inputs from "./inputs";
-import { loadedVersions } from "./libraries";
+import { loadedVersions, pinsOf } from "./libraries";
 import type { Need } from "./reach";
 import { closureOf } from "../running/program";
 import type { ScriptClass } from "../sandbox/contract";
@@ -43,7 +43,7 @@ function describe(
     findings: [...findings, ...more],
     tools: names("tool"),
     connections: names("connection"),
-    libraries: loadedVersions(libraries),
+    libraries: loadedVersions(pinsOf(libraries)),
     functions: outline.functions,
   };
 }
