@@ -453,7 +453,6 @@ test("what is blocked, or is about to be, says so", async ({ admin, portico }) =
   );
   await expect(admin.getByText("Saving stops 1 tool")).toBeVisible();
   await expectAccessible(admin);
-  await admin.screenshot({ path: "/tmp/blocked-1.png", fullPage: true });
   await admin.getByRole("button", { name: "Save" }).click();
   await expect(admin.getByText("One tool is blocked")).toBeVisible();
 
@@ -466,7 +465,6 @@ test("what is blocked, or is about to be, says so", async ({ admin, portico }) =
   );
   await expect(working).not.toContainText("mutationAllowlist");
   await expect(admin.getByRole("button", { name: "Try refill" })).toHaveCount(0);
-  await admin.screenshot({ path: "/tmp/blocked-2.png" });
   const copy = admin.getByRole("row", { name: /Refused/ });
   await copy.getByRole("button", { name: "Remove refill" }).click();
   await question.getByRole("button", { name: "Remove tool" }).click();
@@ -479,7 +477,6 @@ test("what is blocked, or is about to be, says so", async ({ admin, portico }) =
   await admin.getByRole("button", { name: "Save" }).click();
   await expect(question).toContainText(/depot, behind .*"refill", loses .*the connection local/);
   await expect(question).toContainText("The role admin can no longer call refill");
-  await admin.screenshot({ path: "/tmp/blocked-3.png" });
   await question.getByRole("button", { name: "Cancel" }).click();
   expect((await portico.ok("GET", "/admin/personas/admin")).roles).toEqual(["admin"]);
 
@@ -492,7 +489,6 @@ test("what is blocked, or is about to be, says so", async ({ admin, portico }) =
   await question.getByRole("button", { name: "Stop the script" }).click();
   await expect(admin.getByText("The script is deprecated, so it does not run")).toBeVisible();
   await expect(admin.getByText("Next five runs")).toHaveCount(0);
-  await admin.screenshot({ path: "/tmp/blocked-4.png" });
   expect((await portico.ok("GET", `/portal/scripts/${id}/schedule`)).next_fire_at).toBeNull();
 });
 

@@ -79,10 +79,11 @@ function ContentForm(props: ContentDialogProps & { offer: ScriptTools }): ReactN
   const { scriptId, tool, offer, onClose } = props;
   const { kind } = tool;
   const replaces = "candidate" in tool ? undefined : tool.name;
+  const copy = "candidate" in tool ? undefined : tool.copy;
   const { form, save } = useEditForm("POST /portal/scripts/{id}/tools", {
     read: "GET /portal/scripts/{id}/tools",
     shown: offer,
-    toValues: ({ tools }) => valuesOf(tools.find(({ name }) => name === replaces) ?? tool),
+    toValues: ({ tools }) => valuesOf(tools.find((it) => it.name === replaces && it.copy === copy) ?? tool),
     success: `The ${kind} is ${replaces ? "saved" : "published"}`,
     onSuccess: onClose,
   });
@@ -108,6 +109,7 @@ function ContentForm(props: ContentDialogProps & { offer: ScriptTools }): ReactN
       kind,
       provider_id: provider_id || undefined,
       replaces,
+      replaces_copy: copy,
       enable_provider: turnsOn,
     });
 

@@ -64,7 +64,7 @@ function ToolForm(props: ToolDialogProps & { offer: ScriptTools; values: Values 
     read: "GET /portal/scripts/{id}/tools",
     shown: offer,
     toValues({ tools }) {
-      const saved = tools.find(({ name }) => name === tool?.name);
+      const saved = tools.find(({ name, copy }) => name === tool?.name && copy === tool.copy);
       return saved ? valuesOf(saved) : values;
     },
     success: tool ? "The tool is saved" : "The tool is published",
