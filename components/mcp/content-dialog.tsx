@@ -83,7 +83,8 @@ function ContentForm(props: ContentDialogProps & { offer: ScriptTools }): ReactN
   const { form, save } = useEditForm("POST /portal/scripts/{id}/tools", {
     read: "GET /portal/scripts/{id}/tools",
     shown: offer,
-    toValues: ({ tools }) => valuesOf(tools.find((it) => it.name === replaces && it.copy === copy) ?? tool),
+    toValues: ({ tools }) =>
+      valuesOf(tools.find((it) => it.name === replaces && it.copy === copy) ?? tool),
     success: `The ${kind} is ${replaces ? "saved" : "published"}`,
     onSuccess: onClose,
   });

@@ -17,6 +17,7 @@ export interface FieldLabel {
 
 const FIELD_LABELS = {
   allow_writes: { label: "Allow writes" },
+  update_libraries: { label: "Update libraries" },
   allow_connections: { label: "Allowed for", page: SECRETS },
   allow_public_without_check: {
     label: "Let public endpoints answer with no check",

@@ -1,4 +1,5 @@
 import type { Actor } from "@/lib/kernel/base/actor";
+import { labelled } from "@/lib/kernel/base/field-labels";
 import type { Database } from "@/lib/kernel/db/database";
 import { kindOf } from "../running/entry-points";
 import { closureOf } from "../running/program";
@@ -160,7 +161,7 @@ export class LibraryResolver {
     } else if (latest.number > version.number) {
       report(
         "warning",
-        `${name} stays at version ${version.number}. ${latest.actor.email} saved version ${latest.number}: update the libraries (update_libraries) to take it.`,
+        `${name} stays at version ${version.number}. ${latest.actor.email} saved version ${latest.number}: use ${labelled("update_libraries")} to take it.`,
       );
     }
     return { ...version, name };
