@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { commands } from "@/lib/host/server/commands";
 import { addKey, addUser } from "@/lib/testing/identity";
 import { bareCaller } from "@/lib/testing/mcp-client";
 import { startPortico } from "@/lib/testing/portico";
@@ -113,6 +114,11 @@ describe("a renamed script", () => {
     }
     await ok("POST", `/portal/scripts/${id}/versions/1/restore`, {});
     expect(await call("rated")).toBe(1);
+    const { notes } = await commands.exportFiles(
+      { services: async () => portico.services } as any,
+      {},
+    );
+    expect(notes.join()).toMatch(/loads a renamed library as rates/);
   });
 });
 

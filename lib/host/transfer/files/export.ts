@@ -36,6 +36,18 @@ function olderPins(script: Script, all: readonly Script[]): string[] {
     );
 }
 
+/** A server tells the two libraries apart by its pins, which files do not hold. */
+function reusedNames(script: Script, all: readonly Script[]): string[] {
+  return script.version.pins
+    .filter(({ name, scriptId }) =>
+      all.some((it) => it.project === script.project && it.name === name && it.id !== scriptId),
+    )
+    .map(
+      ({ name }) =>
+        `${pathOf(script)} loads a renamed library as ${name}, which is now another script's name. Load it by its new name, or a new server will get the other script.`,
+    );
+}
+
 /** The same deployment always gives the same files: they hold no time or version number of a script. */
 export async function exportFiles(deployment: Deployment): Promise<Export> {
   const scripts = await deployment.allScripts();
@@ -49,7 +61,9 @@ export async function exportFiles(deployment: Deployment): Promise<Export> {
     files[file.name] = jsonFile(content);
     for (const [name, entry] of file.entriesOf(content)) state.set(name, entryFields(entry));
   }
-  const notes = scripts.flatMap((script) => olderPins(script, scripts)).sort();
+  const notes = scripts
+    .flatMap((script) => [...olderPins(script, scripts), ...reusedNames(script, scripts)])
+    .sort();
   for (const script of scripts) {
     const stem = stemOf(script, scripts);
     const { language, source } = script.version;
