@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { commands } from "@/lib/host/server/commands";
 import { DAY_MS } from "@/lib/kernel/base/time";
 import { addKey, addUser } from "@/lib/testing/identity";
 import { bareCaller } from "@/lib/testing/mcp-client";
@@ -170,6 +171,18 @@ test("every way to call the tool parks it, or is refused", async () => {
   expect(await admin.json("times", { order })).toBe(0);
   expect((await decide(answers[1].approval_id)).status).toBe(200);
   await expect.poll(() => admin.json("times", { order })).toBe(1);
+});
+
+test("a tool that is exported and imported still needs its approval", async () => {
+  const host: any = { services: async () => portico.services };
+  const { files } = await commands.exportFiles(host, {});
+  await configure({ title: null, destructive: null, approval: null });
+  await commands.importFiles(host, { files, dryRun: false, force: true });
+  expect((await agent.tools()).find(({ name }) => name === "refund")).toMatchObject({
+    title: "Refund an order",
+    annotations: { destructiveHint: true },
+  });
+  await park();
 });
 
 test("a dry run, a bad call and a blocked one ask nobody", async () => {
