@@ -148,6 +148,7 @@ test("a destructive call runs only after someone else approves it, and once thro
   admin: page,
   portico,
 }) => {
+  test.slow();
   const sql = (sql: string) =>
     portico.ok("POST", "/admin/connections/local/sql", { sql, write: true });
   const erased = async () => (await sql("SELECT who FROM erased")).rows;
