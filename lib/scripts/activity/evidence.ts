@@ -21,8 +21,7 @@ const TOO_LARGE = "Its input and recorded calls came to more than 1 MiB, and wer
 /** Of a call that is too large to keep, the largest value in which credentials are looked for. */
 const MAX_SEARCHED_BYTES = 64 * 1024;
 
-/** Stored rows depend on these words. */
-export const NOT_CAPTURED = `Its request was not kept, because ${labelled("capture_failures")} is off.`;
+const NOT_CAPTURED = `Its request was not kept, because ${labelled("capture_failures")} is off.`;
 
 /** What a function was called with. */
 export interface CallInput {

@@ -5,11 +5,13 @@ import type { Sealer } from "@/lib/access/secrets/sealer";
 import { decodeData, encodeData } from "@/lib/kernel/data/encoding";
 import { BULK_DEADLINE_MS } from "@/lib/kernel/db/server-client";
 import { withTransaction } from "@/lib/kernel/db/with-transaction";
-import { type Evidence, NOT_CAPTURED, withoutValues, withStandIns } from "../activity/evidence";
+import { type Evidence, withoutValues, withStandIns } from "../activity/evidence";
 import type { Recording } from "../types";
 import { keptWithTests, withoutGeneratedTests } from "./generated-tests";
 
 const ROWS_PER_TRANSACTION = 100;
+/** As 0.1.0 stored it. */
+const NOT_CAPTURED = "Its request was not kept, because capture_failures is off.";
 /** Those rows have no type of their own, but a Python error's message begins with it. */
 const ERROR_TYPE = /^\w+(?:Error|Exception)(?=:|$)/;
 
