@@ -128,6 +128,11 @@ export class Gate {
     );
   }
 
+  /** By personas alone, whether or not the connection exists. */
+  async personasAllowConnection(roles: readonly string[], name: string): Promise<boolean> {
+    return (await this.parts.personas.policy()).mayUseConnection(roles, name);
+  }
+
   private find(name: string): GatedTool {
     const tool = this.builtIns.get(name);
     if (!tool) throw new PorticoError("not_found", noSuchTool(name));
@@ -155,6 +160,10 @@ export class Gate {
     forbidIf(whyModeRefuses(tool, call, context, standby));
     // A run has a limit of its own, and must neither die of this one nor use up its endpoints' share.
     if (!context.step) rateLimit.spend(actor.principal);
+    const toolNoted = tool.implied ? undefined : context.noteUse?.("tool", tool.name);
+    if (toolNoted) await toolNoted;
+    const connectionNoted = call.connection && context.noteUse?.("connection", call.connection);
+    if (connectionNoted) await connectionNoted;
     return call;
   }
 }

@@ -45,6 +45,8 @@ export function notExported(name: string): PorticoError {
   return new PorticoError("not_found", `This run has exported no output named "${name}".`);
 }
 
+export type Use = "tool" | "connection";
+
 /** Who is calling, and under what limits. One context serves all the calls of a request or run. */
 export interface CallContext {
   actor: Actor;
@@ -57,6 +59,8 @@ export interface CallContext {
   scriptId?: string;
   /** Throws if the script's state may hold what this actor could not read for themselves. */
   checkState?: () => Promise<void>;
+  /** Told what a saved version's call will use. If it rejects, the call is not made. */
+  noteUse?: (kind: Use, name: string) => Promise<void> | undefined;
   /** The functions of the running source. A draft's source has no version. */
   program?: { version?: number; functions: readonly Signature[] };
   /** Refuses every write: set inside a tool that was declared read-only. */

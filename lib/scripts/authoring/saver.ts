@@ -87,6 +87,7 @@ function versionRow(
     authorId: actor.userId,
     authorEmail: actor.email,
     authorRoles: [...actor.roles],
+    usesRecorded: true,
   };
 }
 

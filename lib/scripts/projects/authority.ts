@@ -4,7 +4,7 @@
  * A version runs with the roles of whoever saved it. So to start it is to borrow those roles, and
  * to read what it left behind (a log, an error, a result, an output, state) is to read with them.
  * An editor may do both when their own personas reach every tool and connection that the version
- * can use. They could then have written and run the same code themselves.
+ * can use, or has used. They could then have written and run the same code themselves.
  *
  * An owner is trusted further, but only with versions that no editor saved. An administrator who
  * saves or transfers a script has chosen to give it to that owner. An editor has made no such choice.
@@ -25,6 +25,7 @@ import { lostRoles, whyRolesAreLost } from "../running/lost-roles";
 import type { ScriptStore } from "../store";
 import type { Recording, Script, ScriptVersion } from "../types";
 import { footprintOf, isStateTool } from "./footprint";
+import { type Used, UsedStore } from "./used";
 import { isEditor } from "./visibility";
 
 /** Its answers depend on who asks, so holding the same tool is not reaching the same things. */
@@ -74,9 +75,11 @@ function stateRefusal({ name, number, actor }: ScriptVersion): PorticoError {
 }
 
 export class Authority {
+  readonly used: UsedStore;
   private readonly saves: ConfigCache<Save[]>;
 
   constructor(private readonly parts: Parts) {
+    this.used = new UsedStore(parts.db);
     this.saves = parts.revisions.cache(["scripts"], (scriptId) =>
       parts.db.prisma.scriptVersion.findMany({
         where: { scriptId },
@@ -234,15 +237,23 @@ export class Authority {
   private async reachesAllOf(actor: Person, version: ScriptVersion): Promise<boolean> {
     if (isOwn(actor, version)) return true;
     const { gate, connectionNames } = this.parts;
-    const { tools, connections, hasOtherTools, hasOtherConnections } = footprintOf(version);
+    const { tools, connections, hasOtherTools, choosesTools, hasOtherConnections } =
+      footprintOf(version);
     const author = version.actor;
     if (tools.includes(MANAGE_SCRIPT)) return false;
+    if (choosesTools && (await this.mayCall(author, MANAGE_SCRIPT))) return false;
     // An administrator's script can read every script.
     if (isAdmin(author) && hasOtherTools) return false;
 
-    // A name in the source counts even if the version cannot reach it now, since it once may have.
-    // That is no secret from someone who holds the same roles.
     const isPeer = lostRoles(author.roles, actor).length === 0;
+    const used = await this.used.read(version);
+    if (!(await this.reachesUsed(actor, used, isPeer))) return false;
+
+    // A name in the source counts even if the version cannot reach it now, since it once may have.
+    // With no record of its calls, so does any name that a variable could hold. Neither counts
+    // against someone who holds the same roles.
+    const anyCounts = !isPeer && !used.isComplete;
+    if (anyCounts && hasOtherTools) return false;
     const otherTools = hasOtherTools ? gate.allTools().map(({ name }) => name) : [];
     for (const tool of new Set([...tools, ...otherTools])) {
       const counts = (!isPeer && tools.includes(tool)) || (await this.mayCall(author, tool));
@@ -251,8 +262,26 @@ export class Authority {
     const otherConnections = hasOtherConnections ? await connectionNames() : [];
     for (const name of new Set([...connections, ...otherConnections])) {
       const counts =
-        (!isPeer && connections.includes(name)) || (await this.mayConnect(author, name));
+        anyCounts ||
+        (!isPeer && connections.includes(name)) ||
+        (await this.mayConnect(author, name));
       if (counts && !(await this.mayConnect(actor, name))) return false;
+    }
+    return true;
+  }
+
+  private async reachesUsed(actor: Person, used: Used, isPeer: boolean): Promise<boolean> {
+    const { gate, connectionNames } = this.parts;
+    if (used.tools.includes(MANAGE_SCRIPT)) return false;
+    for (const tool of used.tools) if (!(await this.mayCall(actor, tool))) return false;
+    const existing = await connectionNames();
+    for (const name of used.connections) {
+      // Nobody can use a deleted connection. Its secret's limits admitted the author's roles.
+      const isReached =
+        isPeer && !existing.includes(name)
+          ? await gate.personasAllowConnection(actor.roles, name)
+          : await this.mayConnect(actor, name);
+      if (!isReached) return false;
     }
     return true;
   }

@@ -197,7 +197,7 @@ test("a version is judged by what its source names, or else by all that its role
   expect(await withinReach(admin, READ)).toEqual([true, false]);
   expect(await withinReach(senior, aliased)).toEqual([true, false]);
   expect(await withinReach(admin, aliased)).toEqual([false, false]);
-  expect(await withinReach(senior, 'platform.call(run.params["tool"])')).toEqual([true, false]);
+  expect(await withinReach(senior, 'platform.call(run.params["tool"])')).toEqual([false, false]);
   expect(await withinReach(senior, 'platform.call("manage_script", {})')).toEqual([false, false]);
   await portico.ok("PUT", "/admin/connections/bank", { kind: "http", base_url: portico.url });
   expect(await withinReach(senior, byVariable)).toEqual([true, false]);
@@ -207,6 +207,48 @@ test("a version is judged by what its source names, or else by all that its role
   await setPersona("finance", {});
   expect(await withinReach(senior, READ)).toEqual([true, false]);
   await setPersona("finance");
+});
+
+test("what a version has used counts after its personas are narrowed", async () => {
+  const role = newName();
+  await setPersona(role);
+  const author = await addUser(portico, ["author", role]);
+  const pages = [];
+  for (const call of [
+    'on = "local"; n = platform.query("SELECT 86419752 + 1 AS n", on)',
+    'query = platform.query; n = query("SELECT 86419752 + 1 AS n")',
+    `n = ${READ}`,
+  ]) {
+    const script = await addScript(author, `def main():\n    ${call}\n    return n\n`);
+    pages.push(`/portal/runs/${(await script.start(author)).body.run_id}`);
+  }
+  await setPersona(role, { tools: reach.tools });
+  // The newcomer was given the role after it was narrowed.
+  const newcomer = await addUser(portico, ["author", role]);
+  await setEditors("team", {
+    users: [senior.email, junior.email, newcomer.email],
+    roles: ["audit"],
+  });
+  for (const page of pages) {
+    expect((await get(peer, page)).text).toContain(SALARY);
+    expect(await get(newcomer, page)).toMatchObject({ status: 200 });
+    expect((await get(newcomer, page)).text).not.toContain(SALARY);
+  }
+
+  // As an upgrade leaves them. The analyst may query, but not `local`.
+  const analysts = newName();
+  await setPersona(analysts, { tools: reach.tools });
+  const analyst = await addUser(portico, ["author", analysts]);
+  await setEditors("team", { users: [senior.email, junior.email], roles: ["audit", analysts] });
+  await portico.sql(
+    `UPDATE script_versions SET used_tools = DEFAULT, used_connections = DEFAULT, uses_recorded = DEFAULT
+     WHERE author_id = $1`,
+    [author.id],
+  );
+  for (const page of pages) {
+    const { status, text } = await get(analyst, page);
+    expect([status, text.includes(SALARY)]).toEqual([200, false]);
+  }
 });
 
 test("a test's recording is for the editors who could have made its calls", async () => {

@@ -12,6 +12,8 @@ export interface Footprint {
   connections: (string | null)[];
   /** It may call tools that are not listed, as through `query = platform.query`. */
   hasOtherTools: boolean;
+  /** Its arguments may choose the tool, as in `platform.call(run.params["tool"])`. */
+  choosesTools: boolean;
   /** It may use connections that are not listed, as through a name in a variable. */
   hasOtherConnections: boolean;
   /** Whether it may leave, or pick up, values that outlast its version. */
@@ -31,12 +33,14 @@ function read(version: ScriptVersion): Footprint {
   const connections = calls.flatMap(({ tool, connection }) =>
     CONNECTION_POSITIONS.has(tool) ? [connection] : [],
   );
-  const hasOtherTools = /\bplatform\b/.test(source.replace(PLAIN_USES, ""));
+  const rest = source.replace(PLAIN_USES, "");
+  const hasOtherTools = /\bplatform\b/.test(rest);
   const mayUseState = hasOtherTools && source.includes("kv");
   return {
     tools,
     connections: [...new Set(connections)].filter((name) => name !== undefined),
     hasOtherTools,
+    choosesTools: /\bplatform(?:\.| import .*\b)call\b/.test(rest),
     hasOtherConnections: hasOtherTools || connections.includes(undefined),
     state: {
       writes: mayUseState || tools.includes(KV_SET.name) || tools.includes(KV_INCREMENT.name),

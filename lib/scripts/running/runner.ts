@@ -4,6 +4,7 @@ import type { Data } from "@/lib/kernel/data/data";
 import type { Executor } from "@/lib/engine/executor/executor";
 import type { HostCallControl, Job, JobOutcome, JobProgram } from "@/lib/engine/executor/job";
 import type { Gate } from "@/lib/platform/gate";
+import type { CallContext } from "@/lib/platform/tool";
 import { wholeSource } from "../keeping/kept-recording";
 import { CallRecorder } from "./call-recorder";
 import { LiveHost, type ScriptHost } from "./hosts";
@@ -74,7 +75,7 @@ export class Runner {
   constructor(
     private readonly executor: Executor,
     private readonly gate: Gate,
-    private readonly authority: Pick<Authority, "requireStateForRun">,
+    private readonly authority: Pick<Authority, "requireStateForRun" | "used">,
   ) {}
 
   run(request: RunRequest): Promise<RunOutcome> {
@@ -83,7 +84,18 @@ export class Runner {
     const auditOnly = request.withoutValues ? wholeSource(version) : undefined;
     const program = { version: version.number, functions: version.functions };
     const checkState = request.journal && (() => this.authority.requireStateForRun(version));
-    const context = { actor, scriptId, program, sessionId, readOnly, auditOnly, checkState };
+    const noteUse: CallContext["noteUse"] = (kind, name) =>
+      this.authority.used.note(version, kind, name);
+    const context = {
+      actor,
+      scriptId,
+      program,
+      sessionId,
+      readOnly,
+      auditOnly,
+      checkState,
+      noteUse,
+    };
     const run = { ...request.run, runId: request.run?.runId ?? sessionId };
     const task = {
       task: "call",
