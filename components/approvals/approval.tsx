@@ -2,14 +2,16 @@
 import { Check, X } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { formatJson } from "@/components/api/exact-json";
 import { runPath, RunStatusBadge } from "@/components/runs/run-labels";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { JsonBlock } from "@/components/ui/code";
+import { CodeBlock } from "@/components/ui/code";
 import { humanize } from "@/components/ui/format";
 import { Time } from "@/components/ui/time";
 import type { ApprovalStatus, ApprovalView } from "@/lib/triggers/runs/approvals/schemas";
 import type { Decision } from "./decision-dialog";
+import { revealInJson, revealInProse } from "./hidden-characters";
 
 export const APPROVAL_TONES: Record<ApprovalStatus, Tone> = {
   pending: "warning",
@@ -24,18 +26,25 @@ export function Question({ approval }: { approval: ApprovalView }): ReactNode {
   const { call } = approval;
   return (
     <>
-      <p className="text-base font-medium wrap-anywhere whitespace-pre-wrap">{approval.question}</p>
+      <p className="text-base font-medium wrap-anywhere whitespace-pre-wrap">
+        {revealInProse(approval.question)}
+      </p>
       {call && (
         <p className="wrap-anywhere text-muted">
           {call.destructive && <Badge tone="danger">Destructive</Badge>} {call.description}
           <span className="block text-xs">
-            Called {call.key_name === null ? "from the portal" : `through ${call.key_name}`}, for
-            version {call.version} of its script.
+            Called{" "}
+            {call.key_name === null ? "from the portal" : `through ${revealInProse(call.key_name)}`}
+            , for version {call.version} of its script.
           </span>
         </p>
       )}
       {approval.details != null && (
-        <JsonBlock label={call ? "arguments" : "details"} value={approval.details} />
+        <CodeBlock
+          wrap
+          label={call ? "arguments" : "details"}
+          text={revealInJson(formatJson(approval.details))}
+        />
       )}
     </>
   );
