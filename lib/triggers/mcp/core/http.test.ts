@@ -387,6 +387,8 @@ test("an HTTP+SSE client is refused, and told what to use", async () => {
   await expect(connecting).rejects.toThrow("405");
   const response = await fetch(`${url}/mcp`, { headers: { accept: "text/event-stream" } });
   expect(await response.text()).toContain("Streamable HTTP");
+  const headers = { accept: "text/event-stream", "mcp-protocol-version": "2024-11-05" };
+  expect((await fetch(`${url}/mcp`, { headers })).status).toBe(405);
 });
 
 test("a stop waits for a call that has no connection to hold it up", async () => {

@@ -30,6 +30,7 @@ const PATH = "/mcp";
 /** DELETE ends a 2025 session. A page must be let through to read that there is none to end. */
 const BROWSER_METHODS = ["GET", "POST", "DELETE"];
 const EXPOSED_HEADERS = "Mcp-Session-Id, WWW-Authenticate, X-Request-Id, Retry-After";
+const OLD_REVISION = "2024-11-05";
 const OLD_TRANSPORT =
   "This server does not speak the old HTTP+SSE transport. Set the client's transport to " +
   "Streamable HTTP, at the same address.";
@@ -60,7 +61,8 @@ function refuseMethod(message: string): HttpResponse {
 
 /** An HTTP+SSE client begins with a GET, and would wait for ever to be told where to POST. */
 function hasShakenHands({ headers }: HttpRequest): boolean {
-  return headers["mcp-session-id"] !== undefined || headers["mcp-protocol-version"] !== undefined;
+  const { "mcp-session-id": session, "mcp-protocol-version": revision = OLD_REVISION } = headers;
+  return session !== undefined || revision !== OLD_REVISION;
 }
 
 /** Streamable HTTP at `/mcp`, for every revision. It keeps nothing that another replica needs. */
