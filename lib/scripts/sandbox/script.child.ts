@@ -11,6 +11,7 @@ import {
   type List,
   type Outcome,
   type Program,
+  ScriptFunction,
   Task,
   TopLevelCache,
   type Value,
@@ -70,9 +71,26 @@ function callFunction(task: Task, input: CallTask): Outcome {
     if (!kwargs) return call(callee, values);
     const given = fromDataInSteps(named.map(([, value]) => value));
     const keywords = named.map(([key]) => key as string);
-    return after(given, (list) => call(callee, [...values, ...itemsOf(list)], keywords), values);
+    return after(given, (list) => callByName(callee, values, keywords, itemsOf(list)), values);
   };
   return after(fromDataInSteps(args, FROZEN), (list) => callWith(itemsOf(list)));
+}
+
+/** A tool's caller has only names to give, also for the parameters before a `/`. */
+function callByName(callee: Value, first: Value[], keywords: string[], values: Value[]): Outcome {
+  if (!(callee instanceof ScriptFunction) || callee.signature.positionalOnly === 0) {
+    return call(callee, [...first, ...values], keywords);
+  }
+  const { names, positionalOnly } = callee.signature;
+  const named = new Map(keywords.map((keyword, place) => [keyword, values[place] as Value]));
+  const placed = [...first];
+  for (const name of names.slice(first.length, positionalOnly)) {
+    const value = named.has(name) ? named.get(name) : callee.defaults[placed.length];
+    if (value === undefined) break;
+    placed.push(value);
+    named.delete(name);
+  }
+  return call(callee, [...placed, ...named.values()], [...named.keys()]);
 }
 
 function itemsOf(list: Value): Value[] {

@@ -275,3 +275,36 @@ test("an import renames a parameter together with its place in the URI", async (
   const { contents } = await (await connect()).readResource({ uri: "lines://7" });
   expect(contents).toMatchObject([{ text: "7" }]);
 });
+
+test("a caller names positional-only parameters too", async () => {
+  const source =
+    "def ship(sku, count = 1, depot = 'north', /, note = '', **more):\n" +
+    "    return [sku, count, depot, note, more]\n";
+  const { id } = await portico.ok("POST", "/portal/scripts", {
+    name: "depot",
+    language: "python",
+    source,
+  });
+  await configure([declare("ship", "tool", { function: "depot.ship" })]);
+  expect(await admin.json("ship", { note: "n", sku: "A" })).toEqual(["A", 1, "north", "n", {}]);
+  const args = { depot: "south", other: 2, sku: "A" };
+  const draft = await portico.ok("POST", `/portal/scripts/${id}/dry-run`, {
+    function: "ship",
+    args,
+  });
+  expect(draft.result).toEqual(["A", 1, "south", "", { other: 2 }]);
+});
+
+test("a form that is out of date is told so, before what is wrong with it", async () => {
+  const tools = `${path}/tools`;
+  const headers = { "if-match": (await portico.api("GET", tools)).headers.get("etag")! };
+  await configure([]);
+  const uncallable = {
+    name: "late",
+    function: "order",
+    description: "Late.",
+    input_schema: { properties: { other: {} } },
+  };
+  expect((await portico.api("POST", tools, uncallable, { headers })).status).toBe(412);
+  expect((await portico.api("POST", tools, uncallable)).status).toBe(400);
+});

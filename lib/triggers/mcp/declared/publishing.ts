@@ -103,11 +103,19 @@ export class Publisher {
     }
     const declaration = toDeclaration(script, tool);
     const owners = this.registry.nameOwners();
-    await accept(declaration, script.id, owners, async () => script.version.functions).catch(
-      withRestNames,
+    // A save may have rewritten the schema under an open form, so the precondition speaks first.
+    const refuse = await accept(
+      declaration,
+      script.id,
+      owners,
+      async () => script.version.functions,
+    ).then(
+      () => undefined,
+      (error: unknown) => () => withRestNames(error),
     );
     await this.store.change(
       (settings) => {
+        refuse?.();
         const { endpoints } = settings.scripting;
         const place =
           tool.replaces === undefined
