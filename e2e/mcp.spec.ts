@@ -460,12 +460,17 @@ test("what is blocked, or is about to be, says so", async ({ admin, portico }) =
   await admin.goto(`/automations/${id}/tools`);
   const working = admin.getByRole("row", { name: /Works/ });
   await expect(working).toContainText("Blocked");
+  await expect(admin.getByTitle("Tool", { exact: true })).toContainText("off");
   await expect(working.getByRole("link", { name: "Allowed mutations" })).toHaveAttribute(
     "href",
     "/admin/settings/mcp",
   );
   await expect(working).not.toContainText("mutationAllowlist");
   await expect(admin.getByRole("button", { name: "Try refill" })).toHaveCount(0);
+  const blocking = await portico.ok("GET", "/admin/settings/mcp");
+  await portico.ok("PUT", "/admin/settings/mcp", { ...blocking, mutationAllowlist: null });
+  await admin.reload();
+  await expect(admin.getByTitle("Tool", { exact: true })).toHaveText(/refill$/);
   const copy = admin.getByRole("row", { name: /Refused/ });
   await copy.getByRole("button", { name: "Remove refill" }).click();
   await question.getByRole("button", { name: "Remove tool" }).click();

@@ -37,8 +37,11 @@ const USE_ICONS: Record<string, LucideIcon> = {
 /** The endpoint, schedule and tools that publish a script. */
 export function UseBadges({ script: { uses, status } }: { script: ScriptSummary }): ReactNode {
   // An endpoint has a use for each of its routes' functions.
-  const distinct = new Map(uses.map((use) => [`${use.kind} ${use.name}`, use]));
-  return [...distinct.values()].map(({ kind, name, ...use }) => {
+  // Of the tools with one name, the first is the one that is served.
+  const distinct = uses.filter(
+    (use) => use === uses.find(({ kind, name }) => kind === use.kind && name === use.name),
+  );
+  return distinct.map(({ kind, name, ...use }) => {
     const enabled = use.enabled && status === "active";
     const Icon = USE_ICONS[kind] ?? Zap;
     return (

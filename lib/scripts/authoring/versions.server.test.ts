@@ -366,6 +366,8 @@ describe("libraries", () => {
       libraries: [{ version: 1 }],
       findings: [{ message: expect.stringContaining("it is now a script") }],
     });
+    const updates = await portico.ok("GET", "/portal/library-updates", undefined, { key });
+    expect(updates.items.map(({ id }) => id)).not.toContain(middle.id);
   });
 
   it.each([

@@ -245,7 +245,9 @@ export class ScriptDirectory {
       name,
       script_id: scriptId,
       version,
-      latest_version: libraries[index]?.version.number ?? version,
+      // One that has become a script has no newer version that a loader could take.
+      latest_version:
+        libraries[index]?.kind === "library" ? libraries[index].version.number : version,
       latest_author_email: libraries[index]?.version.actor.email ?? "",
     }));
   }

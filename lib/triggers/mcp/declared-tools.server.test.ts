@@ -669,6 +669,25 @@ describe("a script's own tools", () => {
     expect((await refused()) - before).toBe(3);
   });
 
+  test("are not shown as live on their script when they are blocked or malformed", async () => {
+    const live = async () =>
+      (await portico.ok("GET", `/portal/scripts/${script.id}`)).uses.map((use: any) => use.enabled);
+    const tools = [
+      declare("count", { readOnly: true }),
+      declare("bump"),
+      declare("count", { readOnly: true }),
+      declare("count", { name: "slow", timeoutSeconds: "long" }),
+    ];
+    await configure(tools);
+    expect(await live()).toEqual([true, true, false, false]);
+    for (const policy of [{ readOnly: true }, { mutationAllowlist: [] }]) {
+      await configure(tools, policy);
+      expect(await live()).toEqual([true, false, false, false]);
+    }
+    await configure(tools, { mutationAllowlist: ["scripting/Plant/bump"] });
+    expect(await live()).toEqual([true, true, false, false]);
+  });
+
   test("with one name are edited and removed apart", async () => {
     const copies = ["first", "second", "third"].map((description) =>
       declare("count", { description }),

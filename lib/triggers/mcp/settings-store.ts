@@ -6,6 +6,7 @@ import type { ConfigCache, Revisions } from "@/lib/kernel/db/revisions";
 import type { ScriptRename, Scripts } from "@/lib/scripts/types";
 import { SettingsSection } from "@/lib/kernel/settings/settings-section";
 import type { TriggerUse } from "@/lib/triggers/trigger";
+import { isLive } from "./declared/liveness";
 import { kindOf } from "./declared/content-fields";
 import { functionKey, functionOf, type FunctionRef, nameOf } from "./declared/declaration";
 import { type NameOwner, scriptIdOf } from "./declared/registration";
@@ -125,8 +126,7 @@ export class SettingsStore {
 
   async uses(scriptIds: readonly string[], client: Transaction): Promise<TriggerUse[]> {
     const stored = await this.section.read(client);
-    const enabled = stored.settings.providers.scripting;
-    return stored.settings.scripting.endpoints.flatMap((entry): TriggerUse[] => {
+    return stored.settings.scripting.endpoints.flatMap((entry, place): TriggerUse[] => {
       const scriptId = scriptIdOf(entry, stored);
       if (scriptId === undefined || !scriptIds.includes(scriptId)) return [];
       const called = (functionOf(entry) as FunctionRef).function;
@@ -137,7 +137,7 @@ export class SettingsStore {
           noun,
           name: nameOf(entry),
           function: called,
-          enabled,
+          enabled: isLive(stored.settings, place),
           whyNotChanged: guardOf(entry),
         },
       ];

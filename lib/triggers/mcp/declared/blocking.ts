@@ -4,8 +4,10 @@ import { type Listable, serverListAdmits } from "@/lib/platform/allowlist";
 import type { MutationPolicy } from "@/lib/platform/tool";
 import type { DeclarationStatus } from "./status";
 
+type Judged = Pick<DeclarationStatus, "name" | "providerId" | "target" | "readOnly">;
+
 /** Undefined for a declaration that was refused. */
-export function listableOf({ name, providerId, target }: DeclarationStatus): Listable | undefined {
+export function listableOf({ name, providerId, target }: Judged): Listable | undefined {
   if (target === null || providerId === null) return undefined;
   return { name, providerId, target, legacyTarget: `scripting/${name}` };
 }
@@ -13,7 +15,7 @@ export function listableOf({ name, providerId, target }: DeclarationStatus): Lis
 /** Why the server's policy refuses every call of a tool, if it does. */
 export function whyPolicyBlocks(
   policy: MutationPolicy,
-  tool: DeclarationStatus,
+  tool: Judged,
 ): string | undefined {
   const listable = listableOf(tool);
   if (!listable || tool.readOnly) return undefined;
