@@ -156,6 +156,9 @@ test("the console tries a draft, and signs a request to the live webhook", async
   });
 
   await openTab(page, "Editor");
+  await pasteSource(page, 'def handle(req):\n    platform.execute("DELETE FROM orders")\n');
+  await button(page, "Send").click();
+  await expect(block(page, "traceback")).toContainText("Turn on “Allow writes” to let it");
   await pasteSource(page, COUNTER.replace('"count"', '"draft_count"'));
   await page.getByLabel("Query").fill("a=1");
   await page

@@ -2,6 +2,7 @@
 import type { ReactNode } from "react";
 import { useScript } from "@/components/scripts/script-context";
 import { CodeBlock } from "@/components/ui/code";
+import { withLabelsOnly } from "@/lib/kernel/base/field-labels";
 import type { TraceFrame } from "@/lib/scripts/schemas";
 
 interface TracebackProps {
@@ -35,7 +36,7 @@ export function Traceback({ text, frames, onJump }: TracebackProps): ReactNode {
             </button>
           ) : (
             <span key={index} className="block min-h-5">
-              {line}
+              {withLabelsOnly(line)}
             </span>
           );
         })}
