@@ -13,10 +13,7 @@ export function listableOf({ name, providerId, target }: Judged): Listable | und
 }
 
 /** Why the server's policy refuses every call of a tool, if it does. */
-export function whyPolicyBlocks(
-  policy: MutationPolicy,
-  tool: Judged,
-): string | undefined {
+export function whyPolicyBlocks(policy: MutationPolicy, tool: Judged): string | undefined {
   const listable = listableOf(tool);
   if (!listable || tool.readOnly) return undefined;
   if (policy.readOnly) return `It may write, and the server has ${labelled("readOnly")} on.`;
