@@ -166,8 +166,15 @@ describe("a renamed tool", () => {
     const now = new Date();
     const grant = await oauthGrant.create({
       data: {
-        ...{ userId: payer.id, clientId: "c", clientName: "Agent", redirectUri: "", resource: "" },
-        ...{ tools: ["pay_out"], readOnly: false, createdAt: now, expiresAt: new Date(+now + 6e5) },
+        userId: payer.id,
+        clientId: "c",
+        clientName: "Agent",
+        redirectUri: "",
+        resource: "",
+        tools: ["pay_out"],
+        readOnly: false,
+        createdAt: now,
+        expiresAt: new Date(+now + 6e5),
       },
     });
     const agent = bareCaller(portico.url, key.key);
