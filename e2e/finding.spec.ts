@@ -101,12 +101,12 @@ test("a draft, a save, a comparison and a restore say which library they get", a
   await expect(question).toContainText(moves);
   await page.getByLabel("Keep the library versions that are live").check();
   await button(page, "Save version").click();
-  await expect(page.getByText("Saved version 2")).toBeVisible();
+  await expect(page.getByText("Saved version 2", { exact: true })).toBeVisible();
   expect(await live()).toBe(110);
   await pasteSource(page, `${source}def test_price():\n    pass\n`);
   await button(page, "Save").click();
   await button(page, "Save version").click();
-  await expect(page.getByText("Saved version 3")).toBeVisible();
+  await expect(page.getByText("Saved version 3", { exact: true })).toBeVisible();
   expect(await live()).toBe(120);
 
   await openTab(page, "Versions");

@@ -85,7 +85,7 @@ test("Update libraries publishes unsaved edits only when asked to", async ({
   await pasteSource(page, edited);
   await button(page, "Update libraries").click();
   await button(page, "Update and save").click();
-  await expect(page.getByText("Saved version 2")).toBeVisible();
+  await expect(page.getByText("Saved version 2", { exact: true })).toBeVisible();
   expect(await live()).toMatchObject({ source, libraries: [{ version: 2 }] });
   await expect(editorText(page)).toContainText("half done");
 
@@ -110,7 +110,7 @@ test("a save whose answer is lost is not called unsaved", async ({
   await page.route("**/source", (route) => route.fetch().then(() => route.abort()));
   await pasteSource(page, answering("1"));
   await button(page, "Save").click();
-  await expect(page.getByText("Saved version 2")).toBeVisible();
+  await expect(page.getByText("Saved version 2", { exact: true })).toBeVisible();
 
   // With no way to find out, it says so, and a second try makes no further version.
   await page.route(`**${script.api}`, (route) => route.abort());
@@ -119,7 +119,7 @@ test("a save whose answer is lost is not called unsaved", async ({
   await expect(page.getByText("may have gone through")).toBeVisible();
   await page.unrouteAll();
   await button(page, "Save").click();
-  await expect(page.getByText("Saved version 3")).toBeVisible();
+  await expect(page.getByText("Saved version 3", { exact: true })).toBeVisible();
   await expect(status(page, "Version 3")).toBeVisible();
   expect((await portico.ok("GET", script.api)).version).toBe(3);
 });
