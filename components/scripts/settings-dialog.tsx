@@ -42,6 +42,9 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
     onSuccess: onClose,
   });
   const statusCheck = useStatusConfirmation(script);
+  // After a refused save, the defaults hold a status that someone else has chosen.
+  const isConfirmed = async (status: Values["status"]): Promise<boolean> =>
+    status === form.formState.defaultValues?.status || statusCheck.allows(status);
   const actions = (
     <>
       <DeleteButton />
@@ -55,7 +58,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
         form={form}
         actions={actions}
         onSubmit={async ({ owner_email, ...rest }) =>
-          (await statusCheck.allows(rest.status)) &&
+          (await isConfirmed(rest.status)) &&
           save({ id: script.id, ...rest, ...(isAdmin && { owner_email }) })
         }
       >
