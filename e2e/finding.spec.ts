@@ -106,7 +106,7 @@ test("a draft, a save, a comparison and a restore say which library they get", a
   await pasteSource(page, `${source}def test_price():\n    pass\n`);
   await button(page, "Save").click();
   await button(page, "Save version").click();
-  await expect(page.getByText("Saved version 3", { exact: true })).toBeVisible();
+  await expect(page.getByText("Saved version 3, 1 test passed")).toBeVisible();
   expect(await live()).toBe(120);
 
   await openTab(page, "Versions");

@@ -286,6 +286,7 @@ test("a page on a listed origin signs in, as another account, and calls /mcp", a
     await page.goto(`${server.authorization_endpoint}?${new URLSearchParams(asked)}`);
     await expect(page.getByText(`It will call tools as ${ADMIN.email}.`)).toBeVisible();
     await page.getByRole("button", { name: "Switch account" }).click();
+    await page.waitForURL(/\/sign-in\?.*&switch$/);
     await page.getByLabel("Email").fill(member.email);
     await page.getByLabel("Password").fill("a long enough password");
     await page.getByRole("button", { name: "Sign in" }).click();
