@@ -38,11 +38,14 @@ export function SignInPage(): ReactNode {
   return (
     <LoneCard title="Sign in">
       {error && <Notice tone="danger">{signInErrorMessage(error)}</Notice>}
-      <SignInForm
-        next={next}
-        switching={params.has("switch")}
-        onSignedIn={() => leaveFor(onThisSite(next))}
-      />
+      {/* A form that the server had drawn would lose what is typed before its script runs. */}
+      {options.isFetched && (
+        <SignInForm
+          next={next}
+          switching={params.has("switch")}
+          onSignedIn={() => leaveFor(onThisSite(next))}
+        />
+      )}
     </LoneCard>
   );
 }
